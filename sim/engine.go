@@ -1,0 +1,252 @@
+package sim
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// Horizon is how long a run with no Until goes on while only background work and
+// the gates' timers are active: no job runs, and no arrival or change is due.
+const Horizon = 7 * units.Day
+
+const (
+	maxGates = 32
+	// maxClock keeps the clock, plus any delay, far from overflow.
+	maxClock = 20 * units.MaxTime
+	// A run is in a loop after this many evictions, and evictionsPerJob more for
+	// each live job, with no arrival, end or checkpoint among them.
+	loopEvictions, evictionsPerJob = 10_000, 10
+	// No sound gate takes more steps than this at one instant.
+	loopSteps, stepsPerJob = 10_000_000, 1000
+)
+
+type observer struct {
+	Observer
+	stage int
+}
+
+type engine struct {
+	cfg        Config
+	jobs       []Job
+	gates      []Gate
+	observers  []observer
+	supervisor Supervisor
+
+	now     Time
+	agenda  agenda
+	actions []action
+	// passes has a bit for each gate that asked for a pass.
+	passes uint32
+	// jobs[:arrived] have been submitted, and live of them have not ended.
+	arrived, live int
+	firstSubmit   Time
+
+	tasks, free  []*Task
+	dependencies *dependencies
+
+	// waiting counts the jobs that are being charged to each cause.
+	waiting [causeCount]int
+	meter   meter
+	// lastExit is the latest end of an attempt that no start has followed yet.
+	lastExit Stamp
+	// lastActive is the latest time, past or planned, from which Horizon counts.
+	lastActive      Time
+	futileEvictions int
+
+	result  *Result
+	misfits map[string]int
+	flavors map[string]uint16
+	watch   *watch
+	err     error
+}
+
+// Run simulates cfg to its end.
+func Run(cfg Config) (*Result, error) {
+	e, err := newEngine(cfg)
+	if err != nil {
+		return nil, err
+	}
+	for stage, g := range e.gates {
+		g.Open(&Port{e: e, stage: stage})
+	}
+	e.act()
+	for e.settle(); e.err == nil && e.advance(); e.settle() {
+	}
+	if e.err != nil {
+		return nil, e.err
+	}
+	e.close()
+	return e.result, nil
+}
+
+func newEngine(cfg Config) (*engine, error) {
+	if len(cfg.Gates) > maxGates {
+		return nil, fmt.Errorf("%d gates are more than the limit of %d", len(cfg.Gates), maxGates)
+	}
+	e := &engine{
+		cfg: cfg, jobs: cfg.Jobs, gates: cfg.Gates,
+		result:  newResult(cfg.Jobs),
+		misfits: map[string]int{}, flavors: map[string]uint16{},
+	}
+	for stage, g := range e.gates {
+		if o, ok := g.(Observer); ok {
+			e.observers = append(e.observers, observer{o, stage})
+		}
+		if s, ok := g.(Supervisor); ok {
+			if stage > 0 {
+				return nil, errors.New("only the first gate may be a supervisor")
+			}
+			e.supervisor = s
+		}
+	}
+	if err := e.checkJobs(); err != nil {
+		return nil, err
+	}
+	if len(e.jobs) > 0 {
+		e.firstSubmit = e.jobs[0].Submit
+	}
+	e.meter.from = max(e.firstSubmit, cfg.Warmup)
+	for _, c := range cfg.Changes {
+		e.agenda.set(&Timer{Fire: c.Apply}, max(c.At, 0), rankChange)
+		e.lastActive = max(e.lastActive, c.At)
+	}
+	var err error
+	e.watch, err = newWatch(e, cfg.Watch)
+	return e, err
+}
+
+func (e *engine) checkJobs() (err error) {
+	previous, dependent := Time(0), false
+	for i := range e.jobs {
+		j := &e.jobs[i]
+		switch {
+		case j.Shape == nil || j.Owner == nil:
+			return fmt.Errorf("job %q has no shape or no owner", j.ID)
+		case j.Submit < previous || j.Submit > maxClock:
+			return fmt.Errorf("job %q is submitted at %s, out of order or out of range", j.ID, j.Submit)
+		case j.Duration < 0 || j.Duration > units.MaxTime || j.Limit < 0 || j.Limit > units.MaxTime:
+			return fmt.Errorf("job %q needs a duration and a limit from 0s to 1000 years", j.ID)
+		}
+		previous = j.Submit
+		dependent = dependent || len(j.More().After) > 0
+	}
+	if dependent {
+		e.dependencies, err = newDependencies(e.jobs)
+	}
+	return err
+}
+
+func (e *engine) fail(err error) {
+	if e.err == nil {
+		e.err = err
+	}
+}
+
+func (e *engine) progressed() {
+	e.futileEvictions = 0
+	e.lastActive = max(e.lastActive, e.now)
+}
+
+func (e *engine) inEvictionLoop() bool {
+	return e.futileEvictions > loopEvictions+evictionsPerJob*e.live
+}
+
+// settle runs everything that happens at the present instant.
+func (e *engine) settle() {
+	for steps := loopSteps + stepsPerJob*len(e.jobs); e.err == nil && !e.inEvictionLoop(); steps-- {
+		next := e.agenda.next()
+		due := next != nil && next.at <= e.now
+		switch {
+		case steps == 0:
+			e.fail(fmt.Errorf("the gates keep acting at %s without letting time pass", e.now))
+		case due && next.order < uint64(rankCancel):
+			e.agenda.fire()
+		case e.arrived < len(e.jobs) && e.jobs[e.arrived].Submit <= e.now:
+			e.arrived++
+			e.arrive(e.arrived - 1)
+		case due:
+			e.agenda.fire()
+		case e.passes != 0:
+			stage := bits.TrailingZeros32(e.passes)
+			e.passes &^= 1 << stage
+			e.gates[stage].Pass()
+		default:
+			return
+		}
+		if len(e.actions) > 0 {
+			e.act()
+		}
+	}
+}
+
+// advance moves the clock to the next instant, or reports false at the run's end.
+func (e *engine) advance() bool {
+	next, arriving := units.Never, e.arrived < len(e.jobs)
+	if ev := e.agenda.next(); ev != nil {
+		next = ev.at
+	}
+	if arriving {
+		next = min(next, e.jobs[e.arrived].Submit)
+	}
+	until := e.cfg.Until
+	switch {
+	case !arriving && e.live == 0 && (len(e.jobs) > 0 || until == 0):
+		e.result.Stop = StopDrained
+	case e.inEvictionLoop():
+		e.result.Stop = StopLoop
+	case until > 0 && next > until:
+		e.result.Stop = StopUntil
+		e.moveTo(until)
+	case next == units.Never:
+		e.result.Stop = StopStuck
+	case until == 0 && !arriving && next > e.lastActive+Horizon && !e.jobsActive():
+		e.result.Stop = StopHorizon
+		e.moveTo(max(e.now, e.lastActive+Horizon))
+	case next > maxClock:
+		e.fail(errors.New("the run has passed 20,000 simulated years; check the units of the durations, or set until"))
+	default:
+		e.moveTo(next)
+		return true
+	}
+	return false
+}
+
+// jobsActive reports whether some job will move on by its own timer.
+func (e *engine) jobsActive() bool {
+	return e.meter.running > 0 || e.waiting[CauseContainer]+e.waiting[CauseProcess]+e.waiting[CauseRetry] > 0
+}
+
+func (e *engine) moveTo(next Time) {
+	if e.watch != nil {
+		e.watch.observe(next)
+	}
+	e.meter.integrate(e, next)
+	e.now = next
+}
+
+// close records the jobs that the end of the run cut short.
+func (e *engine) close() {
+	r := e.result
+	r.End = e.now
+	for _, g := range e.gates {
+		if reporter, ok := g.(Reporter); ok {
+			r.Figures = append(r.Figures, reporter.Report()...)
+		}
+	}
+	for _, t := range e.tasks {
+		if t.phase == running {
+			t.ran += e.now - t.start.At
+			t.outcome = Running
+		}
+		if t.phase != unused {
+			e.record(t)
+		}
+	}
+	e.meter.report(r)
+	if e.watch != nil {
+		r.Stories = e.watch.stories()
+	}
+}

@@ -1,0 +1,152 @@
+package sim
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// Time is an instant or a duration in whole microseconds.
+type Time = units.Time
+
+// A Job is one piece of work as it was submitted. A run never changes it, so
+// runs may share jobs. What many jobs have in common, or few have at all, is
+// behind pointers to keep a million of them small.
+type Job struct {
+	ID     string
+	Submit Time
+	// Duration is the job's own work at speed 1. A reader sets a negative one
+	// where it is unknown; a run needs it to be known.
+	Duration Time
+	// Limit ends an attempt as failed this long after its start; 0 is no limit.
+	Limit Time
+	// Priority orders jobs, highest first.
+	Priority int32
+	// Fails is the number of attempts that fail before one succeeds.
+	Fails int32
+	// Shape and Owner are never nil. Equal ones should share a pointer, which
+	// gates use as the key of their classes of like jobs.
+	Shape *Shape
+	Owner *Owner
+	// Details may be nil.
+	Details *Details
+}
+
+// An Owner says whom a job belongs to. Any field may be empty.
+type Owner struct {
+	Queue, User, Account, QOS string
+	// Namespace and PriorityClass are those of a Kubernetes object.
+	Namespace, PriorityClass string
+}
+
+// A Stamp is a time that may be absent.
+type Stamp struct {
+	At    Time
+	Known bool
+}
+
+// At returns the stamp for a known time.
+func At(t Time) Stamp { return Stamp{At: t, Known: true} }
+
+// Details holds what only some jobs have.
+type Details struct {
+	// Cancel is the time of a cancel request.
+	Cancel Stamp
+	// Eligible keeps the job before the gates until then, as a dependency does.
+	Eligible Time
+	// After lists the ids of jobs that must end first, however they end.
+	After []string
+	// Locks lists the named locks that the job holds.
+	Locks []string
+	// Container is the job's own container start-up time, if it was measured.
+	Container Stamp
+	// Hold is the last part of Duration, in which the job keeps its GPU idle.
+	Hold Time
+	// Source is the "file:line" that defined the job, for messages.
+	Source string
+	// Recorded is what really happened. The simulation never reads it.
+	Recorded Recorded
+}
+
+// Recorded is a job's history on a real system. Start and End belong to the
+// last attempt; Created, Admitted and ContainerStarted to the first.
+type Recorded struct {
+	// Created is when its pod was made, and Admitted when it was given quota or a node.
+	Created, Admitted, ContainerStarted Stamp
+	FirstStart, Start, End              Stamp
+	// Outcome is Unsubmitted where none was recorded.
+	Outcome     Outcome
+	Preemptions int32
+	Flavor      string
+}
+
+var noDetails Details
+
+// More returns the job's details, all zero if it has none. They are read-only.
+func (j *Job) More() *Details {
+	if j.Details == nil {
+		return &noDetails
+	}
+	return j.Details
+}
+
+// SortJobs puts jobs in the order that a run needs: by submit time, ties as they stand.
+func SortJobs(jobs []Job) {
+	if inSubmitOrder(jobs) {
+		return
+	}
+	// Sorting small keys and then moving each job once beats a stable sort of jobs.
+	type key struct {
+		submit Time
+		from   int
+	}
+	keys := make([]key, len(jobs))
+	for i := range jobs {
+		keys[i] = key{jobs[i].Submit, i}
+	}
+	slices.SortFunc(keys, func(a, b key) int {
+		if a.submit != b.submit {
+			return cmp.Compare(a.submit, b.submit)
+		}
+		return a.from - b.from
+	})
+	for i := range keys {
+		first, to := jobs[i], i
+		for keys[to].from != i {
+			from := keys[to].from
+			jobs[to], keys[to].from, to = jobs[from], to, from
+		}
+		jobs[to], keys[to].from = first, to
+	}
+}
+
+func inSubmitOrder(jobs []Job) bool {
+	for i := 1; i < len(jobs); i++ {
+		if jobs[i].Submit < jobs[i-1].Submit {
+			return false
+		}
+	}
+	return true
+}
+
+// An Outcome is the state in which a job, or the run, left it.
+type Outcome uint8
+
+// The outcomes. A job has ended if its outcome is Succeeded or later.
+const (
+	Unsubmitted Outcome = iota
+	Pending
+	Running
+	Succeeded
+	Failed
+	Cancelled
+	Rejected
+)
+
+var outcomeNames = [...]string{"unsubmitted", "pending", "running", "succeeded", "failed", "cancelled", "rejected"}
+
+func (o Outcome) String() string { return outcomeNames[o] }
+
+// Ended reports whether the job is over.
+func (o Outcome) Ended() bool { return o >= Succeeded }

@@ -1,0 +1,299 @@
+package sim
+
+import "github.com/gpuqsim/gpuqsim/sim/units"
+
+// An action is a grant (outcome Pending) or an end that a gate has asked for.
+type action struct {
+	task    *Task
+	index   int
+	outcome Outcome
+}
+
+func (e *engine) later(t *Task, outcome Outcome) {
+	e.actions = append(e.actions, action{t, t.index, outcome})
+}
+
+func (e *engine) act() {
+	for i := 0; i < len(e.actions); i++ {
+		a := e.actions[i]
+		switch t := a.task; {
+		case t.index != a.index || t.phase == unused:
+			// An earlier action ended the job.
+		case a.outcome != Pending:
+			e.finish(t, a.outcome)
+		case t.phase == passing:
+			e.enter(t)
+		}
+	}
+	e.actions = e.actions[:0]
+}
+
+func (e *engine) arrive(index int) {
+	t := e.newTask(&e.jobs[index], index)
+	e.live++
+	e.progressed()
+	e.log(t, EventSubmit)
+	if e.watch != nil {
+		e.watch.arrived(t)
+	}
+	if d := t.Details; d != nil {
+		if d.Cancel.Known {
+			if t.cancel.Fire == nil {
+				t.cancel.Fire = func() { e.requestCancel(t) }
+			}
+			e.agenda.set(&t.cancel, max(d.Cancel.At, e.now), rankCancel)
+		}
+		if e.block(t) {
+			return
+		}
+	}
+	e.enter(t)
+}
+
+// enter takes t to gate t.stage, or past the last gate to its start-up.
+func (e *engine) enter(t *Task) {
+	if t.stage == len(e.gates) {
+		e.startContainer(t)
+		return
+	}
+	t.phase = held
+	e.hold(t, CauseCapacity)
+	e.gates[t.stage].Enter(t)
+}
+
+// step runs when the task's own timer fires.
+func (e *engine) step(t *Task) {
+	switch t.phase {
+	case blocked, resting:
+		e.enter(t)
+	case container:
+		e.startProcess(t)
+	case process:
+		e.startWork(t)
+	case running:
+		e.exit(t)
+	case unused, held, passing:
+	}
+}
+
+func (e *engine) startContainer(t *Task) {
+	t.attempts++
+	t.granted = e.now
+	e.findPredecessor(t)
+	delay := t.More().Container.At
+	if d := e.cfg.Startup.Container; d != nil {
+		delay = e.draw(d, t, "container")
+	}
+	if delay == 0 {
+		e.startProcess(t)
+		return
+	}
+	e.log(t, EventGrant)
+	e.pause(t, container, CauseContainer, delay)
+}
+
+func (e *engine) startProcess(t *Task) {
+	t.containerUp = e.now
+	for _, o := range e.observers {
+		if o.stage >= t.firstStage {
+			o.ContainerStarted(t)
+		}
+	}
+	if delay := e.draw(&e.cfg.Startup.Process, t, "process"); delay > 0 {
+		if t.granted == e.now {
+			e.log(t, EventGrant)
+		}
+		e.pause(t, process, CauseProcess, delay)
+		return
+	}
+	e.startWork(t)
+}
+
+func (e *engine) pause(t *Task, p phase, cause Cause, length Time) {
+	t.phase = p
+	e.hold(t, cause)
+	e.agenda.set(&t.life, e.now+length, rankLife)
+}
+
+func (e *engine) startWork(t *Task) {
+	e.closeAccount(t)
+	t.phase, t.start, t.workSince = running, At(e.now), e.now
+	if !t.firstStart.Known {
+		t.firstStart = t.start
+	}
+	e.meter.use(t, 1)
+	e.measureGap(t)
+	e.log(t, EventStart)
+	e.scheduleExit(t)
+	for _, o := range e.observers {
+		if o.stage >= t.firstStage {
+			o.ProcessStarted(t)
+		}
+	}
+}
+
+func (e *engine) scheduleExit(t *Task) {
+	e.agenda.set(&t.life, min(t.workEnd(), t.deadline()), rankLife)
+}
+
+func (t *Task) workEnd() Time { return t.workSince + t.timeFor(t.Duration-t.work) }
+
+func (t *Task) deadline() Time {
+	if t.Limit == 0 {
+		return units.Never
+	}
+	return t.start.At + t.Limit
+}
+
+func (e *engine) setSpeed(t *Task, speed float64) {
+	t.work, t.workSince, t.speed = t.workAt(e.now), e.now, speed
+	if t.phase == running {
+		e.scheduleExit(t)
+	}
+}
+
+// exit ends an attempt that has done its work or reached its time limit.
+func (e *engine) exit(t *Task) {
+	t.evicted = false
+	timedOut := t.workEnd() > e.now
+	if !timedOut && t.spentFails >= t.Fails {
+		e.finish(t, Succeeded)
+		return
+	}
+	if !timedOut {
+		t.spentFails++
+	}
+	t.saved = 0
+	e.failAttempt(t)
+}
+
+func (e *engine) failAttempt(t *Task) {
+	if t.Background() || int(t.failures) >= e.cfg.Retry.Limit {
+		e.finish(t, Failed)
+		return
+	}
+	backoff := e.draw(&e.cfg.Retry.Backoff, t, "retry")
+	t.failures++
+	e.stopAttempt(t)
+	if !t.evicted {
+		e.log(t, EventFail)
+	}
+	if e.supervisor == nil {
+		e.withdraw(t, 0)
+		e.pause(t, resting, CauseRetry, backoff)
+		return
+	}
+	e.withdraw(t, 1)
+	t.phase, t.stage = held, 0
+	e.hold(t, CauseRetry)
+	e.supervisor.Retry(t, backoff)
+}
+
+func (e *engine) evict(t *Task, stage int, ev Eviction) {
+	at := e.now + ev.Delay
+	if !ev.NoGrace && t.stage == len(e.gates) {
+		at += e.draw(&e.cfg.Preemption.Grace, t, "grace")
+	}
+	if at >= t.eviction.When() {
+		t.evictStage = min(t.evictStage, stage)
+		return
+	}
+	if t.Evicting() {
+		stage = min(stage, t.evictStage)
+	}
+	t.evictStage, t.sitOut, t.evictedBy = stage, ev.SitOut, -1
+	if ev.By != nil {
+		t.evictedBy = ev.By.index
+	}
+	if t.eviction.Fire == nil {
+		t.eviction.Fire = func() { e.completeEviction(t) }
+	}
+	e.agenda.set(&t.eviction, at, rankLife)
+}
+
+func (e *engine) completeEviction(t *Task) {
+	if t.phase == running && t.life.When() == e.now {
+		return // it exits at this very instant
+	}
+	t.evicted = true
+	t.preemptions++
+	e.futileEvictions++
+	e.result.Evictions = append(e.result.Evictions, Evicted{At: e.now, Job: t.index, By: t.evictedBy})
+	e.log(t, EventEvict)
+	if t.phase == running {
+		e.loseWork(t)
+	}
+	if e.cfg.Preemption.Fail || t.Background() {
+		e.failAttempt(t)
+		return
+	}
+	e.stopAttempt(t)
+	e.withdraw(t, t.evictStage)
+	e.pause(t, resting, CauseRetry, t.sitOut)
+}
+
+// loseWork winds an evicted task back to its last checkpoint.
+func (e *engine) loseWork(t *Task) {
+	work, before := t.workAt(e.now), t.saved
+	if every := e.cfg.Preemption.Checkpoint; every > 0 {
+		t.saved = max(before, work-work%every)
+	}
+	ran := e.now - t.start.At
+	if t.saved == before || t.Background() {
+		t.lost += ran
+		return
+	}
+	t.lost += min(ran, t.timeFor(work-t.saved))
+	e.progressed()
+}
+
+func (e *engine) requestCancel(t *Task) {
+	e.log(t, EventCancel)
+	if e.supervisor != nil && t.phase != blocked {
+		e.supervisor.Cancel(t)
+		return
+	}
+	e.finish(t, Cancelled)
+}
+
+// stopAttempt stops whatever t is doing, and readies it for another attempt.
+func (e *engine) stopAttempt(t *Task) {
+	if t.phase == running {
+		t.ran += e.now - t.start.At
+		e.meter.use(t, -1)
+		if !t.Background() {
+			e.lastExit, e.lastActive = At(e.now), max(e.lastActive, e.now)
+		}
+	}
+	t.work, t.speed, t.gapFrom = t.saved, 1, Stamp{}
+	t.life.Stop()
+	t.eviction.Stop()
+}
+
+// withdraw takes t out of gate from and all later ones, last gate first.
+func (e *engine) withdraw(t *Task, from int) {
+	wasHeld, stage := t.phase == held, t.stage
+	t.phase, t.stage = resting, from
+	if wasHeld && stage >= from {
+		e.gates[stage].Leave(t, false)
+	}
+	for stage--; stage >= from; stage-- {
+		e.gates[stage].Leave(t, true)
+	}
+}
+
+func (e *engine) finish(t *Task, outcome Outcome) {
+	e.stopAttempt(t)
+	t.cancel.Stop()
+	t.outcome = outcome
+	e.withdraw(t, t.firstStage)
+	e.log(t, EventEnd)
+	e.record(t)
+	if !t.Background() {
+		e.live--
+		e.progressed()
+		e.releaseDependents(t)
+	}
+	t.phase = unused
+	e.free = append(e.free, t)
+}

@@ -1,0 +1,112 @@
+package sim
+
+import "github.com/gpuqsim/gpuqsim/sim/units"
+
+// A Basis is what utilization is measured against. The last that a gate has set
+// a capacity for, in this order, is used.
+type Basis uint8
+
+// The bases of utilization.
+const (
+	BasisNone Basis = iota
+	BasisSlots
+	BasisQuota
+	BasisGPUs
+)
+
+// idleBlame orders the causes by how directly each explains an idle GPU. An idle
+// stretch is put down to the first that any job is waiting for.
+var idleBlame = [causeCount]Cause{
+	CauseHandoff, CauseControlPlane, CauseFragmentation, CauseOrder, CauseDispatch,
+	CauseContainer, CauseProcess, CauseWindow, CauseLimit, CauseLock, CauseQuota,
+	CauseBoot, CauseThreshold, CauseCloud, CauseBackoff, CauseMaximum, CauseCapacity,
+	CauseRetry, CauseDependency,
+}
+
+// A meter integrates capacity and its use over time, from the time from on.
+type meter struct {
+	from     Time
+	basis    Basis
+	capacity int64
+
+	running, gpus, backgroundGPUs int64
+
+	// The integrals are in thousandths of a unit times microseconds.
+	offered, used float64
+	idle          [causeCount]Time
+}
+
+func (m *meter) set(basis Basis, amount int64) {
+	if basis >= m.basis {
+		m.basis, m.capacity = basis, amount
+	}
+}
+
+func (m *meter) use(t *Task, sign int64) {
+	if t.Background() {
+		m.backgroundGPUs += sign * t.gpus
+		return
+	}
+	m.running += sign
+	m.gpus += sign * t.gpus
+}
+
+func (m *meter) integrate(e *engine, next Time) {
+	length := next - max(e.now, m.from)
+	if length <= 0 {
+		return
+	}
+	used, taken := m.gpus, m.gpus+m.backgroundGPUs
+	if m.basis == BasisSlots {
+		used, taken = m.running*units.OneGPU, m.running*units.OneGPU
+	}
+	// The conversions keep each product from being fused, which rounds differently.
+	m.offered += float64(float64(m.capacity) * float64(length))
+	m.used += float64(float64(used) * float64(length))
+	if taken >= m.capacity || int64(e.live) == m.running {
+		return
+	}
+	for _, cause := range idleBlame {
+		if e.waiting[cause] > 0 {
+			m.idle[cause] += length
+			return
+		}
+	}
+}
+
+func (m *meter) report(r *Result) {
+	const unitSecond = float64(units.OneGPU) * float64(units.Second)
+	r.Usage = Usage{Basis: m.basis, Offered: m.offered / unitSecond, Used: m.used / unitSecond}
+	for cause, length := range m.idle {
+		if length > 0 {
+			r.Idle = append(r.Idle, Share{Cause: Cause(cause), Time: length})
+		}
+	}
+}
+
+// findPredecessor pairs a task that has passed every gate with the exit that made
+// room for it, unless a gate has done so.
+func (e *engine) findPredecessor(t *Task) {
+	if t.gapFrom.Known || e.supervisor != nil || t.Background() {
+		return
+	}
+	t.gapFrom, t.handedOver = e.lastExit, e.lastExit.At
+	e.lastExit = Stamp{}
+}
+
+func (e *engine) measureGap(t *Task) {
+	from := t.gapFrom
+	if !from.Known || from.At <= t.Submit || t.Submit < e.cfg.Warmup {
+		return
+	}
+	if from.At == e.now {
+		e.result.ZeroGaps++
+		return
+	}
+	e.result.Gaps = append(e.result.Gaps, Gap{
+		Handoff:   t.handedOver - from.At,
+		Admission: t.granted - t.handedOver,
+		Container: t.containerUp - t.granted,
+		Process:   e.now - t.containerUp,
+	})
+}

@@ -1,0 +1,154 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// A Port is a gate's side of the kernel.
+type Port struct {
+	e     *engine
+	stage int
+}
+
+// Now returns the simulated time.
+func (p *Port) Now() Time { return p.e.now }
+
+// FirstSubmit returns the time of the first arrival, which may be far from 0.
+func (p *Port) FirstSubmit() Time { return p.e.firstSubmit }
+
+// Set makes timer fire at the given time, or now if that has passed. It replaces
+// any earlier setting.
+func (p *Port) Set(timer *Timer, at Time) { p.e.agenda.set(timer, max(at, p.e.now), rankGate) }
+
+// RequestPass asks for one call of Pass, after all other events of this instant.
+func (p *Port) RequestPass() { p.e.passes |= 1 << p.stage }
+
+// Stream returns the run's random stream for a purpose.
+func (p *Port) Stream(purpose string) Stream { return p.e.cfg.Random.Key(purpose) }
+
+// Draw returns the length of a delay for the present attempt of t.
+func (p *Port) Draw(d *units.Delay, t *Task, purpose string) Time { return p.e.draw(d, t, purpose) }
+
+// Hold charges the wait of t to one cause from now on.
+func (p *Port) Hold(t *Task, cause Cause) {
+	if p.holds(t) {
+		p.e.hold(t, cause)
+	}
+}
+
+// Join charges the wait of t to whatever c charges from now on.
+func (p *Port) Join(t *Task, c *Clock) {
+	if p.holds(t) {
+		p.e.join(t, c)
+	}
+}
+
+// Charge sets the cause for every task that has joined c.
+func (p *Port) Charge(c *Clock, cause Cause) { p.e.charge(c, cause) }
+
+func (p *Port) holds(t *Task) bool { return t.phase == held && t.stage == p.stage }
+
+// Grant lets a held task go on to the next gate.
+func (p *Port) Grant(t *Task) {
+	if !p.holds(t) {
+		p.e.fail(fmt.Errorf("gate %d granted job %q, which it does not hold", p.stage+1, t.ID))
+		return
+	}
+	t.phase = passing
+	t.stage++
+	p.e.later(t, Pending)
+}
+
+// End ends a job with the given outcome wherever it is, and with no retry.
+func (p *Port) End(t *Task, outcome Outcome) {
+	if !outcome.Ended() {
+		p.e.fail(fmt.Errorf("gate %d ended job %q as %s", p.stage+1, t.ID, outcome))
+		return
+	}
+	p.e.later(t, outcome)
+}
+
+// NeverFits records that no state of this gate admits t. why is a clause that
+// like jobs share: "needs 16 GPUs and the cluster has 8". The task stays held
+// unless the gate also ends it as Rejected.
+func (p *Port) NeverFits(t *Task, why string) {
+	if t.misfit || t.Background() {
+		return
+	}
+	t.misfit = true
+	r := p.e.result
+	i, seen := p.e.misfits[why]
+	if !seen {
+		i = len(r.Misfits)
+		p.e.misfits[why] = i
+		r.Misfits = append(r.Misfits, Misfit{Why: why})
+	}
+	r.Misfits[i].Jobs = append(r.Misfits[i].Jobs, t.index)
+}
+
+// An Eviction takes back what a gate granted.
+type Eviction struct {
+	// By is the task that wants the room, if there is one.
+	By *Task
+	// Delay passes, as well as the run's grace period, before the victim stops.
+	Delay Time
+	// NoGrace leaves the grace period out, as when a node fails.
+	NoGrace bool
+	// SitOut passes before a requeued victim enters the gate again.
+	SitOut Time
+}
+
+// Evict stops a task that this gate granted. The task runs on through the grace
+// period, and may finish in it. Then it leaves this gate and the later ones, and
+// is requeued here or fails its attempt. Of two evictions the earlier counts.
+func (p *Port) Evict(t *Task, ev Eviction) {
+	if t.stage <= p.stage {
+		p.e.fail(fmt.Errorf("gate %d evicted job %q, which it has not granted", p.stage+1, t.ID))
+		return
+	}
+	p.e.evict(t, p.stage, ev)
+}
+
+// Spawn starts background work, such as a served model, as if this gate had
+// granted it. The task is never counted as a job, runs until [Port.End] if its
+// duration is [units.Never], and ends as Failed when it is evicted.
+func (p *Port) Spawn(job *Job) *Task {
+	e := p.e
+	t := e.newTask(job, len(e.jobs)+len(e.result.Background))
+	e.result.Background = append(e.result.Background, job)
+	t.weight, t.phase = 0, passing
+	t.firstStage, t.stage = p.stage, p.stage+1
+	e.log(t, EventSubmit)
+	e.later(t, Pending)
+	return t
+}
+
+// SetSpeed makes the present attempt of t work at speed times its normal rate.
+func (p *Port) SetSpeed(t *Task, speed float64) {
+	if !(speed > 0) {
+		p.e.fail(fmt.Errorf("gate %d gave job %q the speed %v", p.stage+1, t.ID, speed))
+		return
+	}
+	p.e.setSpeed(t, speed)
+}
+
+// WorkLeft returns the work that t still has to do, at speed 1.
+func (p *Port) WorkLeft(t *Task) Time { return t.Duration - t.workAt(p.e.now) }
+
+// Follows says that t was granted the very slot whose last job ended at the
+// given time, from which the gap between the two is measured.
+func (p *Port) Follows(t *Task, end Time) { t.gapFrom, t.handedOver = At(end), p.e.now }
+
+// SetCapacity tells the kernel how much there is to use from now on, in
+// thousandths of a GPU or of a slot.
+func (p *Port) SetCapacity(basis Basis, amount int64) { p.e.meter.set(basis, amount) }
+
+// Warn adds a message to the result, once.
+func (p *Port) Warn(message string) {
+	if r := p.e.result; !slices.Contains(r.Warnings, message) {
+		r.Warnings = append(r.Warnings, message)
+	}
+}

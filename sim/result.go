@@ -1,0 +1,197 @@
+package sim
+
+import (
+	"math"
+
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// A Result is what one run did. Jobs are named by their index in Jobs; larger
+// indexes go on into Background.
+type Result struct {
+	Jobs       []Job
+	Background []*Job
+	// Records has one entry for each of Jobs.
+	Records []Record
+
+	// End is when the run stopped, and Stop is why.
+	End  Time
+	Stop Stop
+
+	Usage Usage
+	// Idle is the time for which jobs waited while some capacity was free.
+	Idle []Share
+	// Gaps holds each gap from one job's end to the start of a job that was
+	// waiting for its place. Those of no length are only counted, in ZeroGaps.
+	Gaps     []Gap
+	ZeroGaps int
+
+	Evictions []Evicted
+	Misfits   []Misfit
+	Figures   []Figure
+	Warnings  []string
+
+	// Events is in time order. It is filled if the Config says Log.
+	Events []Event
+	// Stories has one entry for each of the Config's Watch.
+	Stories []Story
+
+	shares  []Share
+	flavors []string
+}
+
+// A Stop is the reason why a run ended.
+type Stop uint8
+
+// The ways in which a run ends.
+const (
+	StopDrained Stop = iota // every job has ended
+	StopUntil               // the time given has come
+	StopStuck               // jobs remain, and nothing more can happen
+	StopHorizon             // only background work has moved for a whole Horizon
+	StopLoop                // jobs are evicted over and over, and none gets anywhere
+)
+
+func (s Stop) String() string {
+	return [...]string{"drained", "until", "stuck", "horizon", "loop"}[s]
+}
+
+// A Record is what happened to one job. FirstStart and Start are [units.Never]
+// if it never ran, and End is if it has not ended.
+type Record struct {
+	// Start is that of the last attempt.
+	FirstStart, Start, End Time
+	// Wait and Ran add up to the time from submit to End, or to the run's end.
+	Wait, Ran Time
+	// Lost is the part of Ran that evictions threw away.
+	Lost                  Time
+	Attempts, Preemptions int32
+
+	firstShare uint32
+	flavor     uint16
+	shareCount uint8
+
+	Outcome Outcome
+}
+
+// A Share is the part of a time that one cause accounts for.
+type Share struct {
+	Cause Cause
+	Time  Time
+}
+
+// Usage compares what jobs used with what there was, in GPU-seconds or slot-seconds.
+type Usage struct {
+	Basis         Basis
+	Offered, Used float64
+}
+
+// A Gap is the time from one job's end to the next one's start, in its parts.
+type Gap struct {
+	Handoff, Admission, Container, Process Time
+}
+
+// Evicted records one eviction. By is -1 if no job wanted the room.
+type Evicted struct {
+	At      Time
+	Job, By int
+}
+
+// A Misfit lists the jobs that can never start for one reason.
+type Misfit struct {
+	Why  string
+	Jobs []int
+}
+
+// An Event is one step in a job's life.
+type Event struct {
+	At   Time
+	Job  int32
+	Kind EventKind
+}
+
+// An EventKind is a kind of step. A running job stops at its next EventEvict,
+// EventFail or EventEnd.
+type EventKind uint8
+
+// The kinds of event.
+const (
+	EventSubmit EventKind = iota
+	EventGrant            // passed every gate; logged only where start-up takes time
+	EventStart
+	EventEvict
+	EventFail   // an attempt failed, and another follows
+	EventCancel // the request; EventEnd follows if it is carried out
+	EventEnd
+)
+
+func (k EventKind) String() string {
+	return [...]string{"submit", "grant", "start", "evict", "fail", "cancel", "end"}[k]
+}
+
+// Job returns the job or the background work with the given index.
+func (r *Result) Job(index int) *Job {
+	if index >= len(r.Jobs) {
+		return r.Background[index-len(r.Jobs)]
+	}
+	return &r.Jobs[index]
+}
+
+// Waits splits a job's wait by cause, in the order of [Causes].
+func (r *Result) Waits(index int) []Share {
+	record := &r.Records[index]
+	return r.shares[record.firstShare:][:record.shareCount:record.shareCount]
+}
+
+// Flavor returns what the job was last granted, if a gate named it.
+func (r *Result) Flavor(index int) string { return r.flavors[r.Records[index].flavor] }
+
+func newResult(jobs []Job) *Result {
+	r := &Result{Jobs: jobs, Records: make([]Record, len(jobs)), flavors: []string{""}}
+	r.shares = make([]Share, 0, len(jobs))
+	for i := range r.Records {
+		r.Records[i] = Record{FirstStart: units.Never, Start: units.Never, End: units.Never}
+	}
+	return r
+}
+
+func (e *engine) log(t *Task, kind EventKind) {
+	if e.cfg.Log {
+		e.result.Events = append(e.result.Events, Event{At: e.now, Job: int32(t.index), Kind: kind})
+	}
+}
+
+// record closes the task's account and writes its job's record.
+func (e *engine) record(t *Task) {
+	e.closeAccount(t)
+	r := e.result
+	first := len(r.shares)
+	r.shares = t.account.drain(r.shares)
+	if t.Background() {
+		r.shares = r.shares[:first]
+		return
+	}
+	record := &r.Records[t.index]
+	record.Wait, record.Ran, record.Lost = e.now-t.Submit-t.ran, t.ran, t.lost
+	record.Attempts, record.Preemptions, record.Outcome = t.attempts, t.preemptions, t.outcome
+	record.firstShare, record.shareCount = uint32(first), uint8(len(r.shares)-first)
+	if t.start.Known {
+		record.FirstStart, record.Start = t.firstStart.At, t.start.At
+	}
+	if t.outcome.Ended() {
+		record.End = e.now
+	}
+	if t.flavor != "" {
+		record.flavor = e.flavorNumber(t.flavor)
+	}
+}
+
+func (e *engine) flavorNumber(flavor string) uint16 {
+	number, known := e.flavors[flavor]
+	if r := e.result; !known && len(r.flavors) <= math.MaxUint16 {
+		number = uint16(len(r.flavors))
+		e.flavors[flavor] = number
+		r.flavors = append(r.flavors, flavor)
+	}
+	return number
+}

@@ -1,0 +1,133 @@
+package sim
+
+import "github.com/gpuqsim/gpuqsim/sim/units"
+
+// A Timer calls Fire at the time given to [Port.Set]. Setting it allocates
+// nothing, so keep timers and reuse them. It must not be copied while set.
+type Timer struct {
+	Fire func()
+
+	at Time
+	// order matches the one event that may fire the timer; 0 is not set.
+	order uint64
+}
+
+// Stop keeps the timer from firing until it is set again.
+func (t *Timer) Stop() { t.order = 0 }
+
+// When returns the time at which the timer will fire, or [units.Never].
+func (t *Timer) When() Time {
+	if t.order == 0 {
+		return units.Never
+	}
+	return t.at
+}
+
+// A rank orders the events of one instant. Arrivals need no events: they come
+// between rankChange and rankCancel.
+type rank uint64
+
+const (
+	rankLife rank = iota << 60
+	rankChange
+	rankCancel
+	rankGate
+)
+
+type event struct {
+	at Time
+	// order is the rank plus a sequence number.
+	order uint64
+	timer *Timer
+}
+
+func (a *event) before(b *event) bool {
+	return a.at < b.at || a.at == b.at && a.order < b.order
+}
+
+func (a *event) stale() bool { return a.timer.order != a.order }
+
+// An agenda is a binary heap of events. Stopping or resetting a timer leaves its
+// old event in place, to be dropped when it surfaces. It is written out because
+// container/heap allocates for every push.
+type agenda struct {
+	events   []event
+	sequence uint64
+	// sweepAt is the size at which stale events are cleared out.
+	sweepAt int
+}
+
+func (a *agenda) set(t *Timer, at Time, r rank) {
+	if at >= units.Never {
+		t.Stop()
+		return
+	}
+	a.sequence++
+	t.at, t.order = at, uint64(r)|a.sequence
+	if len(a.events) >= a.sweepAt {
+		a.sweep()
+	}
+	a.push(event{at: at, order: t.order, timer: t})
+}
+
+func (a *agenda) sweep() {
+	old := a.events
+	a.events = a.events[:0]
+	for _, ev := range old {
+		if !ev.stale() {
+			a.push(ev)
+		}
+	}
+	a.sweepAt = 2*len(a.events) + 1024
+}
+
+func (a *agenda) push(ev event) {
+	a.events = append(a.events, ev)
+	a.raise(len(a.events)-1, ev)
+}
+
+func (a *agenda) raise(hole int, ev event) {
+	h := a.events
+	for hole > 0 && ev.before(&h[(hole-1)/2]) {
+		h[hole] = h[(hole-1)/2]
+		hole = (hole - 1) / 2
+	}
+	h[hole] = ev
+}
+
+// next returns the earliest live event, or nil.
+func (a *agenda) next() *event {
+	for len(a.events) > 0 {
+		if top := &a.events[0]; !top.stale() {
+			return top
+		}
+		a.pop()
+	}
+	return nil
+}
+
+// pop sinks the hole at the root to a leaf and refills it from there, which
+// takes half the comparisons of sifting the last event down.
+func (a *agenda) pop() {
+	n := len(a.events) - 1
+	h, last := a.events, a.events[n]
+	a.events = h[:n]
+	if n == 0 {
+		return
+	}
+	hole := 0
+	for child := 1; child < n; child = 2*hole + 1 {
+		if h[child+1].before(&h[child]) && child+1 < n {
+			child++
+		}
+		h[hole], hole = h[child], child
+	}
+	a.raise(hole, last)
+}
+
+func (a *agenda) fire() {
+	timer := a.events[0].timer
+	a.pop()
+	timer.order = 0
+	timer.Fire()
+}

@@ -1,0 +1,71 @@
+// Package traces turns files into jobs: one reader per format, generated
+// arrivals, ways to shape a trace, and the job CSV writer.
+package traces
+
+import (
+	"time"
+
+	"github.com/gpuqsim/gpuqsim/sim"
+)
+
+// A Trace is what a set of files held.
+type Trace struct {
+	// Jobs are in submit order, with unique ids. A Duration is negative where the
+	// files do not give it.
+	Jobs []sim.Job
+	// Unfinished holds the jobs that were still waiting or running when they were
+	// exported. Recorded.Outcome tells which; they are not among Jobs.
+	Unfinished []sim.Job
+	// Origin is the wall clock at second 0. It is zero if the files have no dates.
+	Origin time.Time
+	// Latest is the latest time that any file mentions.
+	Latest sim.Time
+
+	Files []FileReport
+	// Objects holds the Kubernetes objects that are not jobs, for others to read.
+	Objects []Object
+	// Locks lists the Argo locks that the jobs take.
+	Locks []Lock
+	// Hints are the scenario settings that the export itself implies.
+	Hints    []Hint
+	Warnings []string
+}
+
+// A FileReport accounts for every row of one file.
+type FileReport struct {
+	Name, Format string
+	// HasJobs is false for a file of nothing but Objects.
+	HasJobs bool
+	// Rows is Usable plus all that were Skipped.
+	Rows, Usable int
+	Skipped      []Skip
+}
+
+// A Skip counts the rows that were left out for one reason.
+type Skip struct {
+	Reason string
+	Rows   int
+}
+
+// An Object is one Kubernetes object, from YAML or JSON, alone or in a list.
+type Object struct {
+	File             string
+	Line             int
+	APIVersion, Kind string
+	JSON             []byte
+}
+
+// A Lock is an Argo semaphore or mutex.
+type Lock struct {
+	Name string
+	// ConfigMap and Key say where a semaphore's limit is. A mutex has neither.
+	ConfigMap, Key string
+	// Main marks the one lock that every job takes, if there is one. Jobs list
+	// only the others, by Name, in Details.Locks.
+	Main bool
+}
+
+// A Hint is a scenario setting, as for --set: "lock.level", "workflow".
+type Hint struct {
+	Path, Value string
+}
