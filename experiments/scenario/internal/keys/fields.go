@@ -1,0 +1,118 @@
+package keys
+
+import (
+	"encoding"
+	"reflect"
+	"strings"
+
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// A field is a tagged struct field, with its value.
+type field struct {
+	value       reflect.Value
+	key, option string
+	tag         reflect.StructTag
+}
+
+// fieldsOf lists the tagged fields of an addressable struct and of those that it embeds.
+func fieldsOf(v reflect.Value) []field {
+	var fields []field
+	for i := range v.NumField() {
+		f := v.Type().Field(i)
+		if tag, tagged := f.Tag.Lookup("key"); tagged {
+			key, option, _ := strings.Cut(tag, ",")
+			fields = append(fields, field{v.Field(i), key, option, f.Tag})
+		} else if f.Anonymous && f.Type.Kind() == reflect.Struct {
+			fields = append(fields, fieldsOf(v.Field(i))...)
+		}
+	}
+	return fields
+}
+
+func withOption(fields []field, option string) *field {
+	for i := range fields {
+		if fields[i].option == option {
+			return &fields[i]
+		}
+	}
+	return nil
+}
+
+// nameOf returns the field that names a member of a collection, if v has one.
+func nameOf(v reflect.Value) *field {
+	if v = reflect.Indirect(v); v.Kind() != reflect.Struct {
+		return nil
+	}
+	return withOption(fieldsOf(v), "name")
+}
+
+func isNamedSlice(t reflect.Type) bool {
+	if t.Kind() != reflect.Slice {
+		return false
+	}
+	member := t.Elem()
+	if member.Kind() == reflect.Pointer {
+		member = member.Elem()
+	}
+	return nameOf(reflect.New(member)) != nil
+}
+
+// as returns v as a T, using the methods of its pointer.
+func as[T any](v reflect.Value) (T, bool) {
+	if !v.CanAddr() || !v.CanInterface() {
+		var none T
+		return none, false
+	}
+	t, ok := v.Addr().Interface().(T)
+	return t, ok
+}
+
+func isText(v reflect.Value) bool {
+	_, ok := as[encoding.TextUnmarshaler](v)
+	return ok
+}
+
+func isResource(key string) bool {
+	switch key {
+	case units.GPU, units.CPU, units.Memory, "pods", "ephemeral-storage":
+		return true
+	}
+	return strings.Contains(key, "/") || strings.HasPrefix(key, "hugepages-")
+}
+
+// addressable returns a copy of v whose pointer methods can be called.
+func addressable(v reflect.Value) reflect.Value {
+	if v.CanAddr() {
+		return v
+	}
+	c := reflect.New(v.Type()).Elem()
+	c.Set(v)
+	return c
+}
+
+var nodeType = reflect.TypeFor[*Node]()
+
+// Random reports whether any setting inside *config says that it is random.
+func Random(config any) bool { return random(reflect.ValueOf(config)) }
+
+func random(v reflect.Value) bool {
+	if r, ok := as[interface{ Random() bool }](v); ok && r.Random() {
+		return true
+	}
+	found := false
+	switch v.Kind() {
+	case reflect.Pointer:
+		found = !v.IsNil() && random(v.Elem())
+	case reflect.Struct:
+		for _, f := range fieldsOf(v) {
+			found = found || random(f.value)
+		}
+	case reflect.Slice, reflect.Map:
+		for _, item := range v.Seq2() {
+			found = found || random(addressable(item))
+		}
+	default:
+	}
+	return found
+}

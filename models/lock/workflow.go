@@ -1,0 +1,73 @@
+package lock
+
+import "github.com/gpuqsim/gpuqsim/sim"
+
+type standing uint8
+
+const (
+	closed    standing = iota
+	throttled          // behind the parallelism limit
+	open               // in no queue, holding nothing
+	queued
+	holding
+)
+
+type podPhase uint8
+
+const (
+	noPod podPhase = iota
+	podPending
+	podRunning
+	podFailed // with retries left
+	podDone
+)
+
+// A workflow is a job as the lock knows it. It outlives the job's task, because
+// a slot is freed some time after its job has ended.
+type workflow struct {
+	workflowState
+	// tickets has one entry for each lock of its class.
+	tickets []ticket
+	// admission is its place behind the parallelism limit.
+	admission ticket
+	timer     sim.Timer
+	creation  sim.Timer
+}
+
+// workflowState is the part of a workflow that starts from zero for each job.
+type workflowState struct {
+	// task is nil once the job has ended.
+	task      *sim.Task
+	class     *class
+	standing  standing
+	pod       podPhase
+	busy      bool
+	cancelled bool
+	exited    sim.Time
+	backoff   sim.Time
+
+	// What Argo's controller noted when it last looked.
+	lastVisit     sim.Time
+	waitingVisits int
+	seenChanges   int
+	seenPod       podPhase
+	writeAgain    bool
+}
+
+// mayAcquire reports whether w heads the queue of each of its locks, and each has room.
+func (w *workflow) mayAcquire() bool {
+	for _, s := range w.class.locks {
+		if s.head() != w || s.free() <= 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func (w *workflow) lockChanges() int {
+	total := 0
+	for _, s := range w.class.locks {
+		total += s.changes
+	}
+	return total
+}
