@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -21,6 +22,18 @@ var errTooManyMade = fmt.Errorf("that makes more than the limit of %s jobs", uni
 // by generator, job and purpose, so changing one setting leaves the other draws
 // as they were.
 func Generate(generators []Generator, until sim.Time, random sim.Stream) ([]sim.Job, error) {
+	return generateAll(generators, pace{until: until, load: 1}, random)
+}
+
+// pace is what the rest of a scenario says about arrivals.
+type pace struct {
+	until sim.Time
+	load  float64
+	// origin is the wall clock at second 0; if zero, that is midnight on a Monday.
+	origin time.Time
+}
+
+func generateAll(generators []Generator, p pace, random sim.Stream) ([]sim.Job, error) {
 	batches, total := make([]generated, len(generators)), 0
 	for i := range generators {
 		g, b := &generators[i], &batches[i]
@@ -29,7 +42,7 @@ func Generate(generators []Generator, until sim.Time, random sim.Stream) ([]sim.
 		if b.recipe, err = g.compile(); err != nil {
 			return nil, g.fault(err)
 		}
-		if b.submits, err = b.arrivals(until, maxMadeJobs-total); err != nil {
+		if b.submits, err = b.arrivals(p, maxMadeJobs-total); err != nil {
 			return nil, g.fault(err)
 		}
 		b.ids = numberedIDs(g, len(b.submits))
@@ -63,13 +76,16 @@ type generated struct {
 }
 
 // arrivals returns the submit time of each job, of which there may be room at most.
-func (b *generated) arrivals(until sim.Time, room int) ([]sim.Time, error) {
+func (b *generated) arrivals(p pace, room int) ([]sim.Time, error) {
 	first := b.At.Quantile(b.random.Key("at").Uniform(0))
 	count, end := room+1, units.Never
 	if b.Count != nil {
 		count = *b.Count
-	} else if until > 0 {
-		end = until
+	} else if p.until > 0 {
+		end = p.until
+	}
+	if b.rhythm != nil {
+		b.rhythm.offset = sinceMonday(p.origin)
 	}
 	if b.Until > 0 {
 		end = min(end, b.Until)
@@ -78,7 +94,7 @@ func (b *generated) arrivals(until sim.Time, room int) ([]sim.Time, error) {
 	switch {
 	case b.Count == nil && end == units.Never:
 		return nil, errors.New("its arrivals would never stop; give it a count, or set until")
-	case count > room && (b.Count != nil || (end-first)/b.Every.Mean() > 2*sim.Time(room)):
+	case count > room && (b.Count != nil || float64(end-first)/float64(b.Every.Mean())*p.load > 2*float64(room)):
 		return nil, tooMany
 	}
 	var submits []sim.Time
@@ -94,7 +110,7 @@ func (b *generated) arrivals(until sim.Time, room int) ([]sim.Time, error) {
 			submits = append(submits, at)
 		}
 		if b.Every != nil {
-			steady += b.Every.Quantile(gaps.Uniform(n))
+			steady += b.Every.Quantile(gaps.Uniform(n)).Scale(1 / p.load)
 		}
 	}
 	if len(submits) > room {

@@ -4,7 +4,6 @@ import (
 	"math"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -56,9 +55,6 @@ func TestGenerateArrivals(t *testing.T) {
 		}, 0, "a-1@0s z@1m a-2@1m"},
 		"only in the afternoon": {[]Generator{{Name: "a", Count: new(3), Every: delayOf("12h"), Daily: []float64{0, 1}, Duration: minute}},
 			0, "a-1@12h a-2@18h a-3@1d12h"},
-		"the day follows the origin": {[]Generator{{
-			Name: "a", Count: new(1), Every: minute, Daily: []float64{0, 1}, Duration: minute, Origin: time.Date(2026, 3, 4, 9, 0, 0, 0, time.UTC),
-		}}, 0, "a@3h"},
 	} {
 		if got := arrivalsOf(mustGenerate(t, c.until, c.generators...)); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)

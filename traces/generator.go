@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -30,8 +29,6 @@ type Generator struct {
 	// midnight, and Weekly for the seven days, from Monday.
 	Daily  []float64 `key:"daily"`
 	Weekly []float64 `key:"weekly"`
-	// Origin is the wall clock at second 0; if zero, that is midnight on a Monday.
-	Origin time.Time
 
 	Duration *units.Delay `key:"duration"`
 	// Hold is the last part of Duration, in which the job keeps its GPU idle.
@@ -108,7 +105,7 @@ func (r *recipe) checkTimes() (err error) {
 	case slices.ContainsFunc(r.Locks, isChoice) || slices.ContainsFunc(r.After, isChoice):
 		return errors.New("after and locks take plain names, not a choice; use one generator for each")
 	}
-	r.rhythm, err = newRhythm(r.Daily, r.Weekly, r.Origin)
+	r.rhythm, err = newRhythm(r.Daily, r.Weekly)
 	return err
 }
 

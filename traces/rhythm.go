@@ -25,7 +25,7 @@ type rhythm struct {
 	offset sim.Time
 }
 
-func newRhythm(daily, weekly []float64, origin time.Time) (*rhythm, error) {
+func newRhythm(daily, weekly []float64) (*rhythm, error) {
 	switch {
 	case len(daily)+len(weekly) == 0:
 		return nil, nil
@@ -38,7 +38,7 @@ func newRhythm(daily, weekly []float64, origin time.Time) (*rhythm, error) {
 	case len(weekly) == 0:
 		weekly = slices.Repeat([]float64{1}, 7)
 	}
-	r, sum := &rhythm{upTo: []float64{0}, offset: sinceMonday(origin)}, 0.0
+	r, sum := &rhythm{upTo: []float64{0}}, 0.0
 	busiestDay, busiestPart := slices.Max(weekly), slices.Max(daily)
 	for _, day := range weekly {
 		for _, part := range daily {
