@@ -1,0 +1,184 @@
+package nodes
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// Reach reports whether a job fits the empty cluster in the present state or a
+// later one, and whether it does in any state of the run.
+func (c *Cluster) Reach(d *Demand) (still, ever bool) {
+	for i := len(c.setup.States) - 1; i >= 0; i-- {
+		if c.holds(&c.setup.States[i], d) {
+			return i >= c.state, true
+		}
+	}
+	return false, false
+}
+
+// most returns how many open nodes a pool can have in a state.
+func (c *Cluster) most(p *Pool, state *State) int {
+	if p.scaled {
+		return c.setup.Scaled[p.Config.Name]
+	}
+	if config := p.in(state); config != nil {
+		return config.usable()
+	}
+	return 0
+}
+
+func (c *Cluster) holds(state *State, d *Demand) bool {
+	if c.whole != nil {
+		return d.GPUs <= int64(state.GPUs)*units.OneGPU
+	}
+	pods := 0
+	for i := range d.Needs {
+		if c.podsHeld(state, d, &d.Needs[i]) < d.Needs[i].Pods {
+			return false
+		}
+		pods += d.Needs[i].Pods
+	}
+	return len(d.Needs) == 1 || c.holdsTogether(state, d, pods)
+}
+
+func (c *Cluster) podsHeld(state *State, d *Demand, need *Need) (pods int) {
+	for _, p := range need.zone.pools {
+		pods = min(need.Pods, pods+d.PerNode(need, p)*min(MaxNodes, c.most(p, state)))
+	}
+	return pods
+}
+
+// holdsTogether places several pod sets on an empty copy of the cluster.
+func (c *Cluster) holdsTogether(state *State, d *Demand, pods int) bool {
+	var pools []Config
+	for _, p := range c.pools {
+		count := min(pods, c.most(p, state))
+		pools = append(pools, Config{Name: p.Config.Name, Count: &count, Resources: p.Config.Resources})
+	}
+	empty, copied := New(c.port, Setup{States: []State{{Pools: pools}}}), *d
+	copied.Needs = slices.Clone(d.Needs)
+	for i := range copied.Needs {
+		copied.Needs[i].zone = empty.zone(d.Needs[i].zone.has)
+	}
+	return empty.Fits(&copied, &Filter{})
+}
+
+// WhyNot says, as a clause, why the cluster cannot hold a job.
+func (c *Cluster) WhyNot(r Request) string {
+	d, asked := c.Demand(r), units.HumanAmount(units.GPU, r.Shape.GPUs())
+	var gpus int64
+	for i := c.state; i < len(c.setup.States); i++ {
+		gpus = max(gpus, c.gpusIn(&c.setup.States[i]))
+	}
+	for i := range d.Needs {
+		if len(d.Needs[i].zone.pools) == 0 {
+			return c.whyNoPool(r)
+		}
+	}
+	if d.GPUs > gpus {
+		return fmt.Sprintf("needs %s and the cluster has %s", asked, human(units.GPU, gpus))
+	}
+	for i := range d.Needs {
+		need := &d.Needs[i]
+		for resource, amount := range need.Amounts {
+			var largest int64
+			for _, p := range need.zone.pools {
+				largest = max(largest, p.capacity[resource])
+			}
+			if name := c.resources[resource]; amount > largest {
+				why := fmt.Sprintf("needs %s on one node and the largest that it may use has %s", units.HumanAmount(name, amount), human(name, largest))
+				if name == units.GPU && largest > 0 {
+					why += " (scheduler.split spreads such a job over nodes)"
+				}
+				return why
+			}
+		}
+	}
+	return fmt.Sprintf("needs %s, which the nodes that it may use cannot hold", c.Describe(d))
+}
+
+func (c *Cluster) gpusIn(state *State) int64 {
+	gpus := int64(state.GPUs) * units.OneGPU
+	for _, p := range c.pools {
+		gpus = min(units.MaxAmount, gpus+p.capacity[0]*int64(min(MaxNodes, c.most(p, state))))
+	}
+	return gpus
+}
+
+func (c *Cluster) whyNoPool(r Request) string {
+	for _, set := range r.Shape.Sets() {
+		if has := c.ofType(&set); has == nil || anyOf(has) {
+			continue
+		}
+		var types []string
+		for _, p := range c.pools {
+			if p.capacity[0] > 0 {
+				types = append(types, p.Config.gpuTypes()...)
+			}
+		}
+		slices.Sort(types)
+		types = slices.Compact(types)
+		return fmt.Sprintf("needs GPU type %s and the cluster has %s", set.GPUType, strings.Join(types[:min(len(types), 10)], ", "))
+	}
+	return "needs nodes that no pool offers, given its queue, flavor, GPU type, node selector and tolerations"
+}
+
+// human writes an amount whose resource has just been named.
+func human(name string, amount int64) string {
+	if name == units.GPU || name == units.CPU {
+		return units.HumanNumber(float64(units.QuantityOf(name, amount)))
+	}
+	return strings.TrimSuffix(units.HumanAmount(name, amount), " of "+name)
+}
+
+// Describe puts a demand in words: "2 pods of 8 GPUs".
+func (c *Cluster) Describe(d *Demand) string {
+	var sets []string
+	for _, need := range d.Needs {
+		var parts []string
+		for i, amount := range need.Amounts {
+			if amount > 0 && c.resources[i] != "pods" {
+				parts = append(parts, units.HumanAmount(c.resources[i], amount))
+			}
+		}
+		text := strings.Join(parts, " and ")
+		switch {
+		case text == "":
+			text = fmt.Sprintf("a place for %d pods", need.Pods)
+		case need.Pods > 1 && d.PodPerNode:
+			text = fmt.Sprintf("%s on each of %d nodes", text, need.Pods)
+		case need.Pods > 1:
+			text = fmt.Sprintf("%d pods of %s", need.Pods, text)
+		}
+		sets = append(sets, text)
+	}
+	return strings.Join(sets, " and ")
+}
+
+// Shortfall says what is free for a job: "3 GPUs free, at most 1 on one node".
+func (c *Cluster) Shortfall(d *Demand) string {
+	if c.whole != nil {
+		return human(units.GPU, c.FreeGPUs()) + " free"
+	}
+	need := &d.Needs[0]
+	resource := max(0, slices.IndexFunc(need.Amounts, func(amount int64) bool { return amount > 0 }))
+	for i := len(need.Amounts) - 1; i >= 0; i-- {
+		if need.free(i) < float64(need.Amounts[i])*float64(need.Pods) {
+			resource = i
+		}
+	}
+	var most int64
+	for _, n := range c.nodes {
+		if need.Accepts(n) {
+			most = max(most, n.free[resource])
+		}
+	}
+	name, total := c.resources[resource], int64(min(need.free(resource), float64(units.MaxAmount)))
+	if most >= total {
+		return units.HumanAmount(name, total) + " free"
+	}
+	return fmt.Sprintf("%s free, at most %s on one node", units.HumanAmount(name, total), human(name, most))
+}
