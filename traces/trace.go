@@ -3,6 +3,8 @@
 package traces
 
 import (
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -14,7 +16,8 @@ type Trace struct {
 	// files do not give it.
 	Jobs []sim.Job
 	// Unfinished holds the jobs that were still waiting or running when they were
-	// exported. Recorded.Outcome tells which; they are not among Jobs.
+	// exported. Recorded.Outcome tells which; they are not among Jobs, and may
+	// date from before second 0.
 	Unfinished []sim.Job
 	// Origin is the wall clock at second 0. It is zero if the files have no dates.
 	Origin time.Time
@@ -36,9 +39,43 @@ type FileReport struct {
 	Name, Format string
 	// HasJobs is false for a file of nothing but Objects.
 	HasJobs bool
-	// Rows is Usable plus all that were Skipped.
-	Rows, Usable int
-	Skipped      []Skip
+	// Rows is Usable plus all that were Skipped. Several usable rows may be
+	// attempts at one of the Jobs.
+	Rows, Usable, Jobs int
+	Skipped            []Skip
+	// Notes tells what was assumed or left unread.
+	Notes []string
+}
+
+// String tells in one line what was read, and what was skipped and why.
+func (f FileReport) String() string {
+	line := f.Name + ": " + f.Format + ", "
+	switch {
+	case !f.HasJobs:
+		line += "no jobs"
+	case f.Rows == f.Jobs:
+		line += plural(f.Jobs, "job")
+	default:
+		line += plural(f.Jobs, "job") + " from " + plural(f.Rows, "row")
+	}
+	if f.Usable > f.Jobs {
+		line += fmt.Sprintf(" (%d usable, %d of them further attempts or parts)", f.Usable, f.Usable-f.Jobs)
+	}
+	var skipped []string
+	for _, s := range f.Skipped {
+		skipped = append(skipped, fmt.Sprintf("%d %s", s.Rows, s.Reason))
+	}
+	if len(skipped) > 0 {
+		line += "; skipped " + strings.Join(skipped, ", ")
+	}
+	return strings.Join(append([]string{line}, f.Notes...), "; ")
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // A Skip counts the rows that were left out for one reason.

@@ -1,0 +1,99 @@
+package traces
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// setClock makes the times of all dated files count from one origin.
+func (r *reader) setClock() error {
+	r.Origin = r.opts.Origin
+	zero, anyDated := r.firstSubmit(r.Jobs, r.places)
+	if !anyDated {
+		zero, anyDated = r.firstSubmit(r.Unfinished, r.unfinishedPlaces)
+	}
+	if !r.Origin.IsZero() {
+		zero = sim.Time(r.Origin.UnixMicro())
+	} else if anyDated {
+		r.Origin = time.UnixMicro(int64(zero)).UTC()
+		if zone := r.files[0].parser.Zone; zone != nil {
+			r.Origin = r.Origin.In(zone)
+		}
+	}
+	r.compareClocks(zero, anyDated)
+	if !anyDated {
+		return nil
+	}
+	for i, at := range r.places {
+		if !r.files[at.file].dated {
+			continue
+		}
+		job := &r.Jobs[i]
+		if job.Submit < zero || job.Submit-zero > units.MaxTime {
+			return fmt.Errorf("%s: the job was submitted at %s, which is before origin or 1000 years after it; move origin, or leave it out",
+				r.where(at), time.UnixMicro(int64(job.Submit)).UTC().Format(time.RFC3339))
+		}
+		shift(job, zero, 0)
+	}
+	for i, at := range r.unfinishedPlaces {
+		if r.files[at.file].dated {
+			shift(&r.Unfinished[i], zero, -units.MaxTime)
+		}
+	}
+	return nil
+}
+
+func (r *reader) firstSubmit(jobs []sim.Job, places []place) (first sim.Time, found bool) {
+	for i, at := range places {
+		if r.files[at.file].dated && (!found || jobs[i].Submit < first) {
+			first, found = jobs[i].Submit, true
+		}
+	}
+	return first, found
+}
+
+// compareClocks finds the latest time of all files, and warns where their clocks may differ.
+func (r *reader) compareClocks(zero sim.Time, anyDated bool) {
+	var zoned, unzoned *input
+	for _, f := range r.files {
+		switch {
+		case !f.dated:
+			r.Latest = max(r.Latest, f.latest)
+			if r.Origin.IsZero() {
+				r.Origin = f.origin
+			}
+		case anyDated:
+			r.Latest = max(r.Latest, f.latest-zero)
+		}
+		if f.parser.Zoned {
+			zoned = f
+		}
+		if f.parser.Unzoned && f.parser.Zone == nil {
+			unzoned = f
+		}
+	}
+	if zoned != nil && unzoned != nil {
+		r.warnf("%s has times with a zone and %s has times without one, which are taken as UTC; give --zone if they are local", zoned.Name, unzoned.Name)
+	}
+}
+
+// shift makes a job's times count from zero. None comes out below floor.
+func shift(job *sim.Job, zero, floor sim.Time) {
+	job.Submit -= zero
+	d := job.Details
+	if d == nil {
+		return
+	}
+	if d.Eligible != 0 {
+		d.Eligible -= zero
+	}
+	h := &d.Recorded
+	for _, s := range [...]*sim.Stamp{&d.Cancel, &h.Created, &h.Admitted, &h.ContainerStarted, &h.FirstStart, &h.Start, &h.End} {
+		if s.Known {
+			s.At = max(s.At-zero, floor)
+		}
+	}
+}

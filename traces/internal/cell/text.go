@@ -1,0 +1,84 @@
+// Package cell reads the values in a table as people and programs spell them,
+// and refuses those that could mean two things.
+package cell
+
+import (
+	"bytes"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/unicode/norm"
+)
+
+// Trim removes the blanks and NULs around a cell.
+func Trim(c []byte) []byte {
+	if len(c) == 0 || isPlain(c[0]) && isPlain(c[len(c)-1]) {
+		return c
+	}
+	return bytes.TrimFunc(c, func(r rune) bool { return unicode.IsSpace(r) || r == 0 || r == '\ufeff' })
+}
+
+func isPlain(c byte) bool { return c > ' ' && c < utf8.RuneSelf }
+
+// Text returns a trimmed cell as composed UTF-8, with Escape undone. Bytes that
+// are not UTF-8 are taken as Windows-1252, which spreadsheets write.
+func Text(c []byte) []byte {
+	if len(c) > 1 && c[0] == '\'' && needsEscape(string(c[1:])) {
+		c = c[1:]
+	}
+	for _, b := range c {
+		if b < utf8.RuneSelf {
+			continue
+		}
+		if !utf8.Valid(c) {
+			c, _ = charmap.Windows1252.NewDecoder().Bytes(c) // every byte has a meaning
+		}
+		return norm.NFC.Bytes(c)
+	}
+	return c
+}
+
+// Escape puts an apostrophe before text that a spreadsheet would run as a
+// formula, or that a reader would take for something other than a value.
+func Escape(text string) string {
+	if needsEscape(text) {
+		return "'" + text
+	}
+	return text
+}
+
+func needsEscape(text string) bool {
+	text = strings.TrimLeft(text, "'")
+	return text != "" && (strings.IndexByte("=+-@#` \t\r\n", text[0]) >= 0 || IsTotal(text))
+}
+
+// IsTotal reports whether text is what spreadsheets label a row of sums with.
+func IsTotal(text string) bool {
+	if len(text) < 3 || text[0] < 'A' {
+		return false
+	}
+	for _, word := range [...]string{"total", "totals", "total:", "grand total", "sum", "summe", "gesamt"} {
+		if strings.EqualFold(text, word) {
+			return true
+		}
+	}
+	return false
+}
+
+// Absent reports whether a trimmed cell is one of the ways to say "no value".
+func Absent(c []byte) bool {
+	if len(c) == 0 {
+		return true
+	}
+	if c[0] >= '0' && c[0] <= '9' || len(c) > len("partition_limit") {
+		return false
+	}
+	for _, word := range [...]string{"-", "n/a", "na", "nan", "nat", "null", "(null)", "none", "<none>", "unknown", "invalid", `\n`} {
+		if bytes.EqualFold(c, []byte(word)) {
+			return true
+		}
+	}
+	return false
+}

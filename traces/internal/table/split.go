@@ -1,0 +1,76 @@
+package table
+
+import (
+	"bytes"
+	"slices"
+)
+
+// split cuts the row into cells. It reports false if a quote is still open.
+func (t *Reader) split() bool {
+	line, cells := t.raw, t.Cells[:0]
+	switch {
+	case t.layout.Starts != nil:
+		for i, start := range t.layout.Starts {
+			end := len(line)
+			if i+1 < len(t.layout.Starts) {
+				end = min(end, t.layout.Starts[i+1])
+			}
+			cells = append(cells, line[min(start, end):end])
+		}
+	case t.layout.Separator == " ":
+		cells = slices.AppendSeq(cells, bytes.FieldsSeq(line))
+	case len(t.separator) > 1:
+		return t.splitQuoted()
+	default:
+		start, separator := 0, t.separator[0]
+		for i, c := range line {
+			if c == separator {
+				cells, start = append(cells, line[start:i]), i+1
+			} else if c == '"' {
+				return t.splitQuoted()
+			}
+		}
+		cells = append(cells, line[start:])
+	}
+	t.Cells = cells
+	return true
+}
+
+func (t *Reader) splitQuoted() bool {
+	t.Cells, t.unquoted = t.Cells[:0], slices.Grow(t.unquoted[:0], len(t.raw))
+	for rest, more := t.raw, true; more && len(t.Cells) <= MaxColumns; {
+		var cell []byte
+		opened, quoted := bytes.CutPrefix(bytes.TrimLeft(rest, " "), []byte(`"`))
+		if quoted {
+			var after []byte
+			var closed bool
+			if cell, after, closed = t.unquote(opened); !closed && !t.layout.BareQuotes {
+				return false
+			}
+			after, more = bytes.CutPrefix(bytes.TrimLeft(after, " "), t.separator)
+			if quoted = closed && (more || len(after) == 0); quoted {
+				rest = after
+			}
+		}
+		if !quoted {
+			cell, rest, more = bytes.Cut(rest, t.separator)
+		}
+		t.Cells = append(t.Cells, cell)
+	}
+	return true
+}
+
+// unquote reads up to the closing quote, and returns what follows it.
+func (t *Reader) unquote(text []byte) (cell, after []byte, closed bool) {
+	start := len(t.unquoted)
+	for {
+		if cell, text, closed = bytes.Cut(text, []byte(`"`)); !closed {
+			return nil, nil, false
+		}
+		t.unquoted = append(t.unquoted, cell...)
+		if !bytes.HasPrefix(text, []byte(`"`)) {
+			return t.unquoted[start:], text, true
+		}
+		t.unquoted, text = append(t.unquoted, '"'), text[1:]
+	}
+}

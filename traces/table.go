@@ -1,0 +1,235 @@
+package traces
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+	"github.com/gpuqsim/gpuqsim/traces/internal/cell"
+	"github.com/gpuqsim/gpuqsim/traces/internal/table"
+)
+
+func (r *reader) readTable(f *input, s *Source, head []byte) error {
+	if bytes.Count(head, []byte{0}) > len(head)/20 {
+		return fmt.Errorf("%s: this is not text; give a table, JSON or YAML, plain or compressed with gzip or zstd", f.Name)
+	}
+	if len(r.opts.Columns) == 0 && isJobComp(head) {
+		return r.readJobComp(f, s)
+	}
+	names, layout := r.opts.Columns, table.Layout{}
+	if len(names) == 1 {
+		names = strings.FieldsFunc(names[0], func(c rune) bool { return c == ',' || c == '|' })
+	}
+	if len(names) > 0 {
+		layout = table.FindRows(head, names)
+	} else {
+		layout, names = table.FindHeader(head, r.score)
+	}
+	h, err := r.newHeader(names, dialectOf(names))
+	if err == nil {
+		err = r.checkHeader(f, h, head)
+	}
+	if err != nil {
+		return f.errorf(max(layout.Above, 1), "%w", err)
+	}
+	p := r.newRowParser(f, h)
+	layout.BareQuotes = h.slurm
+	if err := p.survey(head, layout); err != nil {
+		return err
+	}
+	rows := table.NewReader(s, layout)
+	if h.slurm {
+		return p.readSlurm(rows, layout)
+	}
+	r.expect(s, head)
+	return p.readRows(rows)
+}
+
+func (r *reader) checkHeader(f *input, h *header, head []byte) error {
+	if h.slurm {
+		return checkSlurmHeader(f, h)
+	}
+	f.holds(h.format)
+	f.ownIDs = h.dialect == jobCSV && h.of[fieldID] != nil && !strings.HasSuffix(normalName(h.of[fieldID].name), "name")
+	switch {
+	case h.of[fieldSubmit] != nil:
+	case r.score(h.names) == 0 && bytes.Contains(head, []byte("cpu=")) && bytes.Contains(head, []byte("node=")):
+		return fmt.Errorf("this sacct output has no header; name its fields with --columns JobID,Submit,... in the order of -o, or export again with %s", sacctCommand)
+	case r.score(h.names) == 0:
+		return fmt.Errorf("this is no known kind of trace: no line names a submit column, and the first has %s; "+
+			"for a table, name its columns with --map submit=NAME,duration=NAME,gpu=NAME, or with --columns if it has no header", listed(h.names))
+	default:
+		return fmt.Errorf("no column gives the submit time (there are %s); add one named submit, or name it with --map submit=NAME", listed(h.names))
+	}
+	if !h.statesResources() {
+		f.note("no column gives a request, so each job gets one GPU per pod")
+	}
+	// The results of a run hold these, and nobody would take them for input.
+	unread := slices.DeleteFunc(slices.Clone(h.unread), func(name string) bool {
+		return strings.HasPrefix(name, "wait_") || strings.HasPrefix(name, "recorded_")
+	})
+	if len(unread) > 0 && h.dialect == jobCSV {
+		f.note("columns not read: " + listed(unread))
+	}
+	return nil
+}
+
+// survey learns from the first rows how the file writes numbers and dates.
+func (p *rowParser) survey(head []byte, layout table.Layout) error {
+	parser := &p.f.parser
+	if parser.PointIsLikely = layout.Separator != ";"; p.dialect.slurm && parser.Decimal == 0 {
+		parser.Decimal = '.'
+	}
+	if len(head) == headSize {
+		head = head[:bytes.LastIndexAny(head, "\r\n")+1]
+	}
+	columns := slices.DeleteFunc(slices.Concat(p.plain, p.header.shape), func(c column) bool {
+		return c.field == fieldID || c.field > fieldResource
+	})
+	var sample [][]string
+	for rows := table.NewReader(bytes.NewReader(head), layout); rows.Next(); {
+		if len(rows.Cells) < p.width {
+			continue
+		}
+		texts := make([]string, fieldCount)
+		for _, c := range columns {
+			text := cell.Trim(rows.Cells[c.index])
+			parser.Learn(text)
+			if len(sample) < 50 {
+				texts[c.field] = string(text)
+			}
+		}
+		if len(sample) < 50 {
+			sample = append(sample, texts)
+		}
+	}
+	if parser.Decimal == 0 && layout.Separator == "," && !bytes.Contains(head, []byte(`"`)) {
+		parser.Decimal = '.'
+	}
+	return p.checkDayNumbers(sample)
+}
+
+// checkDayNumbers refuses to take a spreadsheet's dates, which count days, for seconds.
+func (p *rowParser) checkDayNumbers(sample [][]string) error {
+	const year2009, year2064 = 40000, 60000
+	submit, parser := p.of[fieldSubmit], p.f.parser
+	if submit.unit != "" || len(sample) == 0 {
+		return nil
+	}
+	likely := p.dialect.slurm
+	for _, texts := range sample {
+		at, err := parser.Number([]byte(texts[fieldSubmit]))
+		if texts[fieldSubmit] != "" && (err != nil || at < year2009 || at >= year2064) {
+			return nil //nolint:nilerr // so it is no day number
+		}
+		mark := strings.LastIndexAny(texts[fieldSubmit], ".,")
+		likely = likely || mark >= 0 && len(texts[fieldSubmit])-mark > 7
+		start, errStart := parser.Number([]byte(texts[fieldStart]))
+		end, errEnd := parser.Number([]byte(texts[fieldEnd]))
+		if ran, err := parser.Duration([]byte(texts[fieldDuration]), units.Second); errors.Join(err, errStart, errEnd) == nil {
+			likely = likely || end > start && ran.Seconds() > 1000*(end-start)
+		}
+	}
+	var fix []string
+	for _, c := range p.plain {
+		if c.field.isInstant() {
+			fix = append(fix, fmt.Sprintf("%s=%s:excel", c.field, c.name))
+		}
+	}
+	text := fmt.Sprintf("%s: %s holds numbers such as %q, which may be a spreadsheet's dates; give --map %q if they are, or --map %q if they are seconds",
+		p.f.Name, submit.name, sample[0][fieldSubmit], strings.Join(fix, ","), "submit="+submit.name+":s")
+	if likely {
+		return errors.New(text)
+	}
+	p.warnf("%s, as which they were read", text)
+	return nil
+}
+
+func (p *rowParser) readRows(rows *table.Reader) error {
+	for rows.Next() {
+		if reason := p.aside(rows.Cells); reason != "" {
+			p.f.skip(reason, 1)
+			continue
+		}
+		err := p.checkWidth(rows.Cells)
+		if err == nil {
+			err = p.addRow(rows.Cells, p.f.at(rows.Line))
+		}
+		if err != nil {
+			return p.f.errorf(rows.Line, "%w", err)
+		}
+	}
+	return rows.Err()
+}
+
+// aside names a row that is no job: a header that came with a joined file, or a spreadsheet's sums.
+func (p *rowParser) aside(cells [][]byte) string {
+	first := cell.Trim(cells[0])
+	if len(first) == 0 || first[0] <= '9' {
+		return ""
+	}
+	if submit := p.of[fieldSubmit].index; submit < len(cells) && string(cell.Trim(cells[submit])) == p.names[submit] {
+		return "repeated header"
+	}
+	if cell.IsTotal(string(first)) && !slices.ContainsFunc(p.header.owner, func(c column) bool { return c.index == 0 }) {
+		return "row of totals"
+	}
+	return ""
+}
+
+func (p *rowParser) checkWidth(cells [][]byte) error {
+	count := len(cells)
+	for count > len(p.names) && len(cell.Trim(cells[count-1])) == 0 {
+		count--
+	}
+	switch {
+	case count < p.width:
+		return fmt.Errorf("the row has %s, but the header has %d; add the missing ones, empty if need be", plural(count, "cell"), p.width)
+	case count > len(p.names):
+		return fmt.Errorf("the row has %d cells, but the header has %d; put quotes around a cell that holds the separator", count, len(p.names))
+	}
+	return nil
+}
+
+func (p *rowParser) addRow(cells [][]byte, at place) error {
+	if err := p.parse(cells); err != nil {
+		return err
+	}
+	if p.numbered++; !p.has(fieldSubmit) {
+		p.f.skip(noSubmit, 1)
+		return nil
+	}
+	job, err := p.job(cells)
+	if err != nil {
+		return err
+	}
+	id := p.row.text(fieldID)
+	if id == nil {
+		id = strconv.AppendInt(p.cacheKey[:0], int64(p.numbered), 10)
+		p.cacheKey = id
+	}
+	job.ID = p.reader.text(id)
+	if p.f.latest = max(p.f.latest, job.Submit); p.present&^jobFields == 0 && job.Duration >= 0 && !p.recorded {
+		return p.add(at, &job)
+	}
+	if job.Details, err = p.detailsOf(&job); err != nil {
+		return err
+	}
+	history := &job.Details.Recorded
+	p.f.saw(history.Start, history.End)
+	hasHistory := p.of[fieldStart] != nil && p.of[fieldEnd] != nil || history.Outcome == sim.Pending || history.Outcome == sim.Running
+	switch {
+	case p.recorded:
+		return p.addRecorded(at, &job, false)
+	case job.Duration >= 0 || !hasHistory:
+		return p.add(at, &job)
+	case history.Start.Known && history.End.Known && history.End.At < history.Start.At:
+		return errors.New("end is before start; correct one of them, or give --zone if the clocks changed in between")
+	}
+	return p.addRecorded(at, &job, true)
+}
