@@ -315,3 +315,6 @@ func (n *Node) Failed() bool { return n.failed }
 
 // Idle reports whether the node is open and has no job, and since when.
 func (n *Node) Idle() (since sim.Time, idle bool) { return n.idleSince, n.open && n.claims == 0 }
+
+// Nodes returns every node by its ID, those that are absent or closed included.
+func (c *Cluster) Nodes() []*Node { return c.nodes }

@@ -27,9 +27,12 @@ func (s *Set) Merge(other Set) {
 }
 
 // Meets reports whether the sets share a node.
-func (s Set) Meets(other Set) bool {
+func (s Set) Meets(other Set) bool { return s.MeetsBeyond(other, nil) }
+
+// MeetsBeyond reports whether the sets share a node that is not in except.
+func (s Set) MeetsBeyond(other, except Set) bool {
 	for i, w := range s {
-		if w&other.word(i) != 0 {
+		if w&other.word(i)&^except.word(i) != 0 {
 			return true
 		}
 	}

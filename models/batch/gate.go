@@ -1,0 +1,337 @@
+// Package batch is the scheduler gate. It orders the waiting jobs, lets some
+// pass a blocked one by backfill, keeps to limits, preempts, and places jobs on
+// the nodes of package nodes. With Slurm's settings it follows Slurm 22.05.
+package batch
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/models/preempt"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// Setup is all that a gate needs for one run.
+type Setup struct {
+	// Configs holds the settings for each of the cluster's states. If there are
+	// fewer, the last one stays; none is the defaults.
+	Configs []*Config
+	Cluster nodes.Setup
+	// Scaler runs the cluster's scaled pools. It may be nil.
+	Scaler Scaler
+	// Preemption is the scenario's preemption.policy.
+	Preemption string
+	// UnderQuota says that a quota admits the jobs first. One that fits no node then stays pending.
+	UnderQuota bool
+	// Origin is the wall clock at second 0, to which Slurm rounds its plans.
+	Origin time.Time
+}
+
+type state uint8
+
+const (
+	absent  state = iota
+	arrived       // in Gate.fresh, until the next pass
+	waiting       // in its lane
+	parked        // can never start
+	pending       // placed, until victims have left its nodes
+	sent          // placed, and on its way
+	granted
+	leaving // told to go, and its place already given away
+)
+
+// An entry is the gate's record of one task.
+type entry struct {
+	// item is in the lane while the job waits, and then in Gate.deadlines.
+	item
+	// task is nil once a Slurm job has ended, until the pass that takes note.
+	task  *sim.Task
+	lane  *lane
+	state state
+	// offered is whether the scaler has the job, and at its place in Gate.placed.
+	offered bool
+	at      int
+	claims  []nodes.Claim
+	// since is when the job began to wait, and then when it was placed.
+	since sim.Time
+
+	// victim is in Gate.victims if the lane is exposed.
+	victim item
+	// young is its place in multifactor.young, plus 1.
+	young int
+	// The job is granted setup after it has reached its nodes.
+	setup sim.Time
+	timer sim.Timer
+}
+
+// A Gate is the scheduler of one run.
+type Gate struct {
+	setup   Setup
+	port    *sim.Port
+	cluster *nodes.Cluster
+	scaler  Scaler
+	rule    *preempt.Rule
+	configs []*directory
+	phase   int
+	policy
+
+	entries    sim.Table[*entry]
+	all, spare []*entry
+	fresh      []*entry
+	// lanes and classes list those with waiting jobs.
+	lanes   []*lane
+	classes []*class
+	// placed lists the jobs that hold nodes; see account.
+	placed []*entry
+	// version changes with whatever is free.
+	version  uint64
+	capacity int64
+
+	walk
+	handover
+	victims   tree
+	deadlines tree
+	wake      sim.Timer
+}
+
+// policy is the part of a gate that follows from its settings.
+type policy struct {
+	config    *directory
+	key       func(*Gate, *entry) int64
+	ranker    ranker
+	backfill  func(*Gate)
+	placement nodes.Placement
+	// plans is whether backfill looks at time limits.
+	plans bool
+	plan  *plan
+	slurm *slurm
+
+	recent [recentKinds]struct {
+		kind
+		lane *lane
+	}
+	misses   uint
+	byKind   map[kind]*lane
+	byKey    map[laneKey]*lane
+	byDemand map[*nodes.Demand]*class
+	queues   map[*Queue]*queue
+	counters map[ceiling]*counter
+}
+
+// New returns a gate for one run.
+func New(setup Setup) *Gate {
+	g := &Gate{setup: setup, scaler: setup.Scaler, rule: preempt.NodeRule(setup.Preemption), version: 1, capacity: -1}
+	for _, config := range setup.Configs {
+		g.configs = append(g.configs, newDirectory(config))
+	}
+	if len(g.configs) == 0 {
+		g.configs = append(g.configs, newDirectory(&Config{}))
+	}
+	return g
+}
+
+// Open implements [sim.Gate].
+func (g *Gate) Open(p *sim.Port) {
+	g.port, g.cluster = p, nodes.New(p, g.setup.Cluster)
+	g.wake.Fire = p.RequestPass
+	g.configure()
+	if g.scaler != nil {
+		g.scaler.Open(p, g.cluster)
+	}
+	g.noteCapacity()
+}
+
+func (g *Gate) configure() {
+	config, was := g.configs[g.phase], g.policy
+	order := orders[cmp.Or(config.Order, "priority")]
+	fallback := "none"
+	if g.setup.UnderQuota || g.scaler != nil {
+		fallback = "greedy"
+	}
+	backfill := backfills[cmp.Or(config.Backfill, fallback)]
+	g.policy = policy{
+		config: config, key: order.key, backfill: backfill.pass, plans: backfill.plans,
+		placement: nodes.PlacementNamed(config.Placement),
+		byKind:    map[kind]*lane{}, byKey: map[laneKey]*lane{}, byDemand: map[*nodes.Demand]*class{},
+		queues: map[*Queue]*queue{}, counters: map[ceiling]*counter{},
+	}
+	if order.ranker != nil {
+		if g.ranker = was.ranker; was.config == nil || was.config.Order != config.Order {
+			g.ranker = order.ranker(g)
+		}
+		g.ranker.configure()
+	}
+	if config.isSlurm() {
+		g.slurm = newSlurm(g)
+	}
+	if g.plans && config.Backfill != "slurm" {
+		g.plan = newPlan(g)
+	}
+}
+
+// Enter implements [sim.Gate].
+func (g *Gate) Enter(t *sim.Task) {
+	slot := g.entries.At(t)
+	if *slot == nil {
+		*slot = g.newEntry()
+	}
+	e := *slot
+	e.task, e.since = t, g.port.Now()
+	g.admit(e)
+	if g.slurm != nil && !t.Evicted() {
+		g.slurm.submitted = true
+	}
+}
+
+func (g *Gate) newEntry() *entry {
+	if n := len(g.spare); n > 0 {
+		e := g.spare[n-1]
+		g.spare = g.spare[:n-1]
+		return e
+	}
+	e := &entry{}
+	e.item.entry, e.victim.entry = e, e
+	g.all = append(g.all, e)
+	return e
+}
+
+// admit puts a job before the next pass.
+func (g *Gate) admit(e *entry) {
+	e.lane = g.laneOf(e.task)
+	if e.lane.refusal != "" || e.task.Limit > e.lane.maxTime {
+		g.refuse(e)
+		return
+	}
+	if e.state, e.length = arrived, 0; g.plans {
+		e.length = g.estimate(e.task, g.slowest(e.lane.class.demand))
+	}
+	g.fresh = append(g.fresh, e)
+	g.port.RequestPass()
+}
+
+// estimate returns how long a job is expected to run at some speed.
+func (g *Gate) estimate(t *sim.Task, speed float64) sim.Time {
+	switch {
+	case t.Limit > 0:
+		return t.Limit
+	case t.Duration == units.Never:
+		return units.Never
+	}
+	if g.plans && !g.warned && !t.Background() {
+		g.warned = true
+		g.port.Warn("some jobs have no time limit, so backfill plans with their true durations, which a real scheduler does not know")
+	}
+	if speed == 1 {
+		return max(1, g.port.WorkLeft(t))
+	}
+	return max(1, g.port.WorkLeft(t).Scale(1/speed))
+}
+
+// slowest returns the lowest speed of the pools that a job may use.
+func (g *Gate) slowest(d *nodes.Demand) float64 {
+	speed := 1.0
+	for _, p := range g.cluster.Pools() {
+		if p.Config.Speed != nil && d.Needs[0].Allows(p) {
+			speed = min(speed, *p.Config.Speed)
+		}
+	}
+	return speed
+}
+
+// Leave implements [sim.Gate].
+func (g *Gate) Leave(t *sim.Task, _ bool) {
+	slot := g.entries.At(t)
+	e := *slot
+	switch e.state {
+	case absent, arrived, parked:
+		e.state = absent
+		return
+	case waiting:
+		g.dequeue(e)
+		e.state = absent
+	case granted:
+		if g.slurm != nil {
+			// Slurm takes this second's submissions first, and t will be reused.
+			g.slurm.ended, e.task, *slot = append(g.slurm.ended, e), nil, nil
+			break
+		}
+		fallthrough
+	case pending, sent, leaving:
+		g.release(e)
+	}
+	if g.slurm != nil {
+		g.slurm.freed = true
+	}
+	if len(g.lanes) > 0 || len(g.pending) > 0 || g.scaler != nil || g.slurm != nil {
+		g.port.RequestPass()
+	}
+}
+
+// Pass implements [sim.Gate].
+func (g *Gate) Pass() {
+	if len(g.pending) > 0 {
+		g.sendPending()
+	}
+	switch {
+	case g.slurm != nil:
+		g.slurm.pass()
+	case g.startAlone():
+	default:
+		g.enqueueFresh()
+		g.refresh(g.port.Now())
+		g.backfill(g)
+		if g.ranker != nil {
+			g.port.Set(&g.wake, g.nextReordering())
+		}
+	}
+	g.attribute()
+	if g.scaler != nil {
+		g.scaler.Pass()
+		g.version++
+		g.noteCapacity()
+	}
+}
+
+// startAlone starts a job that has nobody to compete with, as most have not.
+func (g *Gate) startAlone() bool {
+	if g.scaler != nil {
+		g.version++ // it may have opened nodes
+	}
+	if len(g.lanes) > 0 || len(g.fresh) != 1 {
+		return false
+	}
+	e := g.fresh[0]
+	if e.state != arrived || e.lane.limiting() != nil || !g.claim(e, &g.anywhere) {
+		return false
+	}
+	g.start(e)
+	return true
+}
+
+func (g *Gate) enqueueFresh() {
+	for _, e := range g.fresh {
+		if e.state == arrived {
+			g.enqueue(e)
+		}
+	}
+}
+
+func (g *Gate) noteCapacity() {
+	if gpus := g.cluster.GPUs(); gpus != g.capacity {
+		if gpus > 0 || g.capacity > 0 {
+			g.port.SetCapacity(sim.BasisGPUs, gpus)
+		}
+		g.capacity = gpus
+	}
+}
+
+// Report implements [sim.Reporter].
+func (g *Gate) Report() []sim.Figure {
+	figures := g.cluster.Report()
+	if g.scaler != nil {
+		figures = append(figures, g.scaler.Report()...)
+	}
+	return figures
+}

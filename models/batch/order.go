@@ -1,0 +1,80 @@
+package batch
+
+import (
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// orders names the orders of the queue. Jobs go by tier, rank, key, submit time
+// and file order, the lowest rank and key first.
+var orders = map[string]struct {
+	key    func(*Gate, *entry) int64
+	ranker func(*Gate) ranker
+}{
+	"priority":    {key: byPriority},
+	"fifo":        {key: func(*Gate, *entry) int64 { return 0 }},
+	"sjf":         {key: func(g *Gate, e *entry) int64 { return int64(g.estimate(e.task, 1)) }},
+	"fair-share":  {key: byPriority, ranker: newFairShare},
+	"multifactor": {key: byAge, ranker: newMultifactor},
+}
+
+// byPriority counts each point of priority as an earlier submit, if jobs age.
+// All age alike, so their order never changes while they wait.
+func byPriority(g *Gate, e *entry) int64 {
+	if ageing := g.config.Ageing; ageing > 0 {
+		return int64(e.task.Submit - ageing.Scale(float64(e.task.Priority)))
+	}
+	return -int64(e.task.Priority)
+}
+
+// byAge is when the job became eligible, from which Slurm counts its age.
+func byAge(_ *Gate, e *entry) int64 {
+	t := e.task
+	if t.Preemptions() > 0 || len(t.More().After) > 0 {
+		return int64(e.since)
+	}
+	return int64(max(t.Submit, t.More().Eligible))
+}
+
+// A rank places a lane in an order that changes with time.
+type rank [4]float64
+
+// A ranker gives lanes their ranks.
+type ranker interface {
+	// configure reads the gate's settings, at first and after each change.
+	configure()
+	// join prepares a new lane, of which t is a job.
+	join(l *lane, t *sim.Task)
+	// start and stop tell when a job holds nodes.
+	start(e *entry)
+	stop(e *entry)
+	// rank sets the rank of each lane, for the job at its cursor.
+	rank(lanes []*lane)
+	// restless reports whether a start changes the ranks at once.
+	restless() bool
+	// refresh applies the periodic changes that are due by a time, and next returns when another is.
+	refresh(until sim.Time)
+	next() sim.Time
+}
+
+func (g *Gate) refresh(until sim.Time) {
+	if g.ranker != nil {
+		g.ranker.refresh(until)
+	}
+}
+
+// nextReordering returns when a change of order could next let a job start.
+func (g *Gate) nextReordering() sim.Time {
+	if g.ranker == nil || len(g.lanes) < 2 || g.ranker.next() == units.Never || !g.anyHope() {
+		return units.Never
+	}
+	return g.ranker.next()
+}
+
+// nextTick returns the first tick of one of the controller's timers at or after a time.
+func (g *Gate) nextTick(period, from sim.Time) sim.Time {
+	if from >= units.Never {
+		return units.Never
+	}
+	return from + (period-(from+g.config.Uptime)%period)%period
+}

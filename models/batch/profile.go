@@ -1,0 +1,153 @@
+package batch
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// A profile is what one node will have free, as a step function of time. It
+// counts only whole GPUs, which is safe: a split one is free once all its jobs have ended.
+type profile struct {
+	node      *nodes.Node
+	undivided bool
+	// holders is in the order of their ends.
+	holders []holder
+
+	// From times[i] on, the i-th vector of free is free.
+	epoch        uint64
+	times        []sim.Time
+	free         []int64
+	reservedFrom sim.Time
+	// fullUntil is the end of the step in which room last found none.
+	fullUntil sim.Time
+
+	// What the present search has found here.
+	search    uint64
+	pods      int
+	listed    bool
+	notBefore sim.Time
+}
+
+type holder struct {
+	end   sim.Time
+	claim *nodes.Claim
+}
+
+func (f *profile) holderAt(end sim.Time) int {
+	at, _ := slices.BinarySearchFunc(f.holders, end, func(h holder, t sim.Time) int { return cmp.Compare(h.end, t) })
+	return at
+}
+
+func (f *profile) hold(end sim.Time, claim *nodes.Claim) {
+	f.holders = slices.Insert(f.holders, f.holderAt(end), holder{end, claim})
+}
+
+func (f *profile) release(end sim.Time, claim *nodes.Claim) {
+	at := f.holderAt(end)
+	at += slices.Index(f.holders[at:], holder{end, claim})
+	f.holders = slices.Delete(f.holders, at, at+1)
+}
+
+// fraction returns the part of a split GPU that each pod takes.
+func (f *profile) fraction(need *nodes.Need) int64 {
+	if f.undivided {
+		return 0
+	}
+	return need.Amounts[0] % units.OneGPU
+}
+
+func (f *profile) build(now sim.Time) {
+	f.times, f.free, f.reservedFrom = append(f.times[:0], now), append(f.free[:0], f.node.Free()...), units.Never
+	width := len(f.free)
+	if !f.undivided {
+		f.free[0] = int64(f.node.FreeCards()) * units.OneGPU
+	}
+	for i, h := range f.holders {
+		if h.end == units.Never {
+			break
+		}
+		if end := max(h.end, now+1); end > f.times[len(f.times)-1] {
+			f.times, f.free = append(f.times, end), append(f.free, f.free[len(f.free)-width:]...)
+		}
+		step := f.free[len(f.free)-width:]
+		for r, amount := range h.claim.Need.Amounts {
+			step[r] += amount * int64(h.claim.Pods)
+		}
+		if fraction := f.fraction(h.claim.Need); fraction > 0 {
+			step[0] -= fraction
+			sharing := func(later holder) bool { return later.claim.Share == h.claim.Share && f.fraction(later.claim.Need) > 0 }
+			if !slices.ContainsFunc(f.holders[i+1:], sharing) {
+				step[0] += units.OneGPU
+			}
+		}
+	}
+}
+
+// stepAt returns the step that a time falls in.
+func (f *profile) stepAt(t sim.Time) int {
+	at, exact := slices.BinarySearch(f.times, t)
+	if exact {
+		return at
+	}
+	return at - 1
+}
+
+// gpus returns the whole GPUs that some pods take, in thousandths.
+func (f *profile) gpus(need *nodes.Need, pods int) int64 {
+	fraction := f.fraction(need)
+	total := (need.Amounts[0] - fraction) * int64(pods)
+	if fraction > 0 {
+		perCard := units.OneGPU / fraction
+		total += (int64(pods) + perCard - 1) / perCard * units.OneGPU
+	}
+	return total
+}
+
+// room returns how many pods, up to most, fit all the time from one time to another.
+func (f *profile) room(need *nodes.Need, most int, from, to sim.Time) int {
+	width, split := len(need.Amounts), f.fraction(need) > 0
+	for i := f.stepAt(from); i < len(f.times) && f.times[i] < to; i++ {
+		step := f.free[i*width:][:width]
+		for most = need.Within(step, most); split && most > 0 && f.gpus(need, most) > step[0]; {
+			most--
+		}
+		if most == 0 {
+			if f.fullUntil = units.Never; i+1 < len(f.times) {
+				f.fullUntil = f.times[i+1]
+			}
+			break
+		}
+	}
+	return most
+}
+
+// book takes room for some pods from one time to another, or with sign -1 gives it back.
+func (f *profile) book(need *nodes.Need, pods int, from, to sim.Time, sign int64) {
+	width, gpus := len(need.Amounts), f.gpus(need, pods)
+	for i, last := f.cut(from), f.cut(to); i < last; i++ {
+		step := f.free[i*width:][:width]
+		step[0] -= sign * gpus
+		for r := 1; r < width; r++ {
+			step[r] -= sign * int64(pods) * need.Amounts[r]
+		}
+	}
+}
+
+// cut returns the step that begins at a time, which it makes if need be.
+func (f *profile) cut(t sim.Time) int {
+	if t == units.Never {
+		return len(f.times)
+	}
+	at, width := f.stepAt(t), len(f.free)/len(f.times)
+	if f.times[at] == t {
+		return at
+	}
+	f.times = slices.Insert(f.times, at+1, t)
+	f.free = append(f.free, f.free[:width]...)
+	copy(f.free[(at+1)*width:], f.free[at*width:])
+	return at + 1
+}

@@ -1,0 +1,162 @@
+package batch
+
+import "github.com/gpuqsim/gpuqsim/sim"
+
+// An item is a job's place in a tree. Items are ordered by key, tie and index.
+type item struct {
+	key, tie int64
+	index    int
+	// length is the job's own, and shortest the least of this item and those below it.
+	length, shortest    sim.Time
+	left, right, parent *item
+	weight              uint64
+	entry               *entry
+}
+
+func (a *item) before(b *item) bool {
+	if a.key != b.key {
+		return a.key < b.key
+	}
+	if a.tie != b.tie {
+		return a.tie < b.tie
+	}
+	return a.index < b.index
+}
+
+// A tree is an ordered set of jobs that also finds the next short one. It is a
+// treap whose items live in the jobs' entries, so that it allocates nothing;
+// adding at the end and taking from the front cost O(1) on average.
+type tree struct {
+	root, first, last *item
+}
+
+func (t *tree) insert(x *item) {
+	x.left, x.right, x.parent, x.shortest = nil, nil, nil, x.length
+	h := uint64(x.index+1) * 0x9e3779b97f4a7c15
+	x.weight = (h ^ h>>32) * 0xbf58476d1ce4e5b9
+	switch {
+	case t.root == nil:
+		t.root, t.first, t.last = x, x, x
+		return
+	case t.last.before(x):
+		x.parent, t.last.right, t.last = t.last, x, x
+	default:
+		link := &t.root
+		for *link != nil {
+			if x.parent = *link; x.before(x.parent) {
+				link = &x.parent.left
+			} else {
+				link = &x.parent.right
+			}
+		}
+		if *link = x; x == t.first.left {
+			t.first = x
+		}
+	}
+	for up := x.parent; up != nil && up.shortest > x.length; up = up.parent {
+		up.shortest = x.length
+	}
+	for x.parent != nil && x.parent.weight < x.weight {
+		t.lift(x)
+	}
+}
+
+func (t *tree) remove(x *item) {
+	if x == t.first {
+		t.first = x.next()
+	}
+	if x == t.last {
+		t.last = x.parent
+		for down := x.left; down != nil; down = down.right {
+			t.last = down
+		}
+	}
+	for x.left != nil && x.right != nil {
+		if x.left.weight > x.right.weight {
+			t.lift(x.left)
+		} else {
+			t.lift(x.right)
+		}
+	}
+	child := x.left
+	if child == nil {
+		child = x.right
+	}
+	t.replace(x, child)
+	for up := x.parent; up != nil && up.shortest == x.length && up.measure(); up = up.parent {
+	}
+}
+
+// replace puts with, which may be nil, where old hangs.
+func (t *tree) replace(old, with *item) {
+	switch up := old.parent; {
+	case up == nil:
+		t.root = with
+	case up.left == old:
+		up.left = with
+	default:
+		up.right = with
+	}
+	if with != nil {
+		with.parent = old.parent
+	}
+}
+
+// lift rotates x above its parent.
+func (t *tree) lift(x *item) {
+	up := x.parent
+	t.replace(up, x)
+	moved := x.left
+	if up.left == x {
+		moved = x.right
+		up.left, x.right = moved, up
+	} else {
+		up.right, x.left = moved, up
+	}
+	if up.parent = x; moved != nil {
+		moved.parent = up
+	}
+	x.shortest = up.shortest
+	up.measure()
+}
+
+// measure sets shortest from the children, and reports whether it changed.
+func (x *item) measure() bool {
+	was := x.shortest
+	x.shortest = x.length
+	if x.left != nil {
+		x.shortest = min(x.shortest, x.left.shortest)
+	}
+	if x.right != nil {
+		x.shortest = min(x.shortest, x.right.shortest)
+	}
+	return x.shortest != was
+}
+
+func (x *item) next() *item {
+	if x.right != nil {
+		for x = x.right; x.left != nil; x = x.left {
+		}
+		return x
+	}
+	for x.parent != nil && x.parent.right == x {
+		x = x.parent
+	}
+	return x.parent
+}
+
+// seek returns the first item from x on that is no longer than most, or nil.
+func (x *item) seek(most sim.Time) *item {
+	for x != nil && x.length > most {
+		if x.right != nil && x.right.shortest <= most {
+			for x = x.right; x.left != nil && x.left.shortest <= most; x = x.left {
+			}
+			continue
+		}
+		for x.parent != nil && x.parent.right == x {
+			x = x.parent
+		}
+		x = x.parent
+	}
+	return x
+}
