@@ -34,6 +34,7 @@ type meter struct {
 	// The integrals are in thousandths of a unit times microseconds.
 	offered, used float64
 	idle          [causeCount]Time
+	peakWaiting   int
 }
 
 func (m *meter) set(basis Basis, amount int64) {
@@ -56,6 +57,7 @@ func (m *meter) integrate(e *engine, next Time) {
 	if length <= 0 {
 		return
 	}
+	m.peakWaiting = max(m.peakWaiting, e.live-int(m.running))
 	used, taken := m.gpus, m.gpus+m.backgroundGPUs
 	if m.basis == BasisSlots {
 		used, taken = m.running*units.OneGPU, m.running*units.OneGPU
@@ -77,6 +79,7 @@ func (m *meter) integrate(e *engine, next Time) {
 func (m *meter) report(r *Result) {
 	const unitSecond = float64(units.OneGPU) * float64(units.Second)
 	r.Usage = Usage{Basis: m.basis, Offered: m.offered / unitSecond, Used: m.used / unitSecond}
+	r.PeakWaiting = m.peakWaiting
 	for cause, length := range m.idle {
 		if length > 0 {
 			r.Idle = append(r.Idle, Share{Cause: Cause(cause), Time: length})

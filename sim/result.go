@@ -19,6 +19,8 @@ type Result struct {
 	Stop Stop
 
 	Usage Usage
+	// PeakWaiting is the most jobs that waited at one time.
+	PeakWaiting int
 	// Idle is the time for which jobs waited while some capacity was free.
 	Idle []Share
 	// Gaps holds each gap from one job's end to the start of a job that was

@@ -1,0 +1,165 @@
+// Gpuqsim simulates GPU job queues: it predicts when a queue drains, who waits,
+// who starves and why. Run "gpuqsim help" for its commands.
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gpuqsim/gpuqsim/plots"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// The exit statuses.
+const (
+	exitDone = iota
+	exitFailed
+	exitUsage
+	exitMissed
+)
+
+// A command is one of the program's verbs.
+type command struct {
+	name string
+	// place orders the list in the help.
+	place int
+	// arguments and summary make the first lines of its help: "FILE...", and the
+	// question that it answers.
+	arguments, summary string
+	// details and examples follow; examples has one command line to a line.
+	details, examples string
+	// setup declares the flags, and returns the function that does the work.
+	setup func(flags *pflag.FlagSet) func(c *console, args []string) error
+}
+
+var commands []*command
+
+func register(c *command) {
+	commands = append(commands, c)
+	slices.SortFunc(commands, func(a, b *command) int { return a.place - b.place })
+}
+
+// A usageError is a fault in the command line.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// A missedError says that an expectation, a goal or a tolerance was missed.
+type missedError struct{ error }
+
+func missedf(format string, args ...any) error { return missedError{fmt.Errorf(format, args...)} }
+
+// A console is where a command writes. Results go to stdout, all else to stderr.
+type console struct {
+	stdout *bufio.Writer
+	stderr io.Writer
+	said   map[string]bool
+}
+
+// note writes a line to standard error, once.
+func (c *console) note(line string) {
+	if !c.said[line] {
+		c.said[line] = true
+		fmt.Fprintln(c.stderr, printableLines(line))
+	}
+}
+
+func (c *console) warn(warnings ...string) {
+	for _, w := range warnings {
+		c.note("warning: " + w)
+	}
+}
+
+func printableLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i := range lines {
+		lines[i] = plots.Printable(lines[i])
+	}
+	return strings.Join(lines, "\n")
+}
+
+func main() {
+	// Nearly all that a run allocates lives to its end, so collecting early is waste.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(300)
+	}
+	os.Exit(execute(os.Args[1:], os.Stdout, os.Stderr))
+}
+
+func execute(args []string, stdout, stderr io.Writer) int {
+	c := &console{stdout: bufio.NewWriter(stdout), stderr: stderr, said: map[string]bool{}}
+	err := dispatch(c, args)
+	if flushErr := c.stdout.Flush(); flushErr != nil {
+		err = fmt.Errorf("cannot write the results: %w", flushErr)
+	}
+	if err == nil {
+		return exitDone
+	}
+	c.note("gpuqsim: " + err.Error())
+	switch {
+	case errors.As(err, new(usageError)):
+		return exitUsage
+	case errors.As(err, new(missedError)):
+		return exitMissed
+	}
+	return exitFailed
+}
+
+func dispatch(c *console, args []string) error {
+	if len(args) == 0 {
+		writeOverview(c.stderr)
+		return usagef("name a command")
+	}
+	switch args[0] {
+	case "help", "--help", "-h":
+		if len(args) == 1 || args[1] == "help" || strings.HasPrefix(args[1], "-") {
+			writeOverview(c.stdout)
+			return nil
+		}
+		args = []string{args[1], "--help"}
+	case "--version":
+		args = []string{"version"}
+	}
+	cmd, err := findCommand(args[0])
+	if err != nil {
+		return err
+	}
+	flags, work := cmd.flags()
+	if err := flags.Parse(args[1:]); errors.Is(err, pflag.ErrHelp) {
+		cmd.writeHelp(c.stdout, flags)
+		return nil
+	} else if err != nil {
+		return usagef("%v; see gpuqsim %s --help", err, cmd.name)
+	}
+	return work(c, flags.Args())
+}
+
+func (cmd *command) flags() (*pflag.FlagSet, func(*console, []string) error) {
+	flags := pflag.NewFlagSet(cmd.name, pflag.ContinueOnError)
+	flags.SortFlags = false
+	flags.SetOutput(io.Discard)
+	flags.Usage = func() {}
+	return flags, cmd.setup(flags)
+}
+
+func findCommand(name string) (*command, error) {
+	var names []string
+	for _, cmd := range commands {
+		if cmd.name == name {
+			return cmd, nil
+		}
+		names = append(names, cmd.name)
+	}
+	if nearest := units.Nearest(name, names); nearest != "" {
+		return nil, usagef("unknown command %q; did you mean %q?", name, nearest)
+	}
+	return nil, usagef("unknown command %q; see gpuqsim help", name)
+}

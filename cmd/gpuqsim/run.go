@@ -1,0 +1,46 @@
+package main
+
+import (
+	"github.com/spf13/pflag"
+
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
+	"github.com/gpuqsim/gpuqsim/experiments/run"
+	"github.com/gpuqsim/gpuqsim/plots"
+)
+
+func init() {
+	register(&command{
+		name: "run", place: 10, arguments: "FILE...",
+		summary: "When does the queue drain, who waits, who starves, and why?",
+		examples: `
+			gpuqsim run example:lock-baseline
+			gpuqsim run workflows.json pods.json semaphore.yaml --set lock.limit=2
+			gpuqsim run kueue.yaml jobs.csv --expect 'starved==0' --out report
+			gpuqsim run jobs.csv --gpus 512 --format json`,
+		setup: setupRun,
+	})
+}
+
+func setupRun(flags *pflag.FlagSet) func(*console, []string) error {
+	input, output, expect := addInputFlags(flags), addFormatFlag(flags), addExpectFlag(flags)
+	return func(c *console, files []string) error {
+		s, err := input.load(c, files)
+		if err != nil {
+			return err
+		}
+		outcome, err := run.Scenario(s.Scenario, run.Options{})
+		if err != nil {
+			return err
+		}
+		c.warn(outcome.Warnings...)
+		summary := outcome.Summary
+		verdicts, err := metrics.Check(expect.with(s.Scenario), summary)
+		if err != nil {
+			return err
+		}
+		if err := output.write(c.stdout, answer{plots.Run(summary, verdicts), summary, plots.SummaryRows(summary)}); err != nil {
+			return err
+		}
+		return missed(verdicts)
+	}
+}

@@ -1,0 +1,128 @@
+// Package findings reads a run for what a planner should be told, and says each
+// thing in a sentence that names the jobs, the cause and the blocker.
+package findings
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
+	"github.com/gpuqsim/gpuqsim/sim"
+)
+
+// maxRerunJobs is the size of the largest run that is simulated again for its
+// findings. A larger one has its blockers worked out from its records alone.
+const maxRerunJobs = 200_000
+
+// maxOfAKind bounds the findings of one kind; the last stands for all the rest.
+const maxOfAKind = 4
+
+// A Rerun simulates the same scenario again, with other jobs or another end.
+type Rerun func(jobs []sim.Job, until sim.Time, watch []int) (*sim.Result, error)
+
+type analysis struct {
+	*sim.Result
+	rules metrics.Rules
+	rerun Rerun
+	// misfit marks the jobs that could never start, which explains them in full.
+	misfit  map[int]bool
+	starved []int
+	stories map[int]*sim.Story
+}
+
+// A draft is a finding that still needs the story of one job.
+type draft struct {
+	kind    string
+	jobs    int
+	subject int
+	message func() string
+}
+
+// noSubject is the subject of a draft that needs no story.
+const noSubject = -1
+
+// Find returns the findings of a run, the gravest kinds first.
+func Find(r *sim.Result, rules metrics.Rules, rerun Rerun) ([]metrics.Finding, error) {
+	a := &analysis{Result: r, rules: rules, rerun: rerun, misfit: map[int]bool{}, stories: map[int]*sim.Story{}}
+	neverFits := a.neverFits()
+	for i := range r.Records {
+		if rules.Starved(r, i) && !a.misfit[i] {
+			a.starved = append(a.starved, i)
+		}
+	}
+	unbounded, err := a.unbounded()
+	if err != nil {
+		return nil, err
+	}
+	drafts := slices.Concat(neverFits, unbounded, a.starvation(), a.preemptionLoop(), a.idle())
+	if err := a.watch(drafts); err != nil {
+		return nil, err
+	}
+	findings := make([]metrics.Finding, len(drafts))
+	for i, d := range drafts {
+		findings[i] = metrics.Finding{Kind: d.kind, Jobs: d.jobs, Message: d.message()}
+	}
+	return findings, nil
+}
+
+func (a *analysis) mayRerun() bool { return len(a.Jobs) <= maxRerunJobs }
+
+// watch fetches the stories of all the drafts' subjects in one further run.
+func (a *analysis) watch(drafts []draft) error {
+	var subjects []int
+	until := sim.Time(0)
+	for _, d := range drafts {
+		if d.subject != noSubject {
+			subjects = append(subjects, d.subject)
+			until = max(until, min(a.Records[d.subject].End, a.End))
+		}
+	}
+	if len(subjects) == 0 || !a.mayRerun() {
+		return nil
+	}
+	// One more tick gives a job that got stuck at the very end a span to explain.
+	r, err := a.rerun(a.Jobs, until+1, subjects)
+	if err != nil {
+		return err
+	}
+	for i := range r.Stories {
+		a.stories[r.Stories[i].Job] = &r.Stories[i]
+	}
+	return nil
+}
+
+func (a *analysis) neverFits() []draft {
+	var groups []sim.Misfit
+	for _, m := range a.Misfits {
+		// A later change may have let some of them in after all.
+		jobs := slices.DeleteFunc(slices.Clone(m.Jobs), func(i int) bool {
+			return a.Records[i].Attempts > 0 && a.Records[i].Outcome != sim.Pending && a.Records[i].Outcome != sim.Rejected
+		})
+		for _, i := range jobs {
+			a.misfit[i] = true
+		}
+		switch {
+		case len(jobs) == 0:
+		case len(groups) < maxOfAKind:
+			groups = append(groups, sim.Misfit{Why: m.Why, Jobs: jobs})
+		default:
+			last := &groups[maxOfAKind-1]
+			last.Why, last.Jobs = "for one, "+a.firstWhy(last.Jobs[0]), append(last.Jobs, jobs...)
+		}
+	}
+	drafts := make([]draft, len(groups))
+	for i, g := range groups {
+		drafts[i] = draft{"never_fits", len(g.Jobs), noSubject, func() string {
+			fate := "Left pending."
+			if a.Records[g.Jobs[0]].Outcome == sim.Rejected {
+				fate = "Rejected, so the rest goes on."
+			}
+			return fmt.Sprintf("%s can never start: %s. %s", a.jobList(g.Jobs), g.Why, fate)
+		}}
+	}
+	return drafts
+}
+
+func (a *analysis) firstWhy(job int) string {
+	return a.Misfits[slices.IndexFunc(a.Misfits, func(m sim.Misfit) bool { return slices.Contains(m.Jobs, job) })].Why
+}

@@ -1,0 +1,75 @@
+package findings
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// avoidable words the causes under which a free GPU could have served a waiting job.
+var avoidable = map[sim.Cause]string{
+	sim.CauseHandoff:       "lock hand-off",
+	sim.CauseLock:          "a full lock",
+	sim.CauseControlPlane:  "the quota controller's delay",
+	sim.CauseOrder:         "a blocked head or a reservation",
+	sim.CauseFragmentation: "fragmentation",
+	sim.CauseLimit:         "account or queue limits",
+	sim.CauseDispatch:      "dispatch",
+}
+
+// idle reports free GPUs beside waiting jobs, if that took a noticeable part of the run.
+func (a *analysis) idle() []draft {
+	var shares []sim.Share
+	var total, startup sim.Time
+	for _, share := range a.Idle {
+		switch {
+		case avoidable[share.Cause] != "":
+			shares, total = append(shares, share), total+share.Time
+		case share.Cause == sim.CauseContainer || share.Cause == sim.CauseProcess:
+			startup += share.Time
+		}
+	}
+	if len(shares) == 0 {
+		return nil
+	}
+	span := a.End - max(a.Jobs[0].Submit, a.rules.Warmup)
+	if total < 3*units.Second || total < span/50 {
+		return nil
+	}
+	slices.SortStableFunc(shares, func(x, y sim.Share) int { return cmp.Compare(y.Time, x.Time) })
+	cause := shares[0].Cause
+	jobs, worst, longest := a.waitedFor(cause)
+	if jobs == 0 {
+		return nil
+	}
+	return []draft{{"idle_while_waiting", jobs, worst, func() string {
+		var parts []string
+		for _, share := range shares {
+			if share.Time >= total/200 {
+				parts = append(parts, share.Time.Human()+" to "+avoidable[share.Cause])
+			}
+		}
+		if startup > 0 {
+			parts = append(parts, startup.Human()+" to start-up")
+		}
+		return fmt.Sprintf("GPUs sat idle for %s while jobs waited (%.0f%% of the run): %s. Hit hardest was %s, with %s of %s.",
+			(total + startup).Human(), 100*float64(total+startup)/float64(span), joinAnd(parts), a.name(worst), longest.Human(), a.why(worst, cause))
+	}}}
+}
+
+// waitedFor counts the jobs that waited for a cause, and finds the one that did so longest.
+func (a *analysis) waitedFor(cause sim.Cause) (jobs, worst int, longest sim.Time) {
+	for i := range a.Records {
+		for _, share := range a.Waits(i) {
+			if share.Cause == cause && a.rules.Counts(a.Result, i) {
+				if jobs++; share.Time > longest {
+					worst, longest = i, share.Time
+				}
+			}
+		}
+	}
+	return jobs, worst, longest
+}

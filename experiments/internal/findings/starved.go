@@ -1,0 +1,86 @@
+package findings
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// starvation gives one finding for each queue, those with the most starved jobs first.
+func (a *analysis) starvation() []draft {
+	byQueue := map[string][]int{}
+	for _, job := range a.starved {
+		queue := a.Jobs[job].Owner.Queue
+		byQueue[queue] = append(byQueue[queue], job)
+	}
+	queues := metrics.Labels(byQueue)
+	slices.SortStableFunc(queues, func(x, y string) int { return len(byQueue[y]) - len(byQueue[x]) })
+	var drafts []draft
+	for i, queue := range queues {
+		jobs, place := byQueue[queue], ""
+		if queue != "" {
+			place = " in queue " + queue
+		}
+		last := i == maxOfAKind-1
+		if last && len(queues) > maxOfAKind {
+			for _, other := range queues[i+1:] {
+				jobs = append(jobs, byQueue[other]...)
+			}
+			place = fmt.Sprintf(" in %d more queues", len(queues)-i)
+		}
+		worst := a.longestWaiter(jobs)
+		drafts = append(drafts, draft{"starved", len(jobs), worst, func() string { return a.describeStarved(jobs, worst, place) }})
+		if last {
+			break
+		}
+	}
+	return drafts
+}
+
+func (a *analysis) describeStarved(jobs []int, worst int, place string) string {
+	subject := "It"
+	if len(jobs) > 1 {
+		subject = "The worst, " + a.name(worst) + ","
+	}
+	waited := "waited " + a.Records[worst].Wait.Human()
+	if a.Records[worst].Outcome == sim.Pending {
+		waited = "was still waiting after " + a.Records[worst].Wait.Human()
+	}
+	text := fmt.Sprintf("%s%s waited longer than %s. %s %s, mostly for %s.",
+		a.jobList(jobs), place, a.rules.StarvedAfter.Human(), subject, waited, a.why(worst, a.mainCause(worst)))
+	if later := metrics.Overtakers(a.Result, worst); len(later) > 0 {
+		text += fmt.Sprintf(" It was overtaken %s, by %s%s.", times(len(later)), a.names(later), a.commonTrait(later, worst))
+	}
+	return text
+}
+
+// commonTrait says what sets most of a job's overtakers apart from it.
+func (a *analysis) commonTrait(later []int, job int) string {
+	mine := &a.Jobs[job]
+	traits := []struct {
+		has  func(*sim.Job) bool
+		text string
+	}{
+		{func(j *sim.Job) bool { return j.Priority > mine.Priority }, "of higher priority"},
+		{func(j *sim.Job) bool { return j.Shape.GPUs() < mine.Shape.GPUs() }, "smaller than its " + units.HumanAmount(units.GPU, mine.Shape.GPUs())},
+		{func(j *sim.Job) bool { return j.Owner.Queue != mine.Owner.Queue }, "from other queues"},
+	}
+	for _, trait := range traits {
+		n := 0
+		for _, other := range later {
+			if trait.has(&a.Jobs[other]) {
+				n++
+			}
+		}
+		switch {
+		case n == len(later):
+			return " (" + trait.text + ")"
+		case 2*n > len(later):
+			return " (mostly " + trait.text + ")"
+		}
+	}
+	return ""
+}

@@ -1,0 +1,119 @@
+package metrics
+
+import (
+	"math"
+
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// A tally adds jobs up. Its sums are floating-point microseconds, which cannot overflow.
+type tally struct {
+	outcomes             [sim.Rejected + 1]int
+	firstSubmit, lastEnd sim.Time
+	// waits holds those above zero, which are usually few.
+	waits   []sim.Time
+	byCause []float64
+
+	starved, preemptions, overtaken int
+	gpuTime, lostGPUTime            float64
+}
+
+func newTally() tally {
+	return tally{firstSubmit: units.Never, lastEnd: -1, byCause: make([]float64, len(causes))}
+}
+
+var causes = sim.Causes()
+
+// A cell is the jobs that fall in the same group of every dimension, so that each
+// job is added up once.
+type cell struct {
+	tally
+	sample *sim.Job
+	gpus   float64
+	// onePriority is false where there are too many priorities to tell apart.
+	onePriority bool
+}
+
+func (c *cell) add(r *sim.Result, index int, starved bool) {
+	record := &r.Records[index]
+	c.outcomes[record.Outcome]++
+	if record.Outcome == sim.Unsubmitted || record.Outcome == sim.Rejected {
+		return
+	}
+	c.firstSubmit = min(c.firstSubmit, r.Jobs[index].Submit)
+	if record.Outcome.Ended() {
+		c.lastEnd = max(c.lastEnd, record.End)
+	}
+	if record.Wait > 0 {
+		c.waits = append(c.waits, record.Wait)
+		for _, share := range r.Waits(index) {
+			c.byCause[share.Cause] += float64(share.Time)
+		}
+	}
+	if starved {
+		c.starved++
+	}
+	c.preemptions += int(record.Preemptions)
+	c.gpuTime += float64(c.gpus * float64(record.Ran))
+	c.lostGPUTime += float64(c.gpus * float64(record.Lost))
+}
+
+func merge(cells []*cell) *tally {
+	total, waits := newTally(), 0
+	for _, c := range cells {
+		waits += len(c.waits)
+	}
+	total.waits = make([]sim.Time, 0, waits)
+	for _, c := range cells {
+		for outcome, n := range c.outcomes {
+			total.outcomes[outcome] += n
+		}
+		for cause, length := range c.byCause {
+			total.byCause[cause] += length
+		}
+		total.firstSubmit, total.lastEnd = min(total.firstSubmit, c.firstSubmit), max(total.lastEnd, c.lastEnd)
+		total.waits = append(total.waits, c.waits...)
+		total.starved += c.starved
+		total.preemptions += c.preemptions
+		total.overtaken += c.overtaken
+		total.gpuTime += c.gpuTime
+		total.lostGPUTime += c.lostGPUTime
+	}
+	return &total
+}
+
+func (t *tally) group() *Group {
+	n := func(o sim.Outcome) float64 { return float64(t.outcomes[o]) }
+	g := &Group{
+		Jobs: Counts{
+			Succeeded: n(sim.Succeeded), Failed: n(sim.Failed), Cancelled: n(sim.Cancelled),
+			Rejected: n(sim.Rejected), Running: n(sim.Running), Pending: n(sim.Pending),
+		},
+		WaitByCause: map[string]float64{},
+		Starved:     float64(t.starved), Preemptions: float64(t.preemptions), Overtaken: float64(t.overtaken),
+		GPUSeconds: seconds(t.gpuTime), LostGPU: seconds(t.lostGPUTime),
+	}
+	queued := n(sim.Succeeded) + n(sim.Failed) + n(sim.Cancelled) + n(sim.Running) + n(sim.Pending)
+	g.Jobs.Total = queued + n(sim.Rejected)
+	if n(sim.Running)+n(sim.Pending)+n(sim.Unsubmitted) == 0 {
+		g.Drain = new(max(0, t.lastEnd-t.firstSubmit).Seconds())
+	}
+	sum := 0.0
+	for cause, length := range t.byCause {
+		if sum += length; length > 0 {
+			g.WaitByCause[causes[cause].String()] = seconds(length)
+		}
+	}
+	if queued > 0 {
+		p := percentiles(t.waits, int(queued)-len(t.waits), 50, 95, 99, 100)
+		g.Wait = Waits{Mean: seconds(sum / queued), P50: p[0], P95: p[1], P99: p[2], Max: p[3]}
+	}
+	return g
+}
+
+// seconds converts microseconds, rounding to whole ones.
+func seconds(microseconds float64) float64 { return math.Round(microseconds) / 1e6 }
+
+// round keeps six decimals.
+func round(v float64) float64 { return seconds(v * 1e6) }

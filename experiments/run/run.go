@@ -1,0 +1,141 @@
+// Package run simulates the replications of a scenario and sums them up. It is
+// where runs go in parallel; results never depend on the number of cores.
+package run
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/experiments/internal/findings"
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
+	"github.com/gpuqsim/gpuqsim/experiments/scenario"
+	"github.com/gpuqsim/gpuqsim/sim"
+)
+
+// Options says how much of a scenario's runs is wanted. The zero value gives
+// figures and findings, on all cores.
+type Options struct {
+	// Log keeps the first replication's events.
+	Log bool
+	// NoFindings saves the further runs that findings may need.
+	NoFindings bool
+	// Serial uses one core, for a caller that runs many scenarios at once.
+	Serial bool
+	// Jobs, if set, replaces the scenario's own jobs for each replication.
+	Jobs func(replication int) ([]sim.Job, error)
+	// Each, if set, sees every replication's result. It is called concurrently.
+	Each func(replication int, r *sim.Result)
+}
+
+// An Outcome is what a scenario's replications gave.
+type Outcome struct {
+	Scenario *scenario.Scenario
+	// Summary holds the means of Replications, and the first one's findings.
+	Summary      *metrics.Summary
+	Replications []*metrics.Summary
+	// First is the first replication, job by job.
+	First *sim.Result
+	// Warnings holds what the runs had to say, beyond the scenario's own warnings.
+	Warnings []string
+}
+
+// Scenario runs every replication of s.
+func Scenario(s *scenario.Scenario, opts Options) (*Outcome, error) {
+	if opts.Jobs == nil {
+		opts.Jobs = s.Jobs
+	}
+	o := &Outcome{Scenario: s, Replications: make([]*metrics.Summary, s.Replications)}
+	warnings := make([][]string, s.Replications)
+	err := Each(s.Replications, opts.Serial, func(i int) (err error) {
+		warnings[i], err = o.replicate(i, opts)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, w := range slices.Concat(warnings...) {
+		if !slices.Contains(o.Warnings, w) {
+			o.Warnings = append(o.Warnings, w)
+		}
+	}
+	if o.Summary, err = metrics.Mean(o.Replications); err != nil {
+		return nil, err
+	}
+	if !opts.NoFindings {
+		o.Summary.Findings, err = findings.Find(o.First, o.Rules(), o.rerun)
+	}
+	return o, err
+}
+
+func (o *Outcome) replicate(i int, opts Options) (warnings []string, err error) {
+	jobs, err := opts.Jobs(i)
+	if err != nil {
+		return nil, err
+	}
+	cfg, err := o.Scenario.Config(jobs, i)
+	if err != nil {
+		return nil, err
+	}
+	cfg.Log = opts.Log && i == 0
+	r, err := sim.Run(cfg)
+	if err != nil {
+		return nil, err
+	}
+	if opts.Each != nil {
+		opts.Each(i, r)
+	}
+	summary := metrics.Summarize(r, o.Rules())
+	summary.Name, summary.Seed = o.Scenario.Name, o.Scenario.Seed
+	o.Replications[i] = summary
+	if i > 0 {
+		return r.Warnings, nil
+	}
+	o.First = r
+	return slices.Concat(r.Warnings, coverageWarnings(cfg, r, summary)), nil
+}
+
+// coverageWarnings tells of a run that cannot mean what its user hopes.
+func coverageWarnings(cfg sim.Config, r *sim.Result, summary *metrics.Summary) (warnings []string) {
+	if len(cfg.Gates) == 0 {
+		warnings = append(warnings, "nothing limits these jobs, so none of them queues; give --gpus N, a lock, a quota or nodes")
+	}
+	if first := slices.IndexFunc(r.Records, func(rec sim.Record) bool { return rec.Outcome == sim.Unsubmitted }); first >= 0 {
+		warnings = append(warnings, fmt.Sprintf("the run ended at %s, before %d of the jobs were submitted; they are left out", r.End.Human(), len(r.Jobs)-first))
+	}
+	if summary.Jobs.Total == 0 && cfg.Warmup > 0 {
+		warnings = append(warnings, "every job was submitted during the warmup, so the figures are empty; shorten it")
+	}
+	return warnings
+}
+
+// Rules returns which jobs the scenario counts, and which it calls starved.
+func (o *Outcome) Rules() metrics.Rules {
+	return metrics.Rules{Warmup: o.Scenario.Warmup, StarvedAfter: o.Scenario.StarvedAfter}
+}
+
+// Watch runs the first replication again and tells the stories of some of its jobs.
+func (o *Outcome) Watch(jobs ...int) ([]sim.Story, error) {
+	if len(jobs) == 0 {
+		return nil, nil
+	}
+	last := sim.Time(1)
+	for _, index := range jobs {
+		if index >= 0 && index < len(o.First.Records) {
+			last = max(last, min(o.First.Records[index].End, o.First.End))
+		}
+	}
+	r, err := o.rerun(o.First.Jobs, last, jobs)
+	if err != nil {
+		return nil, err
+	}
+	return r.Stories, nil
+}
+
+func (o *Outcome) rerun(jobs []sim.Job, until sim.Time, watch []int) (*sim.Result, error) {
+	cfg, err := o.Scenario.Config(jobs, 0)
+	if err != nil {
+		return nil, err
+	}
+	cfg.Until, cfg.Watch = until, watch
+	return sim.Run(cfg)
+}

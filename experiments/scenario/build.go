@@ -1,0 +1,75 @@
+package scenario
+
+import (
+	"slices"
+	"time"
+
+	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/keys"
+	"github.com/gpuqsim/gpuqsim/sim"
+)
+
+// stages lists the models in the order in which a job meets their gates. Each
+// adds its gate to the build if the scenario asks for it.
+var stages = []func(*build) error{lockStage, serviceStage, quotaStage, schedulerStage, sharingStage}
+
+// A build is one run being put together.
+type build struct {
+	cfg  *config
+	jobs []sim.Job
+	// origin is the wall clock at second 0, or zero.
+	origin time.Time
+	// events is in time order.
+	events []event
+
+	gates   []sim.Gate
+	changes []sim.Change
+	// followed lists the sections whose changes some gate takes up.
+	followed []string
+}
+
+func (b *build) add(g sim.Gate) { b.gates = append(b.gates, g) }
+
+// follow has a gate take up the events that set any of the given top-level
+// sections. plan is called for each now, in time order, with the whole scenario
+// as the event leaves it; what it returns is called when the time has come.
+func (b *build) follow(plan func(next *config) (apply func(), err error), sections ...string) error {
+	b.followed = append(b.followed, sections...)
+	for _, e := range b.events {
+		if !slices.ContainsFunc(e.sections, func(s string) bool { return slices.Contains(sections, s) }) {
+			continue
+		}
+		apply, err := plan(e.config)
+		if err != nil {
+			return e.errorf("%v", err)
+		}
+		b.changes = append(b.changes, sim.Change{At: e.at, Apply: apply})
+	}
+	return nil
+}
+
+// Config returns one replication over the given jobs, with new gates, ready for
+// [sim.Run]. A caller may add gates of its own, watch jobs or ask for the log.
+func (s *Scenario) Config(jobs []sim.Job, replication int) (sim.Config, error) {
+	c := &s.config
+	b := &build{cfg: c, jobs: jobs, origin: s.Origin, events: s.events}
+	for _, stage := range stages {
+		// A *units.KeyError from a stage has a path from the scenario's root.
+		if err := stage(b); err != nil {
+			return sim.Config{}, keys.Place(err, s.given)
+		}
+	}
+	for _, e := range s.events {
+		for _, section := range e.sections {
+			if !slices.Contains(b.followed, section) {
+				return sim.Config{}, e.errorf("%s cannot change during this run; an event may change a lock, quota, nodes or services that the scenario already has", section)
+			}
+		}
+	}
+	return sim.Config{
+		Jobs: jobs, Gates: b.gates, Changes: b.changes,
+		Startup: c.Startup, Retry: c.Retry, Preemption: c.Preemption.Cost(),
+		Until: c.Until, Warmup: c.Warmup, Random: s.stream(replication),
+	}, nil
+}
+
+func (s *Scenario) stream(replication int) sim.Stream { return sim.NewStream(s.Seed, replication) }

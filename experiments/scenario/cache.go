@@ -1,0 +1,88 @@
+package scenario
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/gpuqsim/gpuqsim/traces"
+)
+
+// A traceCache reads each set of files once.
+type traceCache struct {
+	mu     sync.Mutex
+	traces map[string]*traces.Trace
+	// streams holds the pipes that were opened to be recognised and cannot be
+	// opened again. An entry is nil once it has been read.
+	streams map[string]*traces.Source
+}
+
+func newTraceCache() *traceCache {
+	return &traceCache{traces: map[string]*traces.Trace{}, streams: map[string]*traces.Source{}}
+}
+
+func (c *traceCache) keep(path string, source *traces.Source) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.streams[path] = source
+}
+
+// read returns what the files hold. optionsKey tells one set of options from another.
+func (c *traceCache) read(paths []string, options traces.Options, optionsKey string) (*traces.Trace, error) {
+	if len(paths) == 0 {
+		return &traces.Trace{}, nil
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	key := fmt.Sprintf("%q %s", paths, optionsKey)
+	if trace := c.traces[key]; trace != nil {
+		return trace, nil
+	}
+	sources, err := c.open(paths)
+	defer func() {
+		for _, source := range sources {
+			_ = source.Close() // it was only read
+		}
+	}()
+	if err != nil {
+		return nil, err
+	}
+	trace, err := traces.Read(sources, options)
+	if err == nil {
+		c.traces[key] = trace
+	}
+	return trace, err
+}
+
+func (c *traceCache) open(paths []string) (sources []*traces.Source, err error) {
+	for _, path := range paths {
+		source, isStream := c.streams[path]
+		if isStream && source == nil {
+			return sources, fmt.Errorf("%s cannot be read a second time with other settings; save it to a file", path)
+		}
+		if isStream {
+			c.streams[path] = nil
+		} else if source, err = traces.Open(path); err != nil {
+			return sources, err
+		}
+		sources = append(sources, source)
+	}
+	return sources, nil
+}
+
+// expandAll replaces folders by their files, and drops repeats.
+func expandAll(paths []string) ([]string, error) {
+	var all []string
+	for _, path := range paths {
+		files, err := traces.Expand(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			if !slices.Contains(all, file) {
+				all = append(all, file)
+			}
+		}
+	}
+	return all, nil
+}

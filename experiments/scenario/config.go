@@ -1,0 +1,91 @@
+package scenario
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
+	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/keys"
+	"github.com/gpuqsim/gpuqsim/models/lock"
+	"github.com/gpuqsim/gpuqsim/models/preempt"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// formatVersion is the version of the scenario format that this program writes.
+const formatVersion = 1
+
+// config is a whole scenario. Each embedded struct holds the sections of one model.
+type config struct {
+	Version      int          `key:"version"`
+	Name         string       `key:"name"`
+	Seed         uint64       `key:"seed"`
+	Replications int          `key:"replications,omitzero" min:"1" max:"100000"`
+	Until        units.Time   `key:"until,omitzero"`
+	Warmup       units.Time   `key:"warmup,omitzero"`
+	Origin       *instant     `key:"origin"`
+	Include      []string     `key:"include"`
+	Workload     workloadKeys `key:"workload"`
+
+	Lock  *lock.Config `key:"lock"`
+	Retry sim.Retry    `key:"retry"`
+	quotaKeys
+	schedulerKeys
+	Preemption preempt.Config `key:"preemption"`
+	Startup    sim.Startup    `key:"startup"`
+	serviceKeys
+	sharingKeys
+
+	Events     []eventKeys `key:"events"`
+	Starvation struct {
+		After units.Time `key:"after"`
+	} `key:"starvation"`
+	Variants *keys.Node     `key:"variants"`
+	Expect   []metrics.Goal `key:"expect"`
+}
+
+// Defaults sets what a scenario leaves out.
+func (c *config) Defaults() {
+	c.Version, c.Seed, c.Starvation.After = formatVersion, 1, 15*units.Minute
+}
+
+// Check refuses settings that contradict each other.
+func (c *config) Check() error {
+	if c.Until > 0 && c.Warmup >= c.Until {
+		return units.BadKey("warmup", "%s leaves nothing to measure before until (%s); shorten it", c.Warmup, c.Until)
+	}
+	return nil
+}
+
+type eventKeys struct {
+	Name string      `key:",name"`
+	At   *units.Time `key:"at"`
+	Set  *keys.Node  `key:"set"`
+}
+
+// Check refuses an event with no time or no change.
+func (e *eventKeys) Check() error {
+	if e.At == nil {
+		return units.BadKey("at", "the event needs a time, as in at: 1h")
+	}
+	if e.Set == nil || len(e.Set.Keys) == 0 {
+		return units.BadKey("set", "the event needs a change, as in set: {lock.limit: 4}")
+	}
+	return nil
+}
+
+// An instant is a wall-clock time. One without a zone is UTC.
+type instant struct{ at time.Time }
+
+// MarshalText implements encoding.TextMarshaler.
+func (i *instant) MarshalText() ([]byte, error) { return i.at.MarshalText() }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (i *instant) UnmarshalText(text []byte) (err error) {
+	for _, layout := range []string{time.RFC3339Nano, "2006-01-02 15:04:05Z07:00", "2006-01-02T15:04:05", time.DateTime, "2006-01-02 15:04", time.DateOnly} {
+		if i.at, err = time.Parse(layout, string(text)); err == nil {
+			return nil
+		}
+	}
+	return fmt.Errorf("%q is not a time; write it as 2026-03-02T00:00:00Z", text)
+}

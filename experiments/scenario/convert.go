@@ -1,0 +1,99 @@
+package scenario
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/keys"
+	"github.com/gpuqsim/gpuqsim/traces"
+)
+
+// clusterFiles is the cluster's own configuration, as it was given.
+type clusterFiles struct {
+	texts   []textFile
+	objects []traces.Object
+	// trace holds the jobs that came with it.
+	trace *traces.Trace
+}
+
+// A conversion is part of a cluster's configuration as scenario settings.
+type conversion struct {
+	// settings is a tree from the scenario's root, or nil.
+	settings *keys.Node
+	warnings []string
+}
+
+// A converter turns one system's files into settings.
+type converter struct {
+	// takes picks the Kubernetes objects that convert is given.
+	takes   func(traces.Object) bool
+	convert func(clusterFiles) (conversion, error)
+	// replaces lists the settings that its files, given as the other side of a
+	// comparison, take the place of.
+	replaces [][]string
+}
+
+var converters = []converter{
+	{isConfigMap, lockSettings, [][]string{{"lock", "limit"}}},
+	{isKueueObject, kueueSettings, [][]string{{"quota", "queues"}, {"quota", "cohorts"}, {"quota", "flavors"}}},
+	{isNodeObject, schedulerSettings, [][]string{{"nodes"}, {"gpus"}}},
+}
+
+func (c converter) pick(objects []traces.Object) []traces.Object {
+	return slices.DeleteFunc(slices.Clone(objects), func(o traces.Object) bool { return !c.takes(o) })
+}
+
+// convert returns the settings that the files amount to.
+func (f clusterFiles) convert() (conversion, error) {
+	var all conversion
+	for _, hint := range f.trace.Hints {
+		var err error
+		if all.settings, err = (Setting{Path: hint.Path, Value: hint.Value, where: "the export"}).apply(all.settings); err != nil {
+			return all, err
+		}
+	}
+	unread := slices.Clone(f.objects)
+	for _, c := range converters {
+		part, err := c.convert(clusterFiles{texts: f.texts, objects: c.pick(f.objects), trace: f.trace})
+		if err != nil {
+			return all, err
+		}
+		all.settings, all.warnings = keys.Merge(all.settings, part.settings), append(all.warnings, part.warnings...)
+		unread = slices.DeleteFunc(unread, c.takes)
+	}
+	all.warnings = append(all.warnings, unreadWarnings(unread)...)
+	return all, nil
+}
+
+func unreadWarnings(objects []traces.Object) []string {
+	var files, warnings []string
+	kinds := map[string][]string{}
+	for _, o := range objects {
+		if kinds[o.File] == nil {
+			files = append(files, o.File)
+		}
+		if !slices.Contains(kinds[o.File], o.Kind) {
+			kinds[o.File] = append(kinds[o.File], o.Kind)
+		}
+	}
+	for _, file := range files {
+		warnings = append(warnings, fmt.Sprintf("%s: not modelled, and left out: %s", file, strings.Join(kinds[file], ", ")))
+	}
+	return warnings
+}
+
+// replaceWith swaps in each kind of configuration that other holds, and returns
+// the settings that a scenario file may no longer lay over it.
+func (f *clusterFiles) replaceWith(other clusterFiles) (replaced [][]string) {
+	for _, c := range converters {
+		if objects := c.pick(other.objects); len(objects) > 0 {
+			f.objects = append(slices.DeleteFunc(slices.Clone(f.objects), c.takes), objects...)
+			replaced = append(replaced, c.replaces...)
+		}
+	}
+	f.texts = append(slices.DeleteFunc(slices.Clone(f.texts), func(old textFile) bool {
+		return slices.ContainsFunc(other.texts, func(t textFile) bool { return t.kind == old.kind })
+	}), other.texts...)
+	return replaced
+}

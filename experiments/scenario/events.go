@@ -1,0 +1,54 @@
+package scenario
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/keys"
+	"github.com/gpuqsim/gpuqsim/sim"
+)
+
+// An event is the whole scenario as it stands from some time on.
+type event struct {
+	name   string
+	at     sim.Time
+	config *config
+	// sections lists the top-level keys that the event sets.
+	sections []string
+	node     *keys.Node
+}
+
+func (e *event) errorf(format string, args ...any) error {
+	return e.node.Errorf([]string{"events", e.name}, format, args...)
+}
+
+// resolveEvents applies the events in time order, each on top of the last.
+func (s *Scenario) resolveEvents() ([]event, error) {
+	inOrder := slices.Clone(s.config.Events)
+	slices.SortStableFunc(inOrder, func(a, b eventKeys) int { return cmp.Compare(*a.At, *b.At) })
+	tree := without(without(s.given, "events"), "variants")
+	var events []event
+	for _, k := range inOrder {
+		settings, err := settingsOf(k.Set, "events", k.Name, "set")
+		if err != nil {
+			return nil, err
+		}
+		e := event{name: k.Name, at: *k.At, config: &config{}, node: k.Set}
+		for _, setting := range settings {
+			path, _, err := setting.parse()
+			if err != nil {
+				return nil, err
+			}
+			e.sections = append(e.sections, path[0])
+			s.Warnings = append(s.Warnings, setting.additions(tree)...)
+			if tree, err = setting.apply(tree); err != nil {
+				return nil, err
+			}
+		}
+		if err := keys.Decode(tree, e.config); err != nil {
+			return nil, err
+		}
+		events = append(events, e)
+	}
+	return events, nil
+}

@@ -1,0 +1,229 @@
+package scenario
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gpuqsim/gpuqsim/experiments/examples"
+	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/keys"
+	"github.com/gpuqsim/gpuqsim/traces"
+)
+
+const (
+	examplePrefix = "example:"
+	// maxConfigBytes bounds a scenario or a scheduler's configuration file.
+	maxConfigBytes = 64 << 20
+)
+
+// Inputs is a set of files, recognised but not yet interpreted. It reads each
+// trace once, however many scenarios are resolved from it, also concurrently.
+type Inputs struct {
+	// name stands in for a scenario's own.
+	name string
+	// settings is every scenario file, later ones laid over earlier ones.
+	settings *keys.Node
+	texts    []textFile
+	// data lists the files of jobs or of Kubernetes objects.
+	data []string
+	// baseline holds the inputs whose configuration these replace; see Against.
+	baseline *Inputs
+
+	// all lists every file that was opened.
+	all   []string
+	cache *traceCache
+}
+
+// A textFile is a piece of a scheduler's configuration.
+type textFile struct {
+	name string
+	// kind is what schedulerFileKind called it.
+	kind string
+	text []byte
+}
+
+// Read recognises files by their content: scenarios, cluster configuration and
+// traces. "-" is standard input, "example:NAME" an embedded example, and a folder
+// stands for its files.
+func Read(files ...string) (*Inputs, error) {
+	return read(files, newTraceCache())
+}
+
+// Against returns the same jobs under the configuration in other files. Each kind
+// of configuration that they hold replaces that kind; the rest stays.
+func (in *Inputs) Against(files ...string) (*Inputs, error) {
+	other, err := read(files, in.cache)
+	if err != nil {
+		return nil, err
+	}
+	other.baseline = in
+	other.all = slices.Concat(in.all, other.all)
+	return other, nil
+}
+
+func read(files []string, cache *traceCache) (*Inputs, error) {
+	if len(files) == 0 {
+		return nil, errors.New("no files were given; name a scenario, a trace or example:NAME")
+	}
+	name := filepath.Base(strings.TrimPrefix(files[0], examplePrefix))
+	in := &Inputs{name: strings.TrimSuffix(name, filepath.Ext(name)), cache: cache}
+	if files[0] == "-" || in.name == "" {
+		in.name = "input"
+	}
+	for _, file := range files {
+		if err := in.add(file, nil); err != nil {
+			return nil, err
+		}
+	}
+	return in, nil
+}
+
+// add takes in a file or a folder. including lists the scenarios that led to it.
+func (in *Inputs) add(path string, including []string) error {
+	if slices.Contains(including, path) || len(including) > 32 {
+		return fmt.Errorf("%s includes itself; remove it from the include list", path)
+	}
+	if name, isExample := strings.CutPrefix(path, examplePrefix); isExample {
+		text, err := examples.Text(name)
+		if err != nil {
+			return err
+		}
+		return in.addScenario(path, text, including)
+	}
+	paths, err := traces.Expand(path)
+	for i := 0; err == nil && i < len(paths); i++ {
+		err = in.addFile(paths[i], including)
+	}
+	return err
+}
+
+func (in *Inputs) addFile(path string, including []string) error {
+	if slices.Contains(in.data, path) || slices.ContainsFunc(in.texts, func(f textFile) bool { return f.name == path }) {
+		return nil
+	}
+	source, err := traces.Open(path)
+	if err != nil {
+		return err
+	}
+	in.all = append(in.all, path)
+	kind, isScenario := "", looksLikeScenario(path, source.Head())
+	if !isScenario {
+		kind = schedulerFileKind(source.Head())
+	}
+	if !isScenario && kind == "" {
+		in.data = append(in.data, path)
+		if info, err := os.Stat(path); path == "-" || err != nil || !info.Mode().IsRegular() {
+			in.cache.keep(path, source)
+			return nil
+		}
+		return source.Close()
+	}
+	text, err := readAll(source)
+	if err != nil {
+		return err
+	}
+	if isScenario {
+		return in.addScenario(path, text, including)
+	}
+	in.texts = append(in.texts, textFile{name: path, kind: kind, text: text})
+	return nil
+}
+
+func readAll(source *traces.Source) ([]byte, error) {
+	text, err := io.ReadAll(io.LimitReader(source, maxConfigBytes+1))
+	if err = errors.Join(err, source.Close()); err != nil {
+		return nil, fmt.Errorf("%s: %w", source.Name, err)
+	}
+	if len(text) > maxConfigBytes {
+		return nil, fmt.Errorf("%s: a configuration file may be at most %d MiB; put jobs in a trace", source.Name, maxConfigBytes>>20)
+	}
+	return text, nil
+}
+
+const scenarioKeys = `version|seed|replications|until|warmup|origin|include|workload|gpus|lock|retry|quota|scheduler|` +
+	`preemption|startup|services|windows|sharing|events|starvation|variants|expect|nodes`
+
+var (
+	objectKey   = regexp.MustCompile(`(?m)^(- )?["']?(apiVersion|kind|metadata|items|status|spec)["']?\s*:`)
+	blockStart  = regexp.MustCompile(`\A(\s*(#.*|---|%YAML.*)\r?\n)*\s*["']?([\w-]+)["']?[ \t]*:(\s|\z)`)
+	scenarioKey = regexp.MustCompile(`(?m)^["']?(` + scenarioKeys + `)["']?[ \t]*:(\s|\z)`)
+	flowStart   = regexp.MustCompile(`\A(\s*(#.*|---)\r?\n)*\s*\{\s*(["']?name["']?\s*:[^,]*,\s*)?["']?(` + scenarioKeys + `)["']?\s*:`)
+)
+
+// looksLikeScenario goes by the file's name only when no key is spelled right, so
+// that such a file is told of its unknown keys.
+func looksLikeScenario(path string, head []byte) bool {
+	if flowStart.Match(head) {
+		return true
+	}
+	isYAML := strings.HasSuffix(path, ".yaml") || strings.HasSuffix(path, ".yml")
+	return blockStart.Match(head) && !objectKey.Match(head) && (isYAML || scenarioKey.Match(head))
+}
+
+func (in *Inputs) addScenario(path string, text []byte, including []string) error {
+	name := path
+	if path == "-" {
+		name = "standard input"
+	}
+	tree, err := keys.Parse(text, name)
+	if err != nil {
+		return err
+	}
+	if v := tree.Get("version"); v != nil && v.Text != fmt.Sprint(formatVersion) {
+		return v.Errorf([]string{"version"}, "this program reads version %d, not %s; upgrade gpuqsim or correct the number", formatVersion, v)
+	}
+	if include := tree.Get("include"); include != nil {
+		files, err := relativeTo(path, include, "include")
+		if err != nil {
+			return err
+		}
+		for _, file := range files.Items {
+			if err := in.add(file.Text, append(slices.Clip(including), path)); err != nil {
+				return file.Errorf([]string{"include"}, "%v", err)
+			}
+		}
+	}
+	if trace := tree.Get("workload", "trace"); trace != nil {
+		files, err := relativeTo(path, trace, "workload", "trace")
+		if err != nil {
+			return err
+		}
+		tree = keys.Merge(tree, keys.Nest([]string{"workload", "trace"}, files))
+	}
+	in.settings = keys.Merge(in.settings, without(tree, "include"))
+	return nil
+}
+
+// relativeTo returns a list of files as seen from the folder of the scenario.
+func relativeTo(scenario string, list *keys.Node, path ...string) (*keys.Node, error) {
+	var names []string
+	if err := keys.Decode(list, &names, path...); err != nil {
+		return nil, err
+	}
+	for i, name := range names {
+		if name != "-" && !filepath.IsAbs(name) && !strings.HasPrefix(name, examplePrefix) {
+			names[i] = filepath.Join(filepath.Dir(scenario), name)
+		}
+	}
+	return keys.Encode(names, list.Where)
+}
+
+// without returns tree with the key at path removed.
+func without(tree *keys.Node, path ...string) *keys.Node {
+	if tree.Get(path...) == nil {
+		return tree
+	}
+	i := slices.Index(tree.Keys, path[0])
+	rest := &keys.Node{Kind: keys.Map, Keys: slices.Clone(tree.Keys), Items: slices.Clone(tree.Items), Where: tree.Where}
+	if len(path) > 1 {
+		rest.Items[i] = without(tree.Items[i], path[1:]...)
+	} else {
+		rest.Keys, rest.Items = slices.Delete(rest.Keys, i, i+1), slices.Delete(rest.Items, i, i+1)
+	}
+	return rest
+}

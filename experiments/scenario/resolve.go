@@ -1,0 +1,131 @@
+package scenario
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/keys"
+	"github.com/gpuqsim/gpuqsim/traces"
+)
+
+// randomReplications is the number of runs of a scenario with anything random in it.
+const randomReplications = 10
+
+// Resolve interprets the inputs. From weakest to strongest, settings come from
+// the cluster's own files, the scenario files in order, and overrides.
+func (in *Inputs) Resolve(overrides ...Setting) (*Scenario, error) {
+	files, written, err := in.gather(overrides)
+	if err != nil {
+		return nil, err
+	}
+	converted, err := files.convert()
+	if err != nil {
+		return nil, err
+	}
+	s := &Scenario{trace: files.trace, Warnings: slices.Concat(files.trace.Warnings, converted.warnings)}
+	s.given = keys.Merge(keys.Merge(&keys.Node{Kind: keys.Map}, converted.settings), written)
+	for _, o := range overrides {
+		s.Warnings = append(s.Warnings, o.additions(s.given)...)
+		if s.given, err = o.apply(s.given); err != nil {
+			return nil, err
+		}
+	}
+	if err := keys.Decode(s.given, &s.config); err != nil {
+		return nil, err
+	}
+	if s.events, err = s.resolveEvents(); err != nil {
+		return nil, err
+	}
+	if s.Variants, err = variantsOf(s.config.Variants); err != nil {
+		return nil, err
+	}
+	s.describe(in)
+	return s, nil
+}
+
+// gather reads the traces and the cluster's files, and returns them with the
+// settings of the scenario files.
+func (in *Inputs) gather(overrides []Setting) (clusterFiles, *keys.Node, error) {
+	if in.baseline != nil {
+		return in.gatherAgainst(overrides)
+	}
+	tree, err := applyAll(in.settings, overrides)
+	if err != nil {
+		return clusterFiles{}, nil, err
+	}
+	trace, err := in.readTrace(tree)
+	if err != nil {
+		return clusterFiles{}, nil, err
+	}
+	return clusterFiles{texts: in.texts, objects: trace.Objects, trace: trace}, in.settings, nil
+}
+
+func (in *Inputs) gatherAgainst(overrides []Setting) (clusterFiles, *keys.Node, error) {
+	files, written, err := in.baseline.gather(overrides)
+	if err != nil {
+		return files, nil, err
+	}
+	other, err := in.readTrace(nil)
+	if err != nil {
+		return files, nil, err
+	}
+	for _, f := range other.Files {
+		if f.HasJobs {
+			return files, nil, fmt.Errorf("%s holds jobs, but both sides of a comparison run the same ones; give only configuration here", f.Name)
+		}
+	}
+	for _, path := range files.replaceWith(clusterFiles{texts: in.texts, objects: other.Objects}) {
+		written = without(written, path...)
+	}
+	return files, keys.Merge(written, without(in.settings, "workload", "trace")), nil
+}
+
+// readTrace reads the files of jobs and objects, as the tree's workload says.
+func (in *Inputs) readTrace(tree *keys.Node) (*traces.Trace, error) {
+	var w workloadKeys
+	if section := tree.Get("workload"); section != nil {
+		if err := keys.Decode(section, &w, "workload"); err != nil {
+			return nil, err
+		}
+	}
+	named, err := expandAll(w.Trace)
+	if err != nil {
+		return nil, keys.Place(err, tree.Get("workload", "trace"), "workload", "trace")
+	}
+	options, err := keys.Encode(&w.Options, "")
+	if err != nil {
+		return nil, err
+	}
+	named = slices.DeleteFunc(named, func(path string) bool { return slices.Contains(in.data, path) })
+	return in.cache.read(slices.Concat(named, in.data), w.Options, options.String())
+}
+
+// describe fills in what was left to be worked out, and the exported fields.
+func (s *Scenario) describe(in *Inputs) {
+	c := &s.config
+	c.Name = cmp.Or(c.Name, in.name)
+	if origin := s.trace.Origin; !origin.IsZero() {
+		if c.Origin != nil && !c.Origin.at.Equal(origin) {
+			s.Warnings = append(s.Warnings, "origin is not used: the trace has dates, and its second 0 is "+origin.Format(time.RFC3339))
+		}
+		c.Origin = &instant{origin}
+	}
+	s.Random = keys.Random(c) || slices.ContainsFunc(s.events, func(e event) bool { return keys.Random(e.config) })
+	s.Replications = cmp.Or(c.Replications, 1)
+	if c.Replications == 0 && s.Random {
+		s.Replications = randomReplications
+	}
+	s.Name, s.Seed, s.Expect = c.Name, c.Seed, c.Expect
+	s.Until, s.Warmup, s.StarvedAfter = c.Until, c.Warmup, c.Starvation.After
+	if c.Origin != nil {
+		s.Origin = c.Origin.at
+	}
+	s.Files = slices.Clone(in.all)
+	for _, f := range s.trace.Files {
+		s.Files = append(s.Files, f.Name)
+	}
+	slices.Sort(s.Files)
+	s.Files = slices.Compact(s.Files)
+}

@@ -1,0 +1,122 @@
+// Package scenario turns a user's files (scenario YAML, Kueue manifests, Slurm's
+// configuration, traces) into runs of the simulator.
+package scenario
+
+import (
+	"io"
+	"time"
+
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
+	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/keys"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/traces"
+)
+
+// A Scenario is a checked description of a cluster and its jobs. Its fields are
+// for reading; to change one, resolve the inputs again with a Setting. It is safe
+// for concurrent use.
+type Scenario struct {
+	Name         string
+	Seed         uint64
+	Replications int
+	// Random reports whether replications can differ.
+	Random bool
+
+	Until, Warmup, StarvedAfter sim.Time
+	// Origin is the wall clock at second 0, or zero.
+	Origin time.Time
+
+	Variants []Variant
+	Expect   []metrics.Goal
+	Warnings []string
+	// Files lists every file that was read.
+	Files []string
+
+	// given is what the files and overrides said, and config what that means.
+	given  *keys.Node
+	config config
+	events []event
+	trace  *traces.Trace
+}
+
+// Load reads files and resolves them as they are.
+func Load(files ...string) (*Scenario, error) {
+	in, err := Read(files...)
+	if err != nil {
+		return nil, err
+	}
+	return in.Resolve()
+}
+
+// Trace returns what the files held, before any shaping. It is read-only.
+func (s *Scenario) Trace() *traces.Trace { return s.trace }
+
+// Run simulates one replication.
+func (s *Scenario) Run(replication int) (*sim.Result, error) {
+	jobs, err := s.Jobs(replication)
+	if err != nil {
+		return nil, err
+	}
+	cfg, err := s.Config(jobs, replication)
+	if err != nil {
+		return nil, err
+	}
+	return sim.Run(cfg)
+}
+
+// Given reports whether a file or an override set the key at path.
+func (s *Scenario) Given(path string) bool {
+	split, err := keys.SplitPath(path)
+	return err == nil && s.given.Get(split...) != nil
+}
+
+// Value returns the setting at path, defaults included, or "" if there is none.
+func (s *Scenario) Value(path string) string {
+	split, err := keys.SplitPath(path)
+	if err != nil {
+		return ""
+	}
+	tree, err := keys.Encode(&s.config, "")
+	if err != nil || tree.Get(split...) == nil {
+		return ""
+	}
+	return tree.Get(split...).String()
+}
+
+// YAML returns every setting as one scenario file that needs no other but the
+// given traces, which are to be read as this scenario's were.
+func (s *Scenario) YAML(traceFiles ...string) ([]byte, error) {
+	c := s.config
+	c.Workload.Trace = traceFiles
+	return c.yaml()
+}
+
+func (c *config) yaml() ([]byte, error) {
+	tree, err := keys.Encode(c, "")
+	if err != nil {
+		return nil, err
+	}
+	return tree.YAML()
+}
+
+// Save writes files that rerun to the same result wherever they are moved:
+// scenario.yaml and, if any jobs came from a trace, workload.csv.
+func (s *Scenario) Save(create func(name string, write func(io.Writer) error) error) error {
+	const workloadFile = "workload.csv"
+	c := s.config
+	c.Workload.Trace, c.Workload.Options = nil, traces.Options{}
+	if len(s.trace.Jobs) > 0 {
+		c.Workload.Trace = []string{workloadFile}
+		if err := create(workloadFile, func(w io.Writer) error { return traces.Write(w, s.trace.Jobs) }); err != nil {
+			return err
+		}
+	}
+	text, err := c.yaml()
+	if err != nil {
+		return err
+	}
+	return create("scenario.yaml", func(w io.Writer) error {
+		_, err := w.Write(text)
+		return err
+	})
+}
