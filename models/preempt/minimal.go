@@ -22,8 +22,12 @@ func Minimal[T any](candidates []T, room Room[T]) []T {
 		removed++
 		fits = room.Fits()
 	}
-	victims := candidates[:removed]
-	for i := removed - 2; fits && i >= 0; i-- {
+	return conclude(candidates[:removed], room, fits)
+}
+
+// conclude is the second half of Minimal, for victims that have been removed.
+func conclude[T any](victims []T, room Room[T], fits bool) []T {
+	for i := len(victims) - 2; fits && i >= 0; i-- {
 		room.Restore(victims[i])
 		if room.Fits() {
 			victims = slices.Delete(victims, i, i+1)

@@ -1,0 +1,136 @@
+package ledger
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// A Claim is an amount of one cell.
+type Claim struct {
+	Cell   int
+	Amount int64
+}
+
+// Take adds claims to what the queue n uses.
+func (n *Node) Take(claims []Claim) {
+	for _, c := range claims {
+		n.Use(c.Cell, c.Amount)
+	}
+}
+
+// Return undoes Take.
+func (n *Node) Return(claims []Claim) {
+	for _, c := range claims {
+		n.Use(c.Cell, -c.Amount)
+	}
+}
+
+// Fits reports whether the queue n has room for all the claims.
+func (n *Node) Fits(claims []Claim) bool {
+	for _, c := range claims {
+		if c.Amount > n.Free(c.Cell) {
+			return false
+		}
+	}
+	return true
+}
+
+// AmountOf returns what claims ask of a cell.
+func AmountOf(claims []Claim, cell int) int64 {
+	for _, c := range claims {
+		if c.Cell == cell {
+			return c.Amount
+		}
+	}
+	return 0
+}
+
+// A Holding is the quota of one admitted workload.
+type Holding struct {
+	Queue    *Node
+	Claims   []Claim
+	Priority int32
+	// Leaving is set, by [Holding.Leave], once it has been evicted.
+	Leaving bool
+	// Queued and Admitted are cut to whole seconds, as Kubernetes stores them.
+	Queued, Admitted units.Time
+	UID              uint64
+	// Usage is that of its LocalQueue under admission fair sharing, else nil.
+	Usage *float64
+	// Owner is the gate's number for the workload.
+	Owner int
+}
+
+// CompareHoldings orders by lower priority, then later admission, then UID.
+func CompareHoldings(a, b *Holding) int {
+	switch {
+	case a.Priority != b.Priority:
+		return cmp.Compare(a.Priority, b.Priority)
+	case a.Admitted != b.Admitted:
+		return cmp.Compare(b.Admitted, a.Admitted)
+	}
+	return cmp.Compare(a.UID, b.UID)
+}
+
+// Book enters h in the books of its queue.
+func (h *Holding) Book() {
+	n := h.Queue
+	n.Take(h.Claims)
+	i, _ := slices.BinarySearchFunc(n.Holders, h, CompareHoldings)
+	n.Holders = slices.Insert(n.Holders, i, h)
+	if h.Leaving {
+		n.Leaving++
+	}
+}
+
+// Leave marks h as evicted. It keeps its quota until Release.
+func (h *Holding) Leave() {
+	h.Leaving = true
+	h.Queue.Leaving++
+}
+
+// Release undoes Book.
+func (h *Holding) Release() {
+	n := h.Queue
+	n.Return(h.Claims)
+	i, _ := slices.BinarySearchFunc(n.Holders, h, CompareHoldings)
+	// An evicted workload can be admitted again before its old holding is released.
+	i += slices.Index(n.Holders[i:], h)
+	n.Holders = slices.Delete(n.Holders, i, i+1)
+	if h.Leaving {
+		n.Leaving--
+	}
+}
+
+// A Reach says which holders a preemption policy may evict.
+type Reach uint8
+
+// The reaches of Kueue's policies.
+const (
+	Never Reach = iota
+	LowerPriority
+	LowerOrNewerEqual
+	Any
+)
+
+// Rules are the preemption settings of one ClusterQueue.
+type Rules struct {
+	Within, Reclaim Reach
+	// Borrow lets a workload that must borrow evict borrowers of a lower priority
+	// that is at most Threshold.
+	Borrow    bool
+	Threshold int32
+}
+
+// A Bid is the request of a waiting workload that does not fit.
+type Bid struct {
+	Queue    *Node
+	Rules    Rules
+	Priority int32
+	Queued   units.Time
+	Claims   []Claim
+	// Contested lists the cells in which it needs others to go.
+	Contested []int
+}

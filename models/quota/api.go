@@ -1,0 +1,94 @@
+package quota
+
+import (
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// The digests of the messages that name no numbers. 0 is no message yet.
+const (
+	plainMessage uint64 = 1 + iota
+	skippedMessage
+)
+
+const (
+	admissionEvents, evictionEvents = 2, 3
+	parallelEvictions               = 8
+	// Repeats of an Event are folded into a series after the second. The older
+	// recorder sends them until its spam filter stops them.
+	repeatedEvents, legacyRepeatedEvents = 2, 25
+)
+
+// An api is Kueue's client of the API server, with its one token bucket.
+type api struct {
+	// now is how far the present cycle has got through its blocking writes.
+	now sim.Time
+	// spent is how far the bucket was below full at the time filled. Beyond the
+	// burst it is debt, which later writes wait for.
+	spent  float64
+	filled sim.Time
+
+	statusWrites, eventWrites, jobWrites int
+	// failedAttempts leaves out the repeats that spinning trees sit out.
+	failedAttempts int
+}
+
+// spend takes n tokens, and returns when the last is paid for.
+func (g *Gate) spend(n int) sim.Time {
+	a := &g.api
+	if g.qps <= 0 {
+		return a.now
+	}
+	if a.now > a.filled {
+		// The conversion keeps the product from being fused, which rounds differently.
+		a.spent = max(0, a.spent-float64((a.now-a.filled).Seconds()*g.qps))
+		a.filled = a.now
+	}
+	if a.spent += float64(n); a.spent <= g.burst {
+		return a.now
+	}
+	return a.now + units.FromSeconds((a.spent-g.burst)/g.qps)
+}
+
+// writeStatus sends n status writes at once, and returns when they may go out.
+func (g *Gate) writeStatus(n int) sim.Time {
+	g.api.statusWrites += n
+	return g.spend(n)
+}
+
+func (g *Gate) writeEvents(n int) {
+	g.api.eventWrites += n
+	if !g.legacy {
+		g.spend(n)
+	}
+}
+
+// writeAdmission returns when the job may start. The cycle does not wait for that.
+func (g *Gate) writeAdmission() sim.Time {
+	done := g.writeStatus(1) + g.start
+	g.writeEvents(admissionEvents)
+	if n := g.cfg.JobWrites; n > 0 {
+		g.api.jobWrites += n
+		g.spend(n)
+	}
+	return done
+}
+
+// writePending records a failed attempt, and reports whether that took any write.
+func (g *Gate) writePending(w *workload, message uint64) bool {
+	g.api.failedAttempts++
+	if g.cfg.ConstantMessage {
+		message = plainMessage
+	}
+	changed := message != w.message && (w.message == 0 || g.api.now-w.written >= g.cfg.UpdateInterval)
+	if changed {
+		g.api.now = g.writeStatus(1) + g.write
+		w.message, w.written, w.events = message, g.api.now, 0
+	}
+	if !g.pendingEvents || w.events >= legacyRepeatedEvents || !g.legacy && w.events >= repeatedEvents {
+		return changed
+	}
+	w.events++
+	g.writeEvents(1)
+	return true
+}

@@ -1,0 +1,192 @@
+package quota
+
+import (
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
+)
+
+// A mode is how a request can be met, worst first.
+type mode uint8
+
+const (
+	noFit     mode = iota
+	noVictims      // evictions might help, but there is nobody to evict
+	preempts       // it needs victims from its own queue
+	reclaims       // it needs victims from other queues only
+	fit
+)
+
+// A grade is a mode, and how far up the tree of cohorts the request borrows.
+type grade struct {
+	mode  mode
+	level int
+}
+
+// A head is the workload that a queue offers to one cycle, with its assignment.
+type head struct {
+	*workload
+	grade
+	claims    []ledger.Claim
+	contested []int
+	victims   []*ledger.Holding
+	flavors   []string
+	// digest stands for the message of its status, which names every shortfall.
+	digest uint64
+	// unfinished is whether flavors remain that its scan did not get to.
+	unfinished bool
+	// resumed is whether its scan left out flavors that an earlier one had tried.
+	resumed bool
+	fate    fate
+}
+
+func (h *head) mention(a, b int64) {
+	const prime = 1099511628211
+	h.digest = ((h.digest^uint64(a))*prime ^ uint64(b)) * prime
+}
+
+// better reports whether a ranks above b in the queue's search for a flavor.
+func (g *Gate) better(q *queue, a, b grade) bool {
+	hopeless := noVictims
+	if g.legacy {
+		hopeless = noFit
+	}
+	if a.mode != b.mode && (!q.levelsFirst || a.level == b.level || min(a.mode, b.mode) <= hopeless) {
+		return a.mode > b.mode
+	}
+	return a.level < b.level && a.mode != noFit
+}
+
+// nominate assigns flavors to w, and finds its victims if it needs any.
+func (g *Gate) nominate(w *workload) *head {
+	q, k := w.queue, w.class.kind
+	h := &q.head
+	h.workload, h.grade, h.digest, h.unfinished, h.resumed = w, grade{mode: fit}, plainMessage, false, false
+	h.claims, h.contested, h.victims, h.flavors = h.claims[:0], h.contested[:0], h.victims[:0], h.flavors[:0]
+	if k.defect != "" {
+		h.mode = noFit
+		return h
+	}
+	if len(w.resume) != len(k.demands) || w.scanReleases != q.releases && (g.legacy || w.scanCycle < g.cycles-1) {
+		w.forgetScan()
+	}
+	w.scanReleases, w.scanCycle = q.releases, g.cycles
+	h.resumed = w.midScan()
+	for i := 0; i < len(k.demands) && h.mode != noFit; i++ {
+		if g.scan(h, i); h.mode == noFit {
+			// The pod set that fails keeps no position, and later ones were not scanned.
+			clear(w.resume[slices.IndexFunc(k.demands, func(d demand) bool { return d.set == k.demands[i].set }):])
+		}
+	}
+	h.unfinished = w.midScan()
+	// For a single cell, scan has made this very search.
+	if h.mode != noFit && h.mode != fit && (h.mode != noVictims || len(h.claims) > 1) {
+		h.victims = append(h.victims, g.victims(w, h.claims, h.contested)...)
+	}
+	return h
+}
+
+func (w *workload) forgetScan() {
+	w.resume = slices.Grow(w.resume[:0], len(w.class.kind.demands))[:len(w.class.kind.demands)]
+	clear(w.resume)
+}
+
+// scan chooses the flavor for one demand, going on from where its last scan stopped.
+func (g *Gate) scan(h *head, index int) {
+	q, d := h.queue, &h.class.kind.demands[index]
+	var chosen *option
+	best, from := grade{mode: noFit}, h.resume[index]
+	h.resume[index] = 0
+	for i := range d.options {
+		o := &d.options[i]
+		if o.position < from {
+			continue
+		}
+		got := g.gradeFlavor(h, o)
+		if got.mode > noVictims && (got.mode == fit || !q.nextOnPreempt) && (got.level == 0 || !q.nextOnBorrow) {
+			chosen, best, h.resume[index] = o, got, (o.position+1)%d.flavors
+			break
+		}
+		if g.better(q, got, best) {
+			chosen, best = o, got
+		}
+	}
+	h.mode, h.level = min(h.mode, best.mode), max(h.level, best.level)
+	if chosen == nil {
+		return
+	}
+	h.claims, h.flavors = addClaims(h.claims, chosen.claims), append(h.flavors, chosen.flavor)
+	if best.mode == fit {
+		return
+	}
+	for _, c := range chosen.claims {
+		amount := ledger.AmountOf(h.claims, c.Cell)
+		if amount <= q.node.Free(c.Cell) {
+			// A cell that fits may borrow further up than the worst one does.
+			level, _ := q.node.Level(c.Cell, amount)
+			h.level = max(h.level, level)
+		} else if !slices.Contains(h.contested, c.Cell) {
+			h.contested = append(h.contested, c.Cell)
+		}
+	}
+}
+
+// gradeFlavor returns the grade of an option's worst cell.
+func (g *Gate) gradeFlavor(h *head, o *option) grade {
+	worst := grade{mode: fit}
+	for i, c := range o.claims {
+		c.Amount += ledger.AmountOf(h.claims, c.Cell)
+		if got := g.gradeCell(h, c, worst.mode != noFit); i == 0 || g.better(h.queue, worst, got) {
+			worst = got
+		}
+	}
+	return worst
+}
+
+func (g *Gate) gradeCell(h *head, c ledger.Claim, search bool) grade {
+	q := h.queue
+	cell := &q.node.Cells[c.Cell]
+	if c.Amount > cell.Most {
+		return grade{mode: noFit}
+	}
+	short := c.Amount - max(0, q.node.Free(c.Cell))
+	level, belowRoot := q.node.Level(c.Cell, c.Amount)
+	if short <= 0 {
+		return grade{fit, level}
+	}
+	h.mention(int64(c.Cell), short)
+	mayPreempt := c.Amount <= cell.Nominal || belowRoot || q.rules.Borrow || g.fair && q.rules.Reclaim != ledger.Never
+	if !mayPreempt || !search {
+		return grade{mode: noFit}
+	}
+	g.oneClaim[0], g.oneCell[0] = c, c.Cell
+	victims := g.victims(h.workload, g.oneClaim[:], g.oneCell[:])
+	if len(victims) == 0 {
+		return grade{noVictims, level}
+	}
+	got := grade{mode: reclaims}
+	for _, v := range victims {
+		v.Queue.Return(v.Claims)
+		if v.Queue == q.node {
+			got.mode = preempts
+		}
+	}
+	got.level, _ = q.node.Level(c.Cell, c.Amount)
+	for _, v := range victims {
+		v.Queue.Take(v.Claims)
+	}
+	return got
+}
+
+func (g *Gate) victims(w *workload, claims []ledger.Claim, contested []int) []*ledger.Holding {
+	q, b := w.queue, &g.bid
+	if q.rules.Within == ledger.Never && q.rules.Reclaim == ledger.Never {
+		return nil
+	}
+	b.Queue, b.Rules, b.Priority, b.Queued, b.Claims, b.Contested = q.node, q.rules, w.Priority, w.Queued, claims, contested
+	return g.policy.Victims(b)
+}
+
+func (w *workload) midScan() bool {
+	return slices.ContainsFunc(w.resume, func(position int) bool { return position > 0 })
+}

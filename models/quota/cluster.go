@@ -1,0 +1,275 @@
+package quota
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
+	"github.com/gpuqsim/gpuqsim/models/preempt"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// A cluster is one Config, made ready to run. A change of settings builds a new one.
+type cluster struct {
+	cfg     *Config
+	flavors map[string]*Flavor
+	queues  map[string]*queue
+	trees   []*tree
+	// locals lists the LocalQueues by name without namespace.
+	locals map[string][]*localQueue
+	routes map[*sim.Owner]*route
+
+	fair     bool
+	policy   preempt.QuotaPolicy
+	warnings []string
+}
+
+// A tree is the queues under one root cohort, or a lone queue. Trees share no quota.
+type tree struct {
+	root   *ledger.Node
+	queues []*queue
+
+	// A busy tree takes part in the next cycle. A spinning one has heads too, but
+	// its cycles would all fail alike, so it sits them out until something changes.
+	busy, spinning bool
+	// fruitless counts its latest cycles in which no workload moved.
+	fruitless int
+	// restless is whether its next cycle may yet differ from the last.
+	restless bool
+
+	// wakeAt is when the running wake-up timer fires. The kernel's timer is only
+	// set if there is something to wake.
+	wakeAt    sim.Time
+	wakeTimer sim.Timer
+	// parked lists the classes that the wake-up concerns.
+	parked []*class
+}
+
+// A queue is a ClusterQueue.
+type queue struct {
+	*Queue
+	node   *ledger.Node
+	tree   *tree
+	groups []group
+	rules  ledger.Rules
+	// defect says why it can never admit anything, if so.
+	defect string
+	// own is the LocalQueue of the jobs that name this queue directly.
+	own *localQueue
+	// locals lists every LocalQueue that leads here.
+	locals []*localQueue
+
+	strict, usageBased                       bool
+	nextOnBorrow, nextOnPreempt, levelsFirst bool
+
+	kinds map[*sim.Shape]*kind
+	backlog
+	head head
+	// releases counts the workloads that have given back its quota.
+	releases int64
+}
+
+// cellNumbers keeps each cell's number across changes of settings, so that the
+// claims of admitted workloads stay good.
+type cellNumbers struct {
+	numbers map[cellName]int
+	names   []cellName
+}
+
+func (c *cellNumbers) number(name cellName) int {
+	n, known := c.numbers[name]
+	if !known {
+		n = len(c.names)
+		c.numbers[name], c.names = n, append(c.names, name)
+	}
+	return n
+}
+
+func (c *cellNumbers) byResource() [][]int {
+	var resources [][]int
+	index := map[string]int{}
+	for cell, name := range c.names {
+		if _, seen := index[name.resource]; !seen {
+			index[name.resource], resources = len(resources), append(resources, nil)
+		}
+		resources[index[name.resource]] = append(resources[index[name.resource]], cell)
+	}
+	return resources
+}
+
+func newCluster(cfg *Config, policy string, cells *cellNumbers) *cluster {
+	c := &cluster{
+		cfg: cfg, flavors: map[string]*Flavor{}, queues: map[string]*queue{},
+		locals: map[string][]*localQueue{}, routes: map[*sim.Owner]*route{},
+	}
+	for _, f := range cfg.everyFlavor() {
+		c.flavors[f.Name] = &Flavor{Name: f.Name}
+	}
+	for i := range cfg.Flavors {
+		c.flavors[cfg.Flavors[i].Name] = &cfg.Flavors[i]
+	}
+	queues := make([]*queue, len(cfg.Queues))
+	for i := range cfg.Queues {
+		queues[i] = c.newQueue(&cfg.Queues[i], policy, cells)
+	}
+	c.plant(queues, cells)
+	c.addLocalQueues()
+	c.choosePolicy(policy)
+	return c
+}
+
+func (c *cluster) newQueue(spec *Queue, policy string, cells *cellNumbers) *queue {
+	q := &queue{
+		Queue: spec, groups: spec.Nominal.groups(), rules: spec.Preemption.rules(policy),
+		kinds:  map[*sim.Shape]*kind{},
+		strict: spec.Strategy == strict, usageBased: spec.UsageBased && c.cfg.AdmissionFairSharing != nil,
+		nextOnBorrow: spec.Fungibility.Borrow == nextFlavor, nextOnPreempt: spec.Fungibility.Preempt != stopSearch,
+		levelsFirst: spec.Fungibility.Prefer == preferEvict,
+	}
+	q.own = &localQueue{id: "cluster queue " + q.Name, name: q.Name, queue: q, weight: 1}
+	q.locals = []*localQueue{q.own}
+	c.queues[q.Name] = q
+	for _, g := range q.groups {
+		for _, flavor := range g.flavors {
+			for _, resource := range g.resources {
+				cells.number(cellName{flavor, resource})
+			}
+			if f := c.flavors[flavor]; f != nil && f.Missing {
+				q.defect = fmt.Sprintf("ClusterQueue %s is inactive, since its ResourceFlavor %s is not defined (add that manifest, or set quota.flavors[%s].missing=false)", q.Name, flavor, flavor)
+			}
+		}
+	}
+	if spec.UsageBased && !q.usageBased {
+		c.warnings = append(c.warnings, fmt.Sprintf("ClusterQueue %s is usage-based, which has no effect without admissionFairSharing in the Configuration (quota.admission_fair_sharing)", q.Name))
+	}
+	return q
+}
+
+// rules applies the scenario's preemption policy to a queue's own settings.
+func (p Preemption) rules(policy string) ledger.Rules {
+	switch policy {
+	case "none":
+		p = Preemption{}
+	case "priority":
+		p = Preemption{Within: lowerPriority, Reclaim: lowerPriority, Borrow: lowerPriority}
+	case "classic", "fair-sharing":
+		if p == (Preemption{}) {
+			p = Preemption{Within: lowerPriority, Reclaim: anyPriority}
+		}
+	}
+	reach := map[string]ledger.Reach{lowerPriority: ledger.LowerPriority, lowerOrNewer: ledger.LowerOrNewerEqual, anyPriority: ledger.Any}
+	return ledger.Rules{
+		Within: reach[p.Within], Reclaim: reach[p.Reclaim],
+		Borrow: p.Borrow == lowerPriority, Threshold: valueOr(p.Threshold, math.MaxInt32),
+	}
+}
+
+func (c *cluster) choosePolicy(policy string) {
+	var strategies []string
+	if f := c.cfg.FairSharing; f != nil {
+		c.fair, strategies = f.Enable, f.Strategies
+	}
+	c.fair = policy == "fair-sharing" || c.fair && policy != "classic"
+	c.policy = preempt.Classic()
+	if c.fair && policy != "priority" {
+		both := len(strategies) == 0
+		c.policy = preempt.FairSharing(both || slices.Contains(strategies, finalShare), both || slices.Contains(strategies, initialShare))
+	}
+}
+
+// plant builds the ledger, and sorts the queues into their trees.
+func (c *cluster) plant(queues []*queue, cells *cellNumbers) {
+	for _, spec := range c.cfg.Cohorts {
+		for cell := range spec.Nominal.all {
+			cells.number(cell)
+		}
+	}
+	cohorts := map[string]*ledger.Node{}
+	cohort := func(name string) *ledger.Node {
+		if cohorts[name] == nil {
+			cohorts[name] = ledger.NewNode(name, len(cells.names))
+		}
+		return cohorts[name]
+	}
+	circular := map[*ledger.Node]bool{}
+	for _, spec := range c.cfg.Cohorts {
+		n := cohort(spec.Name)
+		spec.fill(n, cells)
+		switch {
+		case spec.Parent == "":
+		case cohort(spec.Parent).Root() == n:
+			circular[n] = true
+		default:
+			cohort(spec.Parent).Adopt(n)
+		}
+	}
+	trees := map[*ledger.Node]*tree{}
+	for _, q := range queues {
+		q.node = ledger.NewNode(q.Name, len(cells.names))
+		q.fill(q.node, cells)
+		if q.Cohort != "" {
+			cohort(q.Cohort).Adopt(q.node)
+		}
+		root := q.node.Root()
+		if trees[root] == nil {
+			trees[root] = &tree{root: root, wakeAt: -1}
+			c.trees = append(c.trees, trees[root])
+		}
+		q.tree = trees[root]
+		q.tree.queues = append(q.tree.queues, q)
+		c.judge(q, circular[root])
+	}
+	resources := cells.byResource()
+	for _, t := range c.trees {
+		t.root.Derive(resources)
+	}
+}
+
+// judge finds out whether q is active, and warns if it can never admit.
+func (c *cluster) judge(q *queue, circular bool) {
+	if circular {
+		q.defect = fmt.Sprintf("ClusterQueue %s is inactive, since its cohort %s is its own ancestor (break the cycle of parents)", q.Name, q.tree.root.Name)
+	}
+	q.node.Closed = q.defect != "" || stopped(q.Stop)
+	if q.defect == "" && q.Namespaces.Match == "none" {
+		q.defect = fmt.Sprintf("ClusterQueue %s has no namespaceSelector, which matches no namespace (write namespaceSelector: {} to match all)", q.Name)
+	}
+	if q.defect != "" {
+		c.warnings = append(c.warnings, q.defect+": it will never admit a job")
+	}
+}
+
+func stopped(policy string) bool { return policy == holding || policy == draining }
+
+func (q *Quotas) fill(n *ledger.Node, cells *cellNumbers) {
+	n.Weight = valueOr(q.Weight, 1)
+	for cell, quantity := range q.Nominal.all {
+		n.Cells[cells.number(cell)].Nominal = checkedAmount(cell, quantity)
+	}
+	for cell, quantity := range q.BorrowingLimit.all {
+		n.Cells[cells.number(cell)].BorrowingLimit = checkedAmount(cell, quantity)
+	}
+	for cell, quantity := range q.LendingLimit.all {
+		n.Cells[cells.number(cell)].LendingLimit = checkedAmount(cell, quantity)
+	}
+}
+
+// checkedAmount converts a quantity that Check has seen.
+func checkedAmount(cell cellName, q units.Quantity) int64 {
+	amount, _ := q.Amount(cell.resource)
+	return amount
+}
+
+// gpus returns the nominal GPU quota of all queues and cohorts.
+func (c *Config) gpus() (total int64) {
+	for _, m := range c.members() {
+		for cell, q := range m.Nominal.all {
+			if cell.resource == units.GPU {
+				total = min(total+checkedAmount(cell, q), ledger.Unlimited)
+			}
+		}
+	}
+	return total
+}

@@ -1,0 +1,230 @@
+package quota
+
+import (
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
+)
+
+// A fate is what one cycle does with a head.
+type fate uint8
+
+const (
+	undecided fate = iota // the cycle was halted before it
+	failed
+	skipped // another head took what it was counting on
+	preempting
+	admitted
+)
+
+// A cycle is the working state of one scheduling cycle. Kueue works on a snapshot
+// of the cluster; here the cycle writes in the ledger itself, and undoes it after.
+type cycle struct {
+	// heads is all that were nominated; contenders, those of one tree still to be decided.
+	heads, contenders []*head
+	// reserved is quota counted as used on behalf of heads that are not admitted.
+	reserved []reservation
+	// chosen holds the victims of the tree's heads so far.
+	chosen          []*ledger.Holding
+	tried, admitted bool
+}
+
+type reservation struct {
+	node *ledger.Node
+	ledger.Claim
+}
+
+// schedule runs one cycle: it takes a head from every queue, decides them tree by
+// tree, and puts back those that were not admitted.
+func (g *Gate) schedule() {
+	c := &g.current
+	c.heads, c.tried, c.admitted = c.heads[:0], false, false
+	g.cycles++
+	g.api.now = g.port.Now() + g.cycle
+	for _, t := range g.busy {
+		t.fruitless++
+		t.restless = false
+		g.takeHeads(t)
+		g.decide(t)
+	}
+	for _, h := range c.heads {
+		if h.fate != admitted && h.fate != undecided {
+			g.putBack(h)
+		}
+	}
+	g.pace()
+}
+
+func (g *Gate) takeHeads(t *tree) {
+	c := &g.current
+	c.contenders = c.contenders[:0]
+	for _, q := range t.queues {
+		if len(q.ready) == 0 || q.node.Closed {
+			continue
+		}
+		c.tried = true
+		if q.usageBased {
+			g.sampleUsage(q)
+		}
+		if h := g.lookAhead(q); h != nil {
+			c.heads = append(c.heads, h)
+			if h.fate = failed; h.mode != noFit {
+				h.fate, c.contenders = undecided, append(c.contenders, h)
+			}
+		}
+	}
+}
+
+// lookAhead nominates the queue's first workload, or where that is allowed and
+// it fails, one of the next.
+func (g *Gate) lookAhead(q *queue) *head {
+	h := g.nominate(q.first())
+	for n := g.cfg.LookAhead; n > 0 && !q.strict && h.mode != fit && len(h.victims) == 0; n-- {
+		h.fate = failed
+		g.putBack(h)
+		if len(q.ready) == 0 {
+			return nil
+		}
+		h = g.nominate(q.first())
+	}
+	return h
+}
+
+func (g *Gate) decide(t *tree) {
+	c := &g.current
+	someAdmitted := false
+	if !g.fair && len(c.contenders) > 1 {
+		slices.SortFunc(c.contenders, compareHeads)
+	}
+	for rest := c.contenders; len(rest) > 0 && !g.halted; rest = rest[1:] {
+		if g.fair && len(rest) > 1 {
+			i := fairest(t.root, rest)
+			rest[0], rest[i] = rest[i], rest[0]
+		}
+		rest[0].fate = g.decideHead(rest[0], len(rest) == 1)
+		someAdmitted = someAdmitted || rest[0].fate == admitted
+	}
+	c.reserve(-1)
+	c.reserved, c.chosen = c.reserved[:0], c.chosen[:0]
+	if someAdmitted {
+		c.admitted, t.fruitless = true, 0
+		for _, q := range t.queues {
+			g.reattribute(q, false)
+		}
+	}
+}
+
+// decideHead gives h its turn. Nothing need be reserved after the last head.
+func (g *Gate) decideHead(h *head, last bool) fate {
+	c := &g.current
+	switch {
+	case h.mode != fit && len(h.victims) == 0:
+		// A queue that can reclaim from anyone has no need to keep borrowers out.
+		if !last && h.queue.rules.Reclaim != ledger.Any {
+			c.block(h)
+		}
+		return failed
+	case !c.stillFits(h):
+		return skipped
+	case h.mode != fit:
+		for _, claim := range h.claims {
+			c.add(h.queue.node, claim)
+		}
+		c.chosen = append(c.chosen, h.victims...)
+		g.preempt(h)
+		return preempting
+	case g.cfg.PodsReady.Block && g.unready > 0:
+		g.halted = true
+		h.forgetScan()
+		return undecided
+	}
+	g.admit(h)
+	return admitted
+}
+
+// block keeps later heads from taking the quota that h is waiting for.
+func (c *cycle) block(h *head) {
+	for _, claim := range h.claims {
+		cell := &h.queue.node.Cells[claim.Cell]
+		room := cell.Nominal - cell.Used
+		if h.level > 0 {
+			room += cell.BorrowingLimit
+		}
+		claim.Amount = min(claim.Amount, max(0, room))
+		c.add(h.queue.node, claim)
+	}
+}
+
+func (c *cycle) add(node *ledger.Node, claim ledger.Claim) {
+	node.Use(claim.Cell, claim.Amount)
+	c.reserved = append(c.reserved, reservation{node, claim})
+}
+
+// reserve takes the reservations out of the ledger (-1) or puts them back (1).
+func (c *cycle) reserve(sign int64) {
+	for _, r := range c.reserved {
+		r.node.Use(r.Cell, sign*r.Amount)
+	}
+}
+
+// stillFits reports whether h can go ahead after the heads before it.
+func (c *cycle) stillFits(h *head) bool {
+	node := h.queue.node
+	if len(c.chosen)+len(h.victims) == 0 {
+		return node.Fits(h.claims)
+	}
+	if slices.ContainsFunc(h.victims, func(v *ledger.Holding) bool { return slices.Contains(c.chosen, v) }) {
+		return false
+	}
+	before := len(c.chosen)
+	c.chosen = append(c.chosen, h.victims...)
+	for _, v := range c.chosen {
+		v.Queue.Return(v.Claims)
+	}
+	fits := node.Fits(h.claims)
+	for _, v := range c.chosen {
+		v.Queue.Take(v.Claims)
+	}
+	c.chosen = c.chosen[:before]
+	if fits && h.mode == fit {
+		// Kueue would admit it into quota that the victims have yet to give up.
+		// Here it waits for them, so that no quota is ever exceeded.
+		c.reserve(-1)
+		fits = node.Fits(h.claims)
+		c.reserve(1)
+	}
+	return fits
+}
+
+// putBack returns a head that was not admitted to its queue, and writes its status.
+func (g *Gate) putBack(h *head) {
+	w, q := h.workload, h.queue
+	parks := h.fate == failed && !q.strict && !h.unfinished
+	switch {
+	case parks:
+		g.park(w, g.hashing)
+		q.tree.fruitless = 0
+	case h.fate == preempting:
+		w.forgetScan()
+		h.mention(nowhere, int64(len(h.victims)))
+		if !q.strict {
+			q.sticky = w
+		}
+	case h.fate == skipped:
+		h.digest = skippedMessage
+		if g.legacy {
+			w.forgetScan()
+		}
+	}
+	if q.blocked == parks {
+		q.blocked = !parks
+		g.reattribute(q, false)
+	}
+	if w.class.kind.place >= maxAttributed {
+		g.attribute(w.class.kind)
+	}
+	// A scan that goes on from another flavor may end differently.
+	if g.writePending(w, h.digest) || h.unfinished && h.fate != preempting || h.resumed {
+		q.tree.restless = true
+	}
+}

@@ -1,0 +1,164 @@
+// Package quota models Kueue: ClusterQueues that admit workloads against quota
+// by flavor, borrow within cohorts and preempt, and the control plane that does
+// this in cycles, with its timers and its rate limit.
+//
+// It follows Kueue 0.19 with default feature gates, and earlier releases back to
+// 0.15 where they differ. Like Kueue, it counts quota and never looks at machines.
+// docs/kueue.md lists what is left out.
+package quota
+
+import (
+	"math"
+
+	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
+	"github.com/gpuqsim/gpuqsim/models/preempt"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// A Gate is Kueue in one run.
+type Gate struct {
+	port *sim.Port
+	*cluster
+	tuning
+	// evictionsFail is whether a victim comes back, if at all, as a new workload.
+	evictionsFail bool
+	countsGPUs    bool
+	cells         cellNumbers
+
+	tasks sim.Table[taskState]
+	// workloads holds every workload object, by its Owner number; spare, the unused ones.
+	workloads, spare []*workload
+	created          int
+
+	loop
+	current cycle
+	api     api
+	// The lines carry workloads to their queue, to their start, and to the release
+	// of their quota. Victims are released and requeued through one line, in that order.
+	arriving, starting, finishing, evicting line
+	readiness
+	nextSample sim.Timer
+
+	scratch  []ledger.Claim
+	bid      ledger.Bid
+	oneClaim [1]ledger.Claim
+	oneCell  [1]int
+}
+
+// taskState is what outlasts one workload object of a task.
+type taskState struct {
+	w *workload
+	// requeued is whether the task will enter again as the same Workload.
+	requeued bool
+	index    int
+	history
+}
+
+// New returns the gate for a Config that has passed [Config.Check]. preemption may be nil.
+func New(cfg *Config, preemption *preempt.Config) *Gate {
+	g := &Gate{cells: cellNumbers{numbers: map[cellName]int{}}}
+	g.configure(cfg, preemption)
+	return g
+}
+
+func (g *Gate) configure(cfg *Config, preemption *preempt.Config) {
+	if preemption == nil {
+		preemption = &preempt.Config{}
+	}
+	g.cluster, g.tuning = newCluster(cfg, preemption.Policy, &g.cells), cfg.tuning()
+	g.evictionsFail = preemption.Cost().Fail
+	for _, t := range g.trees {
+		t.wakeTimer.Fire = func() { g.wake(t) }
+	}
+}
+
+// Open implements [sim.Gate].
+func (g *Gate) Open(p *sim.Port) {
+	g.port = p
+	g.nextCycle.Fire, g.nextSample.Fire = p.RequestPass, g.stirSampled
+	g.arriving.open(p, g.arrive)
+	g.starting.open(p, g.grant)
+	g.finishing.open(p, g.free)
+	g.evicting.open(p, func(w *workload) {
+		if w.state == leaving {
+			g.free(w)
+		} else {
+			g.arrive(w)
+		}
+	})
+	g.deadlines.open(p, g.timeOut)
+	g.announce()
+}
+
+// announce tells the kernel of the present settings.
+func (g *Gate) announce() {
+	for _, warning := range g.warnings {
+		g.port.Warn(warning)
+	}
+	if gpus := g.cfg.gpus(); gpus > 0 || g.countsGPUs {
+		g.countsGPUs = true
+		g.port.SetCapacity(sim.BasisQuota, gpus)
+	}
+}
+
+// Enter implements [sim.Gate].
+func (g *Gate) Enter(t *sim.Task) {
+	now, state := g.port.Now(), g.tasks.At(t)
+	via, delay := &g.evicting, g.evict
+	if !state.requeued || state.index != t.Index() {
+		via, delay = &g.arriving, g.submit
+		state.index, state.history = t.Index(), history{created: wholeSeconds(now), requeuedAs: wholeSeconds(now), uid: g.newUID(t)}
+	}
+	w := g.newWorkload()
+	state.w, state.requeued = w, false
+	w.task, w.history, w.state = t, state.history, arriving
+	w.Queued, w.UID = w.requeuedAs, w.uid
+	g.place(w)
+	via.send(w, now+delay)
+}
+
+func wholeSeconds(t sim.Time) sim.Time { return t - t%units.Second }
+
+func (g *Gate) newUID(t *sim.Task) uint64 {
+	g.created++
+	if !g.cfg.Shuffle {
+		return uint64(g.created)
+	}
+	// The count in the lower half keeps it unique.
+	draw := g.port.Stream("uid").Key(t.ID).Uniform(t.Preemptions())
+	return uint64(draw*math.MaxUint32)<<32 | uint64(uint32(g.created))
+}
+
+// Leave implements [sim.Gate].
+func (g *Gate) Leave(t *sim.Task, granted bool) {
+	state := g.tasks.At(t)
+	w, now := state.w, g.port.Now()
+	state.w = nil
+	if w.state < starting {
+		g.withdraw(w)
+		return
+	}
+	evicted := granted && t.Evicted() && w.Leaving
+	if evicted && !g.evictionsFail && !t.Outcome().Ended() {
+		w.spent += now - w.started
+		state.requeued, state.history = true, w.history
+	}
+	g.markReady(w)
+	w.limit.Stop()
+	w.task, w.state = nil, leaving
+	w.serial++
+	if evicted {
+		g.evicting.send(w, now+g.evict)
+	} else {
+		g.finishing.send(w, now+g.release)
+	}
+}
+
+// Pass implements [sim.Gate].
+func (g *Gate) Pass() {
+	g.deadlines.arm()
+	if len(g.busy) > 0 && !g.halted && g.begins <= g.port.Now() {
+		g.schedule()
+	}
+}

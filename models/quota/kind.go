@@ -1,0 +1,176 @@
+package quota
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+const podsResource = "pods"
+
+// A kind is one shape in one queue, with the flavors that it may use worked out.
+type kind struct {
+	queue   *queue
+	demands []demand
+	// defect says why it has no assignment at all, if so.
+	defect  string
+	classes map[int32]*class
+
+	// waiters share clock. While there are any, the kind is queue.waiting[place].
+	clock          sim.Clock
+	waiters, place int
+}
+
+// A demand is what one pod set asks of one resource group.
+type demand struct {
+	set     int
+	options []option
+	// flavors is the length of the group's list, whether eligible or not.
+	flavors int
+}
+
+// An option is a demand in one eligible flavor, at a position in the group's list.
+type option struct {
+	flavor   string
+	position int
+	claims   []ledger.Claim
+}
+
+func (g *Gate) kindOf(q *queue, shape *sim.Shape) *kind {
+	k := q.kinds[shape]
+	if k != nil {
+		return k
+	}
+	k = &kind{queue: q, classes: map[int32]*class{}}
+	q.kinds[shape] = k
+	for i, set := range shape.Sets() {
+		requests := g.requests(&set)
+		for _, r := range requests {
+			covers := func(gr group) bool { return slices.Contains(gr.resources, r.Resource) }
+			if r.Resource != podsResource && !slices.ContainsFunc(q.groups, covers) {
+				k.defect = fmt.Sprintf("it asks for %s, which ClusterQueue %s does not cover (give it a nominal quota, or list it in quota.ignore)", r.Resource, q.Name)
+			}
+		}
+		for _, gr := range q.groups {
+			g.addDemand(k, i, &set, gr, requests)
+		}
+	}
+	return k
+}
+
+// requests returns what a whole pod set needs quota for.
+func (g *Gate) requests(set *sim.PodSet) []sim.Request {
+	pods, _ := units.Quantity(set.Pods).Amount(podsResource)
+	all := []sim.Request{{Resource: podsResource, Amount: pods}}
+	for _, r := range set.Requests {
+		ignored := slices.ContainsFunc(g.cfg.Ignore, func(prefix string) bool {
+			return strings.HasPrefix(r.Resource, prefix) || r.Resource == units.GPU && strings.HasPrefix("nvidia.com/gpu", prefix)
+		})
+		if !ignored && r.Resource != podsResource {
+			all = append(all, sim.Request{Resource: r.Resource, Amount: r.Amount * int64(set.Pods)})
+		}
+	}
+	return slices.DeleteFunc(all, func(r sim.Request) bool { return r.Amount <= 0 })
+}
+
+func (g *Gate) addDemand(k *kind, index int, set *sim.PodSet, gr group, requests []sim.Request) {
+	requests = slices.DeleteFunc(slices.Clone(requests), func(r sim.Request) bool { return !slices.Contains(gr.resources, r.Resource) })
+	if len(requests) == 0 {
+		return
+	}
+	d := demand{set: index, flavors: len(gr.flavors)}
+	ofType := g.typeRestriction(set, gr)
+	refusal := fmt.Sprintf("its gpu_type %s is none of the flavors of ClusterQueue %s (%s)", set.GPUType, k.queue.Name, list(gr.flavors))
+	for position, name := range gr.flavors {
+		if ofType != nil && !ofType[name] {
+			continue
+		}
+		// To ask for a flavor by its type is to accept its taints.
+		if f := g.flavors[name]; f != nil {
+			if why := f.refusal(set.Constraints, g.cfg.IgnoreTaints || ofType != nil && set.Constraints == nil); why != "" {
+				refusal = why
+				continue
+			}
+		}
+		o := option{flavor: name, position: position}
+		for _, r := range requests {
+			o.claims = append(o.claims, ledger.Claim{Cell: g.cells.number(cellName{name, r.Resource}), Amount: r.Amount})
+		}
+		d.options = append(d.options, o)
+	}
+	if d.options == nil && k.defect == "" {
+		k.defect = refusal
+	}
+	k.demands = append(k.demands, d)
+}
+
+// typeRestriction returns the flavors to which gpu_type limits a group, or nil if it does not.
+func (c *cluster) typeRestriction(set *sim.PodSet, gr group) map[string]bool {
+	if set.GPUType == "" {
+		return nil
+	}
+	ofType := c.flavorsOfType(set.GPUType)
+	if slices.ContainsFunc(gr.flavors, func(name string) bool { return ofType[name] }) {
+		return ofType
+	}
+	// A lone flavor without labels stands for every machine, and leaves types to the nodes.
+	only := c.flavors[gr.flavors[0]]
+	general := len(gr.flavors) == 1 && len(ofType) == 0 && (only == nil || len(only.Labels) == 0)
+	if general || !slices.Contains(gr.resources, units.GPU) || set.Amount(units.GPU) == 0 {
+		return nil
+	}
+	return ofType
+}
+
+// firstShort returns the first demand for which no option has room, or nil if
+// all have. taken is scratch space, and then holds the claims of those before it.
+func (k *kind) firstShort(taken *[]ledger.Claim, room func(cell int) int64) *demand {
+	*taken = (*taken)[:0]
+	for i := range k.demands {
+		d := &k.demands[i]
+		at := slices.IndexFunc(d.options, func(o option) bool { return o.shortClaim(*taken, room) < 0 })
+		if at < 0 {
+			return d
+		}
+		*taken = addClaims(*taken, d.options[at].claims)
+	}
+	return nil
+}
+
+// shortClaim returns the index of the first claim that has no room, or -1.
+func (o *option) shortClaim(taken []ledger.Claim, room func(cell int) int64) int {
+	return slices.IndexFunc(o.claims, func(c ledger.Claim) bool { return c.Amount+ledger.AmountOf(taken, c.Cell) > room(c.Cell) })
+}
+
+// fits reports whether the quota that is free now would do.
+func (k *kind) fits(scratch *[]ledger.Claim) bool {
+	node := k.queue.node
+	if k.defect != "" || node.Closed {
+		return false
+	}
+	if len(k.demands) != 1 {
+		return k.firstShort(scratch, node.Free) == nil
+	}
+	for i := range k.demands[0].options {
+		if node.Fits(k.demands[0].options[i].claims) {
+			return true
+		}
+	}
+	return false
+}
+
+// addClaims adds more to claims, which has each cell once.
+func addClaims(claims, more []ledger.Claim) []ledger.Claim {
+	for _, c := range more {
+		if i := slices.IndexFunc(claims, func(have ledger.Claim) bool { return have.Cell == c.Cell }); i >= 0 {
+			claims[i].Amount += c.Amount
+		} else {
+			claims = append(claims, c)
+		}
+	}
+	return claims
+}

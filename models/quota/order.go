@@ -1,0 +1,49 @@
+package quota
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
+)
+
+// compareHeads orders a cycle's heads: those that borrow least, then by rank.
+func compareHeads(a, b *head) int {
+	if a.level != b.level {
+		return a.level - b.level
+	}
+	return compareRanks(a, b)
+}
+
+func compareRanks(a, b *head) int {
+	if first, second := a.rank(), b.rank(); first.before(&second) {
+		return -1
+	}
+	return 1
+}
+
+// fairest returns the index of the head under n that fair sharing takes next, or
+// -1. Each cohort picks among the picks of its children.
+func fairest(n *ledger.Node, heads []*head) int {
+	if len(n.Children) == 0 {
+		return slices.IndexFunc(heads, func(h *head) bool { return h.queue.node == n })
+	}
+	best, bestBorrows, bestShare := nowhere, 0, 0.0
+	for _, child := range n.Children {
+		i := fairest(child, heads)
+		if i < 0 {
+			continue
+		}
+		h := heads[i]
+		h.queue.node.Take(h.claims)
+		borrows, share := 0, child.Share()
+		if slices.ContainsFunc(h.claims, func(c ledger.Claim) bool { return child.Over(c.Cell) }) {
+			borrows = 1
+		}
+		h.queue.node.Return(h.claims)
+		if best < 0 || cmp.Or(borrows-bestBorrows, cmp.Compare(share, bestShare), compareRanks(h, heads[best])) < 0 {
+			best, bestBorrows, bestShare = i, borrows, share
+		}
+	}
+	return best
+}

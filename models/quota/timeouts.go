@@ -1,0 +1,81 @@
+package quota
+
+import (
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// readiness follows the admitted workloads whose pods are not yet running.
+type readiness struct {
+	unready   int
+	deadlines line
+	timedOut  int
+}
+
+func (g *Gate) startDeadlines(w *workload) {
+	now := g.port.Now()
+	if w.unready && g.readyTimeout > 0 {
+		// Most pods start at this very instant, so the timer is left for Pass to set.
+		g.deadlines.add(w, now+g.readyTimeout)
+		g.port.RequestPass()
+	}
+	if g.cfg.TotalLimit && w.task.Limit > 0 {
+		if w.limit.Fire == nil {
+			w.limit.Fire = func() { g.port.End(w.task, sim.Failed) }
+		}
+		g.port.Set(&w.limit, now+w.task.Limit-w.spent)
+	}
+}
+
+// ContainerStarted implements [sim.Observer]. A pod is ready once its container runs.
+func (g *Gate) ContainerStarted(t *sim.Task) { g.markReady(g.tasks.At(t).w) }
+
+// ProcessStarted implements [sim.Observer].
+func (*Gate) ProcessStarted(*sim.Task) {}
+
+func (g *Gate) markReady(w *workload) {
+	if w == nil || !w.unready {
+		return
+	}
+	w.unready = false
+	if g.unready--; g.unready == 0 {
+		g.deadlines.clear()
+		if g.halted {
+			g.halted = false
+			g.planCycle()
+		}
+	}
+}
+
+// timeOut evicts a workload whose pods are not ready in time, or deactivates it.
+func (g *Gate) timeOut(w *workload) {
+	if !w.unready || w.Leaving {
+		return
+	}
+	settings := &g.cfg.PodsReady
+	g.timedOut++
+	w.timeouts++
+	g.writeOutsideCycle()
+	if settings.BackoffLimit != nil && w.timeouts > *settings.BackoffLimit {
+		g.port.End(w.task, sim.Failed)
+		return
+	}
+	if !settings.KeepPlace {
+		w.requeuedAs = wholeSeconds(g.port.Now())
+	}
+	backoff, most := valueOr(settings.Backoff, units.Minute), valueOr(settings.BackoffMax, units.Hour)
+	for n := 1; n < w.timeouts && 0 < backoff && backoff < most; n++ {
+		backoff *= 2
+	}
+	w.Leave()
+	g.port.Evict(w.task, sim.Eviction{NoGrace: true, SitOut: min(backoff, most)})
+	g.disturb(w.queue.tree)
+}
+
+// writeOutsideCycle pays for an eviction that is not the scheduler's, and returns when it is written.
+func (g *Gate) writeOutsideCycle() sim.Time {
+	g.api.now = g.port.Now()
+	done := g.writeStatus(1) + g.write
+	g.writeEvents(1)
+	return done
+}

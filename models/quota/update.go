@@ -1,0 +1,86 @@
+package quota
+
+import "github.com/gpuqsim/gpuqsim/models/preempt"
+
+// Update changes the settings during the run. Admitted workloads keep their quota
+// even where it is cut below their use, unless a stop policy drains them.
+func (g *Gate) Update(cfg *Config, preemption *preempt.Config) {
+	if len(g.busy) == 0 && g.spinning > 0 {
+		g.skipRepeats()
+	}
+	old := g.cluster
+	g.configure(cfg, preemption)
+	g.busy, g.spinning = nil, 0
+	g.halted = g.halted && cfg.PodsReady.Block
+	locals := g.everyLocal()
+	for id, l := range old.everyLocal() {
+		if now := locals[id]; now != nil {
+			now.usage = l.usage
+		}
+	}
+	for _, t := range old.trees {
+		t.wakeTimer.Stop()
+		for _, q := range t.queues {
+			if now := g.queues[q.Name]; now != nil {
+				now.tree.wakeAt = max(now.tree.wakeAt, t.wakeAt)
+			}
+		}
+		// The holders of a queue that is gone still release into its old tree.
+		t.queues, t.parked, t.busy, t.spinning = nil, nil, false, false
+	}
+	for _, w := range g.workloads {
+		if w.state >= starting {
+			g.moveHolder(w, locals)
+		}
+	}
+	for _, w := range g.workloads {
+		if w.state != unused && w.state < starting {
+			g.moveWaiter(w)
+		}
+	}
+	for _, t := range g.trees {
+		g.trigger(t)
+		if t.hasHeads() {
+			g.stir(t)
+		}
+	}
+	g.announce()
+}
+
+func (g *Gate) moveHolder(w *workload, locals map[string]*localQueue) {
+	q := g.queues[w.queue.Name]
+	if q == nil {
+		return
+	}
+	w.queue, w.Queue = q, q.node
+	w.Book()
+	if l := locals[w.route.local.id]; l != nil {
+		w.route = &route{local: l}
+		if w.Usage != nil {
+			w.Usage = &l.share
+		}
+	}
+	if !w.Leaving && w.state != leaving && (q.Stop == draining || w.route.local.stop == draining) {
+		g.evictAt(w, doom{at: g.writeOutsideCycle()})
+	}
+}
+
+func (g *Gate) moveWaiter(w *workload) {
+	wasParked := w.state == aside || w.state == queued && w.class.parked
+	wasSticky := w.queue != nil && w.queue.sticky == w
+	w.resume = w.resume[:0]
+	g.place(w)
+	switch {
+	case w.state == arriving:
+	case w.class == nil:
+		w.state = stranded
+	default:
+		w.enqueue()
+		if wasParked && !w.queue.strict {
+			g.park(w, false)
+		}
+		if wasSticky && !w.queue.strict {
+			w.queue.sticky = w
+		}
+	}
+}

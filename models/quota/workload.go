@@ -1,0 +1,226 @@
+package quota
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
+	"github.com/gpuqsim/gpuqsim/sim"
+)
+
+type state uint8
+
+const (
+	unused   state = iota
+	arriving       // created, and on its way to its queue
+	stranded       // it has no queue to wait in, or its LocalQueue is stopped
+	queued
+	aside    // parked on its own
+	starting // admitted; the write that says so is on its way
+	started
+	leaving // its task is gone, and its quota is about to be freed
+)
+
+// A workload is one stay of a task in the gate, from Enter until its quota is
+// freed. The objects are reused.
+type workload struct {
+	ledger.Holding
+	// resume is, for each demand, the position at which its next scan begins.
+	resume []int
+	// serial voids the workload's entries in lines when it moves on.
+	serial uint64
+	limit  sim.Timer
+	stay
+}
+
+// stay is the part of a workload that starts from zero.
+type stay struct {
+	task  *sim.Task
+	state state
+	history
+
+	route *route
+	// class is nil for a workload that is, or will be, stranded.
+	queue *queue
+	class *class
+	place int
+
+	// Its last flavor scan was in that cycle, after that many releases in its queue.
+	scanCycle, scanReleases int64
+	// message was written to its status at written, and events have been sent since.
+	message uint64
+	written sim.Time
+	events  int
+
+	flavor  string
+	started sim.Time
+	unready bool
+	// weighed is what it adds to the usage of its LocalQueue, if that is counted.
+	weighed float64
+	// doom is an eviction that came before its start.
+	doom doom
+}
+
+// history is what a Workload keeps when it is evicted and requeued.
+type history struct {
+	created, requeuedAs sim.Time
+	uid                 uint64
+	timeouts            int
+	// spent is its time admitted in earlier stays.
+	spent sim.Time
+}
+
+// A doom is an eviction that takes effect at a given time. by is good while its
+// index is byIndex.
+type doom struct {
+	at      sim.Time
+	by      *sim.Task
+	byIndex int
+}
+
+func (w *workload) rank() rank { return rank{w.Priority, w.Queued, w.UID} }
+
+func (g *Gate) newWorkload() *workload {
+	if len(g.spare) == 0 {
+		batch := make([]workload, 64)
+		for i := range batch {
+			batch[i].Owner = len(g.workloads)
+			g.workloads, g.spare = append(g.workloads, &batch[i]), append(g.spare, &batch[i])
+		}
+	}
+	w := g.spare[len(g.spare)-1]
+	g.spare = g.spare[:len(g.spare)-1]
+	w.stay, w.resume, w.Leaving, w.Usage = stay{}, w.resume[:0], false, nil
+	return w
+}
+
+func (g *Gate) recycle(w *workload) {
+	w.state = unused
+	w.serial++
+	g.spare = append(g.spare, w)
+}
+
+// place finds the class of a waiting workload, and starts charging its wait.
+func (g *Gate) place(w *workload) {
+	w.route, w.queue, w.class = g.route(w.task), nil, nil
+	w.Priority = g.priority(w.task, w.route)
+	if w.route.defect != "" || stopped(w.route.local.stop) {
+		g.port.Hold(w.task, sim.CauseQuota)
+		return
+	}
+	w.queue = w.route.local.queue
+	w.class = g.kindOf(w.queue, w.task.Shape).classOf(w.Priority)
+	g.wait(w)
+}
+
+func (g *Gate) arrive(w *workload) {
+	if w.class == nil {
+		w.state = stranded
+		return
+	}
+	w.enqueue()
+	if !w.class.parked {
+		g.stir(w.queue.tree)
+	}
+}
+
+// withdraw deletes a workload that was not admitted.
+func (g *Gate) withdraw(w *workload) {
+	g.reportMisfit(w)
+	if w.class != nil {
+		w.stopWaiting()
+		w.queue.blocked = false
+		g.reattribute(w.queue, false)
+		g.disturb(w.queue.tree)
+		g.trigger(w.queue.tree)
+	}
+	g.recycle(w)
+}
+
+func (g *Gate) admit(h *head) {
+	w := h.workload
+	w.stopWaiting()
+	w.queue.blocked = false
+	w.state, w.flavor = starting, joinFlavors(h.flavors)
+	w.Queue, w.Claims = w.queue.node, append(w.Claims[:0], h.claims...)
+	w.requeuedAs, w.Queued, w.Admitted = w.created, w.created, wholeSeconds(g.api.now)
+	w.Book()
+	if w.queue.usageBased {
+		g.countAdmission(w)
+	}
+	if g.readyTimeout > 0 || g.cfg.PodsReady.Block {
+		w.unready = true
+		g.unready++
+	}
+	g.port.Hold(w.task, sim.CauseControlPlane)
+	g.starting.send(w, g.writeAdmission())
+}
+
+func joinFlavors(flavors []string) string {
+	if len(flavors) == 1 {
+		return flavors[0]
+	}
+	slices.Sort(flavors)
+	return strings.Join(slices.Compact(flavors), "+")
+}
+
+func (g *Gate) grant(w *workload) {
+	w.state, w.started = started, g.port.Now()
+	w.task.SetFlavor(w.flavor)
+	g.port.Grant(w.task)
+	if w.Leaving {
+		g.carryOut(w)
+	}
+	g.startDeadlines(w)
+}
+
+// free gives back the quota of a workload that has left.
+func (g *Gate) free(w *workload) {
+	w.Release()
+	if w.Usage != nil {
+		g.countRelease(w)
+	}
+	t := w.queue.tree
+	w.queue.releases++
+	for _, q := range t.queues {
+		g.reattribute(q, true)
+	}
+	g.recycle(w)
+	g.disturb(t)
+	g.trigger(t)
+}
+
+// preempt evicts those victims of h that are not leaving already. The cycle waits
+// for the writes, a few at a time.
+func (g *Gate) preempt(h *head) {
+	written, done := 0, g.api.now
+	for _, v := range h.victims {
+		if v.Leaving {
+			continue
+		}
+		if written++; written%parallelEvictions == 1 {
+			g.api.now = done
+		}
+		done = g.writeStatus(1) + g.write
+		g.evictAt(g.workloads[v.Owner], doom{done, h.task, h.task.Index()})
+	}
+	if written > 0 {
+		g.api.now, h.queue.tree.fruitless = done, 0
+		g.writeEvents(written * evictionEvents)
+	}
+}
+
+func (g *Gate) evictAt(w *workload, d doom) {
+	w.Leave()
+	if w.doom = d; w.state == started {
+		g.carryOut(w)
+	}
+}
+
+func (g *Gate) carryOut(w *workload) {
+	eviction := sim.Eviction{Delay: max(0, w.doom.at-g.port.Now())}
+	if by := w.doom.by; by != nil && by.Index() == w.doom.byIndex {
+		eviction.By = by
+	}
+	g.port.Evict(w.task, eviction)
+}
