@@ -13,7 +13,12 @@ func (g *Gate) attribute() {
 			g.port.Charge(&c.clock, cause)
 		}
 	}
-	for _, e := range g.fresh {
+	fresh := g.fresh
+	g.fresh = g.fresh[:0]
+	for _, e := range fresh {
+		if e.state == arrived {
+			g.fresh = append(g.fresh, e) // this pass took its place away
+		}
 		if e.state != waiting || e.offered {
 			continue
 		}
@@ -21,7 +26,6 @@ func (g *Gate) attribute() {
 			g.port.Join(e.task, e.lane.clock)
 		}
 	}
-	g.fresh = g.fresh[:0]
 	if len(g.counters) == 0 {
 		return
 	}

@@ -64,6 +64,8 @@ type entry struct {
 	// The job is granted setup after it has reached its nodes.
 	setup sim.Time
 	timer sim.Timer
+	// card is its place in Gate.cards, plus 1.
+	card int
 }
 
 // A Gate is the scheduler of one run.
@@ -94,6 +96,8 @@ type Gate struct {
 	victims   tree
 	deadlines tree
 	wake      sim.Timer
+	// cards is what is in use of each split GPU of an undivided pool; see SplitGPU.
+	cards []int64
 }
 
 // policy is the part of a gate that follows from its settings.

@@ -114,7 +114,10 @@ func (g *Gate) release(e *entry) {
 		e.timer.Stop()
 		g.giveBack(e)
 	}
-	e.state = absent
+	if e.state = absent; e.card > 0 {
+		g.cards[e.card-1] -= e.lane.class.demand.GPUs % units.OneGPU
+		e.card = 0
+	}
 	g.cluster.Vacate(e.claims)
 	g.closeAccount(e)
 	if g.scaler != nil {
