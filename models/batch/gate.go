@@ -167,11 +167,12 @@ func (g *Gate) configure() {
 		}
 		g.ranker.configure()
 	}
+	// Slurm reserves whole nodes, which an undivided pool does not have.
+	if g.plans && (config.Backfill != "slurm" || g.cluster.Undivided()) {
+		g.plan = newPlan(g)
+	}
 	if config.isSlurm() {
 		g.slurm = newSlurm(g)
-	}
-	if g.plans && config.Backfill != "slurm" {
-		g.plan = newPlan(g)
 	}
 }
 

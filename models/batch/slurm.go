@@ -12,7 +12,7 @@ type slurm struct {
 	*Slurm
 	g *Gate
 	// table is nil without Slurm's backfill.
-	table *timetable
+	table planner
 
 	// ended lists the jobs that have ended in this instant and still hold their nodes.
 	ended            []*entry
@@ -45,8 +45,10 @@ func (t *tally) admits(pass uint64, most int) bool {
 
 func newSlurm(g *Gate) *slurm {
 	s := &slurm{Slurm: orDefaults(g.config.Slurm), g: g, users: map[string]*tally{}}
-	if g.config.Backfill == "slurm" {
-		s.table = newTimetable(s)
+	if g.config.Backfill == "slurm" && g.plan != nil {
+		s.table = g.plan
+	} else if g.config.Backfill == "slurm" {
+		s.table = &timetable{slurm: s}
 	}
 	return s
 }

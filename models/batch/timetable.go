@@ -27,8 +27,6 @@ type timetable struct {
 	removed []*entry
 }
 
-func newTimetable(s *slurm) *timetable { return &timetable{slurm: s} }
-
 func (t *timetable) reset() {
 	t.now, t.unused = t.g.port.Now(), append(t.unused, t.reserved...)
 	t.times, t.reserved = append(t.times[:0], t.now), append(t.reserved[:0], t.copyOf(nil))
