@@ -1,18 +1,39 @@
 package scenario
 
 import (
-	"strings"
+	"errors"
 
+	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/kueue"
+	"github.com/gpuqsim/gpuqsim/models/quota"
 	"github.com/gpuqsim/gpuqsim/traces"
 )
 
 // quotaKeys holds the quota section.
-type quotaKeys struct{}
-
-func isKueueObject(o traces.Object) bool {
-	return strings.Contains(o.APIVersion, "kueue.x-k8s.io/") || o.Kind == "PriorityClass"
+type quotaKeys struct {
+	Quota *quota.Config `key:"quota"`
 }
 
-func kueueSettings(clusterFiles) (conversion, error) { return conversion{}, nil }
+func isKueueObject(o traces.Object) bool { return kueue.Takes(o) }
 
-func quotaStage(*build) error { return nil }
+func kueueSettings(f clusterFiles) (c conversion, err error) {
+	c.settings, c.warnings, err = kueue.Convert(f.objects)
+	return c, err
+}
+
+func quotaStage(b *build) error {
+	if b.cfg.Quota == nil {
+		return nil
+	}
+	gate := quota.New(b.cfg.Quota, &b.cfg.Preemption)
+	b.add(gate)
+	return b.follow(func(next *config) (func(), error) {
+		if next.Quota == nil {
+			return nil, errors.New("the quota cannot be removed during a run; raise it")
+		}
+		was, now := b.cfg.Preemption, next.Preemption
+		if was.Then != now.Then || was.Checkpoint != now.Checkpoint || was.Grace.String() != now.Grace.String() {
+			return nil, errors.New("of preemption, only the policy can change during a run")
+		}
+		return func() { gate.Update(next.Quota, &next.Preemption) }, nil
+	}, "quota", "preemption")
+}

@@ -1,6 +1,7 @@
 package quota
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -71,12 +72,37 @@ func (a *Amounts) set(cell cellName, q units.Quantity) {
 	a.Flavors[i].Resources[cell.resource] = q
 }
 
+// takeBare makes plain quantities of the entries that are not flavors after all.
+func (a *Amounts) takeBare(nominal *Amounts) error {
+	resources := []string{units.GPU, units.CPU, units.Memory}
+	for cell := range nominal.all {
+		resources = append(resources, cell.resource)
+	}
+	for _, f := range a.Flavors {
+		switch {
+		case f.Bare == nil:
+			continue
+		case !slices.Contains(resources, f.Name):
+			return units.BadKey(f.Name, "is not a resource; write %s: %s, or if it is a flavor, %s: {gpu: %[2]s}",
+				cmp.Or(units.Nearest(f.Name, resources), units.GPU), f.Bare, f.Name)
+		case a.Plain == nil:
+			a.Plain = map[string]units.Quantity{}
+		}
+		a.Plain[f.Name] = *f.Bare
+	}
+	a.Flavors = slices.DeleteFunc(a.Flavors, func(f FlavorAmounts) bool { return f.Bare != nil })
+	return nil
+}
+
 // placePlain moves each plain quantity to the one flavor among known that it can mean.
 func (a *Amounts) placePlain(known []FlavorAmounts) error {
 	if len(known) == 0 {
 		return nil
 	}
 	for _, resource := range slices.Sorted(maps.Keys(a.Plain)) {
+		if slices.ContainsFunc(known, func(f FlavorAmounts) bool { return f.Name == resource }) {
+			return units.BadKey(resource, "is also the name of a flavor; write both, as in %s.%[1]s", resource)
+		}
 		names := flavorsFor(resource, known)
 		if len(names) > 1 {
 			return units.BadKey(resource, "does not say which flavor it means (%s); put one before it, as in %s.%s", list(names), names[0], resource)
@@ -146,6 +172,9 @@ func badCell(cell cellName, format string, args ...any) error {
 }
 
 func (m member) checkNominal(every []FlavorAmounts, totals map[cellName]int64) error {
+	if err := m.Nominal.takeBare(&m.Nominal); err != nil {
+		return err
+	}
 	if len(m.Nominal.Flavors) > 0 {
 		every = m.Nominal.Flavors
 	}
@@ -165,7 +194,7 @@ func (m member) checkNominal(every []FlavorAmounts, totals map[cellName]int64) e
 }
 
 func (m member) checkLimit(limits *Amounts) error {
-	if err := limits.placePlain(m.Nominal.Flavors); err != nil {
+	if err := firstError(limits.takeBare(&m.Nominal), limits.placePlain(m.Nominal.Flavors)); err != nil {
 		return err
 	}
 	for cell, q := range limits.all {

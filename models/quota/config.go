@@ -84,6 +84,9 @@ type Amounts struct {
 type FlavorAmounts struct {
 	Name      string                    `key:",name"`
 	Resources map[string]units.Quantity `key:",rest"`
+	// Bare is set if Name turns out to be a resource with an unusual name.
+	// [Config.Check] moves it to its flavor.
+	Bare *units.Quantity `key:"=,short"`
 }
 
 // A Cohort shares quota among queues. One that has only a name need not be listed.
