@@ -1,6 +1,42 @@
 package scenario
 
-// serviceKeys holds the services and windows sections.
-type serviceKeys struct{}
+import (
+	"slices"
 
-func serviceStage(*build) error { return nil }
+	"github.com/gpuqsim/gpuqsim/models/service"
+	"github.com/gpuqsim/gpuqsim/sim"
+)
+
+// serviceKeys holds the services and windows sections.
+type serviceKeys struct {
+	Services []service.Config `key:"services"`
+	Windows  []service.Window `key:"windows"`
+}
+
+func serviceStage(b *build) error {
+	hasServices := func(e event) bool { return len(e.config.Services) > 0 }
+	if len(b.cfg.Services)+len(b.cfg.Windows) == 0 && !slices.ContainsFunc(b.events, hasServices) {
+		return nil
+	}
+	gate := service.New(b.cfg.Services, b.cfg.Windows)
+	b.add(gate)
+	last := b.cfg.lastFixed()
+	err := b.follow(func(next *config) (func(), error) {
+		last = max(last, next.lastFixed())
+		return func() { gate.Update(next.Services) }, nil
+	}, "services")
+	// The horizon counts from the last change, so traffic that has an end is seen to it.
+	b.changes = append(b.changes, sim.Change{At: last, Apply: func() {}})
+	return err
+}
+
+// lastFixed returns the latest time that a service or a window names.
+func (k *serviceKeys) lastFixed() (last sim.Time) {
+	for i := range k.Services {
+		last = max(last, k.Services[i].LastFixed())
+	}
+	for i := range k.Windows {
+		last = max(last, k.Windows[i].Closes())
+	}
+	return last
+}
