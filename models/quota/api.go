@@ -14,9 +14,10 @@ const (
 const (
 	admissionEvents, evictionEvents = 2, 3
 	parallelEvictions               = 8
-	// Repeats of an Event are folded into a series after the second. The older
-	// recorder sends them until its spam filter stops them.
-	repeatedEvents, legacyRepeatedEvents = 2, 25
+	// The attempt that writes a status sends an Event, and so do the next two, which
+	// concern the new version of the object; later ones are folded into a series.
+	// The older recorder sends them all until its spam filter stops it.
+	repeatedEvents, legacyRepeatedEvents = 3, 25
 )
 
 // An api is Kueue's client of the API server, with its one token bucket.
