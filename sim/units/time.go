@@ -64,6 +64,9 @@ func ParseTime(text string) (Time, error) {
 	if strings.HasPrefix(text, "-") {
 		return 0, fmt.Errorf("%q is negative; write a duration of 0s or more", text)
 	}
+	if number, ok := strings.CutSuffix(text, "M"); ok && !strings.ContainsAny(number, "HD") && number != "" {
+		return 0, fmt.Errorf("%q is ambiguous; write minutes as m, and months in days", text)
+	}
 	seconds, ok := parseNumber(text)
 	if !ok && strings.Contains(text, ":") {
 		seconds, ok = parseClock(text)
