@@ -1,0 +1,134 @@
+// Package compare runs variants of a scenario on the same jobs and the same random
+// draws, and measures how each differs from the first.
+package compare
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/experiments/internal/together"
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
+	"github.com/gpuqsim/gpuqsim/experiments/run"
+	"github.com/gpuqsim/gpuqsim/experiments/scenario"
+)
+
+// A Variant is one side of a comparison: files, and settings on top of them.
+type Variant struct {
+	Name   string
+	Inputs *scenario.Inputs
+	Set    Settings
+}
+
+// A Run is the result of one variant, or of one point of a sweep or a plan.
+type Run struct {
+	Name    string           `json:"name"`
+	Set     Settings         `json:"set"`
+	Summary *metrics.Summary `json:"summary"`
+	// Change holds the differences from the baseline, by the names that [Value] takes.
+	Change map[string]Change `json:"change,omitempty"`
+	Expect []Check           `json:"expect,omitempty"`
+}
+
+// A Check is a goal or an expectation, held against one run.
+type Check struct {
+	Goal metrics.Goal `json:"goal"`
+	// Value is nil for the drain of a queue that does not drain.
+	Value *float64 `json:"value"`
+	Met   bool     `json:"met"`
+}
+
+// Human writes the value for reading.
+func (c Check) Human() string {
+	if c.Value == nil {
+		return c.Goal.Metric.Human(math.Inf(1))
+	}
+	return c.Goal.Metric.Human(*c.Value)
+}
+
+// Hold checks the run's means against expectations, and keeps the verdicts in Expect.
+func (r *Run) Hold(goals []metrics.Goal) error {
+	verdicts, err := metrics.Check(goals, r.Summary)
+	if err != nil {
+		return fmt.Errorf("%s: %w", r.Name, err)
+	}
+	r.Expect = nil
+	for _, v := range verdicts {
+		check := Check{Goal: v.Goal, Met: v.Met}
+		if !math.IsInf(v.Value, 0) {
+			check.Value = &v.Value
+		}
+		r.Expect = append(r.Expect, check)
+	}
+	return nil
+}
+
+// A Result is a comparison. The first of Runs is the baseline.
+type Result struct {
+	Version int   `json:"version"`
+	Runs    []Run `json:"runs"`
+
+	// Random reports whether any run depends on the seed.
+	Random bool `json:"-"`
+	// Scenarios has one entry for each of Runs.
+	Scenarios []*scenario.Scenario `json:"-"`
+	Warnings  []string             `json:"-"`
+}
+
+// Variants runs each variant, with its own settings on top of the common ones, and
+// with as many replications as any of them needs. The first is the baseline.
+func Variants(variants []Variant, common []scenario.Setting) (*Result, error) {
+	scenarios, err := resolve(variants, common)
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{Version: metrics.Version, Runs: make([]Run, len(variants)), Scenarios: scenarios}
+	replications, warnings := make([][]*metrics.Summary, len(variants)), make([][]string, len(variants))
+	var runner together.Runner
+	err = together.Each(len(variants), scenarios[0].Replications, func(i int, serial bool) error {
+		outcome, err := runner.Run(scenarios[i], run.Options{Serial: serial})
+		if err != nil {
+			return fmt.Errorf("%s: %w", variants[i].Name, err)
+		}
+		result.Runs[i] = Run{Name: variants[i].Name, Set: variants[i].Set, Summary: outcome.Summary}
+		replications[i], warnings[i] = outcome.Replications, slices.Concat(scenarios[i].Warnings, outcome.Warnings)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	for i := 1; i < len(variants); i++ {
+		result.Runs[i].Change = changes(figures(result.Runs[0].Summary), replications[0], replications[i])
+	}
+	result.Random = slices.ContainsFunc(scenarios, func(s *scenario.Scenario) bool { return s.Random })
+	result.Warnings = together.Distinct(warnings...)
+	return result, nil
+}
+
+func resolve(variants []Variant, common []scenario.Setting) (scenarios []*scenario.Scenario, err error) {
+	if len(variants) < 2 {
+		return nil, errors.New("a comparison needs a baseline and at least one variant")
+	}
+	scenarios = make([]*scenario.Scenario, len(variants))
+	most, named := 1, map[string]bool{}
+	for i, v := range variants {
+		if named[v.Name] {
+			return nil, fmt.Errorf("two runs are named %q; rename one", v.Name)
+		}
+		named[v.Name] = true
+		if scenarios[i], err = v.Inputs.Resolve(slices.Concat(common, v.Set)...); err != nil {
+			return nil, fmt.Errorf("variant %s: %w", v.Name, err)
+		}
+		most = max(most, scenarios[i].Replications)
+	}
+	for i, v := range variants {
+		if scenarios[i].Replications == most {
+			continue
+		}
+		if scenarios[i], err = v.Inputs.Resolve(together.Replicated(slices.Concat(common, v.Set), most)...); err != nil {
+			return nil, err
+		}
+	}
+	return scenarios, nil
+}

@@ -1,0 +1,90 @@
+// Package together runs scenarios that differ in a few settings: on the same jobs,
+// with the same random draws, and on all cores.
+package together
+
+import (
+	"runtime"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/gpuqsim/gpuqsim/experiments/run"
+	"github.com/gpuqsim/gpuqsim/experiments/scenario"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/traces"
+)
+
+// Each calls do for n scenarios of a number of replications each. The cores go
+// either to the scenarios or to their replications; do is to pass serial on.
+func Each(n, replications int, do func(i int, serial bool) error) error {
+	across := n >= min(replications, 2*runtime.GOMAXPROCS(0))
+	return run.Each(n, !across, func(i int) error { return do(i, across) })
+}
+
+// Replicated returns the settings with one more, for a number of replications.
+func Replicated(settings []scenario.Setting, n int) []scenario.Setting {
+	return append(slices.Clip(settings), scenario.Setting{Path: "replications", Value: strconv.Itoa(n)})
+}
+
+// Distinct joins lists of warnings, without repeats.
+func Distinct(lists ...[]string) (all []string) {
+	seen := map[string]bool{}
+	for _, text := range slices.Concat(lists...) {
+		if !seen[text] {
+			seen[text], all = true, append(all, text)
+		}
+	}
+	return all
+}
+
+// maxKept bounds the jobs that a Runner keeps. Further ones are made again for each
+// scenario, which gives the same jobs and only takes longer.
+const maxKept = 2_000_000
+
+// A Runner makes the jobs of each workload once. Its zero value is ready, and it
+// is safe for concurrent use.
+type Runner struct {
+	mu   sync.Mutex
+	made map[workload]func() ([]sim.Job, error)
+	kept int
+}
+
+// A workload is all that one replication's jobs depend on.
+type workload struct {
+	trace            *traces.Trace
+	settings, origin string
+	until            sim.Time
+	seed             uint64
+	replication      int
+}
+
+// Run simulates every replication of s.
+func (r *Runner) Run(s *scenario.Scenario, opts run.Options) (*run.Outcome, error) {
+	shared := workload{trace: s.Trace(), settings: s.Value("workload"), origin: s.Origin.String(), until: s.Until, seed: s.Seed}
+	opts.Jobs = func(replication int) ([]sim.Job, error) {
+		key := shared
+		key.replication = replication
+		return r.maker(s, key)()
+	}
+	return run.Scenario(s, opts)
+}
+
+func (r *Runner) maker(s *scenario.Scenario, key workload) func() ([]sim.Job, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.made == nil {
+		r.made = map[workload]func() ([]sim.Job, error){}
+	}
+	if r.made[key] == nil {
+		r.made[key] = sync.OnceValues(func() ([]sim.Job, error) {
+			jobs, err := s.Jobs(key.replication)
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			if r.kept += len(jobs); r.kept > maxKept {
+				delete(r.made, key)
+			}
+			return jobs, err
+		})
+	}
+	return r.made[key]
+}
