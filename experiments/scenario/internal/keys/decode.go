@@ -129,11 +129,12 @@ func decodeKey(key string, n *Node, fields []field, path []string) error {
 		}
 		return decode(n, fields[i].value, fields[i].tag, child(path, key))
 	}
-	resources := withOption(fields, "resources")
-	if resources != nil && isResource(key) {
+	// A map under a resource's name is a member of the rest, such as a flavor called gpu.
+	resources, rest := withOption(fields, "resources"), withOption(fields, "rest")
+	if resources != nil && isResource(key) && (rest == nil || n.Kind != Map) {
 		return decodeMember(key, n, resources.value, resources.tag, path)
 	}
-	if rest := withOption(fields, "rest"); rest != nil {
+	if rest != nil {
 		return decodeMember(key, n, rest.value, rest.tag, path)
 	}
 	known := keysOf(fields)
