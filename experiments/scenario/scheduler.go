@@ -11,7 +11,6 @@ import (
 	"github.com/gpuqsim/gpuqsim/models/nodes"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
-	"github.com/gpuqsim/gpuqsim/traces"
 )
 
 // schedulerKeys holds the gpus, scheduler and nodes sections.
@@ -26,13 +25,6 @@ type schedulerKeys struct {
 type pool struct {
 	nodes.Config
 }
-
-// schedulerFileKind names the kind of configuration that a file starts like, or "".
-func schedulerFileKind([]byte) string { return "" }
-
-func isNodeObject(o traces.Object) bool { return o.Kind == "Node" }
-
-func schedulerSettings(clusterFiles) (conversion, error) { return conversion{}, nil }
 
 func schedulerStage(b *build) error {
 	c := b.cfg
@@ -49,6 +41,12 @@ func schedulerStage(b *build) error {
 		return err
 	}
 	setup := batch.Setup{Preemption: c.Preemption.Policy, Origin: b.origin}
+	if c.Quota != nil {
+		setup.UnderQuota, setup.Cluster.Flavors = true, map[string]map[string]string{}
+		for _, flavor := range c.Quota.Flavors {
+			setup.Cluster.Flavors[flavor.Name] = flavor.Labels
+		}
+	}
 	addPhase(&setup, &c.schedulerKeys)
 	var gate *batch.Gate
 	err := b.follow(func(next *config) (func(), error) {

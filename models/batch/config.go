@@ -96,7 +96,7 @@ type QOS struct {
 	Priority int      `key:"priority,omitzero"`
 	Preempts []string `key:"preempts"`
 	Limits
-	// OverQueue lets each limit that is set here replace the queue's.
+	// Where the queue sets the same limit, the queue's holds, unless OverQueue is set.
 	OverQueue   bool       `key:"over_queue,omitzero"`
 	Grace       units.Time `key:"grace,omitzero"`
 	UsageFactor *float64   `key:"usage_factor" max:"1000000"`

@@ -59,12 +59,12 @@ func (d *directory) ceilings(o *sim.Owner) (all []ceiling) {
 		add(l.PerJob, replacements.PerJob, true, "a job in "+holder)
 	}
 	q, _ := d.queueOf(o)
-	qos, over := d.qosOf(o), &Limits{}
-	addAll(&qos.Limits, over, "QOS "+qos.Name)
+	qos, overQOS, overQueue := d.qosOf(o), &q.Limits, &Limits{}
 	if qos.OverQueue {
-		over = &qos.Limits
+		overQOS, overQueue = overQueue, &qos.Limits
 	}
-	addAll(&q.Limits, over, "queue "+q.Name)
+	addAll(&qos.Limits, overQOS, "QOS "+qos.Name)
+	addAll(&q.Limits, overQueue, "queue "+q.Name)
 	if u := d.users[[2]string{o.Account, user}]; u != nil {
 		add(u.Limit, nil, false, fmt.Sprintf("user %s of account %s", user, o.Account))
 		add(u.PerJob, nil, true, "a job of user "+user)

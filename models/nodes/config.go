@@ -14,6 +14,9 @@ import (
 // MaxNodes bounds the nodes of one pool.
 const MaxNodes = 1_000_000
 
+// UnknownType is the GPU type of a pool that takes the jobs whose type no pool has.
+const UnknownType = "unknown"
+
 // maxCards bounds the GPUs of one node.
 const maxCards = 1_000_000
 
@@ -85,7 +88,7 @@ func (c *Config) gpuTypes() []string {
 
 // typeUnknown tells a pool named "main" from one named "a100".
 func (c *Config) typeUnknown() bool {
-	return c.GPUType == "" && !strings.ContainsAny(c.Name, "0123456789")
+	return c.GPUType == UnknownType || c.GPUType == "" && !strings.ContainsAny(c.Name, "0123456789")
 }
 
 // A State is the cluster's machines at one time: Pools, or else GPUs.

@@ -93,7 +93,7 @@ func (c *Cluster) ofType(set *sim.PodSet) []bool {
 		return has
 	}
 	if has = c.where((*Config).typeUnknown); anyOf(has) {
-		c.port.Warn("some jobs ask for a GPU type that no pool has; they run on the pools that give no gpu_type")
+		c.port.Warn("some jobs ask for a GPU type that no pool has; they run on the pools whose type is unknown")
 	}
 	return has
 }

@@ -1,0 +1,89 @@
+package scenario
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/keys"
+	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/machines"
+	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/slurmconf"
+	"github.com/gpuqsim/gpuqsim/models/batch"
+	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/traces"
+)
+
+const machineList = "machine list"
+
+// schedulerFileKind names the kind of configuration that a file starts like, or "".
+func schedulerFileKind(head []byte) string {
+	if machines.IsList(head) {
+		return machineList
+	}
+	return slurmconf.Kind(head)
+}
+
+func isNodeObject(o traces.Object) bool { return o.Kind == "Node" }
+
+// schedulerSettings converts Slurm's configuration and lists of machines.
+func schedulerSettings(f clusterFiles) (conversion, error) {
+	var c conversion
+	var listed machines.Cluster
+	var slurm []slurmconf.File
+	source := ""
+	for _, file := range f.texts {
+		if file.kind != machineList {
+			slurm = append(slurm, slurmconf.File{Name: file.name, Text: file.text})
+			continue
+		}
+		if err := listed.AddList(file.name, file.text, f.trace.Origin); err != nil {
+			return c, err
+		}
+		source = file.name
+	}
+	if len(f.objects) > 0 {
+		if err := listed.AddNodes(f.objects); err != nil {
+			return c, err
+		}
+		source = f.objects[0].File
+	}
+	if len(slurm) > 0 {
+		settings, err := slurmconf.Convert(slurm, readIncluded)
+		if err != nil {
+			return c, err
+		}
+		if len(settings.Nodes) > 0 && source != "" {
+			return c, fmt.Errorf("both %s and %s describe the nodes; give one of them", slurm[0].Name, source)
+		}
+		if err := c.lay(settings, slurm[0].Name, settings.Warnings); err != nil {
+			return c, err
+		}
+	}
+	if source == "" {
+		return c, nil
+	}
+	settings := struct {
+		Nodes     []nodes.Config `key:"nodes"`
+		Scheduler batch.Config   `key:"scheduler"`
+	}{listed.Pools, batch.Config{Queues: listed.Queues, Split: listed.Split}}
+	err := c.lay(&settings, source, listed.Warnings)
+	return c, err
+}
+
+// lay puts the settings that came from a file over those so far.
+func (c *conversion) lay(settings any, file string, warnings []string) error {
+	tree, err := keys.Encode(settings, file)
+	c.settings, c.warnings = keys.Merge(c.settings, tree), append(c.warnings, warnings...)
+	return err
+}
+
+// readIncluded reads a file that slurm.conf includes, which must be a plain one.
+func readIncluded(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a file", path)
+	}
+	source, err := traces.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return readAll(source)
+}

@@ -1,0 +1,182 @@
+package slurmconf
+
+import (
+	"cmp"
+	"maps"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/gpuqsim/gpuqsim/models/batch"
+	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+const unmodelledPartition = `OverSubscribe Shared ExclusiveUser LLN MaxCPUsPerNode MinNodes DefaultTime OverTimeLimit
+	DefCpuPerGPU DefMemPerGPU JobDefaults MaxMemPerCPU MaxMemPerNode AllowAccounts AllowQos DenyAccounts DenyQos Alternate ReqResv`
+
+func (c *converter) convertPartitions() {
+	// A partition that is given again, as by scontrol after slurm.conf, keeps its place.
+	index := map[string]int{}
+	all := c.partitions
+	c.partitions = nil
+	for _, r := range all {
+		name := r["partitionname"]
+		switch at, known := index[name.value]; {
+		case known:
+			c.partitions[at] = r
+		case name.value == "" || len(index) == maxPartitions:
+			c.fail(name.errorf("a partition needs a name, and there may be at most %d", maxPartitions))
+		default:
+			index[name.value], c.partitions = len(c.partitions), append(c.partitions, r)
+		}
+	}
+	for at, r := range c.partitions {
+		q := c.queue(r)
+		members := c.members(r["nodes"])
+		for _, h := range members {
+			if !slices.Contains(h.partitions[max(0, len(h.partitions)-1):], at) {
+				h.partitions = append(h.partitions, at)
+			}
+		}
+		if len(members) == 0 && !r.lists("nodes", "all") {
+			q.Limit = &batch.Limit{Jobs: new(0)} // it has no node to run a job on
+		}
+		if c.Scheduler.Queues = append(c.Scheduler.Queues, q); r.lower("default") == "yes" {
+			c.Scheduler.DefaultQueue = q.Name
+		}
+	}
+}
+
+func (c *converter) queue(r record) batch.Queue {
+	// The old key Priority sets both.
+	priority := c.count(r["priority"], 1)
+	q := batch.Queue{
+		Name: r["partitionname"].value, Tier: c.count(r["prioritytier"], priority), Priority: c.count(r["priorityjobfactor"], priority),
+		Grace: c.seconds(r["gracetime"], 0), Billing: c.tres(r["tresbillingweights"], true),
+	}
+	if c.controller.lower("preempttype") == "preempt/partition_prio" {
+		mode := cmp.Or(r.lower("preemptmode"), c.controller.lower("preemptmode"), "off")
+		q.Protected = mode == "off"
+	}
+	if name := r["qos"]; name.value != "" {
+		if at := slices.IndexFunc(c.Scheduler.QOS, func(qos batch.QOS) bool { return qos.Name == name.value }); at >= 0 {
+			q.Limits = c.Scheduler.QOS[at].Limits
+		} else {
+			c.warn("%s: the limits of a partition's QOS are unknown; add the output of: sacctmgr -P show qos", name.file)
+		}
+	}
+	if most := c.duration(r["maxtime"], 0); most > 0 {
+		q.MaxTime = min(most, cmp.Or(q.MaxTime, most))
+	}
+	if most := r["maxnodes"]; !isUnset(most.value) {
+		limit := &batch.Limit{Resources: map[string]units.Quantity{}}
+		if q.PerJob != nil {
+			maps.Copy(limit.Resources, q.PerJob.Resources)
+		}
+		size := units.Quantity(c.count(most, 0))
+		limit.Resources["pods"], q.PerJob = min(size, cmp.Or(limit.Resources["pods"], size)), limit
+	}
+	if !r.lists("state", "", "up") {
+		c.skip(r["state"])
+	}
+	c.skipSet(r, unmodelledPartition)
+	return q
+}
+
+// members returns the nodes in a partition's list, which may name node sets.
+// Where no file declares nodes, the list does.
+func (c *converter) members(list setting) (hosts []*host) {
+	if strings.EqualFold(list.value, "ALL") {
+		c.spend(list, len(c.hosts))
+		return c.hosts
+	}
+	for _, name := range c.expand(list) {
+		if h := c.hostByName[name]; h != nil {
+			hosts = append(hosts, h)
+			continue
+		}
+		switch at := slices.IndexFunc(c.nodeSets, func(r record) bool { return r["nodeset"].value == name }); {
+		case c.err != nil:
+			return nil
+		case at >= 0:
+			hosts = append(hosts, c.nodeSet(c.nodeSets[at])...)
+		case len(c.nodeRecords) == 0:
+			hosts = append(hosts, &host{name: name})
+			c.addHost(list, hosts[len(hosts)-1])
+		default:
+			c.fail(list.errorf("no NodeName line declares the node %q; add it, or the file that does", name))
+		}
+	}
+	return hosts
+}
+
+func (c *converter) nodeSet(r record) (hosts []*host) {
+	feature, all := r["feature"].value, r.lower("nodes") == "all"
+	for _, name := range c.expand(r["nodes"]) {
+		if h := c.hostByName[name]; h != nil {
+			hosts = append(hosts, h)
+		}
+	}
+	c.spend(r["nodeset"], len(c.hosts))
+	for _, h := range c.hosts {
+		if all || feature != "" && slices.Contains(strings.Split(h.features, ","), feature) {
+			hosts = append(hosts, h)
+		}
+	}
+	return hosts
+}
+
+// inferHardware shares each partition's totals out among its nodes, where only
+// scontrol show partition was given. Smaller partitions go first, so that those
+// which hold them get what is left.
+func (c *converter) inferHardware() {
+	members, order := make([][]*host, len(c.partitions)), make([]int, len(c.partitions))
+	for _, h := range c.hosts {
+		for _, at := range h.partitions {
+			members[at] = append(members[at], h)
+		}
+	}
+	for at := range order {
+		order[at] = at
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return len(members[a]) - len(members[b]) })
+	known, largest := map[*host]bool{}, 0
+	for _, at := range order {
+		r := c.partitions[at]
+		if r["totalnodes"].value == "" && len(members[at]) > 0 {
+			c.fail(r["nodes"].errorf("no NodeName line declares these nodes; add the file that does, or the output of: scontrol show nodes"))
+		}
+		gpus, cpus := c.count(pairs(r["tres"])["gres/gpu"], 0), c.count(r["totalcpus"], 0)
+		var rest []*host
+		for _, h := range members[at] {
+			if known[h] {
+				gpus, cpus = gpus-h.gpus, cpus-h.cpus
+			} else {
+				known[h], rest = true, append(rest, h)
+			}
+		}
+		if len(rest) > 0 {
+			largest = max(largest, shareOut(rest, max(0, gpus), max(0, cpus), largest))
+		}
+	}
+	c.warn("%s: the GPUs and CPUs of each node are guessed from the partitions' totals, and memory is not limited; add the output of: scontrol show nodes",
+		c.partitions[0]["partitionname"].file)
+}
+
+// shareOut gives nodes equal parts if it can. Otherwise it fills as many as it can
+// to the usual size, as an average would refuse jobs that need a full node.
+func shareOut(hosts []*host, gpus, cpus, usual int) (size int) {
+	if size = gpus / len(hosts); gpus%len(hosts) != 0 && usual > size {
+		size = usual
+	} else if gpus%len(hosts) != 0 {
+		size = 1 << bits.Len(uint(size))
+	}
+	for _, h := range hosts {
+		h.gpus, h.cpus = min(size, gpus), (cpus+len(hosts)-1)/len(hosts)
+		if gpus -= h.gpus; h.gpus > 0 {
+			h.gpuType = nodes.UnknownType
+		}
+	}
+	return size
+}
