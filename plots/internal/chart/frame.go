@@ -1,0 +1,111 @@
+package chart
+
+import (
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// A frame is the part of the page that holds a panel's data, with its scales.
+type frame struct {
+	*pen
+	left, top, right, bottom vg.Length
+	x, y                     scale
+}
+
+// A Rule is a dashed line across a panel, named in the legend: a goal or a limit.
+type Rule struct {
+	Name string
+	At   float64
+}
+
+func ruleKeys(rules []Rule) (keys []Key) {
+	for _, r := range rules {
+		keys = append(keys, Key{Name: r.Name, Color: Ink, Style: Dashed})
+	}
+	return keys
+}
+
+func ruleValues(rules []Rule) (values []float64) {
+	for _, r := range rules {
+		values = append(values, r.At)
+	}
+	return values
+}
+
+// tickRoom is the width that one label of a level axis may take.
+const tickRoom = 64
+
+func (f *frame) mostTicks() int { return max(2, int((f.right-f.left)/tickRoom)) }
+
+func (f *frame) pageX(v float64) vg.Length { return f.left + vg.Length(f.x.norm(v))*(f.right-f.left) }
+func (f *frame) pageY(v float64) vg.Length { return f.bottom - vg.Length(f.y.norm(v))*(f.bottom-f.top) }
+func (f *frame) point(x, y float64) vg.Point {
+	return f.at(f.pageX(x), f.pageY(y))
+}
+
+// axes draws the grid, the ticks and the title of x, and returns where they end.
+func (f *frame) axes() (bottom vg.Length) {
+	grid := draw.LineStyle{Color: gridColor, Width: 1}
+	for _, tick := range f.x.ticks {
+		f.stroke(grid, f.at(f.pageX(tick.Value), f.top), f.at(f.pageX(tick.Value), f.bottom))
+	}
+	for _, tick := range f.y.ticks {
+		f.stroke(grid, f.at(f.left, f.pageY(tick.Value)), f.at(f.right, f.pageY(tick.Value)))
+	}
+	p := plot.New()
+	p.BackgroundColor = nil
+	f.configure(&p.X, &f.x, max(tickRoom, (f.right-f.left)/vg.Length(len(f.x.ticks)+1))-4)
+	f.configure(&p.Y, &f.y, f.left-margin)
+	p.X.Tick.Label, p.Y.Tick.Label = smallText.forPlot(draw.XCenter, draw.YTop), smallText.forPlot(draw.XRight, draw.YCenter)
+	p.X.LineStyle.Width, p.X.Tick.LineStyle.Width, p.X.Tick.Length = 0.75, 0.75, 4
+	p.Draw(f.around(p))
+	if bottom = f.bottom + 20; f.x.Title != "" {
+		f.write(smallText, f.fit(smallText, f.x.Title, f.right-f.left), (f.left+f.right)/2, bottom+7, draw.XCenter)
+		bottom += 14
+	}
+	return bottom
+}
+
+func (f *frame) configure(axis *plot.Axis, s *scale, labelRoom vg.Length) {
+	ticks := slices.Clone(s.ticks)
+	for i := range ticks {
+		if len(s.Names) > 0 {
+			ticks[i].Label = f.fit(smallText, ticks[i].Label, labelRoom)
+		}
+	}
+	axis.Min, axis.Max, axis.Scale, axis.Tick.Marker, axis.Padding = s.Min, s.Max, s.normalizer(), plot.ConstantTicks(ticks), 0
+	axis.LineStyle, axis.Tick.LineStyle, axis.Tick.Length = draw.LineStyle{Color: Muted}, draw.LineStyle{Color: Muted}, 0
+}
+
+// around returns the canvas in which a plot puts its data exactly on the frame, so
+// that panels line up whatever their labels. The padding depends a little on the
+// size, hence the rounds.
+func (f *frame) around(p *plot.Plot) draw.Canvas {
+	want := vg.Rectangle{Min: f.at(f.left, f.bottom), Max: f.at(f.right, f.top)}
+	outer := draw.Canvas{Canvas: f.canvas.Canvas, Rectangle: vg.Rectangle{
+		Min: want.Min.Sub(vg.Point{X: 40, Y: 20}), Max: want.Max.Add(vg.Point{X: 20, Y: 5}),
+	}}
+	for range 6 {
+		got := p.DataCanvas(outer)
+		outer.Min, outer.Max = outer.Min.Add(want.Min.Sub(got.Min)), outer.Max.Add(want.Max.Sub(got.Max))
+	}
+	return outer
+}
+
+func (f *frame) rules(upright, level []Rule) {
+	style := Dashed.line(Ink)
+	style.Width = 1
+	for _, r := range upright {
+		if f.x.Min <= r.At && r.At <= f.x.Max {
+			f.stroke(style, f.at(f.pageX(r.At), f.top), f.at(f.pageX(r.At), f.bottom))
+		}
+	}
+	for _, r := range level {
+		if f.y.Min <= r.At && r.At <= f.y.Max {
+			f.stroke(style, f.at(f.left, f.pageY(r.At)), f.at(f.right, f.pageY(r.At)))
+		}
+	}
+}

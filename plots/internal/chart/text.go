@@ -1,0 +1,134 @@
+package chart
+
+import (
+	"fmt"
+	"image/color"
+	"strings"
+	"unicode"
+
+	xfont "golang.org/x/image/font"
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+type textStyle struct {
+	size  vg.Length
+	bold  bool
+	color color.Color
+}
+
+var (
+	titleText   = textStyle{size: 16, bold: true, color: Ink}
+	headingText = textStyle{size: 12, bold: true, color: Ink}
+	labelText   = textStyle{size: 12, color: Ink}
+	noteText    = textStyle{size: 12, color: Muted}
+	smallText   = textStyle{size: 11, color: Muted}
+)
+
+func (s textStyle) font() font.Font {
+	f := font.Font{Typeface: "Liberation", Variant: "Sans", Size: s.size}
+	if s.bold {
+		f.Weight = xfont.WeightBold
+	}
+	return f
+}
+
+func (s textStyle) face() font.Face { return font.DefaultCache.Lookup(s.font(), s.size) }
+
+// forPlot returns the style for text that gonum/plot draws itself.
+func (s textStyle) forPlot(x draw.XAlignment, y draw.YAlignment) draw.TextStyle {
+	return draw.TextStyle{Color: s.color, Font: s.font(), XAlign: x, YAlign: y, Handler: plot.DefaultTextHandler}
+}
+
+// clean replaces what XML cannot hold, or would let reorder the text around it.
+func clean(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || r == 0xFFFE || r == 0xFFFF {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
+func hasGlyph(face font.Face, r rune) bool {
+	index, err := face.Face.GlyphIndex(nil, r)
+	return err == nil && index != 0
+}
+
+// spell returns text as it can be drawn. A PNG gives the code of a character that
+// the font lacks, as names made of empty boxes could not be told apart.
+func (p *pen) spell(text string) string {
+	if text = clean(text); !p.raster {
+		return text
+	}
+	var out strings.Builder
+	face := labelText.face()
+	for _, r := range text {
+		if hasGlyph(face, r) {
+			out.WriteRune(r)
+		} else {
+			fmt.Fprintf(&out, `\u%04X`, r)
+		}
+	}
+	return out.String()
+}
+
+// measure allows a full square for a character that a viewer will take from another font.
+func (p *pen) measure(style textStyle, text string) (width vg.Length) {
+	face := style.face()
+	known := strings.Map(func(r rune) rune {
+		if hasGlyph(face, r) {
+			return r
+		}
+		width += style.size * 1.05
+		return -1
+	}, text)
+	return width + face.Width(known)
+}
+
+// fit spells text and shortens it to a width. It cuts the middle, since names
+// often differ only at their ends.
+func (p *pen) fit(style textStyle, text string, width vg.Length) string {
+	runes := []rune(text)
+	for keep := min(len(runes), int(width/2)); keep > 0; keep -= 1 + keep/32 {
+		short := text
+		if keep < len(runes) {
+			short = string(runes[:keep/2]) + "…" + string(runes[len(runes)-(keep+1)/2:])
+		}
+		if short = p.spell(short); p.measure(style, short) <= width {
+			return short
+		}
+	}
+	return ""
+}
+
+// write draws one fitted line, whose middle is at y.
+func (p *pen) write(style textStyle, text string, x, y vg.Length, align draw.XAlignment) {
+	if text != "" {
+		p.canvas.SetColor(style.color)
+		p.canvas.FillString(style.face(), p.at(x+vg.Length(align)*p.measure(style, text), y+style.size*0.35), text)
+	}
+}
+
+// paragraph wraps text across the page.
+func (p *pen) paragraph(style textStyle, text string, top vg.Length) (bottom vg.Length) {
+	const maxLines = 12
+	var lines []string
+	room := p.width - 2*margin
+	for _, word := range strings.Fields(text) {
+		word = p.fit(style, word, room)
+		if n := len(lines); n > 0 && p.measure(style, lines[n-1]+" "+word) <= room {
+			lines[n-1] += " " + word
+		} else if lines = append(lines, word); n == maxLines-1 {
+			lines[n] = "…"
+			break
+		}
+	}
+	for _, line := range lines {
+		p.write(style, line, margin, top+style.size*2/3, draw.XLeft)
+		top += style.size * 4 / 3
+	}
+	return top
+}
