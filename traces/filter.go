@@ -33,7 +33,7 @@ func (w *Workload) filter(t *Trace) ([]sim.Job, error) {
 	case len(t.Jobs):
 		return t.Jobs, nil
 	case 0:
-		return nil, fmt.Errorf("workload: no job is left after from, to, queues and users; the trace's submits run from %s to %s",
+		return nil, fmt.Errorf("no job is left after from, to, queues and users; the trace's submits run from %s to %s",
 			t.describeTime(t.Jobs[0].Submit), t.describeTime(t.Jobs[len(t.Jobs)-1].Submit))
 	}
 	return dropLooseDependencies(jobs), nil
@@ -51,7 +51,7 @@ func (w *Workload) window(t *Trace) ([]sim.Job, error) {
 	firstFrom := func(key, text string) (int, error) {
 		at, err := t.ParseTime(text)
 		if err != nil {
-			return 0, fmt.Errorf("workload.%s: %w", key, err)
+			return 0, units.BadKey(key, "%v", err)
 		}
 		return sort.Search(len(jobs), func(i int) bool { return jobs[i].Submit >= at }), nil
 	}
@@ -87,7 +87,7 @@ func checkOwners(jobs []sim.Job, key string, wanted []string, nameOf func(*sim.O
 		} else if len(names) == 0 {
 			hint = "it names no " + key
 		}
-		return fmt.Errorf("workload.%s: the trace has no %s %q; %s", key, strings.TrimSuffix(key, "s"), name, hint)
+		return units.BadKey(key, "the trace has no %s %q; %s", strings.TrimSuffix(key, "s"), name, hint)
 	}
 	return nil
 }

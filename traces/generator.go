@@ -2,7 +2,6 @@ package traces
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -164,7 +163,7 @@ func (r *recipe) parseRequests() error {
 }
 
 func (g *Generator) fault(err error) error {
-	return fmt.Errorf("workload.generate.%s: %w", g.Name, err)
+	return &units.KeyError{Path: []string{"generate", g.Name}, Message: err.Error()}
 }
 
 // splitNames flattens a list whose items may each hold several names.

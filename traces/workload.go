@@ -4,10 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
+	"strings"
 
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
+	"github.com/gpuqsim/gpuqsim/traces/internal/cell"
 )
 
 // A Workload says how the jobs of a run come from a trace and from generators.
@@ -60,7 +61,7 @@ func (w *Workload) load() float64 {
 // Generators without a count stop at until.
 func (w *Workload) Jobs(t *Trace, until sim.Time, random sim.Stream) ([]sim.Job, error) {
 	if err := w.Check(); err != nil {
-		return nil, fmt.Errorf("workload.%w", err)
+		return nil, err
 	}
 	jobs, err := w.shape(t, random)
 	if err != nil || len(w.Generate) == 0 {
@@ -76,7 +77,7 @@ func (w *Workload) Jobs(t *Trace, until sim.Time, random sim.Stream) ([]sim.Job,
 func (w *Workload) shape(t *Trace, random sim.Stream) ([]sim.Job, error) {
 	if len(t.Jobs) == 0 {
 		if len(w.Generate) > 0 && (w.From+w.To != "" || len(w.Queues)+len(w.Users) > 0 || w.Resample != nil || w.Repeat != nil) {
-			return nil, errors.New("workload: from, to, queues, users, resample and repeat shape a trace, and there is none; to shape generated jobs, save them with --out first")
+			return nil, errors.New("from, to, queues, users, resample and repeat shape a trace, and there is none; to shape generated jobs, save them with --out first")
 		}
 		return nil, nil
 	}
@@ -87,12 +88,12 @@ func (w *Workload) shape(t *Trace, random sim.Stream) ([]sim.Job, error) {
 	jobs = w.Assume.fill(jobs, random.Key("assume"))
 	if w.Resample != nil {
 		if jobs, err = w.Resample.apply(jobs, random.Key("resample")); err != nil {
-			return nil, fmt.Errorf("workload.resample: %w", err)
+			return nil, units.BadKey("resample", "%v", err)
 		}
 	}
 	if w.Repeat != nil {
 		if jobs, err = w.Repeat.apply(jobs); err != nil {
-			return nil, fmt.Errorf("workload.repeat: %w", err)
+			return nil, units.BadKey("repeat", "%v", err)
 		}
 	}
 	return speedUp(jobs, w.load())
@@ -124,7 +125,7 @@ func speedUp(jobs []sim.Job, load float64) ([]sim.Job, error) {
 	}
 	first := jobs[0].Submit
 	if first+(jobs[len(jobs)-1].Submit-first).Scale(1/load) >= units.MaxTime {
-		return nil, errors.New("workload.load: it spreads the trace over more than 1000 years; raise it")
+		return nil, units.BadKey("load", "it spreads the trace over more than 1000 years; raise it")
 	}
 	c := copier{jobs: make([]sim.Job, 0, len(jobs))}
 	for i := range jobs {
@@ -141,7 +142,7 @@ func mergeGenerated(traced, made []sim.Job) ([]sim.Job, error) {
 	taken := idsOf(few)
 	for i := range many {
 		if taken[many[i].ID] {
-			return nil, fmt.Errorf("workload.generate: the trace already has a job %q; rename the generator", many[i].ID)
+			return nil, units.BadKey("generate", "the trace already has a job %q; rename the generator", many[i].ID)
 		}
 	}
 	all := slices.Concat(traced, made)
@@ -161,22 +162,15 @@ func idsOf(jobs []sim.Job) map[string]bool {
 // "2026-03-02T14:00:00Z", or the time since second 0, such as "36h". A date
 // without a zone is in the zone of Origin.
 func (t *Trace) ParseTime(text string) (sim.Time, error) {
-	for _, layout := range []string{
-		time.RFC3339, "2006-01-02 15:04:05Z07:00", "2006-01-02T15:04Z07:00",
-		"2006-01-02T15:04:05", time.DateTime, "2006-01-02T15:04", "2006-01-02 15:04", time.DateOnly,
-	} {
-		date, err := time.ParseInLocation(layout, text, t.Origin.Location())
-		switch {
-		case err != nil:
-			continue
-		case t.Origin.IsZero():
-			return 0, fmt.Errorf("%q is a date, but the trace has none; write the time since second 0, as in 36h, or set origin", text)
-		}
-		return sim.Time(date.UnixMicro() - t.Origin.UnixMicro()), nil
-	}
-	at, err := units.ParseTime(text)
-	if err != nil {
+	parser := cell.Parser{Zone: t.Origin.Location(), Decimal: '.'}
+	at, dated, err := parser.Instant([]byte(strings.TrimSpace(text)), units.Second)
+	switch {
+	case err != nil || strings.TrimSpace(text) == "":
 		return 0, fmt.Errorf("%q is neither a date such as 2026-03-02T14:00:00Z nor a time since second 0 such as 36h", text)
+	case !dated:
+		return at, nil
+	case t.Origin.IsZero():
+		return 0, fmt.Errorf("%q is a date, but the trace has none; write the time since second 0, as in 36h, or set origin", text)
 	}
-	return at, nil
+	return at - sim.Time(t.Origin.UnixMicro()), nil
 }

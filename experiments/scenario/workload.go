@@ -1,6 +1,10 @@
 package scenario
 
 import (
+	"errors"
+	"fmt"
+	"strings"
+
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/keys"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/traces"
@@ -22,5 +26,65 @@ func (s *Scenario) Jobs(replication int) ([]sim.Job, error) {
 	if err != nil {
 		return nil, keys.Place(err, s.given.Closest([]string{"workload"}), "workload")
 	}
-	return jobs, nil
+	if len(s.trace.Jobs)+len(s.config.Workload.Generate) == 0 && (s.Until == 0 || !s.Given("services") && !s.Given("windows")) {
+		return nil, s.whyNoJobs()
+	}
+	return jobs, checkDurations(jobs)
+}
+
+func (s *Scenario) whyNoJobs() error {
+	var read []string
+	for _, f := range s.trace.Files {
+		if f.HasJobs {
+			read = append(read, f.String())
+		}
+	}
+	switch {
+	case len(s.trace.Unfinished) > 0:
+		return fmt.Errorf("no job has finished, so none has a run time to simulate (%s); gpuqsim forecast takes running and pending jobs", strings.Join(read, "; "))
+	case len(read) > 0:
+		return fmt.Errorf("there are no jobs to simulate (%s); give a trace with finished GPU jobs", strings.Join(read, "; "))
+	}
+	return errors.New("there are no jobs to simulate; add a trace, or workload.generate to a scenario (gpuqsim examples shows how)")
+}
+
+func checkDurations(jobs []sim.Job) error {
+	first, count := 0, 0
+	for i := len(jobs) - 1; i >= 0; i-- {
+		if jobs[i].Duration < 0 {
+			first, count = i, count+1
+		}
+	}
+	if count == 0 {
+		return nil
+	}
+	message := fmt.Sprintf("job %q has no duration", jobs[first].ID)
+	if source := jobs[first].More().Source; source != "" {
+		message = source + ": " + message
+	}
+	if count > 1 {
+		message += fmt.Sprintf(", like %d more", count-1)
+	}
+	return errors.New(message + "; give a duration, or start and end, or assume one with --set workload.assume.duration=40m")
+}
+
+// Workload returns how the trace is shaped and which jobs are generated. Its
+// lists and pointers are read-only.
+func (s *Scenario) Workload() traces.Workload { return s.config.Workload.Workload }
+
+// WithJobs returns the same cluster with other jobs. If the trace has an origin,
+// that becomes the scenario's.
+func (s *Scenario) WithJobs(trace *traces.Trace, w traces.Workload) *Scenario {
+	other := *s
+	other.trace, other.config.Workload.Workload = trace, w
+	if !trace.Origin.IsZero() {
+		other.Origin, other.config.Origin = trace.Origin, &instant{trace.Origin}
+	}
+	return &other
+}
+
+// Configured is like Given, but false for what was only guessed from the jobs' export.
+func (s *Scenario) Configured(path string) bool {
+	split, err := keys.SplitPath(path)
+	return err == nil && s.Given(path) && s.given.Get(split...).Where != "the export"
 }

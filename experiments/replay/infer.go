@@ -1,0 +1,88 @@
+package replay
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/gpuqsim/gpuqsim/experiments/scenario"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+	"github.com/gpuqsim/gpuqsim/traces"
+)
+
+// inferCluster takes from the recorded jobs what no configuration gives.
+func inferCluster(s *scenario.Scenario) (settings []scenario.Setting, notes []string) {
+	infer := func(path, value, why string) {
+		settings = append(settings, scenario.Setting{Path: path, Value: value})
+		notes = append(notes, fmt.Sprintf("Inferred %s=%s: %s", path, value, why))
+	}
+	jobs := slices.Concat(s.Trace().Jobs, stillRunning(s))
+	isMainSemaphore := func(l traces.Lock) bool { return l.Main && l.ConfigMap != "" }
+	if slices.ContainsFunc(s.Trace().Locks, isMainSemaphore) && !s.Configured("lock.limit") {
+		slots := peakUse(jobs, func(*sim.Job) int64 { return 1 })
+		infer("lock.limit", strconv.FormatInt(max(slots, 1), 10), "no configuration gives the semaphore's limit, so it is the recorded peak of running jobs.")
+	}
+	if s.Given("lock") || s.Given("quota") || s.Given("nodes") || s.Configured("gpus") {
+		return settings, notes
+	}
+	if gpus := peakUse(jobs, func(j *sim.Job) int64 { return j.Shape.GPUs() }); gpus > 0 && !s.Given("gpus") {
+		infer("gpus", strconv.FormatInt((gpus+units.OneGPU-1)/units.OneGPU, 10),
+			"no configuration gives the capacity, so it is the recorded peak use. Give the cluster's own files or --gpus N.")
+	}
+	if n := recordedOvertakers(s.Trace().Jobs); n > 0 && !s.Given("scheduler.backfill") {
+		backfill := "greedy"
+		if slices.ContainsFunc(jobs, func(j sim.Job) bool { return j.Limit > 0 }) {
+			backfill = "easy"
+		}
+		infer("scheduler.backfill", backfill, jobCount(n)+" started ahead of an earlier one.")
+	}
+	return settings, notes
+}
+
+// peakUse returns the most that running jobs held at once.
+func peakUse(jobs []sim.Job, size func(*sim.Job) int64) int64 {
+	var changes []change
+	var largest int64
+	for i := range jobs {
+		if h := &jobs[i].More().Recorded; h.Start.Known {
+			held := size(&jobs[i])
+			if changes, largest = append(changes, change{h.Start.At, held}), max(largest, held); h.End.Known {
+				changes = append(changes, change{h.End.At, -held})
+			}
+		}
+	}
+	return max(largest, peak(changes))
+}
+
+func recordedOvertakers(jobs []sim.Job) int {
+	var pairs []Pair
+	for i := range jobs {
+		if start := firstStart(&jobs[i].More().Recorded); start.Known {
+			pairs = append(pairs, Pair{Job: &jobs[i], Recorded: Life{Start: start.At}})
+		}
+	}
+	return overtakers(pairs, func(p *Pair) sim.Time { return p.Recorded.Start })
+}
+
+// overtakers counts the jobs that started before one that was submitted earlier,
+// was free to go and had at least their priority. Stamps are often whole seconds,
+// so a second either way is no overtaking.
+func overtakers(pairs []Pair, start func(*Pair) sim.Time) int {
+	count, passed := 0, 0
+	var last *Pair
+	for i := range pairs {
+		p := &pairs[i]
+		for ; pairs[passed].Job.Submit < p.Job.Submit; passed++ {
+			earlier := &pairs[passed]
+			d := earlier.Job.More()
+			if start(earlier) != units.Never && d.Eligible == 0 && len(d.After) == 0 && (last == nil || start(earlier) > start(last)) {
+				last = earlier
+			}
+		}
+		if last != nil && start(p)+units.Second < start(last) && p.Job.Priority <= last.Job.Priority {
+			count++
+		}
+	}
+	return count
+}
