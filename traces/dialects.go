@@ -67,6 +67,8 @@ var dialects = []*dialect{
 	},
 }
 
+func countsGPUs(name string) bool { return jobCSV.lookUp(name).field.perPod() == fieldGPU }
+
 func dialectOf(header []string) *dialect {
 	names := make([]string, len(header))
 	for i, name := range header {
@@ -75,6 +77,10 @@ func dialectOf(header []string) *dialect {
 	lacks := func(name string) bool { return !slices.Contains(names, name) }
 	for _, d := range dialects {
 		for _, sign := range d.signs {
+			// A table of somebody's own may have a job_id and a node list, beside a count of GPUs.
+			if d.slurm && strings.HasPrefix(sign, "jobid") && slices.ContainsFunc(header, countsGPUs) {
+				continue
+			}
 			if !slices.ContainsFunc(strings.Fields(sign), lacks) {
 				return d
 			}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -158,6 +159,10 @@ func (f *input) report() FileReport {
 	for _, s := range f.Skipped {
 		f.Rows += s.Rows
 	}
+	joined := slices.ContainsFunc(f.Skipped, func(s Skip) bool { return strings.HasPrefix(s.Reason, "joined") || s.Reason == repeated })
+	if command := exportCommands[f.Format]; command != "" && f.Usable == 0 && !joined {
+		f.note("finished jobs are exported by " + command)
+	}
 	slices.SortStableFunc(f.Skipped, func(a, b Skip) int { return cmp.Compare(b.Rows, a.Rows) })
 	return f.FileReport
 }
@@ -272,6 +277,12 @@ func (r *reader) warnf(format string, args ...any) {
 	if text := fmt.Sprintf(format, args...); !slices.Contains(r.Warnings, text) {
 		r.Warnings = append(r.Warnings, text)
 	}
+}
+
+// rowNumber returns the id of the present row of a file that gives none.
+func (r *reader) rowNumber() string {
+	var digits [20]byte
+	return r.text(strconv.AppendInt(digits[:0], int64(r.numbered), 10))
 }
 
 // text returns b as a string that shares its allocation with many others.

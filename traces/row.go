@@ -182,6 +182,13 @@ func (p *rowParser) state() string {
 	return word
 }
 
+func (p *rowParser) id() string {
+	if !p.has(fieldID) {
+		return p.rowNumber()
+	}
+	return p.reader.text(p.texts[fieldID])
+}
+
 // job returns the row's job, but for its id and details.
 func (p *rowParser) job(cells [][]byte) (sim.Job, error) {
 	job := sim.Job{

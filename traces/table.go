@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -58,7 +57,7 @@ func (r *reader) checkHeader(f *input, h *header, head []byte) error {
 	f.ownIDs = h.dialect == jobCSV && h.of[fieldID] != nil && !strings.HasSuffix(normalName(h.of[fieldID].name), "name")
 	switch {
 	case h.of[fieldSubmit] != nil:
-	case r.score(h.names) == 0 && bytes.Contains(head, []byte("cpu=")) && bytes.Contains(head, []byte("node=")):
+	case bytes.Contains(head, []byte("cpu=")) && bytes.Contains(head, []byte("node=")):
 		return fmt.Errorf("this sacct output has no header; name its fields with --columns JobID,Submit,... in the order of -o, or export again with %s", sacctCommand)
 	case r.score(h.names) == 0:
 		return fmt.Errorf("this is no known kind of trace: no line names a submit column, and the first has %s; "+
@@ -208,12 +207,7 @@ func (p *rowParser) addRow(cells [][]byte, at place) error {
 	if err != nil {
 		return err
 	}
-	id := p.row.text(fieldID)
-	if id == nil {
-		id = strconv.AppendInt(p.cacheKey[:0], int64(p.numbered), 10)
-		p.cacheKey = id
-	}
-	job.ID = p.reader.text(id)
+	job.ID = p.id()
 	if p.f.latest = max(p.f.latest, job.Submit); p.present&^jobFields == 0 && job.Duration >= 0 && !p.recorded {
 		return p.add(at, &job)
 	}

@@ -1,0 +1,345 @@
+package traces
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+	"github.com/gpuqsim/gpuqsim/traces/internal/kube"
+)
+
+// Argo's default timers: how long it takes to notice a change, and to wake the next in line.
+const (
+	argoRequeue = 10 * units.Second
+	argoNotify  = units.Second
+)
+
+// An argoJob is a step with all its attempts, or all the steps under one lock.
+type argoJob struct {
+	sim.Job
+	from  *kubeJob
+	nodes []*podNode
+	locks []lockID
+	// ran lists the attempts that started and ended.
+	ran []attempt
+}
+
+// An attempt holds the times of one pod.
+type attempt struct{ created, scheduled, start, end sim.Stamp }
+
+func (r *reader) addWorkflows(workflows []*kubeJob) error {
+	var releases []sim.Time
+	for _, k := range workflows {
+		releases = append(releases, k.workflow.closed.At)
+		for _, n := range k.workflow.nodes[:max(len(k.workflow.nodes)-1, 0)] {
+			if len(n.locks) > 0 {
+				releases = append(releases, n.end.At)
+			}
+		}
+	}
+	slices.Sort(releases)
+	var jobs []*argoJob
+	for _, k := range workflows {
+		r.files[k.at.file].skip("not a Pod", k.workflow.otherNodes)
+		steps := jobsOfWorkflow(k)
+		for _, j := range steps {
+			r.timeArgoJob(j, releases)
+		}
+		linkSteps(steps)
+		jobs = append(jobs, steps...)
+	}
+	if len(jobs) == 0 {
+		return nil
+	}
+	fillUnstarted(jobs)
+	r.settleRetries(jobs)
+	r.settleLocks(jobs)
+	anyGPU := slices.ContainsFunc(jobs, func(j *argoJob) bool { return j.Shape.GPUs() > 0 })
+	for _, j := range jobs {
+		if !anyGPU {
+			set := j.Shape.PodSet
+			set.Requests = append(slices.Clone(set.Requests), sim.Request{Resource: units.GPU, Amount: units.OneGPU})
+			j.Shape, _ = r.shape(set) // it passed with all but the one GPU
+			r.files[j.from.at.file].note("no step asks for a GPU, so each gets one")
+		}
+		if err := r.addArgoJob(j); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func jobsOfWorkflow(k *kubeJob) []*argoJob {
+	var jobs []*argoJob
+	byName := map[string]*argoJob{}
+	for _, n := range k.workflow.nodes {
+		j := byName[n.job]
+		if j == nil {
+			j = &argoJob{Job: k.Job, from: k}
+			j.ID = k.ID + strings.Join(strings.Fields(strings.TrimPrefix(n.job, k.workflow.name)), "_")
+			j.Details, j.Shape = &sim.Details{}, n.shape
+			byName[n.job], jobs = j, append(jobs, j)
+		}
+		if n.pod != nil {
+			if n.shape = n.pod.Shape; len(j.nodes) == 0 {
+				j.Shape = n.shape
+			}
+			if n.pod.Owner.Queue != "" {
+				j.Owner = n.pod.Owner
+			}
+		}
+		if n.shape.GPUs() > j.Shape.GPUs() {
+			j.Shape = n.shape
+		}
+		j.nodes, j.locks = append(j.nodes, n), distinct(append(j.locks, n.locks...))
+	}
+	if len(jobs) == 1 {
+		jobs[0].ID = k.ID
+	}
+	return jobs
+}
+
+// attemptOf takes a node's times from its Pod, and else from the node itself.
+func (r *reader) attemptOf(f *input, n *podNode, releases []sim.Time) (a attempt) {
+	switch {
+	case n.pod != nil:
+		own := &n.pod.Details.Recorded
+		a = attempt{own.Created, own.Admitted, n.pod.mainStart, cmp.Or(n.pod.mainEnd, n.end)}
+		if !a.start.Known && a.end.Known && !n.stopped {
+			a.start = a.end // it failed while starting up
+		}
+		return a
+	case n.neverRan || n.outcome == sim.Pending:
+		return attempt{end: n.end}
+	case !n.waitsInside:
+		return attempt{created: n.begun, start: n.begun, end: n.end}
+	}
+	r.warnf("%s: some Pods are missing, and their nodes' times include the wait for the lock, so run times are estimated; for exact ones, add %s", f.Name, podsCommand)
+	// The pod was made when the last holder before its start let go.
+	latestStart := cmp.Or(n.end.At-n.metered, units.Never)
+	if !n.end.Known {
+		latestStart = units.Never
+	}
+	a = attempt{created: n.begun, end: n.end}
+	if at, _ := slices.BinarySearch(releases, latestStart); at > 0 {
+		a.created = kube.Later(a.created, sim.At(min(releases[at-1]+argoNotify, latestStart)))
+	}
+	if a.start = a.created; n.metered > 0 && n.end.Known {
+		a.start = kube.Later(a.start, sim.At(latestStart))
+	}
+	return a
+}
+
+// timeArgoJob gives a job the mean of its attempts' times, so that their sum is as recorded.
+func (r *reader) timeArgoJob(j *argoJob, releases []sim.Time) {
+	f, h := r.files[j.from.at.file], &j.Details.Recorded
+	var last attempt
+	open := false
+	for _, n := range j.nodes {
+		last = r.attemptOf(f, n, releases)
+		h.Created, h.Admitted = kube.Earlier(h.Created, last.created), kube.Earlier(h.Admitted, last.scheduled)
+		if h.FirstStart = kube.Earlier(h.FirstStart, last.start); n.pod != nil {
+			h.ContainerStarted = kube.Earlier(h.ContainerStarted, last.start)
+		}
+		if last.start.Known && last.end.Known {
+			last.end.At = max(last.end.At, last.start.At)
+			j.ran = append(j.ran, last)
+		}
+		open = open || !last.end.Known
+		h.Start, h.End, h.Outcome = last.start, kube.Later(h.End, last.end), n.outcome
+	}
+	if slices.ContainsFunc(j.nodes, func(n *podNode) bool { return n.step != j.nodes[0].step }) {
+		f.note("steps under one lock are one job, with the GPUs of the largest")
+		h.Start = h.FirstStart
+		if open = open || j.nodes[0].level == "workflow" && !j.from.workflow.closed.Known; len(j.ran) > 0 {
+			j.ran = []attempt{{h.Created, h.Admitted, h.Start, h.End}}
+		}
+	}
+	switch {
+	case open:
+		h.End, h.Outcome = sim.Stamp{}, sim.Pending
+	case !h.Outcome.Ended():
+		h.Outcome = sim.Succeeded // its Pod was exported after the Workflow
+	}
+	if len(j.ran) == 0 || open {
+		return
+	}
+	var work, startUp sim.Time
+	count := sim.Time(len(j.ran))
+	for _, a := range j.ran {
+		// Under a lock a pod's wait for a node keeps the slot busy; without one, the scheduler's model gives that wait.
+		if len(j.locks) == 0 {
+			a.created = cmp.Or(a.scheduled, a.created)
+		}
+		work, startUp = work+(a.end.At-a.start.At)/count, startUp+max(a.start.At-a.created.At, 0)/count
+	}
+	j.Duration, h.Start = work, j.ran[len(j.ran)-1].start
+	j.Details.Container = sim.Stamp{At: startUp, Known: h.ContainerStarted.Known || startUp > 0}
+	if len(j.ran) == 1 {
+		h.FirstStart = sim.Stamp{}
+	}
+}
+
+// isKept reports whether the job has ended, having run or having stood in line for a lock.
+func (j *argoJob) isKept() bool {
+	h := &j.Details.Recorded
+	return h.Outcome.Ended() && (len(j.ran) > 0 || h.Outcome == sim.Cancelled && len(j.locks) > 0)
+}
+
+func (j *argoJob) isOpen() bool {
+	return !j.Details.Recorded.Outcome.Ended() && !j.from.workflow.closed.Known
+}
+
+// linkSteps fills After. A link only ever leads to a step that began earlier, so there is no cycle.
+func linkSteps(jobs []*argoJob) {
+	indexOf := map[*podNode]int{}
+	for i, j := range jobs {
+		for _, n := range j.nodes {
+			indexOf[n] = i
+		}
+	}
+	for i, j := range jobs {
+		for _, n := range j.nodes {
+			for _, earlier := range n.before {
+				if first := jobs[indexOf[earlier]]; indexOf[earlier] < i && (first.isKept() || first.isOpen() && j.isOpen()) {
+					j.Details.After = append(j.Details.After, first.ID)
+				}
+			}
+		}
+		j.Details.After = distinct(j.Details.After)
+	}
+}
+
+// fillUnstarted gives the jobs that never ran the mean times of the others.
+func fillUnstarted(jobs []*argoJob) {
+	var work, startUp, worked, started float64
+	for _, j := range jobs {
+		if j.Duration >= 0 {
+			work, worked = work+j.Duration.Seconds(), worked+1
+		}
+		if c := j.Details.Container; c.Known {
+			startUp, started = startUp+c.At.Seconds(), started+1
+		}
+	}
+	for _, j := range jobs {
+		if j.Duration >= 0 {
+			continue
+		}
+		if started > 0 {
+			j.Details.Container = sim.At(units.FromSeconds(startUp / started))
+		}
+		if j.isKept() {
+			// No export has the time of the request. Argo acts on one within its requeue time.
+			j.Details.Cancel = sim.At(max(j.Submit, j.Details.Recorded.End.At-argoRequeue+argoNotify))
+			j.Duration = units.FromSeconds(work / max(worked, 1))
+		}
+	}
+}
+
+func (r *reader) hint(path, value string) { r.Hints = append(r.Hints, Hint{path, value}) }
+
+// settleRetries sets Fails so that each job takes as many attempts as it did, under one retry limit for all.
+func (r *reader) settleRetries(jobs []*argoJob) {
+	limit, backoff := 0, sim.Time(0)
+	for _, j := range jobs {
+		limit, backoff = max(limit, j.from.workflow.retries, min(len(j.ran)-1, maxFails)), max(backoff, j.from.workflow.backoff)
+	}
+	for _, j := range jobs {
+		j.Fails = int32(min(max(len(j.ran)-1, 0), limit))
+		if j.Details.Recorded.Outcome == sim.Failed && int(j.Fails) == limit {
+			j.Fails = min(j.Fails+1, maxFails)
+		}
+	}
+	if limit > 0 {
+		r.hint("retry.limit", strconv.Itoa(limit))
+	}
+	if limit > 0 && backoff > 0 {
+		r.hint("retry.backoff", backoff.String())
+	}
+}
+
+func (r *reader) settleLocks(jobs []*argoJob) {
+	var locks []lockID
+	takers, levels, cancels := map[lockID]int{}, map[string]int{}, map[string]int{}
+	for _, j := range jobs {
+		for _, id := range j.locks {
+			if takers[id]++; takers[id] == 1 {
+				locks = append(locks, id)
+			}
+		}
+		if len(j.locks) > 0 {
+			levels[j.nodes[0].level]++
+			cancels[j.from.workflow.shutdown]++
+		}
+	}
+	if len(locks) == 0 {
+		return
+	}
+	names, main := lockNames(locks), slices.IndexFunc(locks, func(id lockID) bool { return takers[id] == len(jobs) })
+	for i, id := range locks {
+		lock := Lock{Name: names[id], Main: i == main}
+		if id.configMap != "" {
+			lock.ConfigMap, lock.Key = id.configMap, id.name
+		}
+		r.Locks = append(r.Locks, lock)
+	}
+	for _, j := range jobs {
+		for _, id := range j.locks {
+			if main < 0 || id != locks[main] {
+				j.Details.Locks = append(j.Details.Locks, names[id])
+			}
+		}
+	}
+	// Where retries give the lock up, jobs without retries behave the same.
+	level := slices.MaxFunc([]string{"template", "workflow"}, func(a, b string) int { return levels[a] - levels[b] })
+	if level == "template" && levels["step"] > 0 {
+		level = "step"
+	}
+	r.hint("lock.level", level)
+	if cancels["Stop"] > cancels["Terminate"] {
+		r.hint("lock.cancel", "stop")
+	}
+}
+
+// lockNames gives each lock the shortest name that tells it from the others.
+func lockNames(locks []lockID) map[lockID]string {
+	forms := func(id lockID) [3]string {
+		kind := cmp.Or(id.configMap, "mutex")
+		return [3]string{cmp.Or(id.name, kind), kind + "/" + id.name, id.namespace + "/" + kind + "/" + id.name}
+	}
+	uses, names := map[string]int{}, map[lockID]string{}
+	for _, id := range locks {
+		for _, name := range forms(id) {
+			uses[name]++
+		}
+	}
+	for _, id := range locks {
+		for _, name := range forms(id) {
+			if names[id] = strings.Join(strings.Fields(name), "_"); uses[name] == 1 {
+				break
+			}
+		}
+	}
+	return names
+}
+
+// addArgoJob counts each of the job's nodes as a row.
+func (r *reader) addArgoJob(j *argoJob) error {
+	f, at := r.files[j.from.at.file], j.from.at
+	if j.isKept() {
+		f.Usable += len(j.nodes) - 1
+		return r.add(at, &j.Job)
+	}
+	reason := noStart
+	if j.Details.Recorded.Start.Known {
+		reason = noEnd
+	}
+	if f.skip(reason, len(j.nodes)); j.isOpen() {
+		j.Fails = 0
+		return r.addUnfinished(at, &j.Job)
+	}
+	return nil
+}

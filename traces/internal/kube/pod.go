@@ -1,0 +1,227 @@
+package kube
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// Resources maps resource names to quantities.
+type Resources map[string]Text
+
+// Amounts returns the resources as the simulation counts them.
+func (r Resources) Amounts() (map[string]int64, error) {
+	amounts := make(map[string]int64, len(r))
+	for _, name := range slices.Sorted(maps.Keys(r)) {
+		if strings.Contains(string(r[name]), "{{") {
+			continue // a parameter of an Argo template
+		}
+		q, err := units.ParseQuantity(string(r[name]))
+		if err == nil {
+			amounts[units.Resource(name)], err = q.Amount(name)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%.60s: %w", name, err)
+		}
+	}
+	return amounts, nil
+}
+
+// A Container is one container of a pod.
+type Container struct {
+	RestartPolicy string
+	Resources     struct{ Requests, Limits Resources }
+}
+
+// requests takes the limit where a request is missing, as Kubernetes does.
+func (c *Container) requests() (map[string]int64, error) {
+	all := Resources{}
+	maps.Copy(all, c.Resources.Limits)
+	maps.Copy(all, c.Resources.Requests)
+	return all.Amounts()
+}
+
+// Placement holds a pod's rules on where it may run.
+type Placement struct {
+	NodeSelector map[string]Text
+	Tolerations  []struct{ Key, Operator, Value, Effect Text }
+	Affinity     struct {
+		NodeAffinity struct {
+			RequiredDuringSchedulingIgnoredDuringExecution struct {
+				NodeSelectorTerms []struct {
+					MatchExpressions []struct {
+						Key, Operator string
+						Values        []Text
+					}
+				}
+			}
+		}
+	}
+}
+
+// A PodSpec is the spec of a pod, or of a pod template.
+type PodSpec struct {
+	Placement
+	Containers, InitContainers []Container
+	Overhead                   Resources
+	Priority                   *int32
+	PriorityClassName          string
+	ActiveDeadlineSeconds      int64
+}
+
+// Requests returns what the scheduler reserves for the pod: its containers and
+// sidecars together, but no less than any step of its start-up, plus overhead.
+func (s *PodSpec) Requests() (map[string]int64, error) {
+	sum, peak := map[string]int64{}, map[string]int64{}
+	add := func(amounts map[string]int64) {
+		for name, amount := range amounts {
+			sum[name] = min(sum[name]+amount, 2*units.MaxAmount)
+		}
+	}
+	for i, c := range slices.Concat(s.InitContainers, s.Containers) {
+		amounts, err := c.requests()
+		if err != nil {
+			return nil, err
+		}
+		if i >= len(s.InitContainers) || c.RestartPolicy == "Always" {
+			add(amounts)
+			continue
+		}
+		for name, amount := range amounts {
+			peak[name] = max(peak[name], sum[name]+amount)
+		}
+	}
+	for name, amount := range peak {
+		sum[name] = max(sum[name], amount)
+	}
+	overhead, err := s.Overhead.Amounts()
+	add(overhead)
+	return sum, err
+}
+
+// Constraints returns nil for a pod that may run on any node without taints.
+func (p *Placement) Constraints() *sim.Constraints {
+	var c sim.Constraints
+	for key, value := range p.NodeSelector {
+		if c.NodeSelector == nil {
+			c.NodeSelector = map[string]string{}
+		}
+		c.NodeSelector[key] = string(value)
+	}
+	for _, t := range p.Tolerations {
+		// The API server adds those of node.kubernetes.io to every pod.
+		if !strings.HasPrefix(string(t.Key), "node.kubernetes.io/") {
+			c.Tolerations = append(c.Tolerations, sim.Toleration{Key: string(t.Key), Operator: string(t.Operator), Value: string(t.Value), Effect: string(t.Effect)})
+		}
+	}
+	for _, term := range p.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
+		rules := []sim.LabelRule{}
+		for _, e := range term.MatchExpressions {
+			rule := sim.LabelRule{Key: e.Key, Operator: e.Operator}
+			for _, value := range e.Values {
+				rule.Values = append(rule.Values, string(value))
+			}
+			rules = append(rules, rule)
+		}
+		c.Affinity = append(c.Affinity, rules)
+	}
+	if c.NodeSelector == nil && c.Tolerations == nil && c.Affinity == nil {
+		return nil
+	}
+	return &c
+}
+
+// A Pod is a v1 Pod.
+type Pod struct {
+	Metadata Meta
+	Spec     PodSpec
+	Status   struct {
+		Phase             string
+		StartTime         Time
+		Conditions        Conditions
+		ContainerStatuses []struct {
+			Name  string
+			State struct {
+				Running, Terminated struct{ StartedAt, FinishedAt Time }
+			}
+		}
+	}
+}
+
+// Ran returns when the pod's containers first started and, if all have, when the
+// last one finished. A name selects one container, if the pod has it.
+func (p *Pod) Ran(name string) (start, end sim.Stamp) {
+	over := true
+	for _, c := range p.Status.ContainerStatuses {
+		began := Later(c.State.Running.StartedAt.Stamp(), c.State.Terminated.StartedAt.Stamp())
+		finished := c.State.Terminated.FinishedAt.Stamp()
+		if c.Name == name && name != "" {
+			return began, finished
+		}
+		start, end, over = Earlier(start, began), Later(end, finished), over && finished.Known
+	}
+	if !over {
+		end = sim.Stamp{}
+	}
+	return start, end
+}
+
+// A Template is a pod template.
+type Template struct{ Spec PodSpec }
+
+// A Job is a batch/v1 Job.
+type Job struct {
+	Metadata Meta
+	Spec     struct {
+		Parallelism, Completions *int32
+		ActiveDeadlineSeconds    int64
+		Suspend                  bool
+		Template                 Template
+	}
+	Status struct {
+		StartTime, CompletionTime Time
+		Conditions                Conditions
+	}
+}
+
+// A Workload is Kueue's, of v1beta1 or v1beta2.
+type Workload struct {
+	Metadata Meta
+	Spec     struct {
+		QueueName, PriorityClassName string
+		PriorityClassRef             struct{ Name string }
+		Priority                     *int32
+		Active                       *bool
+		MaximumExecutionTimeSeconds  int64
+		PodSets                      []struct {
+			Name     string
+			Count    *int32
+			Template Template
+		}
+	}
+	Status struct {
+		Conditions Conditions
+		Admission  struct {
+			PodSetAssignments []struct {
+				Name          string
+				Count         *int32
+				Flavors       map[string]string
+				ResourceUsage Resources
+			}
+		}
+		ResourceRequests []struct {
+			Name      string
+			Resources Resources
+		}
+		SchedulingStats struct {
+			Evictions []struct {
+				Reason string
+				Count  uint16
+			}
+		}
+	}
+}

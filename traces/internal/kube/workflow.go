@@ -1,0 +1,140 @@
+package kube
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// maxNodeBytes bounds what a Workflow's compressed nodes unpack to.
+const maxNodeBytes = 64 << 20
+
+// A Workflow is Argo's.
+type Workflow struct {
+	Metadata Meta
+	Spec     WorkflowSpec
+	Status   struct {
+		Phase                      string
+		FinishedAt                 Time
+		Nodes                      map[string]*Node
+		CompressedNodes            []byte
+		StoredTemplates            map[string]*WorkflowTemplate
+		StoredWorkflowTemplateSpec *WorkflowSpec
+	}
+}
+
+// A WorkflowSpec is a Workflow's own spec, or that of the template it was made from.
+type WorkflowSpec struct {
+	Entrypoint, Shutdown string
+	Priority             *int32
+	Templates            []*WorkflowTemplate
+	Synchronization      *Synchronization
+	RetryStrategy        *RetryStrategy
+}
+
+// A WorkflowTemplate is one entry of a spec's templates.
+type WorkflowTemplate struct {
+	Placement
+	Name              string
+	Container, Script *Container
+	Synchronization   *Synchronization
+	RetryStrategy     *RetryStrategy
+}
+
+// A RetryStrategy says how often a template is tried again.
+type RetryStrategy struct {
+	Limit   Text
+	Backoff struct{ Duration Text }
+}
+
+// Synchronization lists locks. The singular fields are from before Argo 3.6.
+type Synchronization struct {
+	Semaphore, Mutex    *LockRef
+	Semaphores, Mutexes []*LockRef
+}
+
+// A LockRef names a mutex, or a semaphore with its limit in a ConfigMap or a database.
+type LockRef struct {
+	Name, Namespace string
+	ConfigMapKeyRef struct{ Name, Key string }
+	Database        json.RawMessage
+}
+
+// Locks returns the semaphores, then the mutexes. It may be called on nil.
+func (s *Synchronization) Locks() []*LockRef {
+	if s == nil {
+		return nil
+	}
+	var locks []*LockRef
+	for _, group := range [][]*LockRef{{s.Semaphore}, s.Semaphores, {s.Mutex}, s.Mutexes} {
+		for _, lock := range group {
+			if lock != nil {
+				locks = append(locks, lock)
+			}
+		}
+	}
+	return locks
+}
+
+// A Node is one entry of a Workflow's status.nodes.
+type Node struct {
+	Name, Type, Phase, Message string
+	TemplateName, BoundaryID   string
+	TemplateScope              string
+	TemplateRef                struct{ Name, Template string }
+	StartedAt, FinishedAt      Time
+	Children                   []string
+	Outputs                    struct{ ExitCode Text }
+	ResourcesDuration          map[string]float64
+	MemoizationStatus          struct{ Hit bool }
+}
+
+// Unpack restores the nodes that the controller compresses in a large Workflow,
+// and merges in the spec of the template that it refers to.
+func (w *Workflow) Unpack() error {
+	if stored := w.Status.StoredWorkflowTemplateSpec; stored != nil {
+		own := w.Spec
+		w.Spec = *stored
+		w.Spec.Shutdown, w.Spec.Templates = own.Shutdown, append(own.Templates, stored.Templates...)
+		if own.Priority != nil {
+			w.Spec.Priority = own.Priority
+		}
+		if own.Synchronization != nil {
+			w.Spec.Synchronization = own.Synchronization
+		}
+	}
+	if len(w.Status.CompressedNodes) == 0 {
+		return nil
+	}
+	text, err := gzip.NewReader(bytes.NewReader(w.Status.CompressedNodes))
+	if err == nil {
+		err = json.NewDecoder(io.LimitReader(text, maxNodeBytes)).Decode(&w.Status.Nodes)
+	}
+	if err != nil {
+		return fmt.Errorf("compressedNodes is damaged or over %d MiB (%w); export it again", maxNodeBytes>>20, err)
+	}
+	return nil
+}
+
+// TemplateOf returns the template that a node ran, or nil.
+func (w *Workflow) TemplateOf(n *Node) *WorkflowTemplate {
+	stored := w.Status.StoredTemplates
+	if ref := n.TemplateRef; ref.Template != "" {
+		if t := stored["namespaced/"+ref.Name+"/"+ref.Template]; t != nil {
+			return t
+		}
+		return stored["cluster/"+ref.Name+"/"+ref.Template]
+	}
+	if t := stored[n.TemplateScope+"/"+n.TemplateName]; t != nil && !strings.HasPrefix(n.TemplateScope, "local/") {
+		return t
+	}
+	for _, t := range w.Spec.Templates {
+		if t != nil && t.Name == n.TemplateName {
+			return t
+		}
+	}
+	return nil
+}
