@@ -100,8 +100,11 @@ func (t *tally) group() *Group {
 		g.Drain = new(max(0, t.lastEnd-t.firstSubmit).Seconds())
 	}
 	sum := 0.0
+	for _, wait := range t.waits {
+		sum += float64(wait)
+	}
 	for cause, length := range t.byCause {
-		if sum += length; length > 0 {
+		if length > 0 {
 			g.WaitByCause[causes[cause].String()] = seconds(length)
 		}
 	}

@@ -1,7 +1,10 @@
 package scenario
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"slices"
 	"sync"
 
@@ -74,6 +77,9 @@ func (c *traceCache) open(paths []string) (sources []*traces.Source, err error) 
 func expandAll(paths []string) ([]string, error) {
 	var all []string
 	for _, path := range paths {
+		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && path != "-" {
+			return nil, fmt.Errorf("there is no file %s; a scenario's paths are relative to its own folder", path)
+		}
 		files, err := traces.Expand(path)
 		if err != nil {
 			return nil, err

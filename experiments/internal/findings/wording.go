@@ -96,7 +96,7 @@ func (a *analysis) why(job int, cause sim.Cause) string {
 		if longest.Detail != "" {
 			text += " (" + longest.Detail + ")"
 		}
-		if blockers = longest.Holders; cause == a.mainCause(job) {
+		if blockers = longest.Holders; len(blockers) > 0 && cause == a.mainCause(job) {
 			blockers = nil
 			for _, b := range story.Blockers {
 				blockers = append(blockers, b.Job)
