@@ -103,3 +103,23 @@ func TestAccuracyArgoLab(t *testing.T) {
 		table.add("%s | %.0f | %.1f | %+.1f%% | %.1f | %.1f", lab.example, lab.drain, *s.Drain, off, lab.gap, s.Gap.P50)
 	}
 }
+
+func TestAccuracyArgoExport(t *testing.T) {
+	const export = "testdata/argo/short-batch/"
+	table := newMarkdownTable(t, "Argo, from the export of short-batch alone", "predicting", "with", "recorded last end (s)", "predicted", "error")
+	for _, c := range []struct {
+		recording, set string
+		tolerance      float64
+	}{
+		{"short-batch", "", 3},
+		{"short-batch-limit2", "lock.limit=2", 5},
+		{"short-batch-requeue2s", "lock.requeue=2s", 5},
+	} {
+		recorded := lastArgoEnd(readRows(t, "testdata/argo/"+c.recording+"/observed.csv"))
+		predicted := *predict(t, c.set, export+"workflows.json", export+"pods.json", export+"semaphore.yaml").Summary.Drain
+		if math.Abs(percentOff(predicted, recorded)) > c.tolerance {
+			t.Errorf("%s: drain %.1f s, recorded %.1f s", c.recording, predicted, recorded)
+		}
+		table.add("%s | %s | %.1f | %.1f | %+.1f%%", c.recording, c.set, recorded, predicted, percentOff(predicted, recorded))
+	}
+}
