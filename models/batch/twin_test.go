@@ -1,0 +1,160 @@
+package batch
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// A naiveGate schedules one pool of GPUs by the book: each pass sorts the whole
+// queue and plans against a list of spans.
+type naiveGate struct {
+	Config
+	gpus    int64
+	port    *sim.Port
+	waiting []*sim.Task
+	running []span
+}
+
+type span struct {
+	task     *sim.Task
+	from, to sim.Time
+}
+
+func (n *naiveGate) Open(p *sim.Port) { n.port = p }
+
+func (n *naiveGate) Enter(t *sim.Task) {
+	n.waiting = append(n.waiting, t)
+	n.port.RequestPass()
+}
+
+func (n *naiveGate) Leave(t *sim.Task, _ bool) {
+	n.running = slices.DeleteFunc(n.running, func(s span) bool { return s.task == t })
+	n.port.RequestPass()
+}
+
+func (n *naiveGate) fits(t *sim.Task, from sim.Time, plan []span) bool {
+	for _, edge := range append(plan, span{from: from}) {
+		used := t.Shape.GPUs()
+		for _, s := range plan {
+			if s.from <= edge.from && edge.from < s.to {
+				used += s.task.Shape.GPUs()
+			}
+		}
+		if from <= edge.from && edge.from < from+t.Limit && used > n.gpus {
+			return false
+		}
+	}
+	return true
+}
+
+func (n *naiveGate) Pass() {
+	slices.SortFunc(n.waiting, func(a, b *sim.Task) int {
+		by := map[string]int{"priority": cmp.Compare(b.Priority, a.Priority), "sjf": cmp.Compare(a.Limit, b.Limit)}[n.Order]
+		return cmp.Or(by, a.Index()-b.Index())
+	})
+	now, plan, blocked := n.port.Now(), slices.Clone(n.running), 0
+	n.waiting = slices.DeleteFunc(n.waiting, func(t *sim.Task) bool {
+		if (blocked == 0 || n.Backfill != "none") && n.fits(t, now, plan) {
+			n.running, plan = append(n.running, span{t, now, now + t.Limit}), append(plan, span{t, now, now + t.Limit})
+			n.port.Grant(t)
+			return true
+		}
+		if blocked++; n.Backfill == "conservative" || n.Backfill == "easy" && blocked == 1 {
+			start := units.Never
+			for _, s := range plan {
+				if s.to < start && n.fits(t, s.to, plan) {
+					start = s.to
+				}
+			}
+			plan = append(plan, span{t, start, start + t.Limit})
+		}
+		return false
+	})
+}
+
+func TestAgreesWithANaiveScheduler(t *testing.T) {
+	for seed := range uint64(15) {
+		specs := randomSpecs(rand.New(rand.NewPCG(seed, 1)), 40)
+		jobs := jobsOf(specs...)
+		for _, order := range []string{"fifo", "priority", "sjf"} {
+			for _, backfill := range []string{"none", "greedy", "easy", "conservative"} {
+				config := Config{Order: order, Backfill: backfill}
+				want := startsOf(mustRun(t, sim.Config{Jobs: jobs, Gates: []sim.Gate{&naiveGate{Config: config, gpus: 16 * units.OneGPU}}}))
+				// One large node is the same thing by another path.
+				for _, setup := range []Setup{onGPUs(config, 16), onNodes(config, pool("n", 1, 16))} {
+					if got := startsOf(mustRun(t, configOf(setup, jobs))); !slices.Equal(got, want) {
+						t.Fatalf("seed %d, %s, %s:\n got %v\nwant %v", seed, order, backfill, got, want)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestTreeAgreesWithASortedSlice(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	var set tree
+	var sorted []*item
+	for i := range 5000 {
+		if len(sorted) > 0 && r.IntN(100) < len(sorted) {
+			at := pick(r, 0, len(sorted)-1, r.IntN(len(sorted)))
+			set.remove(sorted[at])
+			sorted = slices.Delete(sorted, at, at+1)
+		} else {
+			x := &item{key: pick(r, int64(i), r.Int64N(50)), index: i, length: sim.Time(r.IntN(40))}
+			set.insert(x)
+			at, _ := slices.BinarySearchFunc(sorted, x, func(a, b *item) int { return cmp.Or(cmp.Compare(a.key, b.key), a.index-b.index) })
+			sorted = slices.Insert(sorted, at, x)
+		}
+		x, most := set.first, sim.Time(r.IntN(20))
+		for at, want := range sorted {
+			var short *item
+			if i := slices.IndexFunc(sorted[at:], func(x *item) bool { return x.length <= most }); i >= 0 {
+				short = sorted[at+i]
+			}
+			if x != want || x.seek(most) != short || set.last != sorted[len(sorted)-1] {
+				t.Fatalf("step %d: the tree differs at place %d", i, at)
+			}
+			x = x.next()
+		}
+	}
+}
+
+// A restlessGate runs Slurm's timed passes at every tick.
+type restlessGate struct {
+	*Gate
+	timer sim.Timer
+}
+
+func (r *restlessGate) Pass() {
+	r.slurm.mainFrom, r.slurm.backfillFrom = 0, 0
+	r.Gate.Pass()
+	r.timer.Fire = r.port.RequestPass
+	r.port.Set(&r.timer, r.port.Now()+30*units.Second)
+}
+
+func TestRestingSlurmTimersChangeNothing(t *testing.T) {
+	for seed := range uint64(60) {
+		r := rand.New(rand.NewPCG(seed, 3))
+		timers := orDefaults[Slurm](nil)
+		timers.Window, timers.Resolution, timers.CredExpire = pick(r, units.Day, units.Hour), pick(r, units.Second, 5*units.Minute), 29*units.Second
+		weights := orDefaults[Multifactor](nil)
+		weights.MaxAge = units.Hour
+		setup := onNodes(Config{
+			Backfill: pick(r, "slurm", "slurm", "none"), Placement: "slurm", Order: pick(r, "fifo", "multifactor"), Slurm: timers, Multifactor: weights,
+			QOS: []QOS{{Name: "high", Priority: 1, Preempts: []string{"low"}}},
+		}, pool("n", 5, 4))
+		setup.Preemption = pick(r, "", "qos")
+		jobs := jobsOf(randomSpecs(r, 40)...)
+		got := startsOf(mustRun(t, configOf(setup, jobs)))
+		want := startsOf(mustRun(t, sim.Config{Jobs: jobs, Gates: []sim.Gate{&restlessGate{Gate: New(setup)}}}))
+		if !slices.Equal(got, want) {
+			t.Errorf("seed %d:\n got %v\nwant %v", seed, got, want)
+		}
+	}
+}
