@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/gpuqsim/gpuqsim/models/autoscale"
 	"github.com/gpuqsim/gpuqsim/models/batch"
 	"github.com/gpuqsim/gpuqsim/models/nodes"
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -24,6 +25,7 @@ type schedulerKeys struct {
 // A pool is one entry of the nodes section.
 type pool struct {
 	nodes.Config
+	Autoscale *autoscale.Config `key:"autoscale"`
 }
 
 func schedulerStage(b *build) error {
@@ -59,7 +61,9 @@ func schedulerStage(b *build) error {
 	if err != nil {
 		return err
 	}
-	// An autoscaler goes in setup.Scaler, and its pools in setup.Cluster.Scaled.
+	if err := addScaler(b, &setup); err != nil {
+		return err
+	}
 	gate = batch.New(setup)
 	b.add(gate)
 	return nil

@@ -1,0 +1,85 @@
+package scenario
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/models/autoscale"
+	"github.com/gpuqsim/gpuqsim/models/batch"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// addScaler gives the scheduler an autoscaler, if any pool has one.
+func addScaler(b *build, setup *batch.Setup) error {
+	if b.cfg.GPUs != nil {
+		return nil
+	}
+	first, err := b.cfg.autoscaled()
+	if err != nil {
+		return err
+	}
+	scaler, most := autoscale.New(first), map[string]int{}
+	for name, c := range first {
+		most[name] = c.Most()
+	}
+	if len(first) > 0 {
+		setup.Scaler, setup.Cluster.Scaled = scaler, most
+	}
+	return b.follow(func(next *config) (func(), error) {
+		configs, err := next.autoscaled()
+		if err != nil {
+			return nil, err
+		}
+		if err := b.cfg.checkSameScaled(&next.schedulerKeys); err != nil {
+			return nil, err
+		}
+		for name, c := range configs {
+			most[name] = max(most[name], c.Most())
+		}
+		if len(first) == 0 {
+			return func() {}, nil
+		}
+		return func() { scaler.Update(configs) }, nil
+	}, "nodes")
+}
+
+// autoscaled returns the settings of the pools that have an autoscaler, by name.
+func (k *schedulerKeys) autoscaled() (map[string]*autoscale.Config, error) {
+	configs := map[string]*autoscale.Config{}
+	for i := range k.Nodes {
+		p := &k.Nodes[i]
+		if p.Autoscale == nil {
+			continue
+		}
+		if p.Drained > 0 || p.Failed > 0 {
+			return nil, &units.KeyError{Path: []string{"nodes", p.Name}, Message: "an autoscaled pool has no drained or failed nodes; lower autoscale.max"}
+		}
+		configs[p.Name] = p.Autoscale
+	}
+	return configs, nil
+}
+
+// checkSameScaled refuses an event that starts or ends autoscaling, or counts a scaled pool's machines.
+func (k *schedulerKeys) checkSameScaled(next *schedulerKeys) error {
+	before, after := k.startingCounts(), next.startingCounts()
+	if !slices.Equal(slices.Sorted(maps.Keys(before)), slices.Sorted(maps.Keys(after))) {
+		return errors.New("an autoscaler cannot be added or removed during a run; give it from the start, and change autoscale.max")
+	}
+	if !maps.Equal(before, after) {
+		return errors.New("the count of an autoscaled pool is only what it starts with; change autoscale.min or autoscale.max")
+	}
+	return nil
+}
+
+func (k *schedulerKeys) startingCounts() map[string]int {
+	counts := map[string]int{}
+	for i := range k.Nodes {
+		if p := &k.Nodes[i]; p.Autoscale != nil {
+			if counts[p.Name] = 0; p.Count != nil {
+				counts[p.Name] = *p.Count
+			}
+		}
+	}
+	return counts
+}

@@ -1,0 +1,200 @@
+package autoscale
+
+import (
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// Packing is first fit, oldest job first. It is kept from one pass to the next,
+// so that a pass costs what has changed and not the backlog. These bound the two
+// steps that would still grow with the number of booting machines.
+const (
+	// maxRepacked is the most that are packed afresh before a launch.
+	maxRepacked = 16
+	// maxRoomy is the most partly filled ones that stay on offer after a pod has passed them over.
+	maxRoomy = 64
+)
+
+// A seat is room that the scaler expects some pods of a job to get. It binds
+// nobody: the scheduler gives a ready machine to whichever job is next.
+type seat struct {
+	machine   *machine
+	set, pods int
+}
+
+// pack seats every job that it can, and notes the oldest that it cannot.
+func (s *Scaler) pack() {
+	for _, l := range s.lanes {
+		l.oldestUnseated = units.Never
+	}
+	needy := s.needy[:0]
+	for _, c := range s.needy {
+		w := c.oldest()
+		if c.listed = w != nil; c.listed {
+			needy = append(needy, c)
+			s.order.push(w.turn, c)
+		}
+	}
+	s.needy = needy
+	for len(s.order) > 0 {
+		c := s.order.pop()
+		// Where one job of a class does not fit, the rest do not either.
+		if w := c.oldest(); !s.seat(w) {
+			c.lane.oldestUnseated = min(c.lane.oldestUnseated, w.since)
+			continue
+		}
+		c.unseated.pop()
+		c.lane.unseated--
+		if w := c.oldest(); w != nil {
+			s.order.push(w.turn, c)
+		}
+	}
+}
+
+// repack closes the holes that departed jobs left on the booting machines.
+func (s *Scaler) repack() {
+	count := 0
+	for _, p := range s.pools {
+		if !p.ephemeral {
+			count += p.booting.len
+		}
+	}
+	if !s.holes || count == 0 || count > maxRepacked {
+		return
+	}
+	for _, p := range s.pools {
+		for k := p.booting.first; k != nil && !p.ephemeral; k = k.next {
+			s.unseatAll(k.item)
+			p.roomy.remove(&k.item.inRoomy)
+			p.roomy.add(&k.item.inRoomy, k.item)
+		}
+	}
+	s.pack()
+	s.holes = false
+}
+
+// seat finds room for a job's pods on ready machines, then on booting ones, then
+// on new ones. It keeps what it finds, and reports whether that was all.
+func (s *Scaler) seat(w *waiter) bool {
+	for i := range w.class.pods {
+		set := &w.class.pods[i]
+		if w.missing[i] > 0 && set.Amounts[0] <= s.cluster.FreeGPUs() {
+			s.seatOnReady(w, i)
+		}
+		for _, p := range set.pools {
+			s.seatOnBooting(w, i, p)
+		}
+		for _, p := range set.pools {
+			for now := s.port.Now(); p.launching && w.missing[i] > 0; {
+				var m *machine
+				if p.mayLaunch(now) {
+					m = p.launchInScan(now)
+				}
+				if p.launching = m != nil; p.launching {
+					s.seatOn(m, w, i)
+				}
+			}
+		}
+	}
+	return w.unseated == 0
+}
+
+// seatOnReady matters for a job that needs more machines than are ready, and for
+// one that fits but is not next in order. Neither must cause launches for that room.
+func (s *Scaler) seatOnReady(w *waiter, i int) {
+	if !w.class.gang && !s.cluster.Fits(w.class.demand, &s.anywhere) {
+		return
+	}
+	for n := range s.cluster.Roomy(&w.class.pods[i].Need) {
+		if s.seatOn(s.machineOf(n), w, i); w.missing[i] == 0 {
+			return
+		}
+	}
+}
+
+func (s *Scaler) seatOnBooting(w *waiter, i int, p *pool) {
+	for k := p.roomy.first; k != nil && w.missing[i] > 0; {
+		m := k.item
+		k = k.next
+		s.seatOn(m, w, i)
+		full := !s.somePodsNeedNoGPU && m.planned[0] == p.nodes.Capacity()[0]
+		if full || w.missing[i] > 0 && (p.roomy.len > maxRoomy || p.ephemeral && m.guests[0] != w) {
+			p.roomy.remove(&m.inRoomy)
+		}
+	}
+}
+
+// seatOn seats as many of one pod set as the machine has room for.
+func (s *Scaler) seatOn(m *machine, w *waiter, i int) {
+	set, most := &w.class.pods[i], w.missing[i]
+	if len(m.guests) > 0 && m.pool != nil && m.pool.ephemeral && m.guests[0] != w {
+		return
+	}
+	if w.class.demand.PodPerNode {
+		if most = 1; slices.Contains(m.guests, w) {
+			return
+		}
+	}
+	pods := set.Within(s.roomOn(m), most)
+	if pods == 0 {
+		return
+	}
+	for r, amount := range set.Amounts {
+		m.planned[r] += amount * int64(pods)
+	}
+	m.guests, w.seats = append(m.guests, w), append(w.seats, seat{m, i, pods})
+	w.missing[i] -= pods
+	w.unseated -= pods
+	m.recount()
+	s.touch(w)
+}
+
+// roomOn returns what is neither used nor planned for. It is good until the next call.
+func (s *Scaler) roomOn(m *machine) []int64 {
+	if m.node == nil {
+		s.room = append(s.room[:0], m.pool.nodes.Capacity()...)
+	} else {
+		s.room = append(s.room[:0], m.node.Free()...)
+		s.room[0] = int64(m.node.FreeCards()) * units.OneGPU
+	}
+	for r, amount := range m.planned {
+		s.room[r] -= amount
+	}
+	return s.room
+}
+
+// unseatAll sends the pods that were seated on a machine back to be packed.
+func (s *Scaler) unseatAll(m *machine) {
+	for len(m.guests) > 0 {
+		w := m.guests[len(m.guests)-1]
+		i := slices.IndexFunc(w.seats, func(seat seat) bool { return seat.machine == m })
+		seat := w.seats[i]
+		w.seats[i] = w.seats[len(w.seats)-1]
+		w.seats = w.seats[:len(w.seats)-1]
+		s.vacate(w, seat)
+		if w.unseated == 0 {
+			s.enqueue(w)
+		}
+		w.missing[seat.set] += seat.pods
+		w.unseated += seat.pods
+	}
+}
+
+// vacate gives a seat's room back to its machine.
+func (s *Scaler) vacate(w *waiter, seat seat) {
+	m := seat.machine
+	for r, amount := range w.class.pods[seat.set].Amounts {
+		m.planned[r] -= amount * int64(seat.pods)
+	}
+	i := len(m.guests) - 1
+	for m.guests[i] != w {
+		i--
+	}
+	m.guests = slices.Delete(m.guests, i, i+1)
+	if m.inBooting.item != nil {
+		m.pool.roomy.add(&m.inRoomy, m)
+		s.holes = true
+	}
+	m.recount()
+}

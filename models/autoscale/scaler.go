@@ -1,0 +1,153 @@
+package autoscale
+
+import (
+	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// A Scaler runs all the autoscaled pools of one run, for the gate of package
+// batch. It has no periodic timer: each pass works out the next tick at which
+// anything would happen.
+type Scaler struct {
+	configs map[string]*Config
+	port    *sim.Port
+	cluster *nodes.Cluster
+	pools   []*pool
+	// machines is by node ID.
+	machines []*machine
+	timer    sim.Timer
+	passed   sim.Time
+
+	waiters sim.Table[waiter]
+	turns   int64
+	lanes   []*lane
+	classes map[*nodes.Demand]*class
+	// needy lists the classes that may have jobs without seats.
+	needy   []*class
+	changed []*waiter
+	// holes is whether a seat on a booting machine was given up since the last repack.
+	holes             bool
+	somePodsNeedNoGPU bool
+
+	order    heap[*class]
+	room     []int64
+	anywhere nodes.Filter
+}
+
+// New returns the scaler for checked settings, by pool name. It does not change them.
+func New(configs map[string]*Config) *Scaler {
+	return &Scaler{configs: configs, classes: map[*nodes.Demand]*class{}}
+}
+
+// Open implements batch.Scaler.
+func (s *Scaler) Open(port *sim.Port, cluster *nodes.Cluster) {
+	s.port, s.cluster = port, cluster
+	s.timer.Fire = port.RequestPass
+	for _, members := range cluster.Pools() {
+		name := members.Config.Name
+		if c := s.configs[name]; c != nil {
+			p := &pool{scaler: s, nodes: members, luck: port.Stream("boot").Key(name), lastLaunch: -units.MaxTime}
+			s.pools = append(s.pools, p)
+			p.configure(c)
+			p.fill()
+		}
+	}
+	port.RequestPass()
+}
+
+// Update puts new settings for the same pools in force. It must follow every
+// change to the cluster's nodes, scaled or not.
+func (s *Scaler) Update(configs map[string]*Config) {
+	for _, p := range s.pools {
+		p.configure(configs[p.name()])
+		p.shrink()
+	}
+	for _, m := range s.machines {
+		if m != nil {
+			s.unseatAll(m)
+			s.restretch(m)
+		}
+	}
+	s.port.RequestPass()
+}
+
+func (s *Scaler) machineOf(n *nodes.Node) *machine {
+	for n.ID >= len(s.machines) {
+		s.machines = append(s.machines, nil)
+	}
+	if s.machines[n.ID] == nil {
+		s.machines[n.ID] = &machine{node: n, planned: make([]int64, len(n.Free()))}
+	}
+	return s.machines[n.ID]
+}
+
+// Pass implements batch.Scaler.
+func (s *Scaler) Pass() {
+	now, next := s.port.Now(), units.Never
+	for _, l := range s.lanes {
+		next = min(next, s.expire(l, now))
+	}
+	s.pack()
+	s.scan(now)
+	next = min(next, s.answerRequests(now))
+	for _, p := range s.pools {
+		next = min(next, p.scaleDown(now))
+	}
+	for _, p := range s.pools {
+		p.countQueue(now > s.passed)
+		if next = min(next, p.nextScan(now)); p.queue > 0 && p.total < p.max {
+			next = min(next, p.nextSupplyChange(now))
+		}
+	}
+	s.attribute(now)
+	if s.passed = now; next != s.timer.When() {
+		s.port.Set(&s.timer, next)
+	}
+}
+
+// answerRequests runs the edge trigger, and returns when it next has work.
+func (s *Scaler) answerRequests(now sim.Time) sim.Time {
+	next, unclaimed := units.Never, false
+	for _, p := range s.pools {
+		next = min(next, p.answer(now))
+	}
+	for _, l := range s.lanes {
+		if l.waiters.len > 0 {
+			next = min(next, l.sweep(now))
+		}
+	}
+	for _, p := range s.pools {
+		unclaimed = unclaimed || p.edge && p.unclaimed > 0
+	}
+	if unclaimed {
+		s.pack()
+	}
+	return next
+}
+
+// countQueue counts the waiting jobs. The last count is a peak only if it lasted.
+func (p *pool) countQueue(lasted bool) {
+	if lasted {
+		p.peakQueue = max(p.peakQueue, p.queue)
+	}
+	p.queue = 0
+	for _, l := range p.lanes {
+		p.queue += l.waiters.len
+	}
+}
+
+// Report implements batch.Scaler. The cluster reports machine hours and cost.
+func (s *Scaler) Report() (figures []sim.Figure) {
+	for _, p := range s.pools {
+		add := func(key string, value int) {
+			figures = append(figures, sim.Figure{Section: "pools", Name: p.name(), Key: key, Value: float64(value)})
+		}
+		p.countQueue(true)
+		add("launches", p.launches)
+		add("boot_timeouts", p.timeouts)
+		add("peak_machines", p.peakMachines)
+		add("peak_queue", p.peakQueue)
+	}
+	return figures
+}
