@@ -1,9 +1,66 @@
 package plots
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/plots/internal/chart"
 	"github.com/gpuqsim/gpuqsim/sim"
 )
+
+// waitCausesChart returns nil if no job waited.
+func waitCausesChart(s *metrics.Summary) *chart.Chart {
+	causes, total := causesByWait(s.WaitByCause)
+	jobs := s.Jobs.Total - s.Jobs.Rejected
+	if len(causes) == 0 || jobs <= 0 {
+		return nil
+	}
+	c := &chart.Chart{Name: waitCausesName, Title: "Waits by cause", Note: "Every second of waiting has one cause, so the parts add up to the mean wait."}
+	if s.Replications > 1 {
+		c.Note += fmt.Sprintf(" These are the means of %d replications.", s.Replications)
+	}
+	all := &chart.Rows{Heading: "All jobs", X: chart.Axis{Title: "mean wait", Unit: chart.Seconds}}
+	for _, cause := range causes {
+		length := s.WaitByCause[cause.String()]
+		row := chart.Row{Label: cause.String(), Note: chart.Seconds.Format(length/jobs) + " (" + percent(length/total) + ")"}
+		row.Stack(length/jobs, chart.CauseColor(cause))
+		all.Rows = append(all.Rows, row)
+	}
+	c.Panels = []chart.Panel{all}
+	for _, dimension := range []string{"queue", "account", "priority", "size"} {
+		if groups := s.Groups(dimension); len(groups) > 1 {
+			c.Legend, c.Panels = causeKeys(all.Rows), append(c.Panels, groupCauses(dimension, groups))
+		}
+	}
+	return c
+}
+
+func groupCauses(dimension string, groups map[string]*metrics.Group) *chart.Rows {
+	panel := &chart.Rows{Heading: "By " + dimension, X: chart.Axis{Title: "mean wait", Unit: chart.Seconds}}
+	labels, most := metrics.Labels(groups), 10
+	switch dimension {
+	case "queue":
+		most = maxTracked
+	case "size":
+		panel.Heading = "By job size (GPUs)"
+	}
+	if len(labels) > most {
+		longest := slices.Clone(labels)
+		slices.SortStableFunc(longest, func(a, b string) int { return cmp.Compare(groups[b].Wait.Mean, groups[a].Wait.Mean) })
+		panel.Heading += fmt.Sprintf(": the %d of %d that wait longest", most, len(labels))
+		labels = slices.DeleteFunc(labels, func(label string) bool { return !slices.Contains(longest[:most], label) })
+	}
+	for _, label := range labels {
+		g := groups[label]
+		panel.Rows = append(panel.Rows, causeBar(label, g.WaitByCause, g.Jobs.Total-g.Jobs.Rejected))
+	}
+	if len(labels) > 6 {
+		panel.RowHeight = 17
+	}
+	return panel
+}
 
 // causeBar returns a row whose length is the mean wait of some jobs, split by cause.
 func causeBar(label string, byCause map[string]float64, jobs float64) chart.Row {

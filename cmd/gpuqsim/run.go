@@ -22,13 +22,18 @@ func init() {
 }
 
 func setupRun(flags *pflag.FlagSet) func(*console, []string) error {
-	input, output, expect := addInputFlags(flags), addFormatFlag(flags), addExpectFlag(flags)
+	input, output, out, expect := addInputFlags(flags), addFormatFlag(flags), addOutFlag(flags), addExpectFlag(flags)
 	return func(c *console, files []string) error {
 		s, err := input.load(c, files)
 		if err != nil {
 			return err
 		}
-		outcome, err := run.Scenario(s.Scenario, run.Options{})
+		dir, err := out.openRun(s.Scenario)
+		if err != nil {
+			return err
+		}
+		defer dir.close()
+		outcome, err := run.Scenario(s.Scenario, run.Options{Log: dir != nil})
 		if err != nil {
 			return err
 		}
@@ -38,7 +43,11 @@ func setupRun(flags *pflag.FlagSet) func(*console, []string) error {
 		if err != nil {
 			return err
 		}
-		if err := output.write(c.stdout, answer{plots.Run(summary, verdicts), summary, plots.SummaryRows(summary)}); err != nil {
+		result := answer{plots.Run(summary, verdicts), summary, plots.SummaryRows(summary)}
+		if err := dir.finishRun(c, result, outcome); err != nil {
+			return err
+		}
+		if err := output.write(c.stdout, result); err != nil {
 			return err
 		}
 		return missed(verdicts)

@@ -19,6 +19,8 @@ var (
 	Muted = rgb(0x59636E)
 	// Running is for time that is not a wait.
 	Running = rgb(0xC9CDD2)
+	// Neutral is for jobs of all queues together, and Service for what is not a job.
+	Neutral, Service = rgb(0x7C8FA6), rgb(0x3B4859)
 	// Better and Worse are for the direction of a change.
 	Better, Worse = rgb(0x0072B2), rgb(0xD55E00)
 

@@ -61,13 +61,13 @@ func (xy *XY) keys() (keys []Key) {
 	return slices.Concat(keys, ruleKeys(xy.XRules), ruleKeys(xy.YRules))
 }
 
-// stacked returns the series with each Stacked one lifted: Low is its floor and Y its top.
+// stacked returns the series with each Stacked one lifted by those before it.
 func (xy *XY) stacked() []Series {
 	series := slices.Clone(xy.Series)
 	var floor []float64
 	for i := range series {
 		if s := &series[i]; s.Style == Stacked {
-			s.Low, s.Y = floor, slices.Clone(s.Y)
+			s.Y = slices.Clone(s.Y)
 			for k := range min(len(floor), len(s.Y)) {
 				s.Y[k] += floor[k]
 			}
@@ -88,7 +88,8 @@ func (xy *XY) draw(p *pen, top vg.Length) vg.Length {
 	f := &frame{pen: p, left: margin + 44, top: top, right: p.width - margin - 14, bottom: top + height}
 	f.x, f.y = xy.X.settle(xs, f.mostTicks(), false), xy.Y.settle(ys, max(2, int(height/32)), true)
 	bottom := f.axes()
-	for _, s := range series {
+	// Each layer of a stack is filled from zero, and covered by those below it.
+	for _, s := range slices.Backward(series) {
 		f.drawFill(s)
 	}
 	f.rules(xy.XRules, xy.YRules)
@@ -132,9 +133,7 @@ func (f *frame) drawFill(s Series) {
 	case Dots, Crosses:
 		return
 	case Area, Stacked:
-		if high = s.Y; low == nil {
-			low = make([]float64, len(s.Y))
-		}
+		low, high = make([]float64, len(s.Y)), s.Y
 	default:
 		fill.A = 0x38
 	}
