@@ -12,8 +12,9 @@ func Classic() QuotaPolicy { return &classic{} }
 
 type classic struct {
 	trial
-	candidates []candidate
-	found      [standings]bool
+	// sources is every queue with candidates; open is a pass's working copy of it.
+	sources, open []source
+	anyOwed       bool
 }
 
 // A standing is the ground on which a candidate may be evicted, strongest first.
@@ -25,44 +26,52 @@ const (
 	// rival: it borrows, and the bid has no better right than its priority.
 	rival
 	sibling
-
-	standings
 )
 
-type candidate struct {
-	*ledger.Holding
+type source struct {
+	lineup
 	standing standing
-	// shared is the lowest ancestor that it has in common with the bid.
+	// shared is the lowest ancestor that its queue has in common with the bid.
 	shared *ledger.Node
 }
 
 func (c *classic) Victims(bid *ledger.Bid) []*ledger.Holding {
-	c.Bid, c.candidates, c.found = bid, c.candidates[:0], [standings]bool{}
-	c.gatherBorrowers()
-	c.gatherSiblings()
-	if !c.couldSuffice() {
-		return nil
+	c.begin(bid)
+	c.sources, c.anyOwed = c.sources[:0], false
+	siblings := c.lineUp(c.Queue, c.Rules.Within)
+	withinReach := c.Rules.Reclaim != ledger.Never && c.Queue.Parent != nil && c.couldStayNominal(siblings)
+	c.gatherBorrowers(withinReach)
+	borrowers := len(c.sources) > 0
+	if len(siblings.rest) > 0 {
+		c.sources = append(c.sources, source{siblings, sibling, c.Queue})
 	}
-	slices.SortFunc(c.candidates, func(a, b candidate) int {
-		switch {
-		case a.Leaving != b.Leaving:
-			return trueFirst(a.Leaving, b.Leaving)
-		case a.standing != b.standing:
-			return int(a.standing) - int(b.standing)
-		}
-		return compareVictims(a.Holding, b.Holding)
-	})
-	if !c.found[owed] && !c.found[rival] || !c.Rules.Borrow && c.atNominal() {
+	switch {
+	case !c.couldSuffice():
+		return nil
+	case !borrowers || !withinReach || !c.Rules.Borrow && c.atNominal():
 		return c.pass(true)
 	}
-	borrowing := c.Rules.Borrow || c.found[owed]
+	borrowing := c.Rules.Borrow || c.anyOwed
 	if victims := c.pass(borrowing); victims != nil {
 		return victims
 	}
 	return c.pass(!borrowing)
 }
 
-func (c *classic) gatherBorrowers() {
+// couldStayNominal reports whether evictions can bring the bid within its queue's
+// own quota. If not, the pass without borrowing is bound to fail.
+func (c *classic) couldStayNominal(siblings lineup) bool {
+	for _, claim := range c.Claims {
+		cell := &c.Queue.Cells[claim.Cell]
+		if claim.Amount > cell.Nominal || c.shortAfter(siblings, claim.Cell, cell.Used+claim.Amount-cell.Nominal) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// gatherBorrowers leaves out the rivals if neither pass could evict them.
+func (c *classic) gatherBorrowers(withinReach bool) {
 	if c.Rules.Reclaim == ledger.Never {
 		return
 	}
@@ -71,88 +80,41 @@ func (c *classic) gatherBorrowers() {
 		if ground == rival && own.Covers(c.Queue, c.Claims) {
 			ground = owed
 		}
-		for _, other := range own.Parent.Children {
-			if other != own && other.OverInAny(c.Contested) {
-				c.gatherUnder(other, candidate{standing: ground, shared: own.Parent})
-			}
-		}
-	}
-}
-
-func (c *classic) gatherUnder(n *ledger.Node, like candidate) {
-	for _, child := range n.Children {
-		if child.OverInAny(c.Contested) {
-			c.gatherUnder(child, like)
-		}
-	}
-	for _, h := range n.Holders {
-		if n.Closed || c.pastReach(h, c.Rules.Reclaim) {
-			return
-		}
-		if c.wants(h, c.Rules.Reclaim) {
-			like.Holding = h
-			c.add(like)
-		}
-	}
-}
-
-// gatherSiblings stops once it has enough for any pass to succeed, so that a
-// search does not cost more in a queue that runs thousands of jobs.
-func (c *classic) gatherSiblings() {
-	leaving, met, taken := c.Queue.Leaving, 0, int64(0)
-	for _, h := range c.Queue.Holders {
-		if c.pastReach(h, c.Rules.Within) {
-			return
-		}
-		if h.Leaving {
-			leaving--
-		}
-		if !c.wants(h, c.Rules.Within) {
+		if ground == rival && !withinReach && !c.Rules.Borrow {
 			continue
 		}
-		c.add(candidate{Holding: h, standing: sibling})
-		taken += ledger.AmountOf(h.Claims, c.Claims[met].Cell)
-		for leaving == 0 && h.Usage == nil && taken >= c.excess(c.Claims[met]) {
-			if met++; met == len(c.Claims) {
-				return
+		for _, other := range own.Parent.Children {
+			if other != own {
+				c.gatherUnder(other, ground, own.Parent)
 			}
-			taken = c.heldBy(sibling, c.Claims[met].Cell)
 		}
 	}
 }
 
-// excess is how much the bid's own queue must give up for a claim to fit in any pass.
-func (c *classic) excess(claim ledger.Claim) int64 {
-	short := claim.Amount - c.Queue.Free(claim.Cell)
-	if !c.found[owed] && !c.found[rival] {
-		return short
+func (c *classic) gatherUnder(n *ledger.Node, ground standing, shared *ledger.Node) {
+	if n.Closed || !n.OverInAny(c.Contested) {
+		return
 	}
-	cell := &c.Queue.Cells[claim.Cell]
-	return max(short, cell.Used+claim.Amount-cell.Total)
-}
-
-func (c *classic) add(v candidate) {
-	c.candidates = append(c.candidates, v)
-	c.found[v.standing] = true
-}
-
-// heldBy sums a cell over the candidates of the given standing or a weaker one.
-func (c *classic) heldBy(from standing, cell int) (sum int64) {
-	for _, v := range c.candidates {
-		if v.standing >= from {
-			sum += ledger.AmountOf(v.Claims, cell)
-		}
+	for _, child := range n.Children {
+		c.gatherUnder(child, ground, shared)
 	}
-	return sum
+	if l := c.lineUp(n, c.Rules.Reclaim); len(l.rest) > 0 {
+		c.sources = append(c.sources, source{l, ground, shared})
+		c.anyOwed = c.anyOwed || ground == owed
+	}
 }
 
-// couldSuffice saves the sort and the passes where all the candidates hold too little.
+// couldSuffice saves the passes where all the candidates together hold too little.
 func (c *classic) couldSuffice() bool {
-	if len(c.candidates) == 0 {
+	if len(c.sources) == 0 {
 		return false
 	}
 	for _, claim := range c.Claims {
-		if c.heldBy(owed, claim.Cell) < claim.Amount-c.Queue.Free(claim.Cell) {
+		short := claim.Amount - c.Queue.Free(claim.Cell)
+		for i := 0; short > 0 && i < len(c.sources); i++ {
+			short = c.shortAfter(c.sources[i].lineup, claim.Cell, short)
+		}
+		if short > 0 {
 			return false
 		}
 	}
@@ -165,27 +127,54 @@ func (c *classic) atNominal() bool {
 	})
 }
 
+// pass evicts candidates in order until the bid fits. While the bid borrows too,
+// it may evict only the rivals that borrowWithinCohort allows.
 func (c *classic) pass(borrowing bool) []*ledger.Holding {
-	c.ownQuota, c.removed = !borrowing, c.removed[:0]
-	fits := false
-	for i := 0; !fits && i < len(c.candidates); i++ {
-		if v := &c.candidates[i]; c.exposed(v, borrowing) {
-			c.evict(v.Holding)
-			fits = c.Fits()
+	c.ownQuota, c.removed, c.open = !borrowing, c.removed[:0], c.open[:0]
+	for _, s := range c.sources {
+		if borrowing && s.standing == rival {
+			if s.ceiling = min(s.ceiling, int64(c.Priority)-1, int64(c.Rules.Threshold)); !c.Rules.Borrow {
+				s.ceiling = nobody
+			}
+			c.seek(&s.lineup)
+		}
+		c.open = append(c.open, s)
+	}
+	for s := c.next(); s != nil; s = c.next() {
+		if !c.exposed(s) {
+			s.rest = nil
+			continue
+		}
+		if c.evict(c.pop(&s.lineup)); c.Fits() {
+			return conclude(c.removed, &c.trial, true)
 		}
 	}
-	return conclude(c.removed, &c.trial, fits)
+	return conclude(c.removed, &c.trial, false)
 }
 
-func (c *classic) exposed(v *candidate, borrowing bool) bool {
-	if v.standing == sibling {
-		return true
+// next returns the source of the next candidate: one that is leaving already, then
+// by standing, then as the ledger orders them.
+func (c *classic) next() (best *source) {
+	for i := range c.open {
+		s := &c.open[i]
+		switch {
+		case len(s.rest) == 0:
+		case best == nil:
+			best = s
+		case s.standing != best.standing && s.rest[0].Leaving == best.rest[0].Leaving:
+			if s.standing < best.standing {
+				best = s
+			}
+		case ledger.CompareHoldings(s.rest[0], best.rest[0]) < 0:
+			best = s
+		}
 	}
-	outranked := c.Rules.Borrow && v.Priority < c.Priority && v.Priority <= c.Rules.Threshold
-	if borrowing && v.standing == rival && !outranked {
-		return false
-	}
-	for n := v.Queue; n != v.shared; n = n.Parent {
+	return best
+}
+
+// exposed reports whether a source is still borrowing at every level below the shared one.
+func (c *classic) exposed(s *source) bool {
+	for n := s.rest[0].Queue; n != s.shared; n = n.Parent {
 		if !n.OverInAny(c.Contested) {
 			return false
 		}

@@ -1,7 +1,6 @@
 package preempt
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
@@ -11,36 +10,40 @@ import (
 // queue with the highest share. finalShare and initialShare switch on the
 // strategies LessThanOrEqualToFinalShare and LessThanInitialShare.
 func FairSharing(finalShare, initialShare bool) QuotaPolicy {
-	return &fairSharing{finalShare: finalShare, initialShare: initialShare, targets: map[*ledger.Node]*target{}}
+	return &fairSharing{finalShare: finalShare, initialShare: initialShare}
 }
 
 type fairSharing struct {
 	trial
 	finalShare, initialShare bool
-
-	targets map[*ledger.Node]*target
-	// gathered lists the targets of the present search.
-	gathered []*target
+	// withinNominal is whether the bid needs no borrowing in the contested cells,
+	// in which case it reclaims whatever the shares.
+	withinNominal bool
+	// targets is in the order of a walk through the tree; own is the bid's queue's lineup.
+	targets []target
+	own     lineup
 }
 
-// A target is a queue with candidates. Those before next have been dealt with.
+// A target is a queue with candidates, or a cohort with such queues below it.
 type target struct {
-	queue             *ledger.Node
-	candidates, aside []*ledger.Holding
-	next              int
+	node *ledger.Node
+	// The targets below a cohort follow it, up to the index end.
+	end int
+	lineup
+	// aside begins with the first candidate that the first strategy spared.
+	aside []*ledger.Holding
+	// towardsBid marks the bid's queue and its ancestors.
+	towardsBid bool
 }
 
 func (f *fairSharing) Victims(bid *ledger.Bid) []*ledger.Holding {
-	for _, t := range f.gathered {
-		t.candidates, t.aside, t.next = t.candidates[:0], t.aside[:0], 0
-	}
-	f.Bid, f.gathered, f.removed = bid, f.gathered[:0], f.removed[:0]
-	f.gather(f.Queue.Root())
-	if !f.couldSuffice() {
+	f.begin(bid)
+	f.targets, f.own = f.targets[:0], f.lineUp(f.Queue, f.Rules.Within)
+	f.withinNominal = !slices.ContainsFunc(f.Contested, func(cell int) bool {
+		return f.Queue.Cells[cell].Used+ledger.AmountOf(f.Claims, cell) > f.Queue.Cells[cell].Total
+	})
+	if f.gather(f.Queue.Root()); len(f.targets) == 0 || !f.couldSuffice() {
 		return nil
-	}
-	for _, t := range f.gathered {
-		slices.SortFunc(t.candidates, f.compare)
 	}
 	// Shares are judged as if the bid had been admitted.
 	f.Queue.Take(f.Claims)
@@ -49,46 +52,46 @@ func (f *fairSharing) Victims(bid *ledger.Bid) []*ledger.Holding {
 	return conclude(f.removed, &f.trial, fits)
 }
 
-func (f *fairSharing) gather(n *ledger.Node) {
-	for _, child := range n.Children {
-		f.gather(child)
-	}
-	reach := f.Rules.Reclaim
-	if n == f.Queue {
-		reach = f.Rules.Within
-	} else if n.Closed || !n.OverInAny(f.Contested) {
-		return
-	}
-	var t *target
-	for _, h := range n.Holders {
-		if f.pastReach(h, reach) {
-			return
-		}
-		if f.wants(h, reach) {
-			if t == nil {
-				t = f.open(n)
+// gather adds the targets at and below n, and reports whether the bid's queue is there.
+func (f *fairSharing) gather(n *ledger.Node) (towardsBid bool) {
+	at := len(f.targets)
+	if len(n.Children) == 0 {
+		l := f.own
+		if n != f.Queue {
+			if n.Closed || !n.OverInAny(f.Contested) {
+				return false
 			}
-			t.candidates = append(t.candidates, h)
+			l = f.lineUp(n, f.Rules.Reclaim)
 		}
+		if len(l.rest) > 0 {
+			f.targets = append(f.targets, target{node: n, end: at + 1, lineup: l, towardsBid: n == f.Queue})
+		}
+		return n == f.Queue
 	}
+	f.targets = append(f.targets, target{node: n})
+	for _, child := range n.Children {
+		towardsBid = f.gather(child) || towardsBid
+	}
+	f.targets[at].end, f.targets[at].towardsBid = len(f.targets), towardsBid
+	if len(f.targets) == at+1 {
+		f.targets = f.targets[:at]
+	}
+	return towardsBid
 }
 
-func (f *fairSharing) open(queue *ledger.Node) *target {
-	t := f.targets[queue]
-	if t == nil {
-		t = &target{queue: queue}
-		f.targets[queue] = t
-	}
-	f.gathered = append(f.gathered, t)
-	return t
-}
-
+// couldSuffice saves the rounds where the candidates together hold too little,
+// not counting the queues beside the bid's whose share is too low to lose any.
 func (f *fairSharing) couldSuffice() bool {
+	least := 0.0
+	if !f.withinNominal {
+		least = f.leastShare()
+	}
 	for _, claim := range f.Claims {
 		short := claim.Amount - f.Queue.Free(claim.Cell)
-		for _, t := range f.gathered {
-			for i := 0; short > 0 && i < len(t.candidates); i++ {
-				short -= ledger.AmountOf(t.candidates[i].Claims, claim.Cell)
+		for i := 0; short > 0 && i < len(f.targets); i++ {
+			t := &f.targets[i]
+			if len(t.rest) > 0 && (t.towardsBid || t.node.Parent != f.Queue.Parent || t.node.Share() >= least) {
+				short = f.shortAfter(t.lineup, claim.Cell, short)
 			}
 		}
 		if short > 0 {
@@ -98,8 +101,22 @@ func (f *fairSharing) couldSuffice() bool {
 	return true
 }
 
-func (f *fairSharing) compare(a, b *ledger.Holding) int {
-	return cmp.Or(trueFirst(a.Leaving, b.Leaving), trueFirst(a.Queue != f.Queue, b.Queue != f.Queue), compareVictims(a, b))
+// leastShare returns a bound below which the share of the bid's queue cannot fall
+// by the eviction of its own candidates. It gives up on a long lineup.
+func (f *fairSharing) leastShare() (least float64) {
+	const longest = 16
+	l := f.own
+	for len(l.rest) > 0 && len(f.removed) < longest {
+		f.evict(f.pop(&l))
+	}
+	if len(l.rest) == 0 {
+		f.Queue.Take(f.Claims)
+		least = f.Queue.Share()
+		f.Queue.Return(f.Claims)
+	}
+	conclude(f.removed, &f.trial, false)
+	f.removed = f.removed[:0]
+	return least
 }
 
 // take evicts h, and reports whether that is enough.
@@ -112,83 +129,90 @@ func (f *fairSharing) take(h *ledger.Holding) bool {
 }
 
 func (f *fairSharing) firstRound() bool {
-	root := f.Queue.Root()
-	withinNominal := !f.Queue.OverInAny(f.Contested)
-	for t := f.pick(root); t != nil; t = f.pick(root) {
-		for t.next < len(t.candidates) {
-			h := t.candidates[t.next]
-			t.next++
-			if t.queue != f.Queue && !withinNominal && !f.fairToEvict(h, f.finalShare) {
-				t.aside = append(t.aside, h)
-				continue
-			}
-			if f.take(h) {
-				return true
-			}
-			break
-		}
-	}
-	return false
-}
-
-func (f *fairSharing) secondRound() bool {
-	for _, t := range f.gathered {
-		t.candidates, t.aside, t.next = t.aside, t.candidates, 0
-	}
-	root := f.Queue.Root()
-	for t := f.pick(root); t != nil; t = f.pick(root) {
-		t.next = len(t.candidates)
-		if h := t.candidates[0]; f.fairToEvict(h, false) && f.take(h) {
+	for t := f.pick(0); t != nil; t = f.pick(0) {
+		if h := f.firstFair(t); h != nil && f.take(h) {
 			return true
 		}
 	}
 	return false
 }
 
-// fairToEvict compares the shares of the two sides: the other side's without h if
-// final is set, else with it.
-func (f *fairSharing) fairToEvict(h *ledger.Holding, final bool) bool {
-	ours, theirs := ledger.Branches(f.Queue, h.Queue)
-	if !final {
-		return ours.Share() < theirs.Share()
+// firstFair takes candidates off t until one passes the first strategy.
+func (f *fairSharing) firstFair(t *target) *ledger.Holding {
+	if t.towardsBid || f.withinNominal {
+		return f.pop(&t.lineup)
 	}
-	f.Remove(h)
-	fair := ours.Share() <= theirs.Share()
-	f.Restore(h)
-	return fair
+	ours, theirs := ledger.Branches(f.Queue, t.node)
+	share, initial := ours.Share(), theirs.Share()
+	if !f.finalShare && share < initial {
+		return f.pop(&t.lineup)
+	}
+	// No eviction raises a share, so a bid above the initial one spares them all.
+	for f.finalShare && share <= initial && len(t.rest) > 0 {
+		h := t.rest[0]
+		f.Remove(h)
+		final := theirs.Share()
+		f.Restore(h)
+		if share <= final {
+			return f.pop(&t.lineup)
+		}
+		t.setAside()
+		f.pop(&t.lineup)
+	}
+	t.setAside()
+	t.rest = nil
+	return nil
 }
 
-// pick descends from n by the highest share to a queue that still has candidates.
-func (f *fairSharing) pick(n *ledger.Node) *target {
-	if len(n.Children) == 0 {
-		if t := f.targets[n]; t != nil && t.next < len(t.candidates) {
-			return t
-		}
-		return nil
+func (t *target) setAside() {
+	if len(t.aside) == 0 {
+		t.aside = t.rest
 	}
-	var best *target
-	highest, bestIsCohort := -1.0, false
-	for _, child := range n.Children {
-		share := child.Share()
-		if share < highest || share == 0 && !f.leadsToBid(child) {
+}
+
+// secondRound tries the first candidate that each queue was spared.
+func (f *fairSharing) secondRound() bool {
+	for i := range f.targets {
+		f.targets[i].rest = f.targets[i].aside
+	}
+	for t := f.pick(0); t != nil; t = f.pick(0) {
+		h := t.rest[0]
+		t.rest = nil
+		if ours, theirs := ledger.Branches(f.Queue, t.node); ours.Share() < theirs.Share() && f.take(h) {
+			return true
+		}
+	}
+	return false
+}
+
+// pick descends from a target by the highest share to a queue that still has
+// candidates. A cohort wins a tie against a queue.
+func (f *fairSharing) pick(at int) (best *target) {
+	if t := &f.targets[at]; t.end == at+1 && len(t.rest) > 0 {
+		return t
+	}
+	highest, viaCohort := -1.0, false
+	for i := at + 1; i < f.targets[at].end; i = f.targets[i].end {
+		child := &f.targets[i]
+		isCohort := child.end > i+1
+		if !isCohort && len(child.rest) == 0 {
 			continue
 		}
-		t, isCohort := f.pick(child), len(child.Children) > 0
-		if t == nil {
+		share := child.node.Share()
+		if share < highest || share == 0 && !child.towardsBid {
 			continue
 		}
-		if share > highest || isCohort || !bestIsCohort && f.compare(t.candidates[t.next], best.candidates[best.next]) < 0 {
-			best, highest, bestIsCohort = t, share, isCohort
+		if t := f.pick(i); t != nil && (share > highest || isCohort || !viaCohort && t.before(best)) {
+			best, highest, viaCohort = t, share, isCohort
 		}
 	}
 	return best
 }
 
-func (f *fairSharing) leadsToBid(n *ledger.Node) bool {
-	for own := f.Queue; own != nil; own = own.Parent {
-		if own == n {
-			return true
-		}
+// before settles a tie between two queues by their first candidates, the bid's own last.
+func (t *target) before(other *target) bool {
+	if t.rest[0].Leaving == other.rest[0].Leaving && t.towardsBid != other.towardsBid {
+		return other.towardsBid
 	}
-	return false
+	return ledger.CompareHoldings(t.rest[0], other.rest[0]) < 0
 }

@@ -2,6 +2,8 @@ package preempt
 
 import (
 	"cmp"
+	"math"
+	"slices"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
 )
@@ -19,6 +21,12 @@ type trial struct {
 	// ownQuota means that the bid must also fit without borrowing.
 	ownQuota bool
 	removed  []*ledger.Holding
+	// resorted backs the lineups of usage-based queues.
+	resorted []*ledger.Holding
+}
+
+func (t *trial) begin(bid *ledger.Bid) {
+	t.Bid, t.removed, t.resorted = bid, t.removed[:0], t.resorted[:0]
 }
 
 func (*trial) Remove(h *ledger.Holding)  { h.Queue.Return(h.Claims) }
@@ -33,48 +41,86 @@ func (t *trial) evict(h *ledger.Holding) {
 	t.removed = append(t.removed, h)
 }
 
-// pastReach reports whether the priority of h alone keeps it, and so every later
-// holder of its queue, from being a candidate.
-func (t *trial) pastReach(h *ledger.Holding, reach ledger.Reach) bool {
-	switch reach {
-	case ledger.LowerPriority:
-		return h.Priority >= t.Priority
-	case ledger.LowerOrNewerEqual:
-		return h.Priority > t.Priority
-	default:
-		return reach == ledger.Never
-	}
+// A lineup is the candidates of one queue in the order of eviction. It is a view
+// of the queue's holders, which the ledger keeps in that order, so a search looks
+// at no more of them than it needs.
+type lineup struct {
+	// rest begins with a candidate, if it is not empty.
+	rest []*ledger.Holding
+	// ceiling is the highest priority of a candidate. With newerOnly, one of the
+	// bid's own priority must also be newer than the bid.
+	ceiling   int64
+	newerOnly bool
 }
 
-// wants reports whether h, which is not past the reach, is a candidate.
-func (t *trial) wants(h *ledger.Holding, reach ledger.Reach) bool {
-	if reach == ledger.LowerOrNewerEqual && h.Priority == t.Priority && h.Queued <= t.Queued {
-		return false
+const noCeiling, nobody = math.MaxInt32, math.MinInt64
+
+func (t *trial) lineUp(queue *ledger.Node, reach ledger.Reach) lineup {
+	l := lineup{rest: queue.Holders, ceiling: noCeiling}
+	switch reach {
+	case ledger.Never:
+		return lineup{}
+	case ledger.LowerPriority:
+		l.ceiling = int64(t.Priority) - 1
+	case ledger.LowerOrNewerEqual:
+		l.ceiling, l.newerOnly = int64(t.Priority), true
+	case ledger.Any:
 	}
-	for _, cell := range t.Contested {
-		if ledger.AmountOf(h.Claims, cell) > 0 {
-			return true
+	t.seek(&l)
+	if len(l.rest) > 1 && l.rest[0].Usage != nil {
+		t.sortByUsage(&l)
+	}
+	return l
+}
+
+// seek drops the holders before the first candidate.
+func (t *trial) seek(l *lineup) {
+	for ; len(l.rest) > 0; l.rest = l.rest[1:] {
+		h := l.rest[0]
+		switch {
+		case int64(h.Priority) > l.ceiling:
+			if !h.Leaving && h.Usage == nil {
+				l.rest = nil
+				return
+			}
+		case l.newerOnly && h.Priority == t.Priority && h.Queued <= t.Queued:
+		default:
+			for _, cell := range t.Contested {
+				if ledger.AmountOf(h.Claims, cell) > 0 {
+					return
+				}
+			}
 		}
 	}
-	return false
 }
 
-// compareVictims orders two candidates that neither their class nor an eviction
-// in progress tells apart.
-func compareVictims(a, b *ledger.Holding) int {
-	if a.Queue == b.Queue && a.Usage != nil && b.Usage != nil && *a.Usage != *b.Usage {
+func (t *trial) pop(l *lineup) *ledger.Holding {
+	h := l.rest[0]
+	l.rest = l.rest[1:]
+	t.seek(l)
+	return h
+}
+
+// sortByUsage puts the workloads of the LocalQueues that have used most first.
+func (t *trial) sortByUsage(l *lineup) {
+	from := len(t.resorted)
+	for len(l.rest) > 0 {
+		t.resorted = append(t.resorted, t.pop(l))
+	}
+	l.rest = t.resorted[from:]
+	slices.SortStableFunc(l.rest, func(a, b *ledger.Holding) int {
+		if a.Leaving != b.Leaving || a.Usage == nil || b.Usage == nil {
+			return ledger.CompareHoldings(a, b)
+		}
 		return cmp.Compare(*b.Usage, *a.Usage)
-	}
-	return ledger.CompareHoldings(a, b)
+	})
 }
 
-// trueFirst orders true before false.
-func trueFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
+// shortAfter returns what is left of short once all of l has given up a cell. It
+// stops counting at nothing.
+func (t *trial) shortAfter(l lineup, cell int, short int64) int64 {
+	for short > 0 && len(l.rest) > 0 {
+		short -= ledger.AmountOf(t.pop(&l).Claims, cell)
 	}
-	return 1
+	return short
 }

@@ -79,9 +79,12 @@ func (g *Gate) nominate(w *workload) *head {
 		}
 	}
 	h.unfinished = w.midScan()
-	// For a single cell, scan has made this very search.
-	if h.mode != noFit && h.mode != fit && (h.mode != noVictims || len(h.claims) > 1) {
-		h.victims = append(h.victims, g.victims(w, h.claims, h.contested)...)
+	switch {
+	case h.mode == noFit || h.mode == fit:
+		h.victims = h.victims[:0]
+	case len(k.demands) > 1 || len(h.claims) > 1:
+		// For a single cell, scan has made this very search.
+		h.victims = append(h.victims[:0], g.victims(w, h.claims, h.contested)...)
 	}
 	return h
 }
@@ -102,13 +105,17 @@ func (g *Gate) scan(h *head, index int) {
 		if o.position < from {
 			continue
 		}
+		g.found = nil
 		got := g.gradeFlavor(h, o)
-		if got.mode > noVictims && (got.mode == fit || !q.nextOnPreempt) && (got.level == 0 || !q.nextOnBorrow) {
-			chosen, best, h.resume[index] = o, got, (o.position+1)%d.flavors
-			break
+		stop := got.mode > noVictims && (got.mode == fit || !q.nextOnPreempt) && (got.level == 0 || !q.nextOnBorrow)
+		if stop || g.better(q, got, best) {
+			chosen, best, h.victims = o, got, append(h.victims[:0], g.found...)
 		}
-		if g.better(q, got, best) {
-			chosen, best = o, got
+		if stop {
+			if o.position+1 < d.flavors {
+				h.resume[index] = o.position + 1
+			}
+			break
 		}
 	}
 	h.mode, h.level = min(h.mode, best.mode), max(h.level, best.level)
@@ -165,6 +172,7 @@ func (g *Gate) gradeCell(h *head, c ledger.Claim, search bool) grade {
 		return grade{noVictims, level}
 	}
 	got := grade{mode: reclaims}
+	g.found = victims
 	for _, v := range victims {
 		v.Queue.Return(v.Claims)
 		if v.Queue == q.node {

@@ -44,6 +44,8 @@ type Gate struct {
 	bid      ledger.Bid
 	oneClaim [1]ledger.Claim
 	oneCell  [1]int
+	// found holds the victims for the last cell that was graded.
+	found []*ledger.Holding
 }
 
 // taskState is what outlasts one workload object of a task.

@@ -63,15 +63,22 @@ type Holding struct {
 	Owner int
 }
 
-// CompareHoldings orders by lower priority, then later admission, then UID.
+// CompareHoldings gives the order of eviction: those already leaving, then lower
+// priority, then later admission, then lower UID.
 func CompareHoldings(a, b *Holding) int {
 	switch {
+	case a.Leaving && !b.Leaving:
+		return -1
+	case b.Leaving && !a.Leaving:
+		return 1
 	case a.Priority != b.Priority:
 		return cmp.Compare(a.Priority, b.Priority)
 	case a.Admitted != b.Admitted:
 		return cmp.Compare(b.Admitted, a.Admitted)
+	case a.UID != b.UID:
+		return cmp.Compare(a.UID, b.UID)
 	}
-	return cmp.Compare(a.UID, b.UID)
+	return a.Owner - b.Owner
 }
 
 // Book enters h in the books of its queue.
@@ -80,15 +87,6 @@ func (h *Holding) Book() {
 	n.Take(h.Claims)
 	i, _ := slices.BinarySearchFunc(n.Holders, h, CompareHoldings)
 	n.Holders = slices.Insert(n.Holders, i, h)
-	if h.Leaving {
-		n.Leaving++
-	}
-}
-
-// Leave marks h as evicted. It keeps its quota until Release.
-func (h *Holding) Leave() {
-	h.Leaving = true
-	h.Queue.Leaving++
 }
 
 // Release undoes Book.
@@ -96,12 +94,14 @@ func (h *Holding) Release() {
 	n := h.Queue
 	n.Return(h.Claims)
 	i, _ := slices.BinarySearchFunc(n.Holders, h, CompareHoldings)
-	// An evicted workload can be admitted again before its old holding is released.
-	i += slices.Index(n.Holders[i:], h)
 	n.Holders = slices.Delete(n.Holders, i, i+1)
-	if h.Leaving {
-		n.Leaving--
-	}
+}
+
+// Leave marks h as evicted. It keeps its quota until Release.
+func (h *Holding) Leave() {
+	h.Release()
+	h.Leaving = true
+	h.Book()
 }
 
 // A Reach says which holders a preemption policy may evict.

@@ -32,9 +32,8 @@ type Node struct {
 	// Closed protects the holders of an inactive queue from preemption.
 	Closed bool
 
-	// Holders is in the order of [CompareHoldings]; Leaving of them are on their way out.
+	// Holders is in the order of [CompareHoldings].
 	Holders []*Holding
-	Leaving int
 
 	height, depth int
 	resources     []borrowable
