@@ -25,6 +25,8 @@ type argoJob struct {
 	locks []lockID
 	// ran lists the attempts that started and ended.
 	ran []attempt
+	// estimated is set if neither Pods nor nodes say when it started.
+	estimated bool
 }
 
 // An attempt holds the times of one pod.
@@ -54,6 +56,7 @@ func (r *reader) addWorkflows(workflows []*kubeJob) error {
 	if len(jobs) == 0 {
 		return nil
 	}
+	evenOutEstimates(jobs)
 	fillUnstarted(jobs)
 	r.settleRetries(jobs)
 	r.settleLocks(jobs)
@@ -141,7 +144,8 @@ func (r *reader) timeArgoJob(j *argoJob, releases []sim.Time) {
 	for _, n := range j.nodes {
 		last = r.attemptOf(f, n, releases)
 		h.Created, h.Admitted = kube.Earlier(h.Created, last.created), kube.Earlier(h.Admitted, last.scheduled)
-		if h.FirstStart = kube.Earlier(h.FirstStart, last.start); n.pod != nil {
+		if h.FirstStart = kube.Earlier(h.FirstStart, last.start); n.pod != nil || last.start.At > last.created.At {
+			j.estimated = n.pod == nil
 			h.ContainerStarted = kube.Earlier(h.ContainerStarted, last.start)
 		}
 		if last.start.Known && last.end.Known {
@@ -181,6 +185,11 @@ func (r *reader) timeArgoJob(j *argoJob, releases []sim.Time) {
 	if len(j.ran) == 1 {
 		h.FirstStart = sim.Stamp{}
 	}
+	if h.Outcome == sim.Cancelled && len(j.locks) > 0 && len(j.ran) == 1 {
+		// The controller stops a pod on a visit, and sees it gone only on the next. Cut to
+		// the second, the exit would seem to come before that visit and free the slot early.
+		j.Duration += units.Second
+	}
 }
 
 // isKept reports whether the job has ended, having run or having stood in line for a lock.
@@ -213,6 +222,22 @@ func linkSteps(jobs []*argoJob) {
 	}
 }
 
+// evenOutEstimates gives estimated start-ups their median, since one of them may hold a stall of the lock.
+func evenOutEstimates(jobs []*argoJob) {
+	var startUps []sim.Time
+	for _, j := range jobs {
+		if j.estimated {
+			startUps = append(startUps, j.Details.Container.At)
+		}
+	}
+	slices.Sort(startUps)
+	for _, j := range jobs {
+		if j.estimated {
+			j.Details.Container = sim.At(startUps[(len(startUps)-1)/2])
+		}
+	}
+}
+
 // fillUnstarted gives the jobs that never ran the mean times of the others.
 func fillUnstarted(jobs []*argoJob) {
 	var work, startUp, worked, started float64
@@ -233,7 +258,7 @@ func fillUnstarted(jobs []*argoJob) {
 		}
 		if j.isKept() {
 			// No export has the time of the request. Argo acts on one within its requeue time.
-			j.Details.Cancel = sim.At(max(j.Submit, j.Details.Recorded.End.At-argoRequeue+argoNotify))
+			j.Details.Cancel = sim.At(max(j.Submit, j.Details.Recorded.End.At-argoRequeue+units.Second))
 			j.Duration = units.FromSeconds(work / max(worked, 1))
 		}
 	}

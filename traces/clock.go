@@ -1,7 +1,6 @@
 package traces
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -9,15 +8,12 @@ import (
 )
 
 // setClock makes the times of all dated files count from one origin.
-func (r *reader) setClock() error {
-	r.Origin = r.opts.Origin
+func (r *reader) setClock() {
 	zero, anyDated := r.firstSubmit(r.Jobs, r.places)
 	if !anyDated {
 		zero, anyDated = r.firstSubmit(r.Unfinished, r.unfinishedPlaces)
 	}
-	if !r.Origin.IsZero() {
-		zero = sim.Time(r.Origin.UnixMicro())
-	} else if anyDated {
+	if anyDated {
 		r.Origin = time.UnixMicro(int64(zero)).UTC()
 		if zone := r.files[0].parser.Zone; zone != nil {
 			r.Origin = r.Origin.In(zone)
@@ -25,25 +21,18 @@ func (r *reader) setClock() error {
 	}
 	r.compareClocks(zero, anyDated)
 	if !anyDated {
-		return nil
+		return
 	}
 	for i, at := range r.places {
-		if !r.files[at.file].dated {
-			continue
+		if r.files[at.file].dated {
+			shift(&r.Jobs[i], zero, 0)
 		}
-		job := &r.Jobs[i]
-		if job.Submit < zero || job.Submit-zero > units.MaxTime {
-			return fmt.Errorf("%s: the job was submitted at %s, which is before origin or 1000 years after it; move origin, or leave it out",
-				r.where(at), time.UnixMicro(int64(job.Submit)).UTC().Format(time.RFC3339))
-		}
-		shift(job, zero, 0)
 	}
 	for i, at := range r.unfinishedPlaces {
 		if r.files[at.file].dated {
 			shift(&r.Unfinished[i], zero, -units.MaxTime)
 		}
 	}
-	return nil
 }
 
 func (r *reader) firstSubmit(jobs []sim.Job, places []place) (first sim.Time, found bool) {
@@ -87,7 +76,7 @@ func shift(job *sim.Job, zero, floor sim.Time) {
 	if d == nil {
 		return
 	}
-	if d.Eligible != 0 {
+	if d.Eligible != 0 && d.Eligible != units.Never {
 		d.Eligible -= zero
 	}
 	h := &d.Recorded

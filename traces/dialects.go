@@ -38,6 +38,7 @@ var slurmDialect = &dialect{
 		fieldTotalMemory: "req_mem_total:mib",
 		fieldCluster:     "cluster",
 		fieldDependency:  "dependency",
+		fieldReason:      "reason nodelist_reason",
 	}),
 }
 

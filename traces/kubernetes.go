@@ -1,6 +1,7 @@
 package traces
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -151,6 +152,7 @@ func (r *reader) readJob(f *input, it *stream.Item) error {
 	if err := r.describe(k, &job.Metadata, &spec.Template.Spec, max(pods, 1)); err != nil {
 		return err
 	}
+	r.warnOfKueueFeatures(f, it.JSON)
 	h := &k.Details.Recorded
 	k.Limit, k.latest = seconds(spec.ActiveDeadlineSeconds), kube.Later(k.latest, status.Conditions.Latest())
 	complete, _ := status.Conditions.Since("Complete")
@@ -179,6 +181,7 @@ func (r *reader) readWorkload(f *input, it *stream.Item) error {
 		k.Priority = *spec.Priority
 	}
 	k.Limit, k.latest = seconds(spec.MaximumExecutionTimeSeconds), kube.Later(k.latest, conditions.Latest())
+	r.warnOfKueueFeatures(f, it.JSON)
 	h := &k.Details.Recorded
 	var err error
 	if k.Shape, h.Flavor, err = r.workloadShape(&w); err != nil {
@@ -203,6 +206,29 @@ func (r *reader) readWorkload(f *input, it *stream.Item) error {
 		h.Outcome = sim.Cancelled
 	}
 	return r.hold(k)
+}
+
+// unmodelled lists what a Workload or a Job may use and the quota model leaves out, by a key that shows it.
+var unmodelled = []struct{ key, feature string }{
+	{`"minCount":`, "partial admission (minCount)"},
+	{`/job-min-parallelism":`, "partial admission (minCount)"},
+	{`-topology":`, "topology-aware scheduling"},
+	{`"topologyAssignment":`, "topology-aware scheduling"},
+	{`"required":"`, "topology-aware scheduling"},
+	{`"preferred":"`, "topology-aware scheduling"},
+	{`/elastic-job":`, "elastic jobs"},
+	{`"reclaimablePods":`, "early release of quota (reclaimablePods)"},
+	{`"preemptionGates":`, "preemptionGates"},
+	{`/admission-gated-by":`, "admission-gated-by"},
+	{`"resourceClaims":`, "dynamic resource allocation (resourceClaims)"},
+}
+
+func (r *reader) warnOfKueueFeatures(f *input, object []byte) {
+	for _, u := range unmodelled {
+		if bytes.Contains(object, []byte(u.key)) {
+			r.warnf("%s: some jobs use %s, which is not modelled", f.Name, u.feature)
+		}
+	}
 }
 
 // workloadShape prefers the totals that Kueue counted, which include defaults that a template lacks.

@@ -26,7 +26,7 @@ func (r *reader) joinKubernetes() error {
 		}
 		switch {
 		case k.partOf != nil:
-			f.skip("joined to a "+k.partOf.kind, 1)
+			f.skip(joinedTo+k.partOf.kind, 1)
 		case k.workflow != nil:
 			workflows = append(workflows, k)
 		default:

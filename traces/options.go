@@ -3,7 +3,6 @@ package traces
 import (
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/gpuqsim/gpuqsim/sim/units"
 	"github.com/gpuqsim/gpuqsim/traces/internal/cell"
@@ -24,9 +23,6 @@ type Options struct {
 	Zone string `key:"zone"`
 	// KeepCPU keeps an export's jobs that ask for no GPU.
 	KeepCPU bool `key:"keep_cpu,omitzero"`
-
-	// Origin, if set, is the wall clock at second 0, in place of the first submit.
-	Origin time.Time
 }
 
 // parser returns the parser with which each file starts.

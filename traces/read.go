@@ -29,6 +29,7 @@ const (
 	noGPU    = "no GPU"
 	repeated = "repeat"
 	reversed = "end before start"
+	joinedTo = "joined to a "
 )
 
 // unknown is the Duration of a job whose file does not give it.
@@ -55,11 +56,12 @@ func Read(sources []*Source, opts Options) (*Trace, error) {
 		}
 		_ = s.Close() // at once, for a folder of thousands
 	}
-	for _, step := range []func() error{r.joinSlurm, r.joinKubernetes, r.checkMap, r.setClock, r.settleIDs, r.checkDependencies} {
+	for _, step := range []func() error{r.joinSlurm, r.joinKubernetes, r.checkMap, r.settleIDs, r.checkDependencies} {
 		if err := step(); err != nil {
 			return nil, err
 		}
 	}
+	r.setClock()
 	sim.SortJobs(r.Jobs)
 	sim.SortJobs(r.Unfinished)
 	for _, f := range r.files {
@@ -159,7 +161,7 @@ func (f *input) report() FileReport {
 	for _, s := range f.Skipped {
 		f.Rows += s.Rows
 	}
-	joined := slices.ContainsFunc(f.Skipped, func(s Skip) bool { return strings.HasPrefix(s.Reason, "joined") || s.Reason == repeated })
+	joined := slices.ContainsFunc(f.Skipped, func(s Skip) bool { return strings.HasPrefix(s.Reason, joinedTo) || s.Reason == repeated })
 	if command := exportCommands[f.Format]; command != "" && f.Usable == 0 && !joined {
 		f.note("finished jobs are exported by " + command)
 	}

@@ -194,5 +194,8 @@ func (p *rowParser) addSlurmRow(cells [][]byte, at place) error {
 	if held := p.of[fieldAllocTRES]; held != nil && p.of[fieldReqTRES] != nil && cell.Absent(cell.Trim(cells[held.index])) && job.Duration <= 0 && h.Start == h.End {
 		h.Start = sim.Stamp{}
 	}
-	return p.addRun(slurmRun{Job: job, at: at, state: state, cluster: p.reader.text(p.row.text(fieldCluster)), dependency: string(p.row.text(fieldDependency))})
+	return p.addRun(slurmRun{
+		Job: job, at: at, state: state, cluster: p.reader.text(p.row.text(fieldCluster)), dependency: p.reader.text(p.row.text(fieldDependency)),
+		held: isHold(string(p.row.text(fieldReason))) || p.of[fieldEligible] != nil && !p.has(fieldEligible),
+	})
 }

@@ -66,6 +66,7 @@ type slurmEntry struct {
 	submit, eligible, start, end, suspended, limit slurmValue
 	tasks, dependency                              string
 	state                                          slurmState
+	held                                           bool
 	demand                                         *demand
 }
 
@@ -107,6 +108,7 @@ func (r *reader) readSacctJSON(f *input, it *stream.Item) error {
 	e, t := &from.slurmEntry, &from.Time
 	e.arrayID, e.task, e.tasks, e.hetID, e.hetOffset = from.Array.ID, from.Array.TaskID, from.Array.Task, from.Het.ID, from.Het.Offset
 	e.submit, e.eligible, e.start, e.end, e.suspended, e.limit = t.Submission, t.Eligible, t.Start, t.End, t.Suspended, t.Limit
+	e.held = !t.Eligible.stamp().Known
 	if e.state, e.demand = from.State.Current, newDemand(); len(from.TRES.Allocated) == 0 && e.start == e.end {
 		e.start = slurmValue{}
 	}
@@ -120,6 +122,7 @@ func (r *reader) readSqueueJSON(f *input, it *stream.Item) error {
 	var from struct {
 		slurmEntry
 		Dependency string
+		Reason     string     `json:"state_reason"`
 		UserName   string     `json:"user_name"`
 		State      slurmState `json:"job_state"`
 		ArrayID    slurmValue `json:"array_job_id"`
@@ -143,6 +146,7 @@ func (r *reader) readSqueueJSON(f *input, it *stream.Item) error {
 	e := &from.slurmEntry
 	e.arrayID, e.task, e.tasks, e.hetID, e.hetOffset = from.ArrayID, from.TaskID, from.Tasks, from.HetID, from.HetOffset
 	e.submit, e.eligible, e.start, e.end, e.limit = from.Submit, from.Eligible, from.Start, from.End, from.Limit
+	e.held = isHold(from.Reason)
 	e.User, e.state, e.dependency, e.demand = from.UserName, from.State, from.Dependency, newDemand()
 	if err := e.demand.addTRES(from.Held, from.Asked, from.PerNode); err != nil {
 		return err
@@ -205,5 +209,5 @@ func (r *reader) addEntry(at place, e *slurmEntry) error {
 	if job.Shape, err = r.shapeFor(e.demand); err != nil {
 		return err
 	}
-	return r.addRun(slurmRun{Job: job, at: at, state: state, cluster: e.Cluster, dependency: e.dependency})
+	return r.addRun(slurmRun{Job: job, at: at, state: state, cluster: e.Cluster, dependency: e.dependency, held: e.held})
 }

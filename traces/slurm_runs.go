@@ -2,23 +2,20 @@ package traces
 
 import (
 	"cmp"
-	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
 )
-
-// maxArrayTasks bounds the waiting tasks that rows such as 12_[1-500] stand for, all together.
-const maxArrayTasks = 1_000_000
 
 // A slurmRun is one row: a job, or one run of a job that was requeued.
 type slurmRun struct {
 	sim.Job
 	at                         place
 	state, cluster, dependency string
+	// held is set for a job that is not eligible to start, and may never be.
+	held bool
 	// next is the index of the next run with this id, or 0.
 	next    int
 	follows bool
@@ -26,9 +23,13 @@ type slurmRun struct {
 
 // slurmRuns holds the rows of all files, since daily exports repeat the jobs that span midnight.
 type slurmRuns struct {
-	all   []slurmRun
-	last  map[[2]string]int
-	tasks int
+	all  []slurmRun
+	last map[[2]string]int
+}
+
+// isHold tells the reasons for waiting that only a person can lift.
+func isHold(reason string) bool {
+	return strings.Contains(reason, "Held") || strings.Contains(reason, "DependencyNever")
 }
 
 func (r *reader) addRun(run slurmRun) error {
@@ -38,7 +39,10 @@ func (r *reader) addRun(run slurmRun) error {
 	}
 	// squeue shows when it expects a job to start and to end.
 	if h.Outcome == sim.Pending {
-		h.Start, h.End = sim.Stamp{}, sim.Stamp{}
+		// An array's throttle also makes its tasks ineligible, but only for a while.
+		if h.Start, h.End = (sim.Stamp{}), (sim.Stamp{}); run.held && !strings.Contains(run.ID, "%") {
+			run.Details.Eligible = units.Never
+		}
 	} else if h.Outcome == sim.Running {
 		h.End = sim.Stamp{}
 	}
@@ -63,7 +67,7 @@ func (r *reader) joinSlurm() error {
 	s := &r.slurm
 	s.last, r.Jobs = nil, slices.Grow(r.Jobs, len(s.all))
 	var runs []*slurmRun
-	waitsFor := map[*sim.Details]string{}
+	var waiting []*slurmRun
 	for i := range s.all {
 		if s.all[i].follows {
 			continue
@@ -73,24 +77,14 @@ func (r *reader) joinSlurm() error {
 			runs = append(runs, &s.all[next])
 		}
 		for _, run := range r.mergeRuns(r.dropRepeats(runs)) {
-			before := len(r.Unfinished)
-			if err := r.addRecorded(run.at, &run.Job, false); err != nil {
+			if h := &run.Details.Recorded; !h.End.Known {
+				waiting = append(waiting, run)
+			} else if err := r.addRecorded(run.at, &run.Job, false); err != nil {
 				return err
-			}
-			if len(r.Unfinished) == before {
-				continue
-			}
-			if err := r.expandArray(run); err != nil {
-				return err
-			}
-			for _, job := range r.Unfinished[before:] {
-				waitsFor[job.Details] = run.dependency
 			}
 		}
 	}
-	r.linkWaiting(waitsFor)
-	s.all = nil
-	return nil
+	return r.addWaiting(waiting)
 }
 
 // dropRepeats sorts the runs of one id, and keeps the most advanced copy of each.
@@ -153,81 +147,4 @@ func (r *reader) mergeRuns(runs []*slurmRun) []*slurmRun {
 		jobs[len(jobs)-1] = run
 	}
 	return jobs
-}
-
-var (
-	arrayRow   = regexp.MustCompile(`^([0-9]+)_\[([-0-9,:]+)(?:%([0-9]{1,7}))?\]$`)
-	arrayRange = regexp.MustCompile(`^([0-9]{1,8})(?:-([0-9]{1,8})(?::([0-9]{1,8}))?)?$`)
-	awaitedID  = regexp.MustCompile(`:([0-9]+(?:_[0-9]+)?)`)
-)
-
-// expandArray replaces the last unfinished job by the tasks that it stands for.
-// A throttle such as %2 becomes two chains of dependencies.
-func (r *reader) expandArray(run *slurmRun) error {
-	parts := arrayRow.FindStringSubmatch(run.ID)
-	if parts == nil {
-		if strings.Contains(run.ID, "[") {
-			r.warnf("%s: the task list of %.40q is cut short, so it counts as one job; export with SLURM_BITSTR_LEN=0", r.where(run.at), run.ID)
-		}
-		return nil
-	}
-	first := len(r.Unfinished) - 1
-	r.Unfinished, r.unfinishedPlaces = r.Unfinished[:first], r.unfinishedPlaces[:first]
-	throttle, _ := strconv.Atoi(parts[3]) // absent is 0
-	for item := range strings.SplitSeq(parts[2], ",") {
-		bounds := arrayRange.FindStringSubmatch(item)
-		if bounds == nil {
-			return fmt.Errorf("%s: %.40q is no list of array tasks; export again with %s", r.where(run.at), run.ID, sacctCommand)
-		}
-		from, _ := strconv.Atoi(bounds[1])
-		to, _ := strconv.Atoi(cmp.Or(bounds[2], bounds[1]))
-		step, _ := strconv.Atoi(bounds[3])
-		for task := from; task <= to; task += max(step, 1) {
-			if r.slurm.tasks++; r.slurm.tasks > maxArrayTasks {
-				return fmt.Errorf("%s: more than a million array tasks are waiting; export fewer users or partitions", r.where(run.at))
-			}
-			job := run.Job
-			job.ID, job.Details = parts[1]+"_"+strconv.Itoa(task), r.keep(run.Details)
-			if ahead := len(r.Unfinished) - throttle; throttle > 0 && ahead >= first {
-				job.Details.After = []string{r.Unfinished[ahead].ID}
-			}
-			if err := r.addUnfinished(run.at, &job); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// linkWaiting turns what squeue shows as "afterok:12(unfulfilled)" into After.
-func (r *reader) linkWaiting(waitsFor map[*sim.Details]string) {
-	earlier := map[string][]string{}
-	order := make([]*sim.Job, 0, len(waitsFor))
-	for i := range r.Unfinished {
-		if _, ours := waitsFor[r.Unfinished[i].Details]; ours {
-			order = append(order, &r.Unfinished[i])
-		}
-	}
-	// Only a job submitted earlier is linked to, so there is no cycle.
-	slices.SortStableFunc(order, func(a, b *sim.Job) int {
-		return cmp.Or(cmp.Compare(a.Submit, b.Submit), cmp.Compare(leadingNumber(a.ID), leadingNumber(b.ID)))
-	})
-	for _, job := range order {
-		for _, match := range awaitedID.FindAllStringSubmatch(waitsFor[job.Details], -1) {
-			if ids := earlier[match[1]]; len(job.Details.After) == 0 {
-				job.Details.After = slices.Clip(ids)
-			} else {
-				job.Details.After = append(job.Details.After, ids...)
-			}
-		}
-		earlier[job.ID] = []string{job.ID}
-		if array, _, isTask := strings.Cut(job.ID, "_"); isTask {
-			earlier[array] = append(earlier[array], job.ID)
-		}
-	}
-}
-
-func leadingNumber(id string) int {
-	n, _ := strconv.Atoi(id[:len(id)-len(strings.TrimLeft(id, "0123456789"))]) // none is 0
-	return n
 }

@@ -34,6 +34,9 @@ func (r *reader) readTable(f *input, s *Source, head []byte) error {
 		err = r.checkHeader(f, h, head)
 	}
 	if err != nil {
+		if h != nil && h.of[fieldSubmit] == nil && r.score(names) < 3 {
+			layout.Above = 1 // what was taken for the header may be any row
+		}
 		return f.errorf(max(layout.Above, 1), "%w", err)
 	}
 	p := r.newRowParser(f, h)
@@ -220,7 +223,7 @@ func (p *rowParser) addRow(cells [][]byte, at place) error {
 	switch {
 	case p.recorded:
 		return p.addRecorded(at, &job, false)
-	case job.Duration >= 0 || !hasHistory:
+	case job.Duration >= 0 || !hasHistory || p.state() == unrecorded:
 		return p.add(at, &job)
 	case history.Start.Known && history.End.Known && history.End.At < history.Start.At:
 		return errors.New("end is before start; correct one of them, or give --zone if the clocks changed in between")

@@ -17,7 +17,7 @@ type Trace struct {
 	Jobs []sim.Job
 	// Unfinished holds the jobs that were still waiting or running when they were
 	// exported. Recorded.Outcome tells which; they are not among Jobs, and may
-	// date from before second 0.
+	// date from before second 0. One that is held has an Eligible of units.Never.
 	Unfinished []sim.Job
 	// Origin is the wall clock at second 0. It is zero if the files have no dates.
 	Origin time.Time
@@ -53,6 +53,8 @@ func (f FileReport) String() string {
 	switch {
 	case !f.HasJobs:
 		line += "no jobs"
+	case f.Jobs == 0 && len(f.Skipped) == 1 && strings.HasPrefix(f.Skipped[0].Reason, joinedTo):
+		return fmt.Sprintf("%s%d %s", line, f.Rows, f.Skipped[0].Reason)
 	case f.Rows == f.Jobs:
 		line += plural(f.Jobs, "job")
 	default:

@@ -88,8 +88,8 @@ func TestWorkloadRefuses(t *testing.T) {
 	for want, w := range map[string]Workload{
 		`no queue "trian"; did you mean "train"?`: {Queues: []string{"trian"}},
 		"run from 2026-03-04T09:10:00Z to":        {From: "1h"},
-		"to: \"noon\" is neither":        {To: "noon"},
-		"load: it multiplies":            {Load: new(0.0)},
+		"to: \"noon\" is neither":                 {To: "noon"},
+		"load: it multiplies":                     {Load: new(0.0)},
 		"limit of 10,000,000":                     {Repeat: &Repetition{Times: 5_000_000}},
 		"span only 20 min":                        {Resample: &Resampling{Weeks: 1}},
 		`already has a job "b"`:                   {Generate: []Generator{{Name: "b", Count: new(1), Duration: delayOf("1s")}}},
