@@ -1,11 +1,15 @@
 package main
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/pflag"
 
+	"github.com/gpuqsim/gpuqsim/cmd/gpuqsim/internal/outdir"
 	"github.com/gpuqsim/gpuqsim/experiments/replay"
+	"github.com/gpuqsim/gpuqsim/experiments/scenario"
 	"github.com/gpuqsim/gpuqsim/plots"
 )
 
@@ -24,31 +28,116 @@ func init() {
 	})
 }
 
+type replayFlags struct {
+	input      *inputFlags
+	output     *format
+	out        *outFlag
+	fit        bool
+	save       string
+	tolerances replay.Tolerances
+}
+
 func setupReplay(flags *pflag.FlagSet) func(*console, []string) error {
-	var tolerances replay.Tolerances
-	fit := flags.Bool("fit", false, "estimate the overheads on the first half of the jobs, and report on the second")
-	flags.Var(&tolerances, "tolerance", "exit with status 3 if the drain is off by more than this `bound`; or name figures, as in wait.p95=10%")
-	input, output := addInputFlags(flags), addFormatFlag(flags)
-	return func(c *console, files []string) error {
-		s, err := input.load(c, files)
-		if err != nil {
+	f := &replayFlags{}
+	flags.BoolVar(&f.fit, "fit", false, "estimate the overheads on the first half of the jobs, and report on the second")
+	flags.StringVar(&f.save, "save", "", "write the scenario, with all that was inferred and fitted, to this `file`")
+	flags.Var(&f.tolerances, "tolerance", "exit with status 3 if the drain is off by more than this `bound`; or name figures, as in wait.p95=10%")
+	f.input, f.output, f.out = addInputFlags(flags), addFormatFlag(flags), addOutFlag(flags)
+	return f.replay
+}
+
+func (f *replayFlags) replay(c *console, files []string) error {
+	s, err := f.input.load(c, files)
+	if err != nil {
+		return err
+	}
+	saved := outdir.File{Path: f.save, Mark: "# Written by gpuqsim replay.\n", Inputs: s.Files}
+	if f.save != "" {
+		if err := saved.Check(); err != nil {
 			return err
 		}
-		comparison, _, err := replay.Run(s.inputs, replay.Options{Settings: s.settings, Fit: *fit})
-		if err != nil {
+	}
+	dir, err := f.out.open(s.Files, append(plots.ReplayFiles(), jobsFile, eventsFile)...)
+	if err != nil {
+		return err
+	}
+	defer dir.close()
+	comparison, calibrated, err := replay.Run(s.inputs, replay.Options{Settings: s.settings, Fit: f.fit, Log: dir != nil})
+	if err != nil {
+		return err
+	}
+	c.warn(comparison.Outcome.Warnings...)
+	misses, err := f.tolerances.Missed(comparison)
+	if err != nil {
+		return err
+	}
+	result := answer{plots.Replay(comparison, "recorded"), comparison, plots.ReplayRows(comparison)}
+	if err := dir.finishReplay(c, result, comparison); err != nil {
+		return err
+	}
+	if f.save != "" {
+		if err := saveScenario(c, saved, calibrated); err != nil {
 			return err
 		}
-		c.warn(comparison.Outcome.Warnings...)
-		misses, err := tolerances.Missed(comparison)
-		if err != nil {
-			return err
-		}
-		if err := output.write(c.stdout, answer{plots.Replay(comparison, "recorded"), comparison, plots.ReplayRows(comparison)}); err != nil {
-			return err
-		}
-		if len(misses) > 0 {
-			return missedf("missed: %s", strings.Join(misses, "; "))
-		}
+	}
+	f.output.noteAside(c, comparison.Notes)
+	if err := f.output.write(c.stdout, result); err != nil || len(misses) == 0 {
+		return err
+	}
+	return missedf("missed: %s", strings.Join(misses, "; "))
+}
+
+// noteAside puts on standard error the notes that only a table for people shows.
+func (f *format) noteAside(c *console, notes []string) {
+	for i := 0; i < len(notes) && (*f == "json" || *f == "csv"); i++ {
+		c.note(notes[i])
+	}
+}
+
+// finishReplay does nothing on nil.
+func (f *folder) finishReplay(c *console, a answer, comparison *replay.Comparison) error {
+	if f == nil {
 		return nil
 	}
+	if err := comparison.Outcome.Scenario.Save(f.Create); err != nil {
+		return err
+	}
+	if err := f.addRunFiles(comparison.Outcome); err != nil {
+		return err
+	}
+	return f.finish(c, a, plots.ReplayReport(comparison, "recorded"))
+}
+
+// saveScenario writes s with its traces named as seen from the new file.
+func saveScenario(c *console, file outdir.File, s *scenario.Scenario) error {
+	var traces []string
+	for _, read := range s.Trace().Files {
+		if info, err := os.Stat(read.Name); read.HasJobs && (err != nil || !info.Mode().IsRegular()) {
+			c.warn(file.Path + " cannot name " + read.Name + "; give those jobs beside it")
+		} else if read.HasJobs {
+			traces = append(traces, pathFrom(filepath.Dir(file.Path), read.Name))
+		}
+	}
+	text, err := s.YAML(traces...)
+	if err == nil {
+		err = file.Write(text)
+	}
+	if err == nil {
+		c.note("wrote " + file.Path)
+	}
+	return err
+}
+
+// pathFrom keeps a relative path relative, so that a folder can be moved whole.
+func pathFrom(folder, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	if relative, err := filepath.Rel(folder, path); err == nil {
+		return filepath.ToSlash(relative)
+	}
+	if absolute, err := filepath.Abs(path); err == nil {
+		return absolute
+	}
+	return path
 }

@@ -70,9 +70,9 @@ func measureGaps(r *sim.Result, records []sim.Record, counted []bool) []string {
 			continue
 		}
 		h := &j.Details.Recorded
-		_, hides := hiddenStartup(j)
+		hidden, hides := hiddenStartup(j)
 		handoff, admission = handoff || a.locked, admission || h.Admitted.Known
-		container = container || h.ContainerStarted.Known && (a.locked || h.Admitted.Known)
+		container = container || h.ContainerStarted.Known && (a.locked || h.Admitted.Known) && hidden != sim.CauseContainer
 		process = process || h.ContainerStarted.Known && !hides
 		gap := sim.Gap{Admission: a.admitted - from, Container: a.containerUp - a.admitted, Process: a.start - a.containerUp}
 		if a.locked {

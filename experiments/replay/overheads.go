@@ -20,10 +20,10 @@ func (m *sample) startupTrials(s *scenario.Scenario) (measured trial, trials []t
 			continue
 		}
 		a, h := ascentOf(i, j, m.records[i].FirstStart), &j.Details.Recorded
-		_, hides := hiddenStartup(j)
+		hidden, hides := hiddenStartup(j)
 		visible = visible || !hides
 		// A run already uses a container time that the job brings.
-		if h.ContainerStarted.Known && (h.Admitted.Known || h.Created.Known) && !j.Details.Container.Known {
+		if h.ContainerStarted.Known && hidden != sim.CauseContainer && (h.Admitted.Known || h.Created.Known) && !j.Details.Container.Known {
 			containers = append(containers, a.containerUp-a.admitted)
 		}
 		if !hides && (h.ContainerStarted.Known || h.Admitted.Known) {

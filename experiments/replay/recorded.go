@@ -32,10 +32,12 @@ func hiddenStartup(j *sim.Job) (from sim.Cause, hides bool) {
 	switch start := firstStart(h); {
 	case !start.Known:
 		return 0, false
+	case start == h.Admitted:
+		return sim.CauseContainer, true
 	case h.ContainerStarted.Known:
 		return sim.CauseProcess, start == h.ContainerStarted
 	default:
-		return sim.CauseContainer, start == h.Admitted || start == h.Created
+		return sim.CauseContainer, start == h.Created
 	}
 }
 

@@ -123,7 +123,7 @@ func caveats(s *scenario.Scenario, c *Comparison) (notes []string) {
 		switch d := jobs[i].More(); {
 		case !hasRecord(&jobs[i]):
 			unrecorded++
-		case d.Recorded.Outcome == sim.Cancelled && !d.Cancel.Known:
+		case d.Recorded.Outcome == sim.Cancelled && s.Given("lock") && (!d.Cancel.Known || len(s.Trace().Locks) > 0):
 			cancelled++
 		}
 		if r := &c.Outcome.First.Records[i]; r.FirstStart != r.Start {
@@ -135,9 +135,14 @@ func caveats(s *scenario.Scenario, c *Comparison) (notes []string) {
 			notes = append(notes, fmt.Sprintf(text, jobCount(count)))
 		}
 	}
+	for _, f := range c.Predicted.Findings {
+		if f.Kind == "never_fits" || f.Kind == "preemption_loop" {
+			notes = append(notes, f.Message)
+		}
+	}
 	note(unrecorded, "Simulated but not compared, for want of a recorded end: %s.")
 	note(len(s.Trace().Unfinished)-len(stillRunning(s)), "Left out, as still waiting at the export: %s. If one blocked others, the waits come out too short.")
-	note(cancelled, "Cancelled at a time that the export does not give: %s. Each runs for as long as it did, and the delay of the cancel is not simulated.")
+	note(cancelled, "Cancelled at a time that the export does not give: %s. The lock may pass on at another time than it did.")
 	note(repeated, "Started more than once: %s. On both sides their waits run to the last start.")
 	if s.Given("gpus") && !s.Given("scheduler.backfill") && !s.Given("quota") {
 		predicted := overtakers(c.Jobs, func(p *Pair) sim.Time { return p.Predicted.Start })

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"github.com/spf13/pflag"
+
+	"github.com/gpuqsim/gpuqsim/experiments/forecast"
+	"github.com/gpuqsim/gpuqsim/plots"
+)
+
+func init() {
+	register(&command{
+		name: "forecast", place: 60, arguments: "FILE...",
+		summary: "Given the queue as exported now, when does each pending job start?",
+		details: `
+			Needs the cluster's configuration and an export with its running and pending jobs.
+			Run times come from like jobs that have finished, else from workload.assume.duration or time limits.`,
+		examples: `
+			gpuqsim forecast sacct.txt slurm.conf
+			gpuqsim forecast cluster.yaml workloads.json --set workload.assume.duration=40m
+			gpuqsim forecast sacct.txt slurm.conf --add 'gpu=8,duration=2h,queue=batch'`,
+		setup: setupForecast,
+	})
+}
+
+func setupForecast(flags *pflag.FlagSet) func(*console, []string) error {
+	var opts forecast.Options
+	flags.StringVar(&opts.Now, "now", "", "the `time` of the snapshot, as a date or since second 0 (default: its latest stamp)")
+	flags.StringArrayVar(&opts.Add, "add", nil, "ask about one more `job`, as in 'gpu=8,duration=2h,queue=q'; may be repeated")
+	input, output, out := addInputFlags(flags), addFormatFlag(flags), addOutFlag(flags)
+	flags.Lookup("replications").Usage = "take the median and the range of `N` runs (default 1, or 50 if anything is random)"
+	return func(c *console, files []string) error {
+		s, err := input.load(c, files)
+		if err != nil {
+			return err
+		}
+		dir, err := out.open(s.Files, append(plots.RunFiles(), jobsFile, eventsFile)...)
+		if err != nil {
+			return err
+		}
+		defer dir.close()
+		opts.Settings, opts.Log = s.settings, dir != nil
+		r, err := forecast.Run(s.inputs, opts)
+		if err == nil && dir != nil {
+			err = r.Outcome.Scenario.Save(dir.Create)
+		}
+		if err != nil {
+			return err
+		}
+		c.warn(r.Outcome.Warnings...)
+		result := answer{plots.Forecast(r), r, plots.ForecastRows(r)}
+		if err := dir.finishRun(c, result, r.Outcome); err != nil {
+			return err
+		}
+		output.noteAside(c, r.Forecast.Notes)
+		return output.write(c.stdout, result)
+	}
+}

@@ -1,0 +1,145 @@
+// Package forecast predicts, from an export of running and pending jobs, when
+// each will start and when the backlog drains.
+package forecast
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
+	"github.com/gpuqsim/gpuqsim/experiments/run"
+	"github.com/gpuqsim/gpuqsim/experiments/scenario"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+	"github.com/gpuqsim/gpuqsim/traces"
+)
+
+const (
+	// defaultReplications puts five draws beyond each end of a range.
+	defaultReplications = 50
+	// maxDraws bounds replications times jobs, each of which keeps a start and an end.
+	maxDraws = 100_000_000
+)
+
+// Options says what to forecast.
+type Options struct {
+	// Settings override the files.
+	Settings []scenario.Setting
+	// Now is the snapshot's time, as a date or since second 0; if empty, its latest stamp.
+	Now string
+	// Add lists further jobs, each as "gpu=8,duration=2h,queue=q".
+	Add []string
+	// Log keeps the first replication's events.
+	Log bool
+}
+
+// A Result is a forecast, beside the figures that a run of the same jobs gives.
+type Result struct {
+	*metrics.Summary
+	Forecast Forecast `json:"forecast"`
+	// Outcome's scenario has the jobs of the first replication.
+	Outcome *run.Outcome `json:"-"`
+}
+
+// Run forecasts the queue that the inputs hold.
+func Run(in *scenario.Inputs, opts Options) (*Result, error) {
+	p, notes, err := prepare(in, opts)
+	if err != nil {
+		return nil, err
+	}
+	first, err := p.jobs(0)
+	if err != nil {
+		return nil, err
+	}
+	s := p.scenario.WithJobs(&traces.Trace{Jobs: first, Origin: p.origin}, traces.Workload{})
+	if !s.Given("replications") {
+		if s.Replications = 1; p.random() {
+			s.Replications = defaultReplications
+		}
+	}
+	if s.Replications*len(first) > maxDraws {
+		return nil, fmt.Errorf("%d replications of %d jobs are more than the limit of %s draws; lower --replications",
+			s.Replications, len(first), units.HumanNumber(maxDraws))
+	}
+	draws := newDraws(p, first, s.Replications)
+	outcome, err := run.Scenario(s, run.Options{Log: opts.Log, Jobs: p.jobs, Each: draws.record})
+	if err != nil {
+		return nil, err
+	}
+	// The other findings would blame the model for time that passed before the snapshot.
+	outcome.Summary.Findings = slices.DeleteFunc(outcome.Summary.Findings, func(f metrics.Finding) bool {
+		return f.Kind == "starved" || f.Kind == "idle_while_waiting"
+	})
+	r := &Result{Summary: outcome.Summary, Forecast: draws.forecast(), Outcome: outcome}
+	r.Forecast.Notes = slices.Concat(p.notes(), notes)
+	return r, nil
+}
+
+func prepare(in *scenario.Inputs, opts Options) (*plan, []string, error) {
+	additions, err := parseAdditions(opts.Add)
+	if err != nil {
+		return nil, nil, err
+	}
+	settings := slices.Clone(opts.Settings)
+	for _, a := range additions {
+		settings = append(settings, a.setting)
+	}
+	s, err := in.Resolve(settings...)
+	if err != nil {
+		return nil, nil, err
+	}
+	q, err := takeSnapshot(s, opts.Now)
+	if err != nil {
+		return nil, nil, err
+	}
+	switch {
+	case len(q.running)+len(q.pending)+len(q.held)+len(additions) == 0:
+		return nil, nil, errors.New("no job is running or pending at the time of the snapshot; " +
+			"export the queue with its unfinished jobs, go back with --now, or ask about a job with --add")
+	case !s.Given("lock") && !s.Given("quota") && !s.Given("nodes") && !s.Given("gpus"):
+		return nil, nil, errors.New("nothing says how much the cluster can run; add its configuration (Kueue manifests, slurm.conf, a scenario), or give --gpus N")
+	case s.Until > 0 && s.Until <= q.now:
+		return nil, nil, fmt.Errorf("until (%s) is not after the snapshot (%s); raise it or leave it out", s.Until, q.now)
+	}
+	order, notes := orderOfExport(s, q, opts.Settings)
+	if s, err = in.Resolve(append(settings, order...)...); err != nil {
+		return nil, nil, err
+	}
+	p, err := newPlan(s.WithJobs(&traces.Trace{Origin: q.origin}, s.Workload()), q, additions)
+	return p, notes, err
+}
+
+// orderOfExport prefers Slurm's own priorities to the model's, since they hold
+// the ages and the past use that a snapshot does not.
+func orderOfExport(s *scenario.Scenario, q *snapshot, overrides []scenario.Setting) ([]scenario.Setting, []string) {
+	const path = "scheduler.order"
+	order := s.Value(path)
+	if order != "multifactor" && order != "fair-share" || len(q.pending) == 0 {
+		return nil, nil
+	}
+	if order == "fair-share" || slices.ContainsFunc(q.pending, func(j sim.Job) bool { return j.Priority <= 0 }) ||
+		slices.ContainsFunc(overrides, func(o scenario.Setting) bool { return o.Path == path }) {
+		return nil, []string{"Fair share knows only the use of the running jobs, and ages count from the snapshot."}
+	}
+	return []scenario.Setting{{Path: path, Value: "priority"}},
+		[]string{"Pending jobs keep the priorities that the export gives them. A job without one goes last."}
+}
+
+func (p *plan) notes() (notes []string) {
+	if ids := p.seats.unseated; len(ids) > 0 {
+		notes = append(notes, fmt.Sprintf("The configuration has no room for %d of the running jobs (%s), so they wait again and the forecast is too late. "+
+			"Check that it is the cluster's own.", len(ids), strings.Join(ids[:min(len(ids), 3)], ", ")))
+	}
+	if p.seats.release > p.now+units.Second {
+		notes = append(notes, fmt.Sprintf("The model needs until %s after the snapshot to place the running jobs, and starts no other before.", (p.seats.release-p.now).Human()))
+	}
+	if p.rewound > 0 {
+		notes = append(notes, "The export goes on past the snapshot. Later arrivals and run times were set aside.")
+	}
+	if len(p.scenario.Workload().Generate) == len(p.additions) {
+		notes = append(notes, "No further job is taken to arrive; one that does may go first.")
+	}
+	return notes
+}

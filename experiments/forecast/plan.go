@@ -1,0 +1,154 @@
+package forecast
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/experiments/scenario"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+	"github.com/gpuqsim/gpuqsim/traces"
+)
+
+// A plan makes each replication's jobs from a snapshot.
+type plan struct {
+	*snapshot
+	scenario *scenario.Scenario
+	seats    *seating
+	history  *history
+	// estimates has the running and the pending jobs, by id.
+	estimates map[string]estimate
+	additions []addition
+}
+
+func newPlan(s *scenario.Scenario, q *snapshot, additions []addition) (*plan, error) {
+	assume := s.Workload().Assume
+	p := &plan{snapshot: q, scenario: s, additions: additions, estimates: map[string]estimate{}, history: newHistory(q.finished, assume.Duration)}
+	for _, jobs := range [][]sim.Job{q.running, q.pending} {
+		for i := range jobs {
+			j := &jobs[i]
+			e, err := p.estimateFor(j)
+			if err != nil {
+				return nil, err
+			}
+			if p.estimates[j.ID] = e; j.Limit == 0 && assume.Limit != nil {
+				j.Limit = assume.Limit.Mean()
+			}
+		}
+	}
+	var err error
+	p.seats, err = seat(s, q)
+	return p, err
+}
+
+func (p *plan) estimateFor(j *sim.Job) (estimate, error) {
+	e, ok := p.history.estimate(j, p.elapsed(j))
+	if limit := p.scenario.Workload().Assume.Limit; !ok && limit != nil {
+		return fixed(FromLimit, max(limit.Mean(), p.elapsed(j))), nil
+	} else if !ok {
+		return e, fmt.Errorf("nothing tells how long job %q will run: it has no time limit, and no job has finished; "+
+			"add an export of finished jobs, or --set workload.assume.duration=40m", j.ID)
+	}
+	return e, nil
+}
+
+func (p *plan) random() bool {
+	for _, e := range p.estimates {
+		if e.random {
+			return true
+		}
+	}
+	return p.scenario.Random || slices.ContainsFunc(p.additions, func(a addition) bool { return !a.timed })
+}
+
+// jobs returns the jobs of one replication, in submit order.
+func (p *plan) jobs(replication int) ([]sim.Job, error) {
+	seats, stream := p.seats, sim.NewStream(p.scenario.Seed, replication)
+	var err error
+	if replication > 0 && p.scenario.Random {
+		if seats, err = probe(p.scenario, seats.jobs, p.now, replication); err != nil {
+			return nil, err
+		}
+	}
+	arrivals, err := p.arrivals(stream)
+	if err != nil {
+		return nil, err
+	}
+	draws := stream.Key("run time")
+	jobs := ownCopies(slices.Concat(seats.jobs, p.pending, arrivals))
+	for i := range jobs {
+		j := &jobs[i]
+		e, known := p.estimates[j.ID]
+		if isArrival := i >= len(jobs)-len(arrivals); isArrival && known {
+			return nil, fmt.Errorf("the snapshot already has a job %q; rename the generator or the added job", j.ID)
+		} else if isArrival && j.Duration < 0 {
+			if e, err = p.estimateFor(j); err != nil {
+				return nil, err
+			}
+		}
+		if e.at != nil {
+			j.Duration = e.at(draws.Key(j.ID).Uniform(0))
+		}
+		if i < len(seats.jobs) {
+			p.resume(j, seats.starts[i])
+		} else {
+			p.enqueue(j, seats.release)
+		}
+	}
+	sim.SortJobs(jobs)
+	return jobs, nil
+}
+
+// resume makes a running job end when it really would, whenever the model starts it.
+func (p *plan) resume(j *sim.Job, simulatedStart sim.Time) {
+	if simulatedStart == units.Never {
+		// It found no room, so it waits first in line with the work that it has left.
+		simulatedStart = p.now
+		enterAt(j, p.now)
+	}
+	early := j.Details.Recorded.Start.At - simulatedStart
+	if j.Limit > 0 {
+		j.Limit = max(j.Limit, p.elapsed(j))
+		j.Duration = min(j.Duration, j.Limit)
+	}
+	// The limit may decide what is admitted, so it is never raised without need.
+	if j.Duration = max(0, j.Duration+early); j.Limit > 0 {
+		j.Limit = max(j.Limit+min(early, 0), j.Duration, units.Microsecond)
+	}
+	j.Details.Hold = min(j.Details.Hold, j.Duration)
+}
+
+func (p *plan) enqueue(j *sim.Job, release sim.Time) {
+	d := j.Details
+	if created := d.Recorded.Created; created.Known && created.At > j.Submit && p.scenario.Given("lock") {
+		release-- // its pod is there, so it has the lock already
+	}
+	d.Eligible = max(d.Eligible, release)
+}
+
+// arrivals returns the generated and added jobs. Their second 0 is the snapshot.
+func (p *plan) arrivals(stream sim.Stream) ([]sim.Job, error) {
+	w, clock := p.scenario.Workload(), &traces.Trace{}
+	if !p.origin.IsZero() {
+		clock.Origin = wallClock(p.origin, p.now)
+	}
+	jobs, err := (&traces.Workload{Generate: w.Generate, Load: w.Load}).Jobs(clock, max(0, p.scenario.Until-p.now), stream)
+	jobs = ownCopies(jobs)
+	for i := range jobs {
+		j := &jobs[i]
+		if j.Submit += p.now; j.Details.Cancel.Known {
+			j.Details.Cancel.At += p.now
+		}
+		if a := p.addition(j.ID); a != nil && !a.timed {
+			j.Duration = -1
+		}
+	}
+	return jobs, err
+}
+
+func (p *plan) addition(id string) *addition {
+	if i := slices.IndexFunc(p.additions, func(a addition) bool { return a.id == id }); i >= 0 {
+		return &p.additions[i]
+	}
+	return nil
+}
