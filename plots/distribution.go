@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/gpuqsim/gpuqsim/experiments/run"
 	"github.com/gpuqsim/gpuqsim/plots/internal/chart"
@@ -51,15 +52,17 @@ func classifyWaits(o *run.Outcome) (classes []waitClass, jobs, unfinished int) {
 }
 
 func waitClassName(class int) string {
+	spaced := strings.NewReplacer("s", " s", "m", " min", "h", " h", "d", " d")
+	bound := func(i int) string { return spaced.Replace(waitBounds[i].String()) }
 	switch class {
 	case 0:
 		return "no wait"
 	case 1:
-		return "up to " + waitBounds[1].Human()
+		return "up to " + bound(1)
 	case len(waitBounds):
-		return "over " + waitBounds[class-1].Human()
+		return "over " + bound(class-1)
 	}
-	return waitBounds[class-1].Human() + " – " + waitBounds[class].Human()
+	return bound(class-1) + " – " + bound(class)
 }
 
 // distributionChart returns nil if no job is in the figures.

@@ -76,8 +76,21 @@ func (p period) edges(bins int) []sim.Time {
 	return edges
 }
 
-func measureLoad(r *sim.Result, p period) *load {
-	edges := p.edges(loadBins)
+// exactEdges has a bin for each stretch in which no job starts or stops. It returns nil if they are too many.
+func (p period) exactEdges(events []sim.Event) []sim.Time {
+	edges := []sim.Time{p.from}
+	for _, event := range events {
+		if event.Kind != sim.EventSubmit && event.At > edges[len(edges)-1] && event.At < p.to {
+			if edges = append(edges, event.At); len(edges) > loadBins {
+				return nil
+			}
+		}
+	}
+	return append(edges, p.to)
+}
+
+func measureLoad(r *sim.Result, edges []sim.Time) *load {
+	end := edges[len(edges)-1]
 	l := &load{edges: edges, services: newGauge(edges), waiting: newGauge(edges), gpus: newGauge(edges)}
 	queueOf := l.chooseQueues(r)
 	snapshot := func(bin int) {
@@ -103,14 +116,14 @@ func measureLoad(r *sim.Result, p period) *load {
 		q.waiting.add(edges, event.At, waiters, nil)
 		q.gpus.add(edges, event.At, gpus, nil)
 	}
-	l.waiting.add(edges, p.to, 0, snapshot)
+	l.waiting.add(edges, end, 0, snapshot)
 	amounts := []*gauge{&l.gpus, &l.services}
 	for _, q := range l.queues {
-		q.waiting.add(edges, p.to, 0, nil)
+		q.waiting.add(edges, end, 0, nil)
 		amounts = append(amounts, &q.gpus)
 	}
 	for _, g := range amounts {
-		g.add(edges, p.to, 0, nil)
+		g.add(edges, end, 0, nil)
 		for bin := range g.peak {
 			g.peak[bin] /= float64(units.OneGPU)
 			g.mean[bin] /= float64(units.OneGPU)

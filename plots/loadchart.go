@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
-	"github.com/gpuqsim/gpuqsim/experiments/run"
 	"github.com/gpuqsim/gpuqsim/plots/internal/chart"
 	"github.com/gpuqsim/gpuqsim/sim"
 )
@@ -21,7 +20,7 @@ const profileBins = 3
 func queueLengthChart(l *load, clock runClock) *chart.Chart {
 	c := &chart.Chart{Name: queueLengthName, Title: "Queue length", Note: "No job waited."}
 	if peak := slices.Max(l.waiting.peak); peak > 0 {
-		c.Note = fmt.Sprintf("At most %s waited at once. Each step shows the longest queue in %s.%s",
+		c.Note = fmt.Sprintf("The peak is %s. Each step shows the longest queue in %s.%s",
 			counted(peak, "job"), l.binLength().Human(), clock.cut)
 	}
 	c.Panels = []chart.Panel{&chart.XY{
@@ -37,18 +36,22 @@ func queueLengthChart(l *load, clock runClock) *chart.Chart {
 }
 
 // gpuUseChart returns nil for a run in which nothing asks for a GPU.
-func gpuUseChart(l *load, clock runClock, o *run.Outcome) *chart.Chart {
-	peak := slices.Max(l.gpus.peak)
-	if peak == 0 && !slices.ContainsFunc(o.First.Jobs, func(j sim.Job) bool { return j.Shape.GPUs() > 0 }) {
+func gpuUseChart(binned *load, clock runClock, r *sim.Result) *chart.Chart {
+	peak := slices.Max(binned.gpus.peak)
+	if peak == 0 && !slices.ContainsFunc(r.Jobs, func(j sim.Job) bool { return j.Shape.GPUs() > 0 }) {
 		return nil
 	}
+	l, steps := binned, " Each step is the mean of "+binned.binLength().Human()+"."
+	if edges := clock.exactEdges(r.Events); edges != nil {
+		l, steps = measureLoad(r, edges), ""
+	}
+	rules, capacityNote := capacity(r, clock)
 	c := &chart.Chart{Name: gpuUseName, Title: "GPU use", Note: "No GPU was used."}
 	if peak > 0 {
-		c.Note = fmt.Sprintf("At most %s in use at once. Each step is the mean of %s. Start-up does not count as use.%s",
-			counted(peak, "GPU"), l.binLength().Human(), clock.cut)
+		c.Note = fmt.Sprintf("The peak is %s.%s Start-up does not count as use.%s%s", counted(peak, "GPU"), capacityNote, steps, clock.cut)
 	}
 	stack := &chart.XY{
-		X: clock.axis(), Y: chart.Axis{Title: "GPUs in use", Unit: chart.Count}, XRules: clock.rules(), Height: 190,
+		X: clock.axis(), Y: chart.Axis{Title: "GPUs in use", Unit: chart.Count}, XRules: clock.rules(), YRules: rules, Height: 190,
 		Series: l.layers(clock, func(q *queueLoad) []float64 { return q.gpus.mean }),
 	}
 	if slices.Max(l.services.peak) > 0 {
@@ -57,16 +60,13 @@ func gpuUseChart(l *load, clock runClock, o *run.Outcome) *chart.Chart {
 		}
 		stack.Series = append(stack.Series, l.series(clock, "services", chart.Service, l.services.mean))
 	}
-	if rule, known := capacityRule(o.First, clock); known {
-		stack.YRules = []chart.Rule{rule}
-	}
-	// A stack's layers are filled from last to first, so the peaks lie behind them.
-	peaks := l.series(clock, "peak within the step", chart.Tint(chart.Running, 0.45), l.gpus.peak)
-	if peaks.Style = chart.Area; sum(l.gpus.peak) > 1.05*sum(l.gpus.mean) {
+	// Fills are drawn from last to first, so the peaks lie behind the stack.
+	peaks := l.series(clock, "peak within the step", chart.Tint(chart.Running, 0.3), l.gpus.peak)
+	if peaks.Style = chart.Area; sum(l.gpus.peak) > 1.02*sum(l.gpus.mean) {
 		stack.Series = append(stack.Series, peaks)
 	}
 	if c.Panels = []chart.Panel{stack}; len(l.queues) > maxLayers {
-		c.Panels = append(c.Panels, l.profiles(clock, func(q *queueLoad) ([]float64, float64) {
+		c.Panels = append(c.Panels, binned.profiles(clock, func(q *queueLoad) ([]float64, float64) {
 			mean := func(values []float64) float64 { return sum(values) / float64(len(values)) }
 			return regroup(q.gpus.mean, mean), slices.Max(q.gpus.peak)
 		}))
@@ -81,18 +81,18 @@ func sum(values []float64) (total float64) {
 	return total
 }
 
-// capacityRule gives what utilization is measured against, averaged over the run.
-func capacityRule(r *sim.Result, clock runClock) (rule chart.Rule, known bool) {
-	name := map[sim.Basis]string{sim.BasisGPUs: "GPUs available", sim.BasisQuota: "GPU quota"}[r.Usage.Basis]
-	measured := r.End - max(r.Jobs[0].Submit, clock.warmup)
-	if name == "" || measured <= 0 || r.Usage.Offered <= 0 {
-		return rule, false
+// capacity gives what utilization is measured against. A run keeps only its mean,
+// which is drawn if it is a whole number; any other has varied, and gets a sentence.
+func capacity(r *sim.Result, clock runClock) (rules []chart.Rule, note string) {
+	name := map[sim.Basis]string{sim.BasisGPUs: "available", sim.BasisQuota: "in the quota"}[r.Usage.Basis]
+	if name == "" || r.Usage.Offered <= 0 || len(r.Jobs) == 0 {
+		return nil, ""
 	}
-	mean := r.Usage.Offered / measured.Seconds()
+	mean := r.Usage.Offered / max(1, r.End-max(r.Jobs[0].Submit, clock.warmup)).Seconds()
 	if whole := math.Round(mean); math.Abs(mean-whole) < 1e-6 {
-		return chart.Rule{Name: name + " (" + count(whole) + ")", At: whole}, true
+		return []chart.Rule{{Name: count(whole) + " " + name, At: whole}}, ""
 	}
-	return chart.Rule{Name: name + " (mean " + count(mean) + ")", At: mean}, true
+	return nil, " On average " + count(mean) + " were " + name + "."
 }
 
 func (l *load) binLength() sim.Time { return l.edges[1] - l.edges[0] }
@@ -147,7 +147,6 @@ func (l *load) layers(clock runClock, values func(*queueLoad) []float64) (layers
 // profiles gives each queue a small chart of its own.
 func (l *load) profiles(clock runClock, values func(*queueLoad) (steps []float64, peak float64)) *chart.Rows {
 	panel := &chart.Rows{Heading: "Each queue, on a scale of its own", X: clock.axis(), RowHeight: 20}
-	panel.X.Title = ""
 	colored, queues := l.colored(), inReadingOrder(l.queues)
 	if l.queueSum > maxTracked {
 		queues = append(inReadingOrder(l.queues[:maxTracked-1]), l.queues[maxTracked-1])

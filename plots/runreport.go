@@ -40,8 +40,8 @@ func runCharts(o *run.Outcome) ([]*chart.Chart, error) {
 	if err != nil {
 		return nil, err
 	}
-	load := measureLoad(o.First, clock.period)
-	charts := []*chart.Chart{timeline, queueLengthChart(load, clock), gpuUseChart(load, clock, o), distributionChart(o)}
+	load := measureLoad(o.First, clock.edges(loadBins))
+	charts := []*chart.Chart{timeline, queueLengthChart(load, clock), gpuUseChart(load, clock, o.First), distributionChart(o)}
 	charts = slices.DeleteFunc(charts, func(c *chart.Chart) bool { return c == nil })
 	if n := len(o.Replications); n > 1 {
 		for _, c := range charts {

@@ -31,7 +31,7 @@ type timeline struct {
 
 func timelineChart(o *run.Outcome, clock runClock) (*chart.Chart, error) {
 	r := o.First
-	c := &chart.Chart{Name: timelineName, Title: "Job timeline", Note: "Each job waits, in the colour of the cause, and runs."}
+	c := &chart.Chart{Name: timelineName, Title: "Job timeline", Note: "Waits are coloured by cause, with each job's total on the right."}
 	submitted := sort.Search(len(r.Jobs), func(i int) bool { return r.Records[i].Outcome == sim.Unsubmitted })
 	shown, worst, heading := evenly(0, submitted, maxTimelineJobs), []int(nil), ""
 	if submitted > maxTimelineJobs {
@@ -42,7 +42,7 @@ func timelineChart(o *run.Outcome, clock runClock) (*chart.Chart, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.Note += " Its wait is on the right." + clock.cut + t.mixedNote()
+	c.Note += clock.cut + t.mixedNote()
 
 	main := &chart.Rows{Heading: heading, X: clock.axis(), Rules: clock.rules(), Rows: serviceRows(r, clock)}
 	hasServices := len(main.Rows) > 0

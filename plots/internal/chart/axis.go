@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"gonum.org/v1/plot"
 
@@ -128,7 +127,12 @@ func (s *scale) step(most int) (float64, func(float64) string) {
 		} else if least > 0.5 {
 			step = clockSteps[i]
 		}
-		return step, func(v float64) string { return clockLabel(v, step) }
+		// Halves of a larger unit read better than "270 min".
+		unit := step
+		if (step == 30 || step == 30*minute || step == 12*hour) && s.Max-s.Min > 4*step {
+			unit *= 2
+		}
+		return step, func(v float64) string { return clockLabel(v, unit) }
 	case Count:
 		step = max(step, 1)
 	}
@@ -146,14 +150,14 @@ func roundStep(least float64) float64 {
 	return 10 * power
 }
 
-// clockLabel writes seconds in the largest unit that step reaches.
-func clockLabel(v, step float64) string {
+// clockLabel writes seconds in the largest unit that length reaches.
+func clockLabel(v, length float64) string {
 	if v == 0 {
 		return "0"
 	}
 	names := []string{" y", " d", " h", " min"}
 	for i, size := range []float64{year, day, hour, minute} {
-		if step >= size {
+		if length >= size {
 			return decimal(v/size, 9) + names[i]
 		}
 	}
@@ -198,7 +202,7 @@ func decimal(v float64, digits int) string {
 	if rounded == 0 {
 		return "0"
 	}
-	return strings.TrimSuffix(strconv.FormatFloat(rounded, 'f', -1, 64), ".0")
+	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
 
 // compact writes large numbers as 25k or 1.5M.

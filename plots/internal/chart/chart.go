@@ -3,9 +3,6 @@
 package chart
 
 import (
-	"bytes"
-	"fmt"
-	"html"
 	"image/color"
 	"image/png"
 	"io"
@@ -14,7 +11,6 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/recorder"
 	"gonum.org/v1/plot/vg/vgimg"
-	"gonum.org/v1/plot/vg/vgsvg"
 )
 
 // The widths at which charts are drawn, in CSS pixels: for a page and for a phone.
@@ -49,29 +45,11 @@ type Key struct {
 
 // A Panel is an [XY], a [Rows] or a [Heat].
 type Panel interface {
-	// draw draws the panel below top, and returns where it ends.
-	draw(p *pen, top vg.Length) (bottom vg.Length)
+	// insets returns the room that the panel needs on each side of its data.
+	insets(p *pen) (left, right vg.Length)
+	// draw draws the panel below the frame's top, and returns where it ends.
+	draw(f frame) (bottom vg.Length)
 	keys() []Key
-}
-
-// WriteSVG writes the chart as one svg element, which is a whole file and may also
-// stand in an HTML page. Its text is left to the viewer's fonts.
-func (c *Chart) WriteSVG(w io.Writer, width int) error {
-	height := c.height(vg.Length(width), false)
-	canvas := vgsvg.New(vg.Length(width), height)
-	c.draw(newPen(canvas, vg.Length(width), height, false))
-	var text bytes.Buffer
-	if _, err := canvas.WriteTo(&text); err != nil {
-		return err
-	}
-	// The library's own header has no title, and names a font that few viewers have.
-	body := text.Bytes()[bytes.Index(text.Bytes(), []byte("<g ")):]
-	_, err := fmt.Fprintf(w, `<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" height="%[2]d" viewBox="0 0 %[1]d %[2]d" role="img">
-<title>%[3]s</title>
-<desc>%[4]s</desc>
-<style>text{font-family:"Liberation Sans",Arial,Helvetica,sans-serif!important;white-space:pre}</style>
-%[5]s`, width, int(height), html.EscapeString(clean(c.Title)), html.EscapeString(clean(c.Note)), body)
-	return err
 }
 
 // WritePNG writes the chart at the Wide width, with two dots to a pixel.
@@ -94,8 +72,15 @@ func (c *Chart) draw(p *pen) (bottom vg.Length) {
 	y := p.paragraph(titleText, c.Title, margin)
 	y = p.paragraph(noteText, c.Note, y+2)
 	y = p.legend(c.keys(), y+6)
+	// All panels get the same sides, so that one above another reads on the same axis.
+	shared := frame{pen: p, right: p.width}
 	for _, panel := range c.Panels {
-		y = panel.draw(p, y+8)
+		left, right := panel.insets(p)
+		shared.left, shared.right = max(shared.left, margin+left), min(shared.right, p.width-margin-max(right, 14))
+	}
+	for _, panel := range c.Panels {
+		shared.top = y + 8
+		y = panel.draw(shared)
 	}
 	return y + margin
 }

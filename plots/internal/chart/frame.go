@@ -36,9 +36,9 @@ func ruleValues(rules []Rule) (values []float64) {
 }
 
 // tickRoom is the width that one label of a level axis may take.
-const tickRoom = 64
+const tickRoom = 56
 
-func (f *frame) mostTicks() int { return max(2, int((f.right-f.left)/tickRoom)) }
+func (f *frame) mostTicks() int { return max(3, min(int((f.right-f.left)/tickRoom), 10)) }
 
 func (f *frame) pageX(v float64) vg.Length { return f.left + vg.Length(f.x.norm(v))*(f.right-f.left) }
 func (f *frame) pageY(v float64) vg.Length { return f.bottom - vg.Length(f.y.norm(v))*(f.bottom-f.top) }
@@ -57,13 +57,16 @@ func (f *frame) axes() (bottom vg.Length) {
 	}
 	p := plot.New()
 	p.BackgroundColor = nil
-	f.configure(&p.X, &f.x, max(tickRoom, (f.right-f.left)/vg.Length(len(f.x.ticks)+1))-4)
-	f.configure(&p.Y, &f.y, f.left-margin)
+	f.configure(&p.X, &f.x, (f.right-f.left)/vg.Length(max(1, len(f.x.ticks)))-4)
+	f.configure(&p.Y, &f.y, f.left-margin-4)
 	p.X.Tick.Label, p.Y.Tick.Label = smallText.forPlot(draw.XCenter, draw.YTop), smallText.forPlot(draw.XRight, draw.YCenter)
-	p.X.LineStyle.Width, p.X.Tick.LineStyle.Width, p.X.Tick.Length = 0.75, 0.75, 4
+	p.X.LineStyle.Width, p.X.Tick.LineStyle.Width, p.X.Tick.Length, p.Y.Padding = 0.75, 0.75, 4, 3
 	p.Draw(f.around(p))
 	if bottom = f.bottom + 20; f.x.Title != "" {
-		f.write(smallText, f.fit(smallText, f.x.Title, f.right-f.left), (f.left+f.right)/2, bottom+7, draw.XCenter)
+		title := f.fit(smallText, f.x.Title, f.width-2*margin)
+		half := f.measure(smallText, title) / 2
+		middle := max(margin+half, min((f.left+f.right)/2, f.width-margin-half))
+		f.write(smallText, title, middle, bottom+7, draw.XCenter)
 		bottom += 14
 	}
 	return bottom

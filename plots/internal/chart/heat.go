@@ -20,23 +20,24 @@ type Heat struct {
 
 func (h *Heat) keys() []Key { return nil }
 
-func (h *Heat) draw(p *pen, top vg.Length) vg.Length {
+func (h *Heat) insets(p *pen) (left, right vg.Length) {
+	for _, name := range h.Y.Names {
+		left = max(left, p.measure(smallText, p.fit(smallText, name, p.width/4)))
+	}
+	return left + 8, 0
+}
+
+func (h *Heat) draw(f frame) vg.Length {
 	colors := scale{Axis: h.Value}
 	if colors.Tight = true; colors.Min >= colors.Max {
 		colors.cover(slices.Concat(h.Values...))
 	}
 	colors.Log = colors.Log && colors.Min > 0
-	top = p.paragraph(headingText, h.Value.Title, top)
-	top = p.colorBar(&colors, top+4)
-	top = p.paragraph(smallText, h.Y.Title, top+4) + 4
-
-	labelWidth := vg.Length(0)
-	for _, name := range h.Y.Names {
-		labelWidth = max(labelWidth, p.measure(smallText, p.fit(smallText, name, p.width/4)))
-	}
-	rows := vg.Length(max(1, len(h.Y.Names)))
-	f := &frame{pen: p, left: margin + labelWidth + 8, top: top, right: p.width - margin - 14, bottom: top + min(rows*32, 560)}
-	f.x, f.y = h.X.settle(nil, f.mostTicks()*3/2, false), h.Y.settle(nil, int((f.bottom-top)/15), false)
+	f.top = f.paragraph(headingText, h.Value.Title, f.top)
+	f.top = f.colorBar(&colors, f.top+4)
+	f.top = f.paragraph(smallText, h.Y.Title, f.top+4) + 4
+	f.bottom = f.top + min(32*vg.Length(max(1, len(h.Y.Names))), 560)
+	f.x, f.y = h.X.settle(nil, f.mostTicks()*3/2, false), h.Y.settle(nil, int((f.bottom-f.top)/15), false)
 	bottom := f.axes()
 	for row, values := range h.Values {
 		for column, v := range values {

@@ -28,13 +28,14 @@ var (
 )
 
 // causeColors gives each stage a family of hues, and its causes different lightness.
+// A test keeps every pair apart for each kind of colour blindness.
 var causeColors = [...]uint32{
-	sim.CauseDependency: 0x6B6B6B, sim.CauseRetry: 0x222222,
+	sim.CauseDependency: 0x70706F, sim.CauseRetry: 0x141414,
 	sim.CauseLock: 0x0072B2, sim.CauseHandoff: 0x56B4E9,
-	sim.CauseQuota: 0x882255, sim.CauseControlPlane: 0xCC79A7, sim.CauseWindow: 0x332288,
-	sim.CauseCapacity: 0xD55E00, sim.CauseOrder: 0xE69F00, sim.CauseFragmentation: 0x7F3B08, sim.CauseLimit: 0xFF8877, sim.CauseDispatch: 0xFDD9A8,
-	sim.CauseBoot: 0x009E73, sim.CauseThreshold: 0xA6DBA0, sim.CauseMaximum: 0x00441B, sim.CauseCloud: 0x117777, sim.CauseBackoff: 0x66DDCC,
-	sim.CauseContainer: 0x999933, sim.CauseProcess: 0xF0E442,
+	sim.CauseQuota: 0x5E0053, sim.CauseControlPlane: 0xBF84AC, sim.CauseWindow: 0x330C85,
+	sim.CauseCapacity: 0xD55E00, sim.CauseOrder: 0xE69F00, sim.CauseFragmentation: 0x842100, sim.CauseLimit: 0xB44509, sim.CauseDispatch: 0xF5C32B,
+	sim.CauseBoot: 0x129E6F, sim.CauseThreshold: 0x77E48B, sim.CauseMaximum: 0x134F3A, sim.CauseCloud: 0x016073, sim.CauseBackoff: 0xBBF4C9,
+	sim.CauseContainer: 0xA2B382, sim.CauseProcess: 0xFEEC3F,
 }
 
 // CauseColor returns the colour of a cause of waiting.

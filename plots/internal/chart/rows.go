@@ -69,32 +69,44 @@ func (r *Row) values() (values []float64) {
 
 func (r *Rows) keys() []Key { return ruleKeys(r.Rules) }
 
-func (r *Rows) draw(p *pen, top vg.Length) vg.Length {
-	style := labelText
+// texts returns a row's label and note as they are drawn.
+func (r *Row) texts(p *pen) (label, note string) {
+	return p.fit(p.rowText(), r.Label, p.width*0.26), p.fit(smallText, r.Note, p.width*0.28)
+}
+
+func (p *pen) rowText() textStyle {
 	if p.narrow() {
-		style.size = smallText.size
+		return textStyle{size: smallText.size, color: Ink}
 	}
+	return labelText
+}
+
+func (r *Rows) insets(p *pen) (left, right vg.Length) {
+	for _, row := range r.Rows {
+		label, note := row.texts(p)
+		left, right = max(left, p.measure(p.rowText(), label)), max(right, p.measure(smallText, note))
+	}
+	return left + 8, right + 8
+}
+
+func (r *Rows) draw(f frame) vg.Length {
 	values := ruleValues(r.Rules)
-	labels, notes := make([]string, len(r.Rows)), make([]string, len(r.Rows))
-	var labelWidth, noteWidth vg.Length
-	for i, row := range r.Rows {
-		labels[i], notes[i] = p.fit(style, row.Label, p.width*0.26), p.fit(smallText, row.Note, p.width*0.28)
-		labelWidth, noteWidth = max(labelWidth, p.measure(style, labels[i])), max(noteWidth, p.measure(smallText, notes[i]))
+	for _, row := range r.Rows {
 		values = append(values, row.values()...)
 	}
-	top = p.paragraph(headingText, r.Heading, top) + 4
 	height := vg.Length(cmp.Or(r.RowHeight, 22))
-	f := &frame{pen: p, left: margin + labelWidth + 8, top: top, right: p.width - margin - max(14, noteWidth+8)}
-	f.bottom = top + height*vg.Length(max(1, len(r.Rows)))
+	f.top = f.paragraph(headingText, r.Heading, f.top) + 4
+	f.bottom = f.top + height*vg.Length(max(1, len(r.Rows)))
 	f.x, f.y = r.X.settle(values, f.mostTicks(), false), scale{Axis: Axis{Max: 1}}
 	bottom := f.axes()
 	if f.x.Min < 0 && f.x.Max > 0 {
 		f.stroke(draw.LineStyle{Color: Muted, Width: 1}, f.at(f.pageX(0), f.top), f.at(f.pageX(0), f.bottom))
 	}
 	for i, row := range r.Rows {
-		middle := top + height*(vg.Length(i)+0.5)
-		p.write(style, labels[i], f.left-8, middle, draw.XRight)
-		p.write(smallText, notes[i], p.width-margin, middle, draw.XRight)
+		middle := f.top + height*(vg.Length(i)+0.5)
+		label, note := row.texts(f.pen)
+		f.write(f.rowText(), label, f.left-8, middle, draw.XRight)
+		f.write(smallText, note, f.width-margin, middle, draw.XRight)
 		f.drawBars(row.Bars, middle, min(height*0.36, 10))
 		f.drawProfile(row.Profile, middle, height/2-2)
 		f.drawMarks(row.Marks, middle)
@@ -103,8 +115,7 @@ func (r *Rows) draw(p *pen, top vg.Length) vg.Length {
 	return bottom
 }
 
-// drawBars gives each pixel of a crowded row to the bar that covers most of it,
-// which also bounds the size of the drawing.
+// drawBars draws a crowded row on a grid, which bounds the size of the drawing.
 func (f *frame) drawBars(bars []Bar, middle, half vg.Length) {
 	const crowded = 48
 	var pieces []piece

@@ -77,15 +77,17 @@ func (xy *XY) stacked() []Series {
 	return series
 }
 
-func (xy *XY) draw(p *pen, top vg.Length) vg.Length {
+func (xy *XY) insets(*pen) (left, right vg.Length) { return 46, 0 }
+
+func (xy *XY) draw(f frame) vg.Length {
 	series := xy.stacked()
 	xs, ys := ruleValues(xy.XRules), ruleValues(xy.YRules)
 	for _, s := range series {
 		xs, ys = append(xs, s.X...), slices.Concat(ys, s.Y, s.Low, s.High)
 	}
-	top = p.paragraph(headingText, xy.Y.Title, top) + 10
+	f.top = f.paragraph(headingText, xy.Y.Title, f.top) + 10
 	height := vg.Length(cmp.Or(xy.Height, 220))
-	f := &frame{pen: p, left: margin + 44, top: top, right: p.width - margin - 14, bottom: top + height}
+	f.bottom = f.top + height
 	f.x, f.y = xy.X.settle(xs, f.mostTicks(), false), xy.Y.settle(ys, max(2, int(height/32)), true)
 	bottom := f.axes()
 	// Each layer of a stack is filled from zero, and covered by those below it.
