@@ -21,6 +21,9 @@ var backfills = map[string]struct {
 
 // inOrder lets nobody pass: a blocked job withholds all its queue's nodes.
 func inOrder(g *Gate) {
+	if g.stillStuck() {
+		return
+	}
 	g.begin()
 	g.withheld.Avoid = g.withheld.Avoid[:0]
 	for e := g.front(); e != nil; e = g.front() {
@@ -29,6 +32,9 @@ func inOrder(g *Gate) {
 		}
 		q := e.lane.queue
 		if g.block(e); len(q.Nodes) == 0 {
+			if g.ranker == nil && g.rule == nil && len(g.counters) == 0 && len(g.heads) == 1 {
+				g.stuck = e
+			}
 			return
 		}
 		g.withheld.Avoid.Merge(*q.nodes)
@@ -39,6 +45,15 @@ func inOrder(g *Gate) {
 			return l.cursor
 		})
 	}
+}
+
+// stillStuck reports whether the job that stopped the last pass is still first and has no room.
+func (g *Gate) stillStuck() bool {
+	if e := g.stuck; e != nil && !g.fits(e.lane.class) {
+		return true
+	}
+	g.stuck = nil
+	return false
 }
 
 // greedy starts whatever fits, in order.

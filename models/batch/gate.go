@@ -276,6 +276,9 @@ func (g *Gate) Leave(t *sim.Task, _ bool) {
 
 // Pass implements [sim.Gate].
 func (g *Gate) Pass() {
+	if g.scaler != nil {
+		g.version++ // it may have opened nodes
+	}
 	if len(g.pending) > 0 {
 		g.sendPending()
 	}
@@ -301,9 +304,6 @@ func (g *Gate) Pass() {
 
 // startAlone starts a job that has nobody to compete with, as most have not.
 func (g *Gate) startAlone() bool {
-	if g.scaler != nil {
-		g.version++ // it may have opened nodes
-	}
 	if len(g.lanes) > 0 || len(g.fresh) != 1 {
 		return false
 	}

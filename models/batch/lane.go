@@ -21,6 +21,8 @@ type class struct {
 	// window is the longest job that can start without delaying a reservation, as of windowAt.
 	window   sim.Time
 	windowAt uint64
+	// frontier serves Slurm's backfill.
+	frontier *frontier
 }
 
 // A lane holds jobs that the scheduler treats alike, in an order that never
@@ -203,10 +205,16 @@ func (g *Gate) enqueue(e *entry) {
 		}
 	}
 	l.jobs.insert(&e.item)
+	if s := g.stuck; s != nil && (l.tier != s.lane.tier || e.before(&s.item)) {
+		g.stuck = nil
+	}
 }
 
 func (g *Gate) dequeue(e *entry) {
 	l := e.lane
+	if e == g.stuck {
+		g.stuck = nil
+	}
 	if e.offered {
 		g.withdrawOffer(e)
 	}

@@ -48,7 +48,7 @@ func newSlurm(g *Gate) *slurm {
 	if g.config.Backfill == "slurm" && g.plan != nil {
 		s.table = g.plan
 	} else if g.config.Backfill == "slurm" {
-		s.table = &timetable{slurm: s}
+		s.table = &timetable{slurm: s, outlook: outlook{known: map[*class]map[string]answer{}}}
 	}
 	return s
 }
@@ -65,8 +65,7 @@ func (s *slurm) tallyOf(user string) *tally {
 func (s *slurm) pass() {
 	g, now := s.g, s.g.port.Now()
 	if g.scaler != nil {
-		g.version++ // it may have opened nodes
-		s.freed = true
+		s.freed = true // it may have opened nodes
 	}
 	if len(g.fresh) > 0 {
 		s.unseen, s.mainFrom, s.backfillFrom = true, now, now

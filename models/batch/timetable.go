@@ -1,16 +1,13 @@
 package batch
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/models/nodes"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
-
-// firstBatch is the span of the first group of running jobs that Slurm takes
-// away when it looks for a job's start.
-const firstBatch = 30 * units.Second
 
 // A timetable holds the reservations of Slurm's sched/backfill, each for whole nodes.
 type timetable struct {
@@ -21,10 +18,8 @@ type timetable struct {
 	reserved []nodes.Set
 	unused   []nodes.Set
 
-	clear   nodes.Filter
-	chosen  nodes.Set
-	trial   []nodes.Claim
-	removed []*entry
+	clear nodes.Filter
+	outlook
 }
 
 func (t *timetable) reset() {
@@ -50,20 +45,13 @@ func (t *timetable) considers(e *entry) bool {
 	return e.lane.tested.admits(t.g.passes, t.MaxJobUser) && e.lane.queue.tested.admits(t.g.passes, t.MaxJobPart)
 }
 
+// filter avoids the nodes that are reserved at any time up to the job's deadline.
 func (t *timetable) filter(e *entry) *nodes.Filter {
-	t.avoid(t.now, t.now+e.length)
-	return &t.clear
-}
-
-// avoid sets clear to the nodes reserved at any time from one time to another,
-// both included. It returns the first step after those.
-func (t *timetable) avoid(from, to sim.Time) int {
 	t.clear.Avoid = t.clear.Avoid[:0]
-	i := t.stepAt(from)
-	for ; i < len(t.times) && t.times[i] <= to; i++ {
+	for i := 0; i < len(t.times) && t.times[i] <= t.now+e.length; i++ {
 		t.clear.Avoid.Merge(t.reserved[i])
 	}
-	return i
+	return &t.clear
 }
 
 func (t *timetable) stepAt(at sim.Time) int {
@@ -74,25 +62,30 @@ func (t *timetable) stepAt(at sim.Time) int {
 	return i - 1
 }
 
-// nextFree returns the first time after from at which a reserved node of a queue comes free.
-func (t *timetable) nextFree(q *queue, from sim.Time) sim.Time {
-	for i := t.stepAt(from); i+1 < len(t.times); i++ {
-		if t.reserved[i].MeetsBeyond(*q.nodes, t.reserved[i+1]) {
-			return t.times[i+1]
+// nextFree returns the first step after a given one at which a reserved node of
+// a queue comes free, and its time.
+func (t *timetable) nextFree(q *queue, after int) (int, sim.Time) {
+	for i := after + 1; i < len(t.times); i++ {
+		if t.reserved[i-1].MeetsBeyond(*q.nodes, t.reserved[i]) {
+			return i, t.times[i]
 		}
 	}
-	return units.Never
+	return len(t.times), units.Never
 }
 
 func (t *timetable) reserve(e *entry) bool {
-	for from := t.now; from <= t.now+t.Window; {
-		if after := t.avoid(from, from+e.length); from == t.now && after < len(t.times) {
-			t.changesAt(t.times[after] - e.length)
+	if after := t.stepAt(t.now+e.length) + 1; after < len(t.times) {
+		t.changesAt(t.times[after] - e.length)
+	}
+	for step, from := t.earliestRoom(e); ; step, from = t.firstRoom(e, step, from) {
+		if from > t.now+t.Window {
+			t.changesAt(from - t.Window)
+			return false
 		}
-		later, start := t.nextFree(e.lane.queue, from), max(from, t.expectedStart(e))
-		switch {
+		start := max(from, t.expectedStart(e))
+		switch next, later := t.nextFree(e.lane.queue, step); {
 		case later < start:
-			from = later
+			step, from = next, later
 		case start == units.Never:
 			return false
 		case start > t.now+t.Window:
@@ -102,72 +95,64 @@ func (t *timetable) reserve(e *entry) bool {
 			return true
 		default:
 			from = max(start, from+units.Second)
-		}
-		if from > t.now+t.Window {
-			t.changesAt(from - t.Window)
+			step = t.stepAt(from)
 		}
 	}
-	return false
 }
 
-// expectedStart returns when a job could start on the nodes that clear allows, and
-// sets chosen to its nodes. It takes running jobs away in batches that double in
-// span, so its answer is often later than the earliest start.
-func (t *timetable) expectedStart(e *entry) sim.Time {
-	d, c := e.lane.class.demand, t.g.cluster
-	if t.choose(d) {
-		return t.now
-	}
-	start, base, span := units.Never, sim.Time(-1), firstBatch
-	t.removed = t.removed[:0]
-	for x := t.nextRunning(t.g.deadlines.first, e); x != nil && start == units.Never; {
-		end := x.deadline(t.now)
-		if base < 0 {
-			base = end + firstBatch - t.unix(end)%firstBatch
-		} else {
-			span = t.widen(span, end-base)
-		}
-		for ; x != nil && x.deadline(t.now) <= base+span; x = t.nextRunning(x.next(), e) {
-			c.Give(x.entry.claims)
-			t.removed, end = append(t.removed, x.entry), x.deadline(t.now)
-		}
-		if t.choose(d) {
-			start = end
-		}
-	}
-	for _, running := range t.removed {
-		c.Take(running.claims)
-	}
-	return start
+// A frontier holds, for jobs of one class, the time before which the pass has left
+// no room. Element n goes for all whose length in seconds takes n bits.
+type frontier struct {
+	pass uint64
+	from [44]sim.Time
 }
 
-// widen grows a batch's span once, and then until it is at least some length.
-func (t *timetable) widen(span, least sim.Time) sim.Time {
-	if step := t.WindowLinear; step > 0 {
-		return span + max(1, (least-span+step-1)/step)*step
+// earliestRoom is firstRoom from now on. The table only fills up, so it begins
+// where a shorter job of the class found its room.
+func (t *timetable) earliestRoom(e *entry) (step int, from sim.Time) {
+	c := e.lane.class
+	if c.frontier == nil {
+		c.frontier = &frontier{}
 	}
-	for span *= 2; span < least; span *= 2 {
+	f, size := c.frontier, bits.Len64(uint64(e.length/units.Second))
+	if f.pass != t.g.passes {
+		*f = frontier{pass: t.g.passes}
 	}
-	return span
+	from = max(t.now, f.from[size])
+	step, from = t.firstRoom(e, t.stepAt(from), from)
+	for size++; size < len(f.from) && f.from[size] < from; size++ {
+		f.from[size] = from
+	}
+	return step, from
 }
 
-// nextRunning returns the first job from x on that will end and is on a node of e's queue that clear allows.
-func (t *timetable) nextRunning(x *item, e *entry) *item {
-	for ; x != nil && sim.Time(x.key) < units.Never; x = x.next() {
-		for i := range x.entry.claims {
-			if id := x.entry.claims[i].Node.ID; e.lane.queue.nodes.Has(id) && !t.clear.Avoid.Has(id) {
-				return x
+// firstRoom returns from, which lies in a step, or else the first later time at
+// which a node comes free, that leaves enough nodes unreserved for all of a job's
+// length. It sets clear to the others. Going back from the job's end lets it skip
+// many such times at once.
+func (t *timetable) firstRoom(e *entry, step int, from sim.Time) (int, sim.Time) {
+	d := e.lane.class.demand
+	usable, needed := *d.Needs[0].Nodes(), 1
+	if d.PodPerNode {
+		needed = d.Needs[0].Pods
+	}
+	for last := step; from <= t.now+t.Window; {
+		for last = max(last, step); last+1 < len(t.times) && t.times[last+1] <= from+e.length; {
+			last++
+		}
+		t.clear.Avoid = t.clear.Avoid[:0]
+		i := last
+		for ; i >= step; i-- {
+			if t.clear.Avoid.Merge(t.reserved[i]); !usable.HasBeyond(t.clear.Avoid, needed) {
+				break
 			}
 		}
+		if i < step {
+			break
+		}
+		step, from = t.nextFree(e.lane.queue, i)
 	}
-	return nil
-}
-
-func (t *timetable) choose(d *nodes.Demand) (fits bool) {
-	t.trial, fits = t.g.cluster.Place(d, t.g.placement, &t.clear, t.trial[:0])
-	t.g.cluster.Give(t.trial)
-	t.chosen = nodesOf(t.trial, t.chosen[:0])
-	return fits
+	return step, from
 }
 
 // unix returns the wall clock, which is never taken to be before 1970.

@@ -13,6 +13,8 @@ type walk struct {
 	live []*lane
 	// heads lists the first blocked job of each queue, as of the last pass.
 	heads []*entry
+	// stuck, if set, is the first waiting job in an order that cannot change, and blocks all others.
+	stuck *entry
 	// blocked lists the jobs that backfill has passed, in order.
 	blocked []*entry
 	// anywhere is never changed; withheld avoids the nodes of blocked queues.

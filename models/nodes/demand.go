@@ -143,6 +143,9 @@ func (c *Cluster) NodesOf(pools []string) *Set { return &c.zone(c.named(pools)).
 // Allows reports whether the pods may use a pool, whatever their size.
 func (need *Need) Allows(p *Pool) bool { return need.zone.has[p.index] }
 
+// Nodes returns the nodes of the pools that the pods may use.
+func (need *Need) Nodes() *Set { return &need.zone.nodes }
+
 // Accepts reports whether the pods may use a node, and it is open.
 func (need *Need) Accepts(n *Node) bool {
 	return n.open && need.Allows(n.Pool)

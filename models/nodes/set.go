@@ -39,6 +39,16 @@ func (s Set) MeetsBeyond(other, except Set) bool {
 	return false
 }
 
+// HasBeyond reports whether the set holds at least count nodes that are not in except.
+func (s Set) HasBeyond(except Set, count int) bool {
+	for i, w := range s {
+		if count -= bits.OnesCount64(w &^ except.word(i)); count <= 0 {
+			return true
+		}
+	}
+	return false
+}
+
 func (s Set) remove(id int) {
 	if id>>6 < len(s) {
 		s[id>>6] &^= 1 << (id & 63)
