@@ -1,9 +1,7 @@
 package main
 
 import (
-	"fmt"
 	"os"
-	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -31,7 +29,7 @@ Every run but the baseline must meet the expectations.`,
 func setupCompare(flags *pflag.FlagSet) func(*console, []string) error {
 	named := flags.StringArray("variant", nil, "a `variant`, as 'NAME: path=value, ...', or one of the scenario's by name; may be repeated")
 	against := flags.StringArray("against", nil, "a variant with the configuration in these `files`, separated by commas; may be repeated")
-	input, output, expect := addInputFlags(flags), addFormatFlag(flags), addExpectFlag(flags)
+	input, output, out, expect := addInputFlags(flags), addFormatFlag(flags), addOutFlag(flags), addExpectFlag(flags)
 	return func(c *console, files []string) error {
 		s, err := input.load(c, files)
 		if err != nil {
@@ -41,7 +39,16 @@ func setupCompare(flags *pflag.FlagSet) func(*console, []string) error {
 		if err != nil {
 			return err
 		}
-		result, err := compare.Variants(variants, s.settings)
+		comparison, err := compare.New(variants, s.settings)
+		if err != nil {
+			return err
+		}
+		dir, err := out.openTable(comparison.Files(), plots.ComparisonFiles())
+		if err != nil {
+			return err
+		}
+		defer dir.close()
+		result, err := comparison.Run()
 		if err != nil {
 			return err
 		}
@@ -52,6 +59,14 @@ func setupCompare(flags *pflag.FlagSet) func(*console, []string) error {
 			}
 		}
 		a := answer{plots.Comparison(result), result, plots.RunRows(result.Runs)}
+		if dir != nil {
+			if err := s.Save(dir.Create); err != nil {
+				return err
+			}
+			if err := dir.finishTable(c, a, plots.ComparisonReport(result, a.document)); err != nil {
+				return err
+			}
+		}
 		if err := output.write(c.stdout, a); err != nil {
 			return err
 		}
@@ -92,24 +107,4 @@ func chooseVariants(s *loaded, named, against []string) ([]compare.Variant, erro
 		variants = append(variants, compare.Variant{Name: list, Inputs: inputs})
 	}
 	return variants, nil
-}
-
-// missedBy returns the error for the expectations that runs did not meet, or nil.
-func missedBy(runs []compare.Run) error {
-	const named = 5
-	var misses []string
-	for _, r := range runs {
-		for _, check := range r.Expect {
-			if !check.Met {
-				misses = append(misses, fmt.Sprintf("%s (it is %s with %s)", check.Goal, check.Human(), r.Name))
-			}
-		}
-	}
-	if len(misses) > named {
-		misses = append(misses[:named], fmt.Sprintf("and %d more", len(misses)-named))
-	}
-	if len(misses) == 0 {
-		return nil
-	}
-	return missedf("missed: %s", strings.Join(misses, "; "))
 }

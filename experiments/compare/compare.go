@@ -76,41 +76,19 @@ type Result struct {
 	Warnings  []string             `json:"-"`
 }
 
-// Variants runs each variant, with its own settings on top of the common ones, and
-// with as many replications as any of them needs. The first is the baseline.
-func Variants(variants []Variant, common []scenario.Setting) (*Result, error) {
-	scenarios, err := resolve(variants, common)
-	if err != nil {
-		return nil, err
-	}
-	result := &Result{Version: metrics.Version, Runs: make([]Run, len(variants)), Scenarios: scenarios}
-	replications, warnings := make([][]*metrics.Summary, len(variants)), make([][]string, len(variants))
-	var runner together.Runner
-	err = together.Each(len(variants), scenarios[0].Replications, func(i int, serial bool) error {
-		outcome, err := runner.Run(scenarios[i], run.Options{Serial: serial})
-		if err != nil {
-			return fmt.Errorf("%s: %w", variants[i].Name, err)
-		}
-		result.Runs[i] = Run{Name: variants[i].Name, Set: variants[i].Set, Summary: outcome.Summary}
-		replications[i], warnings[i] = outcome.Replications, slices.Concat(scenarios[i].Warnings, outcome.Warnings)
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	for i := 1; i < len(variants); i++ {
-		result.Runs[i].Change = changes(figures(result.Runs[0].Summary), replications[0], replications[i])
-	}
-	result.Random = slices.ContainsFunc(scenarios, func(s *scenario.Scenario) bool { return s.Random })
-	result.Warnings = together.Distinct(warnings...)
-	return result, nil
+// A Comparison is a list of variants, checked and ready to run.
+type Comparison struct {
+	variants  []Variant
+	scenarios []*scenario.Scenario
 }
 
-func resolve(variants []Variant, common []scenario.Setting) (scenarios []*scenario.Scenario, err error) {
+// New resolves each variant, with its own settings on top of the common ones, and
+// with as many replications as any of them needs. The first is the baseline.
+func New(variants []Variant, common []scenario.Setting) (_ *Comparison, err error) {
 	if len(variants) < 2 {
 		return nil, errors.New("a comparison needs a baseline and at least one variant")
 	}
-	scenarios = make([]*scenario.Scenario, len(variants))
+	scenarios := make([]*scenario.Scenario, len(variants))
 	most, named := 1, map[string]bool{}
 	for i, v := range variants {
 		if named[v.Name] {
@@ -130,5 +108,39 @@ func resolve(variants []Variant, common []scenario.Setting) (scenarios []*scenar
 			return nil, err
 		}
 	}
-	return scenarios, nil
+	return &Comparison{variants: variants, scenarios: scenarios}, nil
+}
+
+// Files lists every file that any variant read.
+func (c *Comparison) Files() (files []string) {
+	for _, s := range c.scenarios {
+		files = together.Distinct(files, s.Files)
+	}
+	return files
+}
+
+// Run simulates every variant, on all cores.
+func (c *Comparison) Run() (*Result, error) {
+	variants, scenarios := c.variants, c.scenarios
+	result := &Result{Version: metrics.Version, Runs: make([]Run, len(variants)), Scenarios: scenarios}
+	replications, warnings := make([][]*metrics.Summary, len(variants)), make([][]string, len(variants))
+	var runner together.Runner
+	err := together.Each(len(variants), scenarios[0].Replications, func(i int, serial bool) error {
+		outcome, err := runner.Run(scenarios[i], run.Options{Serial: serial})
+		if err != nil {
+			return fmt.Errorf("%s: %w", variants[i].Name, err)
+		}
+		result.Runs[i] = Run{Name: variants[i].Name, Set: variants[i].Set, Summary: outcome.Summary}
+		replications[i], warnings[i] = outcome.Replications, slices.Concat(scenarios[i].Warnings, outcome.Warnings)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	for i := 1; i < len(variants); i++ {
+		result.Runs[i].Change = changes(figures(result.Runs[0].Summary), replications[0], replications[i])
+	}
+	result.Random = slices.ContainsFunc(scenarios, func(s *scenario.Scenario) bool { return s.Random })
+	result.Warnings = together.Distinct(warnings...)
+	return result, nil
 }

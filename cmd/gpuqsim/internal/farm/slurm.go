@@ -1,0 +1,143 @@
+// Package farm runs the shards of a sweep on a cluster: as a Slurm job array, or as
+// a Kubernetes Indexed Job.
+package farm
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Work is a command that runs once for each shard, with --shard added.
+type Work struct {
+	// Command is the program, its verb and its flags; Files follow them.
+	Command, Files []string
+	Shards         int
+}
+
+// An Array is work for Slurm.
+type Array struct {
+	Work
+	// Tasks lists the shards to run, counted from 1.
+	Tasks []int
+	// Dir is where the command runs, and Logs the folder for each task's output.
+	// Both are absolute, and shared with the nodes.
+	Dir, Logs string
+	// Options are further arguments of sbatch.
+	Options []string
+}
+
+func shellQuote(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	return strings.Join(quoted, " ")
+}
+
+// script has no #SBATCH lines, and sbatch stops looking for them at the first
+// command: no text of the user's can become one.
+func (a *Array) script() string {
+	return fmt.Sprintf("#!/bin/sh\nset -e\ncd %s\nexec %s \"--shard=$SLURM_ARRAY_TASK_ID/%d\" -- %s\n",
+		shellQuote(a.Dir), shellQuote(a.Command...), a.Shards, shellQuote(a.Files...))
+}
+
+// taskList writes runs of tasks as ranges.
+func taskList(tasks []int) string {
+	var parts []string
+	for i := 0; i < len(tasks); i++ {
+		first := i
+		for i+1 < len(tasks) && tasks[i+1] == tasks[i]+1 {
+			i++
+		}
+		if parts = append(parts, strconv.Itoa(tasks[first])); i > first {
+			parts[len(parts)-1] += "-" + strconv.Itoa(tasks[i])
+		}
+	}
+	return strings.Join(parts, ",")
+}
+
+var jobID = regexp.MustCompile(`^(\d+)(?:;(\S+))?$`)
+
+// Run submits the array, and returns once it has left the queue or finished says
+// that nothing more is needed. A task's failure is not an error: the caller sees
+// what is missing. If ctx ends first, the array is cancelled.
+func (a *Array) Run(ctx context.Context, submitted func(id string), finished func() bool) error {
+	if err := os.MkdirAll(a.Logs, 0o777); err != nil {
+		return err
+	}
+	args := []string{"--parsable", "--wait", "--job-name=gpuqsim", "--array=" + taskList(a.Tasks), "--chdir=" + a.Logs, "--output=%A_%a.log"}
+	sbatch := exec.Command("sbatch", append(args, a.Options...)...)
+	var complaints bytes.Buffer
+	sbatch.Stdin, sbatch.Stderr = strings.NewReader(a.script()), &complaints
+	stdout, err := sbatch.StdoutPipe()
+	if err == nil {
+		err = sbatch.Start()
+	}
+	if err != nil {
+		return fmt.Errorf("cannot run sbatch: %w; --via slurm works on a machine that can submit Slurm jobs", err)
+	}
+	var id []string
+	for lines := bufio.NewScanner(stdout); id == nil && lines.Scan(); {
+		id = jobID.FindStringSubmatch(lines.Text())
+	}
+	if id == nil {
+		_ = sbatch.Wait() // its own words say more than its status
+		return fmt.Errorf("sbatch did not take the job array: %s", strings.TrimSpace(complaints.String()))
+	}
+	submitted(id[1])
+	if await(ctx, sbatch, finished) == nil {
+		return nil
+	}
+	if err := cancel(id[1], id[2]); err != nil {
+		return err
+	}
+	return fmt.Errorf("interrupted, and Slurm job %s is cancelled; the same command resumes", id[1])
+}
+
+func await(ctx context.Context, sbatch *exec.Cmd, finished func() bool) error {
+	left := make(chan struct{})
+	go func() {
+		_ = sbatch.Wait() // its status is that of the worst task
+		close(left)
+	}()
+	defer func() {
+		_ = sbatch.Process.Kill() // it only waits, and may be gone
+		<-left
+	}()
+	tick := time.NewTicker(time.Second)
+	defer tick.Stop()
+	for !finished() {
+		select {
+		case <-left:
+			// An interrupt from a terminal reaches sbatch too, perhaps first.
+			select {
+			case <-ctx.Done():
+			case <-tick.C:
+			}
+			return ctx.Err()
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-tick.C:
+		}
+	}
+	return nil
+}
+
+func cancel(id, cluster string) error {
+	args := []string{id}
+	if cluster != "" {
+		args = []string{"--clusters=" + cluster, id}
+	}
+	if out, err := exec.Command("scancel", args...).CombinedOutput(); err != nil {
+		return fmt.Errorf("cannot cancel Slurm job %s (%w): %s", id, err, bytes.TrimSpace(out))
+	}
+	return nil
+}

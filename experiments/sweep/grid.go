@@ -1,0 +1,103 @@
+package sweep
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gpuqsim/gpuqsim/experiments/compare"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// MaxRuns bounds the points of a grid.
+const MaxRuns = 100_000
+
+// A Grid is every combination of the values of its axes. The last axis moves fastest.
+type Grid []Axis
+
+// CheckPaths refuses a grid with no axis, or with two for one setting.
+func (g Grid) CheckPaths() error {
+	if len(g) == 0 {
+		return errors.New("name a setting and its values, as in --vary lock.limit=1..8")
+	}
+	for i, axis := range g {
+		if slices.ContainsFunc(g[:i], func(a Axis) bool { return a.Path == axis.Path }) {
+			return fmt.Errorf("%s is varied twice; give all its values in one --vary", axis.Path)
+		}
+	}
+	return nil
+}
+
+// Check also refuses a grid of more than [MaxRuns] points.
+func (g Grid) Check() error {
+	if g.Len() > MaxRuns {
+		sizes := make([]string, len(g))
+		for i, axis := range g {
+			sizes[i] = units.HumanNumber(float64(axis.Len()))
+		}
+		return fmt.Errorf("a grid of %s runs is past the limit of %s; take larger steps, or let gpuqsim plan search it",
+			strings.Join(sizes, " x "), units.HumanNumber(MaxRuns))
+	}
+	return g.CheckPaths()
+}
+
+// Len returns the number of points, or MaxRuns+1 if there are more.
+func (g Grid) Len() int {
+	n := int64(1)
+	for _, axis := range g {
+		n = min(n*int64(axis.Len()), MaxRuns+1)
+	}
+	return int(n)
+}
+
+// Indexes returns which value each axis has at a point.
+func (g Grid) Indexes(point int) []int {
+	indexes := make([]int, len(g))
+	for i, axis := range slices.Backward(g) {
+		indexes[i], point = point%axis.Len(), point/axis.Len()
+	}
+	return indexes
+}
+
+// Settings returns the settings that give each axis the value of its index.
+func (g Grid) Settings(indexes []int) compare.Settings {
+	set := make(compare.Settings, len(g))
+	for i, axis := range g {
+		set[i] = axis.Setting(indexes[i])
+	}
+	return set
+}
+
+// A Shard is one of Count parts of a grid, counted from 1. The points are dealt
+// out in turn, so that slow ones spread evenly. The zero value is the whole grid.
+type Shard struct {
+	Number, Count int
+}
+
+// ParseShard reads "i/n". Shard 0 is shard n, so that indexes may start at 0 or at 1.
+func ParseShard(text string) (Shard, error) {
+	number, count, _ := strings.Cut(text, "/")
+	i, numberErr := strconv.Atoi(number)
+	n, countErr := strconv.Atoi(count)
+	if numberErr != nil || countErr != nil || i < 0 || i > n || n < 1 || n > MaxRuns {
+		return Shard{}, fmt.Errorf("write i/n with i from 1 to n and n at most %d, as in 2/8", MaxRuns)
+	}
+	if i == 0 {
+		i = n
+	}
+	return Shard{Number: i, Count: n}, nil
+}
+
+func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Number, s.Count) }
+
+func shardOf(point, count int) Shard { return Shard{Number: point%count + 1, Count: count} }
+
+// Points lists the shard's part of a grid.
+func (s Shard) Points(g Grid) (points []int) {
+	for point := max(s.Number, 1) - 1; point < g.Len(); point += max(s.Count, 1) {
+		points = append(points, point)
+	}
+	return points
+}

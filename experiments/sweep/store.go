@@ -1,0 +1,171 @@
+package sweep
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
+)
+
+const (
+	manifestFile     = "sweep.json"
+	manifestKind     = "gpuqsim sweep"
+	runsFolder       = "runs"
+	fingerprintBytes = 16
+)
+
+// A manifest says which runs make up a sweep. Every shard writes the same one.
+type manifest struct {
+	Kind     string         `json:"kind"`
+	Version  int            `json:"version"`
+	Vary     Grid           `json:"vary"`
+	Expect   []metrics.Goal `json:"expect,omitempty"`
+	Scenario string         `json:"scenario"`
+	// Shards is the number of parts in which it is being run, if more than one.
+	Shards int `json:"shards,omitempty"`
+	// Runs has each point's fingerprint, which names its file.
+	Runs []string `json:"runs"`
+}
+
+// A Store is a folder of finished runs. Each file is named for its content and appears
+// whole, so shards on many machines can share one folder without a lock.
+type Store struct {
+	dir      string
+	manifest manifest
+	// writing is held for reading by each write, so that Stop can wait for them all.
+	writing sync.RWMutex
+}
+
+// Open makes dir the sweep's store. program names the simulator's build, whose runs
+// no other build reuses. shards and expect are noted for [Merge].
+func (s *Sweep) Open(dir, program string, shards int, expect ...metrics.Goal) (*Store, error) {
+	prints, err := s.fingerprints(program)
+	if err != nil {
+		return nil, err
+	}
+	return create(dir, manifest{
+		Kind: manifestKind, Version: metrics.Version, Vary: s.grid, Expect: expect, Scenario: s.settings, Shards: shards, Runs: prints,
+	})
+}
+
+func create(dir string, m manifest) (*Store, error) {
+	if _, err := open(dir); errors.Is(err, errForeign) {
+		return nil, fmt.Errorf("%w; move it, or choose another folder", err)
+	}
+	if err := os.MkdirAll(filepath.Join(dir, runsFolder), 0o777); err != nil {
+		return nil, err
+	}
+	store := &Store{dir: dir, manifest: m}
+	return store, store.replace(filepath.Join(dir, manifestFile), m)
+}
+
+var (
+	errForeign        = errors.New("was not written by gpuqsim sweep")
+	fingerprintSyntax = regexp.MustCompile(fmt.Sprintf(`^[0-9a-f]{%d}$`, 2*fingerprintBytes))
+)
+
+func open(dir string) (*Store, error) {
+	path := filepath.Join(dir, manifestFile)
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s holds no sweep; name the folder that was given to gpuqsim sweep --out", dir)
+	} else if err != nil {
+		return nil, err
+	}
+	store := &Store{dir: dir}
+	m := &store.manifest
+	err = json.Unmarshal(text, m)
+	switch {
+	case m.Kind != manifestKind:
+		return nil, fmt.Errorf("%s %w", path, errForeign)
+	case m.Version != metrics.Version:
+		return nil, fmt.Errorf("%s has version %d, and this program reads %d; merge with the program that ran the sweep", path, m.Version, metrics.Version)
+	case err != nil || m.Vary.Check() != nil || m.Vary.Len() != len(m.Runs) || m.Shards < 0 ||
+		slices.ContainsFunc(m.Runs, func(name string) bool { return !fingerprintSyntax.MatchString(name) }):
+		return nil, fmt.Errorf("%s is damaged; run the sweep again, which keeps its finished runs", path)
+	}
+	return store, nil
+}
+
+func (s *Store) path(point int) string {
+	return filepath.Join(s.dir, runsFolder, s.manifest.Runs[point]+".json")
+}
+
+// read returns a kept run, or nil. One that is damaged is as good as absent.
+func (s *Store) read(point int) *finished {
+	text, err := os.ReadFile(s.path(point))
+	f := &finished{reused: true}
+	if err != nil || json.Unmarshal(text, f) != nil || f.Summary == nil || f.Fingerprint != s.manifest.Runs[point] {
+		return nil
+	}
+	return f
+}
+
+func (s *Store) write(point int, f *finished) error {
+	f.Fingerprint = s.manifest.Runs[point]
+	return s.replace(s.path(point), f)
+}
+
+// replace writes a file whole or not at all.
+func (s *Store) replace(path string, value any) error {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	s.writing.RLock()
+	defer s.writing.RUnlock()
+	draft := filepath.Join(filepath.Dir(path), "."+rand.Text()+".tmp")
+	if err = os.WriteFile(draft, append(text, '\n'), 0o666); err == nil {
+		err = os.Rename(draft, path)
+	}
+	if err != nil {
+		_ = os.Remove(draft) // it may never have been made
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return nil
+}
+
+// Stop waits for the writes in progress and holds back all later ones for good. It
+// is for a program that is about to exit.
+func (s *Store) Stop() { s.writing.Lock() }
+
+// Count returns how many of the sweep's runs have a file, and how many it has in all.
+func (s *Store) Count() (kept, total int) {
+	entries, _ := os.ReadDir(filepath.Join(s.dir, runsFolder)) // what cannot be listed is not kept
+	present := make(map[string]bool, len(entries))
+	for _, entry := range entries {
+		present[strings.TrimSuffix(entry.Name(), ".json")] = true
+	}
+	for _, name := range s.manifest.Runs {
+		if present[name] {
+			kept++
+		}
+	}
+	return kept, len(s.manifest.Runs)
+}
+
+// Unfinished lists those of count shards that lack a run.
+func (s *Store) Unfinished(count int) []Shard {
+	return unfinished(len(s.manifest.Runs), count, func(point int) bool { return s.read(point) != nil })
+}
+
+func unfinished(points, count int, has func(point int) bool) (shards []Shard) {
+	for first := range min(count, points) {
+		for point := first; point < points; point += count {
+			if !has(point) {
+				shards = append(shards, shardOf(point, count))
+				break
+			}
+		}
+	}
+	return shards
+}

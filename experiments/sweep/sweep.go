@@ -1,0 +1,211 @@
+// Package sweep runs a scenario at every point of a grid of settings. Finished runs
+// can be kept, so that a sweep resumes, splits into shards and merges again; the
+// result is the same whichever way it was made.
+package sweep
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/gpuqsim/gpuqsim/experiments/compare"
+	"github.com/gpuqsim/gpuqsim/experiments/internal/together"
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
+	"github.com/gpuqsim/gpuqsim/experiments/run"
+	"github.com/gpuqsim/gpuqsim/experiments/scenario"
+	"github.com/gpuqsim/gpuqsim/traces"
+)
+
+// A Sweep is a grid over a scenario, checked at every point and ready to run.
+type Sweep struct {
+	inputs *scenario.Inputs
+	common []scenario.Setting
+	grid   Grid
+	// replications is the most that any point needs.
+	replications int
+	// settings is the first point's scenario, resolved.
+	settings string
+}
+
+// A Result holds the runs of a sweep in the order of its grid; for a shard, only its own.
+type Result struct {
+	Version int           `json:"version"`
+	Runs    []compare.Run `json:"runs"`
+
+	Grid Grid `json:"-"`
+	// Settings is the scenario of the grid's first point, as YAML.
+	Settings string   `json:"-"`
+	Warnings []string `json:"-"`
+	// Reused counts the runs that had been kept.
+	Reused int `json:"-"`
+}
+
+// New checks the scenario at every point, so that a bad value is found before the
+// first run. Each point's settings go on top of the common ones.
+func New(inputs *scenario.Inputs, common []scenario.Setting, grid Grid) (*Sweep, error) {
+	if err := grid.Check(); err != nil {
+		return nil, err
+	}
+	s := &Sweep{inputs: inputs, common: common, grid: grid}
+	needed := make([]int, grid.Len())
+	err := run.Each(len(needed), false, func(point int) error {
+		at, err := s.resolve(point)
+		if err == nil {
+			needed[point] = at.Replications
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if s.replications = slices.Max(needed); slices.Min(needed) < s.replications {
+		s.common = together.Replicated(common, s.replications)
+	}
+	s.settings, err = s.describe()
+	return s, err
+}
+
+// describe leaves out the folders of the traces, which may differ between shards.
+func (s *Sweep) describe() (string, error) {
+	first, err := s.resolve(0)
+	if err != nil {
+		return "", err
+	}
+	var names []string
+	for _, file := range first.Trace().Files {
+		if file.HasJobs {
+			names = append(names, filepath.Base(file.Name))
+		}
+	}
+	text, err := first.YAML(names...)
+	return string(text), err
+}
+
+func (s *Sweep) resolve(point int) (*scenario.Scenario, error) {
+	return s.inputs.Resolve(slices.Concat(s.common, s.grid.Settings(s.grid.Indexes(point)))...)
+}
+
+// Options says which part of a sweep to run, and where to keep it.
+type Options struct {
+	Shard Shard
+	// Store, if not nil, keeps each finished run and gives back those that it has.
+	// It must come from this sweep's [Sweep.Open].
+	Store *Store
+	// Progress, if set, is called after each run, never concurrently.
+	Progress func(done int)
+}
+
+// A finished run is all that is kept of a point.
+type finished struct {
+	Fingerprint string           `json:"fingerprint"`
+	Summary     *metrics.Summary `json:"summary"`
+	Expect      []metrics.Goal   `json:"expect,omitempty"`
+	Warnings    []string         `json:"warnings,omitempty"`
+
+	reused bool
+}
+
+// Run simulates the points on all cores, and holds each against the scenario's
+// expectations and the further ones given.
+func (s *Sweep) Run(opts Options, expect ...metrics.Goal) (*Result, error) {
+	points := opts.Shard.Points(s.grid)
+	var (
+		runner together.Runner
+		mu     sync.Mutex
+		done   int
+	)
+	runs := make([]*finished, s.grid.Len())
+	err := together.Each(len(points), s.replications, func(i int, serial bool) (err error) {
+		if runs[points[i]], err = s.finish(points[i], &runner, opts.Store, serial); err != nil || opts.Progress == nil {
+			return err
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		done++
+		opts.Progress(done)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return assemble(s.grid, s.settings, runs, expect)
+}
+
+func (s *Sweep) finish(point int, runner *together.Runner, store *Store, serial bool) (*finished, error) {
+	if store != nil {
+		if kept := store.read(point); kept != nil {
+			return kept, nil
+		}
+	}
+	at, err := s.resolve(point)
+	if err != nil {
+		return nil, err
+	}
+	outcome, err := runner.Run(at, run.Options{Serial: serial})
+	if err != nil {
+		return nil, fmt.Errorf("at %s: %w", s.grid.Settings(s.grid.Indexes(point)), err)
+	}
+	f := &finished{Summary: outcome.Summary, Expect: at.Expect, Warnings: slices.Concat(at.Warnings, outcome.Warnings)}
+	if store != nil {
+		err = store.write(point, f)
+	}
+	return f, err
+}
+
+func assemble(grid Grid, settings string, runs []*finished, expect []metrics.Goal) (*Result, error) {
+	result := &Result{Version: metrics.Version, Runs: []compare.Run{}, Grid: grid, Settings: settings}
+	var warnings [][]string
+	for point, f := range runs {
+		if f == nil {
+			continue
+		}
+		set := grid.Settings(grid.Indexes(point))
+		r := compare.Run{Name: set.String(), Set: set, Summary: f.Summary}
+		if err := r.Hold(slices.Concat(f.Expect, expect)); err != nil {
+			return nil, err
+		}
+		if result.Runs, warnings = append(result.Runs, r), append(warnings, f.Warnings); f.reused {
+			result.Reused++
+		}
+	}
+	result.Warnings = together.Distinct(warnings...)
+	return result, nil
+}
+
+// fingerprints identifies each point's run by all that decides its result: the
+// program, every resolved setting and every job. Where the files lie plays no part.
+func (s *Sweep) fingerprints(program string) ([]string, error) {
+	var jobHashes sync.Map // *traces.Trace to the function that gives its hash
+	hashJobs := func(trace *traces.Trace, write func(io.Writer) error) ([]byte, error) {
+		once, _ := jobHashes.LoadOrStore(trace, sync.OnceValues(func() ([]byte, error) {
+			hash := sha256.New()
+			err := write(hash)
+			return hash.Sum(nil), err
+		}))
+		return once.(func() ([]byte, error))()
+	}
+	prints := make([]string, s.grid.Len())
+	err := run.Each(len(prints), false, func(point int) error {
+		at, err := s.resolve(point)
+		if err != nil {
+			return err
+		}
+		hash := sha256.New()
+		fmt.Fprintf(hash, "%q %d\n", program, at.Replications)
+		err = at.Save(func(name string, write func(io.Writer) error) error {
+			if name != "workload.csv" {
+				return write(hash)
+			}
+			sum, err := hashJobs(at.Trace(), write)
+			fmt.Fprintf(hash, "%x\n", sum)
+			return err
+		})
+		prints[point] = hex.EncodeToString(hash.Sum(nil)[:fingerprintBytes])
+		return err
+	})
+	return prints, err
+}

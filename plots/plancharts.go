@@ -1,0 +1,60 @@
+package plots
+
+import (
+	"math"
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/experiments/plan"
+	"github.com/gpuqsim/gpuqsim/plots/internal/chart"
+)
+
+// PlanFiles lists the files that a [PlanReport] may write.
+func PlanFiles() []string { return reportFiles("plan-search", "plan-cost") }
+
+// PlanReport returns the report around the document of [Plan].
+func PlanReport(r *plan.Result, d *Document) *Report {
+	report := &Report{document: d, lead: 2, scenario: r.Scenario, charts: []*chart.Chart{searchChart(r)}}
+	report.warnings = slices.DeleteFunc(slices.Clone(r.Warnings), func(w string) bool { return slices.Contains(r.Scenario.Warnings, w) })
+	if runs := probeRuns(r.Runs); costMeasure.occursIn(runs) {
+		m := meanWaitMeasure
+		if metric := r.Runs[0].Goals[0].Goal.Metric; metric.IsTime() {
+			m = measure{metric, metric.String()}
+		}
+		report.charts = append(report.charts, costChart("plan-cost", runs, m))
+	}
+	return report
+}
+
+// searchChart has a panel for each goal, with the settings tried along the bisected axis.
+func searchChart(r *plan.Result) *chart.Chart {
+	line := thinned(planLine(r), maxCostDots)
+	runs := probeRuns(line)
+	x, at := settingAxis(r.Grid[r.Along].Path, settingValues(runs, r.Along))
+	c := &chart.Chart{Name: "plan-search", Title: "Settings tried"}
+	if line[0].Summary.Replications > 1 {
+		c.Note = "Each point is the bad end of a 95% interval."
+	}
+	for g, check := range line[0].Goals {
+		m := measure{check.Goal.Metric, check.Goal.String()}
+		panel := &chart.XY{X: x, Y: m.axis(runs), YRules: []chart.Rule{{Name: "goal", At: check.Goal.Bound}}}
+		panel.Y.Log = panel.Y.Log && check.Goal.Bound > 0
+		met := chart.Series{Name: "meets every goal", Color: chart.Better, Style: chart.Dots}
+		missed := chart.Series{Name: "misses", Color: chart.Worse, Style: chart.Crosses}
+		for i, p := range line {
+			series, y, label := &missed, math.NaN(), ""
+			if p.Met {
+				series = &met
+			}
+			if v := p.Goals[g].Value; v != nil {
+				y = *v
+			}
+			if p == r.Best {
+				label = p.Name
+			}
+			series.X, series.Y, series.Labels = append(series.X, at[i]), append(series.Y, y), append(series.Labels, label)
+		}
+		panel.Series = []chart.Series{missed, met}
+		c.Panels = append(c.Panels, panel)
+	}
+	return c
+}

@@ -1,0 +1,118 @@
+package plots
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gpuqsim/gpuqsim/experiments/compare"
+	"github.com/gpuqsim/gpuqsim/experiments/sweep"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// maxRunRows bounds a table of runs. JSON and CSV have them all.
+const maxRunRows = 500
+
+// Sweep returns the answer to "how does it move with these settings?".
+func Sweep(r *sweep.Result) *Document {
+	d := &Document{}
+	if len(r.Runs) == 0 {
+		d.add(section{heading: fmt.Sprintf("This shard has none of the grid's %s", counted(float64(r.Grid.Len()), "run"))})
+		return d
+	}
+	d.add(section{heading: sweepHeadline(r), paragraphs: sweepNotes(r)})
+	d.add(runSection(r.Runs))
+	d.addMisses(r.Runs)
+	return d
+}
+
+func byMeanWait(a, b compare.Run) int { return cmp.Compare(a.Summary.Wait.Mean, b.Summary.Wait.Mean) }
+
+// fullyServed returns the runs that reject no more jobs than they must.
+func fullyServed(runs []compare.Run) []compare.Run {
+	least := slices.MinFunc(runs, func(a, b compare.Run) int { return cmp.Compare(a.Summary.Jobs.Rejected, b.Summary.Jobs.Rejected) })
+	return slices.DeleteFunc(slices.Clone(runs), func(r compare.Run) bool { return r.Summary.Jobs.Rejected > least.Summary.Jobs.Rejected })
+}
+
+func sweepHeadline(r *sweep.Result) string {
+	served := fullyServed(r.Runs)
+	worst, best := slices.MaxFunc(served, byMeanWait), slices.MinFunc(served, byMeanWait)
+	from, to := units.HumanSeconds(worst.Summary.Wait.Mean), units.HumanSeconds(best.Summary.Wait.Mean)
+	switch {
+	case len(served) == 1:
+		return fmt.Sprintf("%s: the mean wait is %s with %s", best.Summary.Name, to, best.Name)
+	case from == to:
+		return fmt.Sprintf("%s: the mean wait stays at %s", best.Summary.Name, to)
+	}
+	return fmt.Sprintf("%s: the mean wait goes from %s (%s) to %s (%s)", best.Summary.Name, from, worst.Name, to, best.Name)
+}
+
+func sweepNotes(r *sweep.Result) []string {
+	note := counted(float64(len(r.Runs)), "run")
+	if len(r.Runs) < r.Grid.Len() {
+		note += fmt.Sprintf(" of the grid's %d", r.Grid.Len())
+	}
+	if s := r.Runs[0].Summary; s.Replications > 1 {
+		note += fmt.Sprintf(", each the mean of %d replications; ± is the 95%% interval", s.Replications)
+	}
+	notes := []string{note + "."}
+	if rejecting := len(r.Runs) - len(fullyServed(r.Runs)); rejecting > 0 {
+		notes = append(notes, fmt.Sprintf("In %s more jobs are rejected, and their waits are not counted.", counted(float64(rejecting), "run")))
+	}
+	return notes
+}
+
+// runSection has a row for each run, and a column for each of their settings.
+func runSection(runs []compare.Run) section {
+	measures := measuresOf(runs)
+	t := &table{}
+	for _, setting := range runs[0].Set {
+		t.header = append(t.header, setting.Path)
+	}
+	t.align = strings.Repeat("r", len(t.header)+len(measures)) + "l"
+	t.header = slices.Concat(t.header, titles(measures), []string{"main cause"})
+	for _, r := range runs[:min(len(runs), maxRunRows)] {
+		var values []string
+		for _, setting := range r.Set {
+			values = append(values, setting.Value)
+		}
+		figures := cells(measures, func(m measure) string { return m.cellWithMargin(r.Summary) })
+		t.addRow(slices.Concat(values, figures, []string{mainCause(r.Summary.WaitByCause)})...)
+	}
+	s := section{table: t}
+	if len(runs) > maxRunRows {
+		s.heading = fmt.Sprintf("The first %d of %d runs; JSON and CSV have them all", maxRunRows, len(runs))
+	}
+	return s
+}
+
+// addMisses says for each expectation which runs miss it.
+func (d *Document) addMisses(runs []compare.Run) {
+	const named = 6
+	var goals []string
+	checked, misses := map[string]int{}, map[string][]string{}
+	for _, r := range runs {
+		for _, c := range r.Expect {
+			goal := c.Goal.String()
+			goals = appendNew(goals, goal)
+			if checked[goal]++; !c.Met {
+				misses[goal] = append(misses[goal], r.Name+" ("+c.Human()+")")
+			}
+		}
+	}
+	bullets := mapCells(goals, func(goal string) string {
+		list := misses[goal]
+		if len(list) == 0 {
+			return goal + ": met by every run."
+		}
+		text := fmt.Sprintf("%s: MISSED by %d of %d: %s", goal, len(list), checked[goal], strings.Join(list[:min(named, len(list))], "; "))
+		if len(list) > named {
+			text += fmt.Sprintf("; and %d more", len(list)-named)
+		}
+		return text + "."
+	})
+	if len(bullets) > 0 {
+		d.add(section{heading: "Expectations (every run must meet them)", bullets: bullets})
+	}
+}
