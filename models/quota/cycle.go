@@ -48,7 +48,9 @@ func (g *Gate) schedule() {
 		g.decide(t)
 	}
 	for _, h := range c.heads {
-		if h.fate != admitted && h.fate != undecided {
+		if h.fate == undecided {
+			h.forgetScan()
+		} else if h.fate != admitted {
 			g.putBack(h)
 		}
 	}
@@ -135,7 +137,6 @@ func (g *Gate) decideHead(h *head, last bool) fate {
 		return preempting
 	case g.cfg.PodsReady.Block && g.unready > 0:
 		g.halted = true
-		h.forgetScan()
 		return undecided
 	}
 	g.admit(h)
