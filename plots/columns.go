@@ -130,7 +130,7 @@ func (m measure) change(r compare.Run) string {
 		text = withMargin(text, size(c.Margin()))
 	}
 	if c.Noise {
-		text = "~" + text
+		text = "(" + text + ")"
 	}
 	return text
 }
@@ -162,10 +162,10 @@ func listed(words []string) string {
 // waitPerJob returns what each cause adds to the mean wait.
 func waitPerJob(s *metrics.Summary) map[string]float64 {
 	perJob := map[string]float64{}
-	if jobs := s.Jobs.Total - s.Jobs.Rejected; jobs > 0 {
-		for cause, length := range s.WaitByCause {
-			perJob[cause] = length / jobs
-		}
+	// Over replications, a sum divided by a count is not quite the mean of the means.
+	causes, total := causesByWait(s.WaitByCause)
+	for _, cause := range causes {
+		perJob[cause.String()] = s.Wait.Mean * s.WaitByCause[cause.String()] / total
 	}
 	return perJob
 }

@@ -3,19 +3,21 @@ package plots
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/experiments/compare"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
-	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// negligible is the share of a figure below which a change is not put into words.
-const negligible = 0.01
+const (
+	// negligible is the share of a figure below which a change is not put into words.
+	negligible = 0.01
+	// sideBySide is the most runs that fit across a page, with a row for each figure.
+	sideBySide = 3
+)
 
 // Comparison returns the answer to "is the change better, and for whom?".
 func Comparison(c *compare.Result) *Document {
@@ -61,7 +63,14 @@ func comparisonHeadline(runs []compare.Run) string {
 		return fmt.Sprintf("%s: %s raises the mean wait from %s to %s", base.Name, runs[1].Name,
 			units.HumanSeconds(base.Wait.Mean), units.HumanSeconds(runs[1].Summary.Wait.Mean))
 	}
-	return fmt.Sprintf("%s: no variant clearly cuts the mean wait of %s for the same jobs", base.Name, units.HumanSeconds(base.Wait.Mean))
+	text := fmt.Sprintf("%s: no variant clearly cuts the mean wait of %s", base.Name, units.HumanSeconds(base.Wait.Mean))
+	switch {
+	case slices.ContainsFunc(runs, func(r compare.Run) bool { return r.Summary.Jobs.Rejected > base.Jobs.Rejected }):
+		text += " and still serves every job"
+	case slices.ContainsFunc(runs, func(r compare.Run) bool { return causeShift(base, r.Summary) != "" }):
+		text += ", but its main cause changes"
+	}
+	return text
 }
 
 // direction is the sign of a change that is neither noise nor negligible, or 0.
@@ -79,12 +88,30 @@ func changeTable(runs []compare.Run) *table {
 	if gap := measureOf("gap.p50", "median gap"); runs[0].Summary.UtilizationOf == "lock" && gap.occursIn(runs) {
 		measures = slices.Insert(measures, slices.Index(measures, p95WaitMeasure)+1, gap)
 	}
+	if len(runs) <= sideBySide {
+		return sideBySideTable(runs, slices.Insert(measures, slices.Index(measures, p95WaitMeasure)+1, measureOf("wait.max", "max wait")))
+	}
 	t := &table{header: append([]string{"variant"}, titles(measures)...), align: "lr"}
 	for i, r := range runs {
 		t.addRow(append([]string{r.Name}, cells(measures, func(m measure) string { return m.cell(r.Summary) })...)...)
 		if i > 0 {
 			t.addRow(append([]string{"↳ change"}, cells(measures, func(m measure) string { return m.change(r) })...)...)
 		}
+	}
+	return t
+}
+
+func sideBySideTable(runs []compare.Run, measures []measure) *table {
+	t := &table{header: []string{"figure", runs[0].Name}, align: "lr"}
+	for _, r := range runs[1:] {
+		t.header = append(t.header, r.Name, "change")
+	}
+	for _, m := range measures {
+		row := []string{m.title, m.cell(runs[0].Summary)}
+		for _, r := range runs[1:] {
+			row = append(row, m.cell(r.Summary), m.change(r))
+		}
+		t.addRow(row...)
 	}
 	return t
 }
@@ -97,17 +124,22 @@ func pairingNote(c *compare.Result) string {
 	case s.Replications == 1:
 		return "One replication cannot tell a change from noise; ask for more with --replications."
 	}
-	return fmt.Sprintf("Means of %d replications from seed %d; ± is the paired 95%% interval, and ~ a change within noise.", s.Replications, s.Seed)
+	return fmt.Sprintf("Means of %d replications, seed %d. ± is the paired 95%% interval; a change in ( ) is within noise.", s.Replications, s.Seed)
 }
 
 func describeVariant(baseline, r compare.Run) string {
 	name := r.Name
-	if set := r.Set.String(); set != "" && set != name {
+	if set := r.Set.String(); len(set) > textWidth {
+		name += " (" + counted(float64(len(r.Set)), "setting") + ")"
+	} else if set != "" && set != name {
 		name += " (" + set + ")"
 	}
 	sentences := []string{name + ": " + overallChange(baseline, r) + "."}
 	if more := r.Summary.Jobs.Rejected - baseline.Summary.Jobs.Rejected; more > 0 {
 		sentences = append(sentences, fmt.Sprintf("It rejects %s more, whose waits are not counted.", counted(more, "job")))
+	}
+	if shift := causeShift(baseline.Summary, r.Summary); shift != "" {
+		sentences = append(sentences, shift)
 	}
 	if wins := groupsMoved(baseline, r, -1); wins != "" {
 		sentences = append(sentences, "Who wins: "+wins+".")
@@ -124,6 +156,16 @@ func describeVariant(baseline, r compare.Run) string {
 	return strings.Join(sentences, " ")
 }
 
+func causeShift(baseline, s *metrics.Summary) string {
+	from, to := mainCause(baseline.WaitByCause), mainCause(s.WaitByCause)
+	cause, waits := causeNamed(to)
+	// A cause that only edges ahead is no news.
+	if !waits || baseline.Wait.Mean == 0 || s.WaitByCause[to] <= 1.5*s.WaitByCause[from] {
+		return ""
+	}
+	return fmt.Sprintf("The main cause is no longer %s but %s (%s).", from, to, causeMeanings[cause])
+}
+
 func overallChange(baseline, r compare.Run) string {
 	var parts []string
 	switch drained, drains := baseline.Summary.Drain != nil, r.Summary.Drain != nil; {
@@ -132,7 +174,7 @@ func overallChange(baseline, r compare.Run) string {
 	case drained && !drains:
 		parts = append(parts, "the queue no longer drains")
 	}
-	for _, m := range []measure{drainMeasure, meanWaitMeasure, p95WaitMeasure, measureOf("api_writes", "API writes"), costMeasure} {
+	for _, m := range []measure{drainMeasure, meanWaitMeasure, p95WaitMeasure, costMeasure} {
 		if direction(baseline, r, m) == 0 {
 			continue
 		}
@@ -140,6 +182,8 @@ func overallChange(baseline, r compare.Run) string {
 		switch by := r.Change[m.Name].Difference / from; {
 		case from == 0:
 			parts = append(parts, m.title+" up to "+m.cell(r.Summary))
+		case by < -0.95:
+			parts = append(parts, m.title+" down to "+m.cell(r.Summary))
 		case by >= 1:
 			parts = append(parts, m.title+" "+count(by+1)+" times as much")
 		default:
@@ -216,145 +260,4 @@ func findingsOnlyIn(s, other *metrics.Summary) string {
 		}
 	}
 	return strings.Join(kinds, ", ")
-}
-
-// causesOfRuns lists the causes that take time in any run, in the order in which a job meets them.
-func causesOfRuns(runs []compare.Run) []sim.Cause {
-	return slices.DeleteFunc(sim.Causes(), func(cause sim.Cause) bool {
-		return !slices.ContainsFunc(runs, func(r compare.Run) bool { return r.Summary.WaitByCause[cause.String()] > 0 })
-	})
-}
-
-func (d *Document) addCausesByRun(runs []compare.Run) {
-	t := &table{header: []string{"variant"}, align: "lr"}
-	for _, cause := range causesOfRuns(runs) {
-		t.header = append(t.header, cause.String())
-	}
-	if len(t.header) == 1 {
-		return
-	}
-	leastStartup, base := math.Inf(1), 0.0
-	for i, r := range runs {
-		perJob := waitPerJob(r.Summary)
-		t.addRow(append([]string{r.Name}, mapCells(t.header[1:], func(cause string) string { return units.HumanSeconds(perJob[cause]) })...)...)
-		startup := perJob[sim.CauseContainer.String()] + perJob[sim.CauseProcess.String()]
-		if leastStartup = min(leastStartup, startup); i == 0 {
-			base = startup
-		}
-	}
-	s := section{heading: "Mean wait by cause", table: t}
-	if base > negligible*runs[0].Summary.Wait.Mean && leastStartup > base*0.95 {
-		s.paragraphs = []string{fmt.Sprintf("Start-up remains: container and process take %s a job, and no variant shortens them.", units.HumanSeconds(base))}
-	}
-	d.add(s)
-}
-
-func (d *Document) addGroupsByRun(runs []compare.Run) {
-	for _, dimension := range distinctDimensions(runs[0].Summary) {
-		labels, heading := movedMost(runs, dimension), "Mean wait by "+dimension
-		if dimension == "size" {
-			heading = "Mean wait by job size (GPUs)"
-		}
-		if all := len(runs[0].Summary.Groups(dimension)); all > len(labels) {
-			heading += fmt.Sprintf(": the %d of %d that change most", len(labels), all)
-		}
-		d.add(section{heading: heading, table: groupChangeTable(runs, meanWaitMeasure, dimension, labels)})
-		// Where only some groups drain, the whole queue's drain hides theirs.
-		draining := slices.DeleteFunc(slices.Clone(labels), func(label string) bool { return !drainMeasure.of(dimension, label).occursIn(runs[:1]) })
-		if runs[0].Summary.Drain == nil && len(draining) > 0 {
-			d.add(section{heading: "Drain by " + dimension, table: groupChangeTable(runs, drainMeasure, dimension, draining)})
-		}
-	}
-}
-
-// movedMost returns at most maxGroupRows of a grouping's labels, in reading order.
-func movedMost(runs []compare.Run, dimension string) []string {
-	moved := map[string]float64{}
-	for label := range runs[0].Summary.Groups(dimension) {
-		for _, r := range runs {
-			moved[label] = max(moved[label], math.Abs(r.Change[meanWaitMeasure.of(dimension, label).String()].Difference))
-		}
-	}
-	labels := metrics.Labels(moved)
-	slices.SortStableFunc(labels, func(a, b string) int { return cmp.Compare(moved[b], moved[a]) })
-	for _, label := range labels[min(len(labels), maxGroupRows):] {
-		delete(moved, label)
-	}
-	return metrics.Labels(moved)
-}
-
-// groupChangeTable gives the baseline's figure and each variant's change. The
-// longer of the two lists, groups or runs, goes down the page.
-func groupChangeTable(runs []compare.Run, m measure, dimension string, labels []string) *table {
-	grid := [][]string{{dimension}}
-	for _, r := range runs {
-		grid[0] = append(grid[0], r.Name)
-	}
-	for _, label := range labels {
-		row := []string{label, m.of(dimension, label).cell(runs[0].Summary)}
-		for _, r := range runs[1:] {
-			row = append(row, cmp.Or(m.of(dimension, label).change(r), m.of(dimension, label).cell(r.Summary)))
-		}
-		grid = append(grid, row)
-	}
-	if len(runs) > len(labels) {
-		grid = transposed(grid)
-		grid[0][0] = "variant"
-	}
-	return &table{header: grid[0], rows: grid[1:], align: "lr"}
-}
-
-func transposed(grid [][]string) [][]string {
-	turned := make([][]string, len(grid[0]))
-	for _, row := range grid {
-		for i, cell := range row {
-			turned[i] = append(turned[i], cell)
-		}
-	}
-	return turned
-}
-
-// addModelsByRun shows those of the models' own figures that differ between runs.
-func (d *Document) addModelsByRun(runs []compare.Run) {
-	places := map[[3]string]bool{}
-	t := &table{header: []string{"figure"}, align: "lr"}
-	for _, r := range runs {
-		t.header = append(t.header, r.Name)
-		for section, members := range r.Summary.Models {
-			for name, figures := range members {
-				for key := range figures {
-					places[[3]string{section, name, key}] = key != "cost" && key != "api_writes"
-				}
-			}
-		}
-	}
-	for _, p := range slices.SortedFunc(maps.Keys(places), func(a, b [3]string) int { return slices.Compare(a[:], b[:]) }) {
-		row := []string{p[1] + ": " + strings.ReplaceAll(strings.TrimSuffix(p[2], "_s"), "_", " ")}
-		for _, r := range runs {
-			row = append(row, figure(r.Summary.Models[p[0]][p[1]], p[2]))
-		}
-		if places[p] && slices.Min(row[1:]) != slices.Max(row[1:]) {
-			t.addRow(row...)
-		}
-	}
-	heading := "Other figures that change"
-	if shown := 2 * maxGroupRows; len(t.rows) > shown {
-		heading += fmt.Sprintf(": the first %d of %d", shown, len(t.rows))
-		t.rows = t.rows[:shown]
-	}
-	if len(t.rows) > 0 {
-		d.add(section{heading: heading, table: t})
-	}
-}
-
-func (d *Document) addChecksByRun(runs []compare.Run) {
-	t := &table{header: []string{"variant", "expectation", "baseline", "value", "verdict"}, align: "llrrl"}
-	for _, r := range runs[1:] {
-		for _, c := range r.Expect {
-			t.addRow(r.Name, c.Goal.String(), measure{Metric: c.Goal.Metric}.cell(runs[0].Summary), c.Human(), verdictWord(c.Met))
-		}
-	}
-	if len(t.rows) > 0 {
-		d.add(section{heading: "Expectations (every run but the baseline must meet them)", table: t})
-	}
 }

@@ -32,7 +32,7 @@ func ComparisonReport(c *compare.Result, d *Document) *Report {
 func causesByRunChart(name string, runs []compare.Run) *chart.Chart {
 	var rows []chart.Row
 	for _, r := range runs {
-		rows = append(rows, causeBar(r.Name, r.Summary.WaitByCause, r.Summary.Jobs.Total-r.Summary.Jobs.Rejected))
+		rows = append(rows, causeBar(r.Name, waitPerJob(r.Summary), 1))
 	}
 	return &chart.Chart{
 		Name: name, Title: "Mean wait by cause", Legend: causeKeys(rows),

@@ -27,7 +27,7 @@ func PlanReport(r *plan.Result, d *Document) *Report {
 
 // searchChart has a panel for each goal, with the settings tried along the bisected axis.
 func searchChart(r *plan.Result) *chart.Chart {
-	line := thinned(planLine(r), maxCostDots)
+	line := planLine(r)
 	runs := probeRuns(line)
 	x, at := settingAxis(r.Grid[r.Along].Path, settingValues(runs, r.Along))
 	c := &chart.Chart{Name: "plan-search", Title: "Settings tried"}
@@ -37,23 +37,28 @@ func searchChart(r *plan.Result) *chart.Chart {
 	for g, check := range line[0].Goals {
 		m := measure{check.Goal.Metric, check.Goal.String()}
 		panel := &chart.XY{X: x, Y: m.axis(runs), YRules: []chart.Rule{{Name: "goal", At: check.Goal.Bound}}}
-		panel.Y.Log = panel.Y.Log && check.Goal.Bound > 0
+		if check.Goal.Bound <= 0 {
+			panel.Y = chart.Axis{Title: m.title, Unit: m.unit()}
+		}
 		met := chart.Series{Name: "meets every goal", Color: chart.Better, Style: chart.Dots}
 		missed := chart.Series{Name: "misses", Color: chart.Worse, Style: chart.Crosses}
+		best := chart.Series{Color: chart.Ink, Style: chart.Dots}
+		if r.Best != nil {
+			best.Name = "best: " + r.Best.Name
+		}
 		for i, p := range line {
-			series, y, label := &missed, math.NaN(), ""
-			if p.Met {
+			series, y := &missed, math.NaN()
+			if p == r.Best {
+				series = &best
+			} else if p.Met {
 				series = &met
 			}
 			if v := p.Goals[g].Value; v != nil {
 				y = *v
 			}
-			if p == r.Best {
-				label = p.Name
-			}
-			series.X, series.Y, series.Labels = append(series.X, at[i]), append(series.Y, y), append(series.Labels, label)
+			series.X, series.Y = append(series.X, at[i]), append(series.Y, y)
 		}
-		panel.Series = []chart.Series{missed, met}
+		panel.Series = []chart.Series{missed, met, best}
 		c.Panels = append(c.Panels, panel)
 	}
 	return c

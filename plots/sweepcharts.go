@@ -113,7 +113,11 @@ func (m measure) axis(runs []compare.Run) chart.Axis {
 	for i, r := range runs {
 		values[i] = m.valueOrNaN(r)
 	}
-	return chart.Axis{Title: m.title, Unit: m.unit(), Log: m.IsTime() && spansDecades(values)}
+	axis := chart.Axis{Title: m.title, Unit: m.unit(), Log: m.IsTime() && spansDecades(values)}
+	if axis.Log && slices.Contains(values, 0) {
+		axis.Title += " (0 is drawn at the scale's low end)"
+	}
+	return axis
 }
 
 // settingAxis returns the chart's axis for some values of a setting, and where each lies.
@@ -245,7 +249,7 @@ func costChart(name string, runs []compare.Run, m measure) *chart.Chart {
 	c := &chart.Chart{Name: name, Title: "Cost against " + m.title}
 	panel := &chart.XY{X: chart.Axis{Title: "cost", Tight: true}, Y: m.axis(runs), Height: 300}
 	if len(beaten) > 0 {
-		panel.Series = append(panel.Series, series(chart.Series{Name: "others", Color: chart.Tint(chart.Muted, 0.4), Style: chart.Dots}, thinned(beaten, maxCostDots)))
+		panel.Series = append(panel.Series, series(chart.Series{Name: "others", Color: chart.Tint(chart.Muted, 0.65), Style: chart.Dots}, thinned(beaten, maxCostDots)))
 	}
 	if len(runs) > 0 {
 		var paths []string

@@ -41,8 +41,10 @@ func Value(s *metrics.Summary, figure metrics.Metric) (v float64, ok bool) {
 		}
 		return 0, false
 	}
-	v, err := figure.Value(s)
-	return v, err == nil && !math.IsInf(v, 0)
+	if v, err := figure.Value(s); err == nil && !math.IsInf(v, 0) {
+		return v, true
+	}
+	return 0, false
 }
 
 // Dimensions lists the groupings in which winners and payers are looked for.

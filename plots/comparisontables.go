@@ -1,0 +1,158 @@
+package plots
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/gpuqsim/gpuqsim/experiments/compare"
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// causesOfRuns lists the causes that take time in any run, in the order in which a job meets them.
+func causesOfRuns(runs []compare.Run) []sim.Cause {
+	return slices.DeleteFunc(sim.Causes(), func(cause sim.Cause) bool {
+		return !slices.ContainsFunc(runs, func(r compare.Run) bool { return r.Summary.WaitByCause[cause.String()] > 0 })
+	})
+}
+
+func (d *Document) addCausesByRun(runs []compare.Run) {
+	t := &table{header: []string{"variant"}, align: "lr"}
+	for _, cause := range causesOfRuns(runs) {
+		t.header = append(t.header, cause.String())
+	}
+	if len(t.header) == 1 {
+		return
+	}
+	leastStartup, base := math.Inf(1), 0.0
+	for i, r := range runs {
+		perJob := waitPerJob(r.Summary)
+		t.addRow(append([]string{r.Name}, mapCells(t.header[1:], func(cause string) string { return units.HumanSeconds(perJob[cause]) })...)...)
+		startup := perJob[sim.CauseContainer.String()] + perJob[sim.CauseProcess.String()]
+		if leastStartup = min(leastStartup, startup); i == 0 {
+			base = startup
+		}
+	}
+	s := section{heading: "Mean wait by cause", table: t}
+	if base > negligible*runs[0].Summary.Wait.Mean && leastStartup > base*0.95 {
+		s.paragraphs = []string{fmt.Sprintf("Start-up remains: container and process take %s a job, and no variant shortens them.", units.HumanSeconds(base))}
+	}
+	d.add(s)
+}
+
+func (d *Document) addGroupsByRun(runs []compare.Run) {
+	for _, dimension := range distinctDimensions(runs[0].Summary) {
+		labels, by := movedMost(runs, dimension), strings.Replace(dimension, "size", "job size (GPUs)", 1)
+		heading := "Mean wait by " + by + ", and its change"
+		if all := len(runs[0].Summary.Groups(dimension)); all > len(labels) {
+			heading += fmt.Sprintf(": the %d of %d that change most", len(labels), all)
+		}
+		d.add(section{heading: heading, table: groupChangeTable(runs, meanWaitMeasure, dimension, labels)})
+		// The whole queue's drain says nothing of a group that is done long before.
+		whole := drainMeasure.valueOrNaN(runs[0])
+		early := slices.DeleteFunc(slices.Clone(labels), func(label string) bool {
+			own, drains := compare.Value(runs[0].Summary, drainMeasure.of(dimension, label).Metric)
+			return !drains || own > whole/2 || !slices.ContainsFunc(runs, func(r compare.Run) bool { return direction(runs[0], r, drainMeasure.of(dimension, label)) != 0 })
+		})
+		if len(early) > 0 {
+			d.add(section{heading: "Drain by " + by + ", and its change", table: groupChangeTable(runs, drainMeasure, dimension, early)})
+		}
+	}
+}
+
+// movedMost returns at most maxGroupRows of a grouping's labels, in reading order.
+func movedMost(runs []compare.Run, dimension string) []string {
+	moved := map[string]float64{}
+	for label := range runs[0].Summary.Groups(dimension) {
+		for _, r := range runs {
+			moved[label] = max(moved[label], math.Abs(r.Change[meanWaitMeasure.of(dimension, label).String()].Difference))
+		}
+	}
+	labels := metrics.Labels(moved)
+	slices.SortStableFunc(labels, func(a, b string) int { return cmp.Compare(moved[b], moved[a]) })
+	for _, label := range labels[min(len(labels), maxGroupRows):] {
+		delete(moved, label)
+	}
+	return metrics.Labels(moved)
+}
+
+// groupChangeTable gives the baseline's figure and each variant's change. The
+// longer of the two lists, groups or runs, goes down the page.
+func groupChangeTable(runs []compare.Run, m measure, dimension string, labels []string) *table {
+	grid := [][]string{{dimension}}
+	for _, r := range runs {
+		grid[0] = append(grid[0], r.Name)
+	}
+	for _, label := range labels {
+		row := []string{label, m.of(dimension, label).cell(runs[0].Summary)}
+		for _, r := range runs[1:] {
+			row = append(row, cmp.Or(m.of(dimension, label).change(r), m.of(dimension, label).cell(r.Summary)))
+		}
+		grid = append(grid, row)
+	}
+	if len(runs) > len(labels) {
+		grid = transposed(grid)
+		grid[0][0] = "variant"
+	}
+	return &table{header: grid[0], rows: grid[1:], align: "lr"}
+}
+
+func transposed(grid [][]string) [][]string {
+	turned := make([][]string, len(grid[0]))
+	for _, row := range grid {
+		for i, cell := range row {
+			turned[i] = append(turned[i], cell)
+		}
+	}
+	return turned
+}
+
+// addModelsByRun shows those of the models' own figures that differ between runs.
+func (d *Document) addModelsByRun(runs []compare.Run) {
+	places := map[[3]string]bool{}
+	t := &table{header: []string{"figure"}, align: "lr"}
+	for _, r := range runs {
+		t.header = append(t.header, r.Name)
+		for section, members := range r.Summary.Models {
+			for name, figures := range members {
+				for key := range figures {
+					places[[3]string{section, name, key}] = key != "cost" && key != "api_writes"
+				}
+			}
+		}
+	}
+	for _, p := range slices.SortedFunc(maps.Keys(places), func(a, b [3]string) int { return slices.Compare(a[:], b[:]) }) {
+		row := []string{p[1] + ": " + strings.ReplaceAll(strings.TrimSuffix(p[2], "_s"), "_", " ")}
+		for _, r := range runs {
+			row = append(row, figure(r.Summary.Models[p[0]][p[1]], p[2]))
+		}
+		if places[p] && (row[1] != "-" || len(runs) <= sideBySide) && slices.Min(row[1:]) != slices.Max(row[1:]) {
+			t.addRow(row...)
+		}
+	}
+	heading := "Other figures that change"
+	if shown := 2 * maxGroupRows; len(t.rows) > shown {
+		heading += fmt.Sprintf(": the first %d of %d", shown, len(t.rows))
+		t.rows = t.rows[:shown]
+	}
+	if len(t.rows) > 0 {
+		d.add(section{heading: heading, table: t})
+	}
+}
+
+func (d *Document) addChecksByRun(runs []compare.Run) {
+	t := &table{header: []string{"variant", "expectation", "baseline", "value", "verdict"}, align: "llrrl"}
+	for _, r := range runs[1:] {
+		for _, c := range r.Expect {
+			t.addRow(r.Name, c.Goal.String(), measure{Metric: c.Goal.Metric}.cell(runs[0].Summary), c.Human(), verdictWord(c.Met))
+		}
+	}
+	if len(t.rows) > 0 {
+		d.add(section{heading: "Expectations (every run but the baseline must meet them)", table: t})
+	}
+}
