@@ -40,6 +40,9 @@ type head struct {
 	fate    fate
 }
 
+// hopeful reports whether h fits, or would once its victims have gone.
+func (h *head) hopeful() bool { return h.mode == fit || len(h.victims) > 0 }
+
 func (h *head) mention(a, b int64) {
 	const prime = 1099511628211
 	h.digest = ((h.digest^uint64(a))*prime ^ uint64(b)) * prime

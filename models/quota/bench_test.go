@@ -47,19 +47,20 @@ func gpuShape(gpus int) *sim.Shape {
 
 func BenchmarkCohorts(b *testing.B) {
 	for _, c := range []struct {
-		strategy, policy string
-		jobs             int
-		load             float64
+		strategy, policy, within string
+		jobs                     int
+		load                     float64
 	}{
-		{"best-effort", "classic", 200_000, 0.9},
-		{"best-effort", "classic", 30_000, 2},
-		{"best-effort", "fair-sharing", 10_000, 0.9},
-		{"strict", "classic", 100_000, 0.9},
+		{"best-effort", "classic", "lower-priority", 200_000, 0.9},
+		{"best-effort", "classic", "lower-priority", 30_000, 2},
+		{"best-effort", "fair-sharing", "never", 30_000, 0.9},
+		{"strict", "classic", "lower-priority", 100_000, 0.9},
 	} {
 		b.Run(fmt.Sprintf("%s/%s/jobs=%d/load=%v", c.strategy, c.policy, c.jobs, c.load), func(b *testing.B) {
 			cfg := &quota.Config{}
 			for i := range benchQueues {
 				q := quota.Queue{Name: fmt.Sprint("q", i), Cohort: fmt.Sprint("c", i%3), Strategy: c.strategy}
+				q.Preemption.Within, q.Preemption.Reclaim = c.within, "any"
 				q.Nominal.Flavors = []quota.FlavorAmounts{
 					{Name: "a100", Resources: map[string]units.Quantity{units.GPU: 9}},
 					{Name: "h100", Resources: map[string]units.Quantity{units.GPU: 8}},

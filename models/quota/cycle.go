@@ -81,7 +81,7 @@ func (g *Gate) takeHeads(t *tree) {
 // it fails, one of the next.
 func (g *Gate) lookAhead(q *queue) *head {
 	h := g.nominate(q.first())
-	for n := g.cfg.LookAhead; n > 0 && !q.strict && h.mode != fit && len(h.victims) == 0; n-- {
+	for n := g.cfg.LookAhead; n > 0 && !q.strict && !h.hopeful(); n-- {
 		h.fate = failed
 		g.putBack(h)
 		if len(q.ready) == 0 {
@@ -94,6 +94,13 @@ func (g *Gate) lookAhead(q *queue) *head {
 
 func (g *Gate) decide(t *tree) {
 	c := &g.current
+	if !slices.ContainsFunc(c.contenders, (*head).hopeful) {
+		// Their order makes no difference where they all fail.
+		for _, h := range c.contenders {
+			h.fate = failed
+		}
+		return
+	}
 	someAdmitted := false
 	if !g.fair && len(c.contenders) > 1 {
 		slices.SortFunc(c.contenders, compareHeads)
@@ -120,7 +127,7 @@ func (g *Gate) decide(t *tree) {
 func (g *Gate) decideHead(h *head, last bool) fate {
 	c := &g.current
 	switch {
-	case h.mode != fit && len(h.victims) == 0:
+	case !h.hopeful():
 		// A queue that can reclaim from anyone has no need to keep borrowers out.
 		if !last && h.queue.rules.Reclaim != ledger.Any {
 			c.block(h)

@@ -18,7 +18,9 @@ var (
 	testResources = []string{units.CPU, units.GPU}
 )
 
-func pick[T any](t *rapid.T, label string, from ...T) T { return rapid.SampledFrom(from).Draw(t, label) }
+func pick[T any](t *rapid.T, label string, from ...T) T {
+	return rapid.SampledFrom(from).Draw(t, label)
+}
 
 func drawQuotas(t *rapid.T, hasParent bool) (q quota.Quotas) {
 	for _, flavor := range testFlavors {
