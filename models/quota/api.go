@@ -51,10 +51,10 @@ func (g *Gate) spend(n int) sim.Time {
 	return a.now + units.FromSeconds((a.spent-g.burst)/g.qps)
 }
 
-// writeStatus sends n status writes at once, and returns when they may go out.
-func (g *Gate) writeStatus(n int) sim.Time {
-	g.api.statusWrites += n
-	return g.spend(n)
+// writeStatus returns when a write to a workload's status may go out.
+func (g *Gate) writeStatus() sim.Time {
+	g.api.statusWrites++
+	return g.spend(1)
 }
 
 func (g *Gate) writeEvents(n int) {
@@ -66,7 +66,7 @@ func (g *Gate) writeEvents(n int) {
 
 // writeAdmission returns when the job may start. The cycle does not wait for that.
 func (g *Gate) writeAdmission() sim.Time {
-	done := g.writeStatus(1) + g.start
+	done := g.writeStatus() + g.start
 	g.writeEvents(admissionEvents)
 	if n := g.cfg.JobWrites; n > 0 {
 		g.api.jobWrites += n
@@ -83,7 +83,7 @@ func (g *Gate) writePending(w *workload, message uint64) bool {
 	}
 	changed := message != w.message && (w.message == 0 || g.api.now-w.written >= g.cfg.UpdateInterval)
 	if changed {
-		g.api.now = g.writeStatus(1) + g.write
+		g.api.now = g.writeStatus() + g.write
 		w.message, w.written, w.events = message, g.api.now, 0
 	}
 	if !g.pendingEvents || w.events >= legacyRepeatedEvents || !g.legacy && w.events >= repeatedEvents {

@@ -10,7 +10,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-const podsResource = "pods"
+const podsResource, gpuInFull = "pods", "nvidia.com/gpu"
 
 // A kind is one shape in one queue, with the flavors that it may use worked out.
 type kind struct {
@@ -68,7 +68,7 @@ func (g *Gate) requests(set *sim.PodSet) []sim.Request {
 	all := []sim.Request{{Resource: podsResource, Amount: pods}}
 	for _, r := range set.Requests {
 		ignored := slices.ContainsFunc(g.cfg.Ignore, func(prefix string) bool {
-			return strings.HasPrefix(r.Resource, prefix) || r.Resource == units.GPU && strings.HasPrefix("nvidia.com/gpu", prefix)
+			return strings.HasPrefix(r.Resource, prefix) || r.Resource == units.GPU && strings.HasPrefix(gpuInFull, prefix)
 		})
 		if !ignored && r.Resource != podsResource {
 			all = append(all, sim.Request{Resource: r.Resource, Amount: r.Amount * int64(set.Pods)})

@@ -75,7 +75,7 @@ func (g *Gate) timeOut(w *workload) {
 // writeOutsideCycle pays for an eviction that is not the scheduler's, and returns when it is written.
 func (g *Gate) writeOutsideCycle() sim.Time {
 	g.api.now = g.port.Now()
-	done := g.writeStatus(1) + g.write
+	done := g.writeStatus() + g.write
 	g.writeEvents(1)
 	return done
 }

@@ -201,7 +201,7 @@ func (g *Gate) preempt(h *head) {
 		if written++; written%parallelEvictions == 1 {
 			g.api.now = done
 		}
-		done = g.writeStatus(1) + g.write
+		done = g.writeStatus() + g.write
 		g.evictAt(g.workloads[v.Owner], doom{done, h.task, h.task.Index()})
 	}
 	if written > 0 {
