@@ -7,51 +7,37 @@ import (
 
 // level is the state of the trigger that looks at the queue.
 type level struct {
-	// The scan at scanned has made spent launches.
-	scanned sim.Time
-	spent   int
+	// allowance is how many more launches the present scan may make.
+	allowance int
+	scanned   sim.Stamp
 	// launching is set while packing may launch machines for the pods that fit nowhere.
 	launching bool
 }
 
 // scan launches machines in the pools whose tick this is.
 func (s *Scaler) scan(now sim.Time) {
+	pressed := false
 	for _, p := range s.pools {
-		if p.scanned != now || p.scan == 0 {
-			p.scanned, p.spent = now, 0
+		// A tick has one scan, however many passes its instant has.
+		if p.allowance = 0; p.scan == 0 || p.scanned != sim.At(now) && now%p.scan == 0 {
+			p.scanned, p.allowance = sim.At(now), p.batch
 		}
+		p.launching = p.mayLaunch() && p.pressedFrom() <= now && p.nextAttempt(now) <= now
+		pressed = pressed || p.launching
 	}
-	if s.anyPressed(now) {
-		s.repack()
-		for _, p := range s.pools {
-			p.launching = p.pressed(now)
-		}
+	if pressed {
 		s.pack()
 	}
 	launched := false
 	for _, p := range s.pools {
 		p.launching = false
-		for p.belowReserve() && p.mayLaunch(now) && p.launchInScan(now) != nil {
+		for p.belowReserve() && p.launchInScan() {
 			launched = true
 		}
 	}
 	if launched {
 		s.pack()
 	}
-}
-
-func (s *Scaler) anyPressed(now sim.Time) bool {
-	for _, p := range s.pools {
-		if p.pressed(now) {
-			return true
-		}
-	}
-	return false
-}
-
-// pressed reports whether the pool launches for its jobs now.
-func (p *pool) pressed(now sim.Time) bool {
-	return p.mayLaunch(now) && p.pressedFrom() <= now && p.nextAttempt(now) <= now
 }
 
 // pressedFrom returns when the jobs without a seat are enough, and old enough, to launch for.
@@ -72,16 +58,16 @@ func (p *pool) belowReserve() bool { return p.total < p.min || p.idle.len+p.uncl
 
 func (p *pool) mayGrow() bool { return !p.edge && p.total < p.max && p.booting.len < p.maxBooting }
 
-func (p *pool) mayLaunch(now sim.Time) bool {
-	return p.mayGrow() && p.spent < p.batch && now.NextTick(p.scan) == now
-}
+func (p *pool) mayLaunch() bool { return p.allowance > 0 && p.mayGrow() }
 
-func (p *pool) launchInScan(now sim.Time) *machine {
-	m := p.launch(now)
-	if m != nil {
-		p.spent++
+// launchInScan launches a machine if the scan may. A refusal ends the scan.
+func (p *pool) launchInScan() bool {
+	if !p.mayLaunch() || p.launch(p.scaler.port.Now()) == nil {
+		p.allowance = 0
+		return false
 	}
-	return m
+	p.allowance--
+	return true
 }
 
 // nextScan returns the next tick at which a scan would do anything, as things stand.

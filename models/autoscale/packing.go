@@ -10,7 +10,7 @@ import (
 // so that a pass costs what has changed and not the backlog. These bound the two
 // steps that would still grow with the number of booting machines.
 const (
-	// maxRepacked is the most that are packed afresh before a launch.
+	// maxRepacked is the most that are packed afresh.
 	maxRepacked = 16
 	// maxRoomy is the most partly filled ones that stay on offer after a pod has passed them over.
 	maxRoomy = 64
@@ -39,39 +39,40 @@ func (s *Scaler) pack() {
 	s.needy = needy
 	for len(s.order) > 0 {
 		c := s.order.pop()
+		w := c.oldest()
+		s.untidy, w.bumped = s.untidy || w.bumped, false
 		// Where one job of a class does not fit, the rest do not either.
-		if w := c.oldest(); !s.seat(w) {
+		if !s.seat(w) {
 			c.lane.oldestUnseated = min(c.lane.oldestUnseated, w.since)
 			continue
 		}
 		c.unseated.pop()
 		c.lane.unseated--
-		if w := c.oldest(); w != nil {
+		if w = c.oldest(); w != nil {
 			s.order.push(w.turn, c)
 		}
 	}
 }
 
-// repack closes the holes that departed jobs left on the booting machines.
+// repack packs the booting machines afresh, if that could change what is launched.
 func (s *Scaler) repack() {
-	count := 0
+	count, matters := 0, false
 	for _, p := range s.pools {
-		if !p.ephemeral {
-			count += p.booting.len
-		}
+		count += p.booting.len
+		matters = matters || p.mayGrow() && (p.spare > 0 || p.pressedFrom() < units.Never)
 	}
-	if !s.holes || count == 0 || count > maxRepacked {
+	if !matters || count > maxRepacked {
 		return
 	}
 	for _, p := range s.pools {
-		for k := p.booting.first; k != nil && !p.ephemeral; k = k.next {
+		for k := p.booting.first; k != nil; k = k.next {
 			s.unseatAll(k.item)
 			p.roomy.remove(&k.item.inRoomy)
 			p.roomy.add(&k.item.inRoomy, k.item)
 		}
 	}
 	s.pack()
-	s.holes = false
+	s.untidy = false
 }
 
 // seat finds room for a job's pods on ready machines, then on booting ones, then
@@ -86,14 +87,8 @@ func (s *Scaler) seat(w *waiter) bool {
 			s.seatOnBooting(w, i, p)
 		}
 		for _, p := range set.pools {
-			for now := s.port.Now(); p.launching && w.missing[i] > 0; {
-				var m *machine
-				if p.mayLaunch(now) {
-					m = p.launchInScan(now)
-				}
-				if p.launching = m != nil; p.launching {
-					s.seatOn(m, w, i)
-				}
+			for p.launching && w.missing[i] > 0 && p.launchInScan() {
+				s.seatOn(p.booting.last.item, w, i)
 			}
 		}
 	}
@@ -176,6 +171,7 @@ func (s *Scaler) unseatAll(m *machine) {
 		if w.unseated == 0 {
 			s.enqueue(w)
 		}
+		w.bumped = true
 		w.missing[seat.set] += seat.pods
 		w.unseated += seat.pods
 	}
@@ -194,7 +190,7 @@ func (s *Scaler) vacate(w *waiter, seat seat) {
 	m.guests = slices.Delete(m.guests, i, i+1)
 	if m.inBooting.item != nil {
 		m.pool.roomy.add(&m.inRoomy, m)
-		s.holes = true
+		s.untidy = true
 	}
 	m.recount()
 }

@@ -168,10 +168,10 @@ func (p *pool) remove(m *machine) {
 
 // move changes the phase of a machine. The pods seated on it are packed anew.
 func (p *pool) move(m *machine, to phase) {
-	p.scaler.unseatAll(m)
 	m.timer.Stop()
 	p.booting.remove(&m.inBooting)
 	p.roomy.remove(&m.inRoomy)
+	p.scaler.unseatAll(m)
 	m.phase = to
 	m.recount()
 }

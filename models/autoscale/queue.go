@@ -53,6 +53,8 @@ type waiter struct {
 	missing  []int
 	unseated int
 	seats    []seat
+	// bumped is whether it has lost a seat since it was last packed.
+	bumped bool
 	// changed is whether the cause of its wait must be looked at again.
 	changed bool
 
@@ -130,7 +132,7 @@ func (s *Scaler) Enter(t *sim.Task, d *nodes.Demand) bool {
 	}
 	s.turns++
 	w.task, w.class, w.turn, w.since = t, c, s.turns, s.port.Now()
-	w.missing, w.unseated = w.missing[:0], 0
+	w.missing, w.unseated, w.bumped = w.missing[:0], 0, false
 	for i := range c.pods {
 		w.missing = append(w.missing, c.pods[i].Pods)
 		w.unseated += c.pods[i].Pods

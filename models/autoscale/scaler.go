@@ -26,8 +26,8 @@ type Scaler struct {
 	// needy lists the classes that may have jobs without seats.
 	needy   []*class
 	changed []*waiter
-	// holes is whether a seat on a booting machine was given up since the last repack.
-	holes             bool
+	// untidy is whether packing from nothing might now give other seats.
+	untidy            bool
 	somePodsNeedNoGPU bool
 
 	order    heap[*class]
@@ -88,7 +88,9 @@ func (s *Scaler) Pass() {
 	for _, l := range s.lanes {
 		next = min(next, s.expire(l, now))
 	}
-	s.pack()
+	if s.pack(); s.untidy {
+		s.repack()
+	}
 	s.scan(now)
 	next = min(next, s.answerRequests(now))
 	for _, p := range s.pools {
