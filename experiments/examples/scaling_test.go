@@ -91,7 +91,8 @@ func TestModelStarvesJobs(t *testing.T) {
 			t.Errorf("%q: it stopped as %s, with the findings %v", variant, s.Stop, s.Findings)
 		}
 		text := findingText(s, c.finding)
-		if c.finding == "" && len(s.Findings) > 0 || c.finding != "" && !(strings.Contains(text, "model-7b") && strings.Contains(text, "404 MiB")) {
+		namesBlocker := strings.Contains(text, "model-7b") && strings.Contains(text, "404 MiB")
+		if c.finding == "" && len(s.Findings) > 0 || c.finding != "" && !namesBlocker {
 			t.Errorf("%q: the findings are %v", variant, s.Findings)
 		}
 		for name, want := range c.services {

@@ -1,6 +1,8 @@
 package autoscale
 
 import (
+	"slices"
+
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -12,6 +14,7 @@ type requests struct {
 	fresh int
 	// refused holds, by when each returns, how many retries it then has left.
 	refused heap[int]
+	due     []int
 }
 
 // request asks for the machines of a job that has just come, unless the request is lost.
@@ -38,7 +41,14 @@ func (l *lane) edgePool() (first *pool) {
 // answer acts on the requests that are due, and returns when the next one is.
 func (p *pool) answer(now sim.Time) sim.Time {
 	for len(p.refused) > 0 && sim.Time(p.refused[0].key) <= now {
-		p.serve(p.refused.pop(), now)
+		p.due = p.due[:0]
+		for len(p.refused) > 0 && sim.Time(p.refused[0].key) <= now {
+			p.due = append(p.due, p.refused.pop())
+		}
+		slices.Sort(p.due) // the oldest has the fewest retries left
+		for _, retriesLeft := range p.due {
+			p.serve(retriesLeft, now)
+		}
 	}
 	for ; p.fresh > 0 && p.takesRequests(); p.fresh-- {
 		p.serve(p.retries, now)

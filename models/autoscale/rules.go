@@ -3,6 +3,7 @@ package autoscale
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -33,11 +34,8 @@ type backoff struct {
 
 // after returns the wait that follows so many failures in a row.
 func (b *backoff) after(failures int) sim.Time {
-	wait := b.first
-	for ; failures > 1 && b.factor > 1 && wait > 0 && wait < min(b.cap, units.MaxTime); failures-- {
-		wait = wait.Scale(b.factor)
-	}
-	return min(wait, b.cap)
+	growth := min(math.Pow(b.factor, float64(failures-1)), float64(units.MaxTime))
+	return min(b.first.Scale(growth), b.cap)
 }
 
 // presets holds each real system's defaults, or for pytorch those of its deployment.

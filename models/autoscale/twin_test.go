@@ -156,7 +156,9 @@ func (w *twin) level() {
 	}
 	empty := len(w.boots) - (covered+each-1)/each
 	need = max(need+max(0, w.spare-len(w.idle)-empty), w.min-w.total())
-	for need = min(need, w.batch, w.max-w.total(), w.maxBooting-len(w.boots)); need > 0 && w.launch(0); need-- {
+	need = min(need, w.batch, w.max-w.total(), w.maxBooting-len(w.boots))
+	for need > 0 && w.launch(0) {
+		need--
 	}
 }
 
@@ -167,6 +169,7 @@ func (w *twin) refuse(retriesLeft int) {
 }
 
 func (w *twin) edgeTrigger(arrivals int) {
+	slices.SortFunc(w.requests, func(a, b twinRequest) int { return a.retriesLeft - b.retriesLeft })
 	requests := slices.Concat(w.requests, slices.Repeat([]twinRequest{{w.now, w.retries}}, arrivals))
 	if w.requests = nil; w.sweep < never && w.now%w.sweep == 0 && len(w.queue) > 0 && w.now-w.jobs[w.queue[0]].Submit >= w.sweepAge {
 		requests = append(requests, make([]twinRequest, len(w.queue))...)

@@ -31,6 +31,7 @@ type service struct {
 	config  *Config
 	job     *sim.Job
 	traffic traffic
+	created sim.Time
 	timer   sim.Timer
 
 	state state
@@ -50,7 +51,7 @@ type service struct {
 }
 
 func newService(g *Gate, c *Config) *service {
-	s := &service{gate: g, config: c, job: c.job()}
+	s := &service{gate: g, config: c, job: c.job(), created: g.port.Now()}
 	s.timer.Fire = s.step
 	s.startTraffic()
 	return s
@@ -58,7 +59,7 @@ func newService(g *Gate, c *Config) *service {
 
 func (s *service) startTraffic() {
 	port := s.gate.port
-	s.traffic = newTraffic(s.config, port.Stream("requests").Key(s.config.Name), port.Now())
+	s.traffic = newTraffic(s.config, port.Stream("requests").Key(s.config.Name), s.created, port.Now())
 }
 
 // reconfigure takes up new settings, or with nil the service's removal. What it
@@ -71,6 +72,9 @@ func (s *service) reconfigure(c *Config) {
 		return
 	}
 	s.config, s.job, s.broken = c, c.job(), s.wakes >= maxWakes
+	if wasRemoved {
+		s.created = s.gate.port.Now()
+	}
 	if wasRemoved || !sameTraffic(old, c) {
 		s.startTraffic()
 	}

@@ -77,8 +77,10 @@ func TestLifeOfAService(t *testing.T) {
 		"the reaper acts on its ticks, and stopping takes time": {
 			config: func(c *service.Config) { c.At, c.Tick, c.Shutdown = ptr(minute), 15*minute, 4*second }, want: figures{"up_s": 74*60 + 4}},
 		"requests wait for the load": {
-			config: func(c *service.Config) { c.Times, c.Load = []sim.Time{0, 20 * second, minute, 5 * hour}, units.Fixed(minute) },
-			want:   figures{"cold_starts": 2, "requests": 4, "delayed_requests": 3, "mean_delay_s": 160.0 / 3, "max_delay_s": 60}},
+			config: func(c *service.Config) {
+				c.Times, c.Load = []sim.Time{0, 20 * second, minute, 5 * hour}, units.Fixed(minute)
+			},
+			want: figures{"cold_starts": 2, "requests": 4, "delayed_requests": 3, "mean_delay_s": 160.0 / 3, "max_delay_s": 60}},
 		"a request at the last moment keeps it up": {
 			config: func(c *service.Config) { c.Requests = ptr(units.Fixed(hour)) }, want: figures{"up_s": 36000, "cold_starts": 1}},
 		"it goes when the traffic has ended": {
@@ -145,14 +147,11 @@ func (d *doorman) Enter(t *sim.Task) {
 
 func TestAfterAnEviction(t *testing.T) {
 	for evicted, want := range map[string]figures{
-		"sleep":   {"evictions": 1, "cold_starts": 2, "up_s": 70 * 60, "delayed_requests": 2},
+		"sleep":   {"evictions": 1, "cold_starts": 2, "up_s": 70*60 + 1, "delayed_requests": 2},
 		"requeue": {"evictions": 1, "cold_starts": 2, "up_s": 90 * 60, "delayed_requests": 1},
 	} {
 		configs := model(func(c *service.Config) { c.Times, c.Evicted = []sim.Time{0, 30 * minute}, evicted })
 		configs[0].Load = units.Fixed(second)
-		if evicted == "sleep" {
-			want["up_s"]++ // the idle time counts from the answer
-		}
 		_, got := run(t, sim.Config{Until: 10 * hour, Gates: []sim.Gate{service.New(configs, nil), &doorman{evictAt: 10 * minute}}})
 		expect(t, got, want)
 	}

@@ -38,10 +38,11 @@ type batch struct {
 	age float64
 }
 
-// newTraffic returns the requests of c from the given time on.
-func newTraffic(c *Config, random sim.Stream, from sim.Time) traffic {
+// newTraffic returns the requests of c from the given time on. Unless c says
+// otherwise, the first came when the service was created.
+func newTraffic(c *Config, random sim.Stream, created, from sim.Time) traffic {
 	t := traffic{listed: slices.Clone(c.Times), due: units.Never, until: units.Never, gap: c.Requests, random: random}
-	var first sim.Time
+	first := created
 	if c.At != nil {
 		first = *c.At
 	}
