@@ -40,7 +40,7 @@ func setupMatmul(flags *pflag.FlagSet) func(*console, []string) error {
 	script := flags.Bool("print-pytorch", false, "print the PyTorch version of the job, and run nothing")
 	return func(c *console, args []string) error {
 		const mostThreads = 4096
-		o.Hold = time.Duration(min(hold, 100*units.Year)) * time.Microsecond
+		o.Hold = wallTime(hold)
 		switch err := o.Check(); {
 		case len(args) > 0:
 			return usagef("matmul takes no arguments, only flags; see gpuqsim matmul --help")
@@ -85,4 +85,9 @@ func (t *timeFlag) String() string {
 		return "0"
 	}
 	return units.Time(*t).String()
+}
+
+// wallTime converts a flag's time, of which a century is as good as any more.
+func wallTime(t units.Time) time.Duration {
+	return time.Duration(min(t, 100*units.Year)) * time.Microsecond
 }

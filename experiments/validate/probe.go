@@ -1,0 +1,115 @@
+package validate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gpuqsim/gpuqsim/experiments/matmul"
+)
+
+// One probe works for this part of the time that calibration may take.
+const probesPerBudget = 25
+
+// A prober calibrates. It can only run probes, and so never sees the scenario's own jobs.
+type prober struct {
+	options *Options
+	// together runs so many probes at once, and returns their measurements if all succeed.
+	together func(ctx context.Context, a amount, jobs int) ([]measurement, error)
+	// levels lists the numbers of jobs to try at once, after one alone.
+	levels []int
+	budget time.Duration
+}
+
+// levelsUpTo doubles from 2, and ends with most.
+func levelsUpTo(most int) (levels []int) {
+	for jobs := 2; jobs/2 < most; jobs *= 2 {
+		levels = append(levels, min(jobs, most))
+	}
+	return levels
+}
+
+func (p *prober) calibrate(ctx context.Context) (*Calibration, error) {
+	began := time.Now()
+	a, least, err := p.size(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// The levels take turns, so that a drift in the machine's speed hits all alike.
+	// Lone probes, on which every duration rests, come between each two.
+	var order []int
+	for _, jobs := range p.levels {
+		order = append(order, 1, jobs)
+	}
+	if len(order) == 0 {
+		order = []int{1}
+	}
+	batches := map[int][][]measurement{}
+	for i := 0; i < len(order) || time.Since(began) < p.budget; i++ {
+		jobs := order[i%len(order)]
+		batch, err := p.together(ctx, a, jobs)
+		if err != nil {
+			return nil, err
+		}
+		batches[jobs] = append(batches[jobs], batch)
+	}
+
+	lone := slices.Concat(batches[1]...)
+	c := &Calibration{
+		Version: calibrationVersion, Via: p.options.Via, Job: p.options.jobName(),
+		Backend: a.backend, Device: least.report.Device, Size: a.size, Reports: least.reported,
+		Probes: len(lone),
+	}
+	work := c.fitLone(lone, a.repeat, least.seconds(), p.options.takes("repeat"))
+	for _, jobs := range p.levels {
+		c.Probes += jobs * len(batches[jobs])
+		if level, seen := fitLevel(c.Levels, batches[jobs], work); seen {
+			c.Levels = append(c.Levels, level)
+		}
+	}
+	if err := c.check(); err != nil {
+		return nil, fmt.Errorf("the probes' times make no sense (%w); check the clocks of the nodes", err)
+	}
+	return c, nil
+}
+
+// size finds the back end, and an amount of work that suits a probe. least is a probe of one product.
+func (p *prober) size(ctx context.Context) (a amount, least measurement, err error) {
+	alone := func() (measurement, error) {
+		batch, err := p.together(ctx, a, 1)
+		if err != nil {
+			return measurement{}, err
+		}
+		return batch[0], nil
+	}
+	a = p.options.firstAmount()
+	least, err = alone()
+	if took := least.report.Backend; a.backend == matmul.Auto && (took == matmul.CPU || took == matmul.CUDA) {
+		a.backend = took
+		if took == matmul.CUDA && p.options.Size == 0 {
+			a.size = cudaSize
+			least, err = alone()
+		}
+	}
+	if err != nil || !p.options.takes("repeat") {
+		return a, least, err
+	}
+	target := p.budget.Seconds() / probesPerBudget
+	for last := least; ; {
+		// Small steps keep a fixed cost, or a clock of whole seconds, from making a probe far too long.
+		const mostGrowth = 32
+		growth := min(target/max(last.seconds(), 1e-9), mostGrowth)
+		if float64(a.repeat)*growth > matmul.MaxRepeat {
+			return a, least, errors.New("the job takes no longer with a larger {repeat}; make its work grow with it, or leave {repeat} out")
+		}
+		// Two products are the least that tell their time from the fixed cost.
+		if a.repeat = max(2, int(float64(a.repeat)*growth)); growth < 2 {
+			return a, least, nil
+		}
+		if last, err = alone(); err != nil {
+			return a, least, err
+		}
+	}
+}

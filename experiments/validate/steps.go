@@ -1,0 +1,179 @@
+package validate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gpuqsim/gpuqsim/experiments/validate/internal/launch"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+const (
+	localProbeTime, clusterProbeTime = 20 * units.Second, 90 * units.Second
+	// localLevels are always probed, so that one calibration serves several limits.
+	localLevels = 4
+	// patience is added to the time that a batch should take before it is given up.
+	patience = 10 * time.Minute
+)
+
+// launchable gives a job its name and its command.
+func (p *Plan) launchable(job *sim.Job, a amount) launch.Job {
+	p.named++
+	return launch.Job{Job: job, Name: fmt.Sprintf("%s-%05d", p.Name, p.named), Command: p.options.command(a)}
+}
+
+// uncalibrated returns the jobs with the least work.
+func (p *Plan) uncalibrated() []launch.Job {
+	jobs := make([]launch.Job, len(p.jobs))
+	for i := range p.jobs {
+		a := p.options.firstAmount()
+		a.hold = p.jobs[i].Details.Hold
+		jobs[i] = p.launchable(&p.jobs[i], a)
+	}
+	return jobs
+}
+
+// Script returns what would be submitted. Without a prediction, each job has one product.
+func (p *Plan) Script(prediction *Prediction) (string, error) {
+	if prediction == nil {
+		return p.launcher.Script(p.uncalibrated())
+	}
+	return p.launcher.Script(prediction.jobs)
+}
+
+// Survey names the place where the jobs would run, and changes nothing there.
+func (p *Plan) Survey() (place string, warnings []string, err error) {
+	site, err := p.launcher.Survey(p.uncalibrated())
+	if site.Others > 0 {
+		site.Warnings = append(site.Warnings, fmt.Sprintf("the queue is not idle: the prediction knows nothing of its other jobs (%d now)", site.Others))
+	}
+	return site.Name, site.Warnings, err
+}
+
+// ProbeTime is about how long Calibrate takes.
+func (p *Plan) ProbeTime() sim.Time {
+	if p.options.OnCluster() {
+		return cmp.Or(p.options.ProbeTime, clusterProbeTime)
+	}
+	return cmp.Or(p.options.ProbeTime, localProbeTime)
+}
+
+// ProbesAtOnce is the most probes that Calibrate submits together.
+func (p *Plan) ProbesAtOnce() int {
+	if p.options.OnCluster() {
+		return max(1, p.peak)
+	}
+	return max(localLevels, p.peak)
+}
+
+// probe returns a job that asks for what the smallest one does.
+func (p *Plan) probe() sim.Job {
+	size := func(j sim.Job) int64 { return cmp.Or(j.Shape.GPUs(), units.MaxAmount) }
+	like := slices.MinFunc(p.jobs, func(a, b sim.Job) int { return cmp.Compare(size(a), size(b)) })
+	probe := sim.Job{ID: "probe", Duration: units.Second, Priority: like.Priority, Shape: like.Shape, Owner: like.Owner}
+	if like.Limit > 0 {
+		probe.Limit = max(like.Limit, p.ProbeTime()) // a partition may insist on one
+	}
+	return probe
+}
+
+// Calibrate runs probe jobs, alone and together. A cluster's probes obey its limits.
+func (p *Plan) Calibrate(ctx context.Context) (*Calibration, error) {
+	launcher, probe, budget := p.launcher, p.probe(), launch.Duration(p.ProbeTime())
+	if !p.options.OnCluster() {
+		launcher = &launch.Local{Slots: maxProcesses}
+	}
+	together := func(ctx context.Context, a amount, count int) ([]measurement, error) {
+		jobs := make([]launch.Job, count)
+		for i := range jobs {
+			jobs[i] = p.launchable(&probe, a)
+		}
+		ctx, cancel := withPatience(ctx, budget, "a probe")
+		defer cancel()
+		batch, err := launch.Run(ctx, launcher, jobs)
+		if err != nil {
+			return nil, err
+		}
+		probes := make([]measurement, count)
+		for i, seen := range batch.Seen {
+			probes[i] = measure(seen, false)
+			switch m := &probes[i]; {
+			case m.Outcome != sim.Succeeded:
+				return nil, m.failure("a probe")
+			case m.start.IsZero() || m.end.IsZero() || !m.reported && p.options.JobCommand == "":
+				return nil, fmt.Errorf("a probe's times cannot be read: %w", m.failure("it"))
+			}
+		}
+		return probes, nil
+	}
+	return (&prober{options: &p.options, together: together, levels: levelsUpTo(p.ProbesAtOnce()), budget: budget}).calibrate(ctx)
+}
+
+// withPatience gives up on a batch that takes far too long, unless the caller has a deadline of its own.
+func withPatience(ctx context.Context, expected time.Duration, what string) (context.Context, context.CancelFunc) {
+	if _, set := ctx.Deadline(); set {
+		return context.WithCancel(ctx)
+	}
+	wait := (min(expected, 365*24*time.Hour)*3 + patience).Round(time.Second)
+	return context.WithTimeoutCause(ctx, wait, fmt.Errorf("%s has not ended after %s; give a --timeout to wait longer", what, wait))
+}
+
+// A Measurement is what the real jobs did.
+type Measurement struct {
+	// Jobs are those of the prediction, with what was recorded. A stopped run
+	// lacks the ones that it did not get to.
+	Jobs []sim.Job
+	// Complete is false for a stopped run.
+	Complete bool
+	// Export is the cluster's own record of the jobs, if it keeps one.
+	Export   []byte
+	Warnings []string
+}
+
+// Run runs the jobs for real. If it is stopped, it cancels them. The measurement
+// holds what was seen even beside an error, which may be that a job failed.
+func (p *Plan) Run(ctx context.Context, prediction *Prediction) (*Measurement, error) {
+	ctx, cancel := withPatience(ctx, launch.Duration(prediction.First.End), "the run")
+	defer cancel()
+	batch, err := launch.Run(ctx, p.launcher, prediction.jobs)
+	result := &Measurement{Complete: err == nil, Export: batch.Export}
+	var failure error
+	var late, early time.Duration
+	unstamped := 0
+	for i, seen := range batch.Seen {
+		job, m := *prediction.jobs[i].Job, measure(seen, p.options.JobCommand == "")
+		if m.Outcome == sim.Unsubmitted {
+			if result.Complete {
+				result.Complete, err = false, fmt.Errorf("job %q has vanished from the queue", job.ID)
+			}
+			continue
+		}
+		due := batch.Origin.Add(launch.Duration(job.Submit))
+		late = max(late, m.Submitted.Sub(due))
+		if m.reported {
+			early = max(early, due.Sub(m.start))
+		} else if m.Outcome == sim.Succeeded && prediction.Calibration.Reports {
+			unstamped++
+		}
+		timedOut := job.Limit > 0 && m.Exited.Sub(m.Granted) >= launch.Duration(job.Limit)-time.Second
+		if m.Outcome == sim.Failed && !timedOut && failure == nil {
+			failure = m.failure(fmt.Sprintf("job %q", job.ID))
+		}
+		result.Jobs = append(result.Jobs, m.record(job, batch.Origin, prediction.Scenario.Given("lock")))
+	}
+	if late > time.Second {
+		result.Warnings = append(result.Warnings, fmt.Sprintf("jobs were submitted up to %s late, which counts as waiting", late.Round(time.Second)))
+	}
+	if early > 0 {
+		result.Warnings = append(result.Warnings, fmt.Sprintf("a job started %s before its submit: the nodes' clocks differ from this machine's", early.Round(time.Millisecond)))
+	}
+	if unstamped > 0 {
+		result.Warnings = append(result.Warnings, fmt.Sprintf("the stamps of %d of the jobs could not be read; the queue's own times stand in", unstamped))
+	}
+	return result, errors.Join(err, failure)
+}
