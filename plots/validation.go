@@ -26,14 +26,12 @@ func Validation(r *validate.Result) *Document {
 	return d
 }
 
-// ValidationFiles lists the files of a ValidationReport.
-func ValidationFiles() []string { return reportFiles() }
-
-// ValidationReport returns the answer with its charts.
+// ValidationReport is a [ReplayReport] with the calibration, and with the warnings of the whole run.
 func ValidationReport(r *validate.Result, warnings []string) *Report {
-	d := Replay(r.Comparison, measured)
-	d.add(calibrationSection(r))
-	return &Report{document: d, lead: 2, warnings: warnings}
+	report := ReplayReport(r.Comparison, measured)
+	report.document.add(calibrationSection(r))
+	report.warnings = warnings
+	return report
 }
 
 // textTimeline draws each job twice, one line above the other.
@@ -46,7 +44,7 @@ func textTimeline(pairs []replay.Pair) section {
 	for _, p := range pairs {
 		last = max(last, p.Recorded.End, p.Predicted.End)
 	}
-	column := func(t sim.Time) int { return int(min(t, last).Scale(timelineColumns / float64(last))) }
+	column := func(t sim.Time) int { return int(t.Scale(timelineColumns / float64(last))) }
 	t := &table{header: []string{"job", "", "| 0 to " + last.Human() + ": - waits, = runs", "start", "end", ""}, align: "lllrrl"}
 	for _, p := range pairs {
 		for side, life := range []replay.Life{p.Recorded, p.Predicted} {
@@ -54,11 +52,15 @@ func textTimeline(pairs []replay.Pair) section {
 			if life.Start != units.Never {
 				start = life.Start.Human()
 			}
-			for at := range max(column(life.End), min(column(life.Start)+1, column(life.End)+1, timelineColumns)) {
+			width := column(life.End)
+			if life.Start != units.Never {
+				width = max(width, column(life.Start)+1) // the shortest run still gets a mark
+			}
+			for at := range width {
 				switch {
 				case at < column(p.Job.Submit):
 					line = append(line, ' ')
-				case at < column(life.Start):
+				case life.Start == units.Never || at < column(life.Start):
 					line = append(line, '-')
 				default:
 					line = append(line, '=')

@@ -113,7 +113,7 @@ func setupValidate(flags *pflag.FlagSet) func(*console, []string) error {
 		if err := v.confirm(prediction == nil); err != nil {
 			return err
 		}
-		names := append(plots.ValidationFiles(), calibrationFile, predictionFile, measuredFile, exportFile)
+		names := append(plots.ReplayFiles(), calibrationFile, predictionFile, measuredFile, exportFile)
 		if v.dir, err = out.open(s.Files, names...); err != nil {
 			return err
 		}

@@ -83,7 +83,7 @@ func (b *validateBed) checkRefusal(place string) {
 func (b *validateBed) checkRun() {
 	b.t.Helper()
 	cmd, stdout, stderr := b.command(validationJobs)
-	cmd.Stdin = strings.NewReader("y\n")
+	cmd.Stdin, cmd.Env = strings.NewReader("y\n"), append(cmd.Env, "SQUEUE_PARTITION=another")
 	var result validate.Result
 	if err := cmp.Or(cmd.Run(), json.Unmarshal(stdout.Bytes(), &result)); err != nil {
 		b.t.Fatalf("%v\n%s", err, stderr)
@@ -114,6 +114,9 @@ func (b *validateBed) checkInterrupt(ready func() bool) {
 	b.Await("two running jobs and a waiting one", ready)
 	if err := cmp.Or(cmd.Process.Signal(os.Interrupt), cmd.Wait()); cmd.ProcessState.ExitCode() != exitFailed || stdout.Len() > 0 {
 		b.t.Fatalf("%v\n%s%s", err, stdout, stderr)
+	}
+	if !strings.HasSuffix(stderr.String(), "gpuqsim: interrupt signal received\n") {
+		b.t.Errorf("more went wrong than the interrupt:\n%s", stderr)
 	}
 	h, outcomes := b.measured()
 	if want := "a cancelled, b cancelled, waiting cancelled"; outcomes != want || !h["a"].Start.Known || h["waiting"].Start.Known {

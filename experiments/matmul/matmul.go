@@ -90,6 +90,9 @@ func run(ctx context.Context, o Options, openGPU func() (device, error)) (report
 	if err := d.load(a, b, o.Size); err != nil {
 		return report, err
 	}
+	if ctx.Err() != nil {
+		return report, errors.New("the job was stopped before its start")
+	}
 
 	start := time.Now()
 	report.Start, report.Outcome = stamp(start), Running

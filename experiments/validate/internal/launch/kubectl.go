@@ -37,8 +37,8 @@ type Kubectl struct {
 	priorityClasses map[int32]string
 
 	begun bool
-	// deleted holds what was seen of the jobs that were cancelled by deleting them.
-	deleted map[string]Observation
+	// final holds what was seen of the jobs that need not, or cannot, be read again.
+	final map[string]Observation
 }
 
 // Argo says how Workflows take their lock.
@@ -116,51 +116,54 @@ func (k *Kubectl) Submit(jobs []Job) error {
 
 // Cancel implements Launcher.
 func (k *Kubectl) Cancel(jobs []Job) error {
-	items, err := k.get(k.resource(), k.ours())
-	if err != nil {
-		return err
-	}
-	open := slices.DeleteFunc(slices.Clone(jobs), func(job Job) bool {
-		return !slices.ContainsFunc(items, func(it item) bool { return it.Metadata.Name == job.Name && !it.outcome().Ended() })
-	})
-	if len(open) == 0 {
-		return nil
-	}
 	if k.Argo == nil || k.Argo.Cancel == "delete" {
-		return k.delete(open)
+		return k.delete(jobs)
+	}
+	items, err := k.get(k.resource(), k.ours())
+	var open []string
+	for _, it := range items {
+		if !it.outcome().Ended() && slices.ContainsFunc(jobs, func(job Job) bool { return job.Name == it.Metadata.Name }) {
+			open = append(open, it.Metadata.Name)
+		}
+	}
+	if len(open) == 0 {
+		return err
 	}
 	patch := `{"spec": {"shutdown": "Terminate"}}`
 	if k.Argo.Cancel == "stop" {
 		patch = `{"spec": {"shutdown": "Stop"}}`
 	}
-	_, err = k.call("", append([]string{"patch", k.resource(), "--type=merge", "--patch=" + patch}, names(open)...)...)
+	_, err = k.call("", append([]string{"patch", k.resource(), "--type=merge", "--patch=" + patch}, open...)...)
 	return err
 }
 
 // delete cancels jobs in the way that leaves no record, so it reads them first.
 func (k *Kubectl) delete(jobs []Job) error {
-	seen, _, readErr := k.Collect(jobs)
-	if _, err := k.call("", append([]string{"delete", k.resource(), "--ignore-not-found", "--wait=false"}, names(jobs)...)...); err != nil {
+	seen, _, err := k.Collect(jobs)
+	if err != nil {
 		return err
 	}
-	if k.deleted == nil {
-		k.deleted = map[string]Observation{}
+	var open []string
+	for i, job := range jobs {
+		if outcome := seen[i].Outcome; outcome == sim.Pending || outcome == sim.Running {
+			open = append(open, job.Name)
+		}
 	}
-	for i := range seen {
-		if !seen[i].Outcome.Ended() {
+	if len(open) > 0 {
+		if _, err := k.call("", append([]string{"delete", k.resource(), "--ignore-not-found", "--wait=false"}, open...)...); err != nil {
+			return err
+		}
+	}
+	if k.final == nil {
+		k.final = map[string]Observation{}
+	}
+	for i, job := range jobs {
+		if slices.Contains(open, job.Name) {
 			seen[i].Outcome, seen[i].Exited = sim.Cancelled, time.Now()
 		}
-		k.deleted[jobs[i].Name] = seen[i]
+		k.final[job.Name] = seen[i]
 	}
-	return readErr
-}
-
-func names(jobs []Job) []string {
-	all := make([]string, len(jobs))
-	for i, job := range jobs {
-		all[i] = job.Name
-	}
-	return all
+	return nil
 }
 
 // Open implements Launcher.
@@ -171,7 +174,7 @@ func (k *Kubectl) Open() (int, error) {
 
 // Clean implements Launcher. Pods and Workloads go with the objects that own them.
 func (k *Kubectl) Clean() error {
-	k.begun, k.deleted = false, nil
+	k.begun, k.final = false, nil
 	resources := k.resource()
 	if k.ownsSemaphore() {
 		resources += ",configmaps"

@@ -7,11 +7,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/traces"
 )
+
+const parallelLogs = 8
 
 // An item is the few fields of any object that steering a run takes. Times come from the importers.
 type item struct {
@@ -114,8 +117,12 @@ func (k *Kubectl) Collect(jobs []Job) ([]Observation, []byte, error) {
 	if slices.ContainsFunc(items, func(it item) bool { return it.Kind != "Pod" }) {
 		err = importTimes(export, jobs, seen)
 	}
+	// A cancel waits for these logs, so they are fetched side by side.
+	var fetches sync.WaitGroup
+	turns := make(chan struct{}, parallelLogs)
+	defer fetches.Wait()
 	for i, job := range jobs {
-		if before, gone := k.deleted[job.Name]; gone {
+		if before, known := k.final[job.Name]; known {
 			seen[i] = before
 			continue
 		}
@@ -126,7 +133,11 @@ func (k *Kubectl) Collect(jobs []Job) ([]Observation, []byte, error) {
 		if seen[i].Outcome = items[own].outcome(); !seen[i].Outcome.Ended() && !seen[i].Started.IsZero() {
 			seen[i].Outcome = sim.Running
 		}
-		seen[i].Output = strings.TrimSpace(k.logs(items, job) + "\n" + items[own].Status.Message)
+		turns <- struct{}{}
+		fetches.Go(func() {
+			seen[i].Output = strings.TrimSpace(k.logs(items, job) + "\n" + items[own].Status.Message)
+			<-turns
+		})
 	}
 	return seen, export, err
 }

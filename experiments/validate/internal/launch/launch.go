@@ -3,6 +3,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -29,8 +30,8 @@ type Job struct {
 
 // An Observation is what became of one job. A time is zero if it is not known.
 type Observation struct {
-	// Granted is when the job got its slot, quota or node, Started when its
-	// process or container began, and Exited when that ended.
+	// Submitted is when the submit began, Granted when the job got its slot, quota or
+	// node, Started when its process or container began, and Exited when that ended.
 	Submitted, Granted, Started, Exited time.Time
 	// Outcome is Unsubmitted if the batch was stopped before the job's turn.
 	Outcome     sim.Outcome
@@ -76,6 +77,8 @@ type Batch struct {
 	// Seen has an entry for each job.
 	Seen   []Observation
 	Export []byte
+	// Late is the longest that a submit or a cancel was done after its time.
+	Late time.Duration
 }
 
 // A step is the submits and the cancels of one instant.
@@ -93,7 +96,7 @@ func Run(ctx context.Context, l Launcher, jobs []Job) (*Batch, error) {
 	if err != nil && len(sent) > 0 {
 		err = errors.Join(err, p.stop(sent))
 	}
-	batch := &Batch{Origin: p.origin, Seen: make([]Observation, len(jobs))}
+	batch := &Batch{Origin: p.origin, Late: p.late, Seen: make([]Observation, len(jobs))}
 	if len(sent) == 0 {
 		return batch, err
 	}
@@ -109,7 +112,7 @@ func Run(ctx context.Context, l Launcher, jobs []Job) (*Batch, error) {
 func schedule(jobs []Job) []step {
 	var steps []step
 	at := func(t sim.Time) *step {
-		i, found := slices.BinarySearchFunc(steps, t, func(s step, t sim.Time) int { return int(min(max(s.at-t, -1), 1)) })
+		i, found := slices.BinarySearchFunc(steps, t, func(s step, t sim.Time) int { return cmp.Compare(s.at, t) })
 		if !found {
 			steps = slices.Insert(steps, i, step{at: t})
 		}
@@ -131,12 +134,14 @@ type player struct {
 	origin      time.Time
 	total       int
 	submitted   []time.Time
+	late        time.Duration
 	failedPolls int
 }
 
 func (p *player) play(ctx context.Context, steps []step) error {
 	for _, s := range steps {
-		if drained, err := p.wait(ctx, p.origin.Add(Duration(s.at))); drained || err != nil {
+		due := p.origin.Add(Duration(s.at))
+		if drained, err := p.wait(ctx, due); drained || err != nil {
 			return err
 		}
 		if len(s.submits) > 0 {
@@ -151,6 +156,7 @@ func (p *player) play(ctx context.Context, steps []step) error {
 				return err
 			}
 		}
+		p.late = max(p.late, time.Since(due))
 	}
 	_, err := p.wait(ctx, time.Time{})
 	return err
@@ -163,12 +169,12 @@ func (p *player) wait(ctx context.Context, until time.Time) (drained bool, err e
 		switch {
 		case !until.IsZero() && left <= 0:
 			return false, nil
-		case !until.IsZero() && (left < 2*pause || len(p.submitted) < p.total):
+		case !until.IsZero() && (left < 2*pause || len(p.submitted) == 0):
 			// A slow poll must not make the next step late.
 			pause = left
 		default:
 			open, err := p.Open()
-			if err == nil && open == 0 {
+			if err == nil && open == 0 && len(p.submitted) == p.total {
 				return true, nil
 			}
 			if p.failedPolls++; err == nil {
@@ -186,6 +192,7 @@ func (p *player) wait(ctx context.Context, until time.Time) (drained bool, err e
 }
 
 func (p *player) stop(sent []Job) error {
+	p.total = len(sent)
 	if err := p.Cancel(sent); err != nil {
 		return err
 	}

@@ -83,7 +83,7 @@ func TestInterruptEndsEveryJobAndKeepsWhatWasSeen(t *testing.T) {
 		cancel(interrupted)
 	}()
 	b, err := Run(ctx, &Local{Slots: 1}, jobs)
-	if !errors.Is(err, interrupted) || outcomes(b) != "succeeded cancelled cancelled unsubmitted" || b.Seen[0].Output != "kept\n" {
+	if err == nil || err.Error() != "interrupted" || outcomes(b) != "succeeded cancelled cancelled unsubmitted" || b.Seen[0].Output != "kept\n" {
 		t.Errorf("%+v, %v", b.Seen, err)
 	}
 }

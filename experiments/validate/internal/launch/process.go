@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -24,6 +26,10 @@ func call(input, program string, args ...string) (string, error) {
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = strings.NewReader(input), &stdout, &stderr, time.Second
+	// The user's defaults for Slurm's clients could hide our jobs, or change how times are written.
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(setting string) bool {
+		return strings.HasPrefix(setting, "SQUEUE_") || strings.HasPrefix(setting, "SCANCEL_")
+	}), "SLURM_TIME_FORMAT=%s")
 	detach(cmd)
 	err := cmd.Run()
 	switch said := strings.TrimSpace(stderr.String()); {

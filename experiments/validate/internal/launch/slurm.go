@@ -147,7 +147,7 @@ func (s *Slurm) Cancel(jobs []Job) error {
 
 // Open implements Launcher.
 func (s *Slurm) Open() (open int, _ error) {
-	table, err := call("", "env", "SLURM_TIME_FORMAT=%s", "squeue", "--noheader", "--all", "--states=all",
+	table, err := call("", "squeue", "--noheader", "--all", "--states=all",
 		"--name="+s.Run, "--format=%i %T %S %e")
 	if err != nil {
 		return 0, err
