@@ -154,7 +154,7 @@ const maxNesting = 128
 
 func (g *nodeGraph) addPod(c *catalog, id string, n *kube.Node) error {
 	p := &podNode{id: id, name: n.Name, step: g.stepName(n.Name), begun: n.StartedAt.Stamp(), end: n.FinishedAt.Stamp(), outcome: outcomeWords[normalName(n.Phase)]}
-	ended := p.outcome.Ended() || p.outcome == sim.Pending && p.end.Known
+	ended := p.end.Known && p.outcome != sim.Running
 	if !ended {
 		p.end = sim.Stamp{}
 	}

@@ -220,6 +220,9 @@ func unitFits(f field, unit string) bool {
 // resourceNamed returns the resource that a column is named for, or "".
 func resourceNamed(name string) string {
 	domain, _, qualified := strings.Cut(name, "/")
+	if strings.Contains(domain, ".") && !strings.Contains(domain, " ") {
+		name = strings.Join(strings.Fields(name), "-")
+	}
 	switch lower := strings.ToLower(name); {
 	case lower == "ephemeral-storage":
 		return lower

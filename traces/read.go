@@ -171,7 +171,9 @@ func (f *input) report() FileReport {
 
 var (
 	jsonStart = regexp.MustCompile(`^\s*(\{\s*(["}]|$)|\[\s*([\[{\]]|$))`)
-	yamlKey   = regexp.MustCompile(`(?m)^(- +)?["']?(apiVersion|kind|items|metadata|spec)["']? *:(\s|$)`)
+	// buriedObjects finds an export below a comment, a code fence or a tool's warning.
+	buriedObjects = regexp.MustCompile(`\A(?:[^\n]*\n){1,5}[\[{]\s*["\[{]|\A\s*` + "```(?:ya?ml|json)")
+	yamlKey       = regexp.MustCompile(`(?m)^(- +)?["']?(apiVersion|kind|items|metadata|spec)["']? *:(\s|$)`)
 )
 
 func (r *reader) readSource(f *input, s *Source) error {
@@ -183,6 +185,8 @@ func (r *reader) readSource(f *input, s *Source) error {
 		return fmt.Errorf("%s: the file is empty; export it again, and check that the command printed no error", f.Name)
 	case jsonStart.Match(head):
 		return r.readObjects(f, s, stream.JSON)
+	case buriedObjects.Match(head):
+		return f.errorf(1, "this line stands before the JSON or YAML; remove it, and any such line after the end")
 	case yamlKey.Match(head):
 		return r.readObjects(f, s, stream.YAML)
 	case isSWF(head) && len(r.opts.Columns) == 0:

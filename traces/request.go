@@ -95,11 +95,15 @@ const gpuShare = ""
 
 func (p *rowParser) readAmount(d *demand, c *column, text []byte) (err error) {
 	if len(text) == 0 || p.recorded && cell.Absent(text) {
+		if c.field.perPod() == fieldGPU && !p.recorded {
+			p.f.note("an empty gpu cell asks for no GPU")
+		}
 		return nil
 	}
 	if c.field == fieldPods && p.dialect.slurm {
-		d.pods, err = slurmCount(string(text))
-		return err
+		if d.pods, err = slurmCount(string(text)); err == nil {
+			return nil
+		}
 	}
 	if c.field == fieldPods {
 		least := int64(1)

@@ -2,7 +2,6 @@ package traces
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -160,11 +159,23 @@ func (p *rowParser) checkCut(cells [][]byte) error {
 	return nil
 }
 
+// isStep also mends the id of a job that was saved as a number: "12.0" with a user is no step.
+func (p *rowParser) isStep(cells [][]byte) bool {
+	id, user := p.of[fieldID], p.of[fieldUser]
+	if id == nil || bytes.IndexByte(cells[id.index], '.') < 0 {
+		return false
+	}
+	job, whole := bytes.CutSuffix(cell.Trim(cells[id.index]), []byte(".0"))
+	runs := p.reader.slurm.all
+	if !whole || user == nil || len(cell.Trim(cells[user.index])) == 0 || len(runs) > 0 && runs[len(runs)-1].ID == string(job) {
+		return true
+	}
+	cells[id.index] = job
+	return false
+}
+
 func (p *rowParser) addSlurmRow(cells [][]byte, at place) error {
-	if id := p.of[fieldID]; id != nil && bytes.IndexByte(cells[id.index], '.') >= 0 {
-		if bytes.HasSuffix(cells[id.index], []byte(".0")) && p.of[fieldQueue] != nil && len(cell.Trim(cells[p.of[fieldQueue].index])) > 0 {
-			return errors.New("a job's id ends in .0, as if it had been saved as a number; write it without, since sacct names steps that way")
-		}
+	if p.isStep(cells) {
 		p.f.skip("step", 1)
 		return nil
 	}

@@ -40,7 +40,8 @@ func (r *reader) readTable(f *input, s *Source, head []byte) error {
 		return f.errorf(max(layout.Above, 1), "%w", err)
 	}
 	p := r.newRowParser(f, h)
-	layout.BareQuotes = h.slurm
+	// sacct itself quotes nothing, but a spreadsheet that saved its output does.
+	layout.BareQuotes = h.slurm && !slices.Contains([]string{",", ";", "\t"}, layout.Separator)
 	if err := p.survey(head, layout); err != nil {
 		return err
 	}

@@ -38,7 +38,7 @@ func (t *Time) UnmarshalJSON(text []byte) error {
 		return nil
 	}
 	at, dated, err := new(cell.Parser).Instant(text, units.Second)
-	if err == nil && !dated {
+	if err != nil || !dated {
 		err = fmt.Errorf("%.60q is not a timestamp; write it as in 2026-03-02T14:30:00Z", text)
 	}
 	*t = Time{At: at, Known: at > 0}

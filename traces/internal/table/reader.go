@@ -81,7 +81,7 @@ func (t *Reader) Next() bool {
 		}
 		t.Line, t.raw = t.lines, line
 		for !t.split() {
-			if !t.join() && t.err == nil {
+			if !t.join([]byte(`"`)) && t.err == nil {
 				t.err = &Error{t.Line, `a quote is never closed; close it, or write a quote inside a cell as ""`}
 			}
 			if t.err != nil {
@@ -98,9 +98,10 @@ func (t *Reader) Next() bool {
 }
 
 // Extend adds the next line to the row, for a cell with a bare line break.
-func (t *Reader) Extend() bool { return t.join() && t.split() }
+func (t *Reader) Extend() bool { return t.join(t.separator) && t.split() }
 
-func (t *Reader) join() bool {
+// join adds lines to the row, up to the first that has the mark.
+func (t *Reader) join(mark []byte) bool {
 	if len(t.joined) == 0 || &t.joined[0] != &t.raw[0] {
 		t.joined = append(t.joined[:0], t.raw...)
 	}
@@ -114,7 +115,7 @@ func (t *Reader) join() bool {
 			return false
 		}
 		t.joined = append(append(t.joined, '\n'), line...)
-		if t.raw = t.joined; bytes.IndexByte(line, '"') >= 0 || t.layout.BareQuotes && bytes.Contains(line, t.separator) {
+		if t.raw = t.joined; bytes.Contains(line, mark) {
 			return true
 		}
 	}
