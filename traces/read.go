@@ -195,15 +195,18 @@ func (r *reader) readSource(f *input, s *Source) error {
 	return r.readTable(f, s, head)
 }
 
-// expect makes room for the rows that a file's size and first lines promise.
-func (r *reader) expect(s *Source, head []byte) {
+// expect makes room for a file's jobs. Spare room is never touched, so it costs no memory.
+func (r *reader) expect(rows int) {
+	r.Jobs, r.places = slices.Grow(r.Jobs, rows), slices.Grow(r.places, rows)
+}
+
+// likelyRows returns a little more than a large file's size and first lines promise.
+func likelyRows(s *Source, head []byte) int {
 	lines := int64(bytes.Count(head, []byte("\n")))
 	if s.size <= headSize || lines < 16 {
-		return
+		return 0
 	}
-	// Spare room is never touched, so it costs no memory.
-	rows := int(min(s.size/max(int64(len(head))/lines, 8)*9/8, maxJobs))
-	r.Jobs, r.places = slices.Grow(r.Jobs, rows), slices.Grow(r.places, rows)
+	return int(min(s.size/max(int64(len(head))/lines, 8)*9/8, maxJobs))
 }
 
 // add takes a job from a usable row.

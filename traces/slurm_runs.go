@@ -65,15 +65,13 @@ func (r *reader) addRun(run slurmRun) error {
 
 func (r *reader) joinSlurm() error {
 	s := &r.slurm
-	s.last, r.Jobs = nil, slices.Grow(r.Jobs, len(s.all))
+	s.last = nil
+	r.expect(len(s.all))
 	var runs []*slurmRun
 	var waiting []*slurmRun
-	for i := range s.all {
-		if s.all[i].follows {
-			continue
-		}
-		runs = append(runs[:0], &s.all[i])
-		for next := s.all[i].next; next > 0; next = s.all[next].next {
+	for _, first := range s.firstRuns() {
+		runs = append(runs[:0], &s.all[first.index])
+		for next := runs[0].next; next > 0; next = s.all[next].next {
 			runs = append(runs, &s.all[next])
 		}
 		for _, run := range r.mergeRuns(r.dropRepeats(runs)) {
@@ -85,6 +83,21 @@ func (r *reader) joinSlurm() error {
 		}
 	}
 	return r.addWaiting(waiting)
+}
+
+// A numberedRun is a run with the numbers of its id: 12 and 3 for 12_3.
+type numberedRun struct{ index, job, part int }
+
+// firstRuns lists one run of each id in the order of the ids, by which Slurm settles ties.
+func (s *slurmRuns) firstRuns() []numberedRun {
+	firsts := make([]numberedRun, 0, len(s.all))
+	for i := range s.all {
+		if id := s.all[i].ID; !s.all[i].follows {
+			firsts = append(firsts, numberedRun{i, leadingNumber(id), leadingNumber(id[strings.IndexAny(id, "_+")+1:])})
+		}
+	}
+	slices.SortFunc(firsts, func(a, b numberedRun) int { return cmp.Or(a.job-b.job, a.part-b.part, a.index-b.index) })
+	return firsts
 }
 
 // dropRepeats sorts the runs of one id, and keeps the most advanced copy of each.

@@ -95,6 +95,9 @@ func (q *slurmQueue) addTasks(run *slurmRun, array, list, throttle string) error
 }
 
 func leadingNumber(id string) int {
-	n, _ := strconv.Atoi(id[:len(id)-len(strings.TrimLeft(id, "0123456789"))]) // none is 0
+	n := 0
+	for i := 0; i < min(len(id), 9) && id[i]-'0' <= 9; i++ {
+		n = n*10 + int(id[i]-'0')
+	}
 	return n
 }

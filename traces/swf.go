@@ -68,7 +68,7 @@ func (r *reader) readSWF(f *input, s *Source, head []byte) error {
 			r.mapped[key] = true
 		}
 	}
-	r.expect(s, head)
+	r.expect(likelyRows(s, head))
 	rows := table.NewReader(s, table.Layout{Separator: " "})
 	for rows.Next() {
 		if w.cells = rows.Cells; w.cells[0][0] == ';' {

@@ -47,9 +47,10 @@ func (r *reader) readTable(f *input, s *Source, head []byte) error {
 	}
 	rows := table.NewReader(s, layout)
 	if h.slurm {
+		r.slurm.all = slices.Grow(r.slurm.all, likelyRows(s, head))
 		return p.readSlurm(rows, layout)
 	}
-	r.expect(s, head)
+	r.expect(likelyRows(s, head))
 	return p.readRows(rows)
 }
 

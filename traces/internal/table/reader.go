@@ -76,7 +76,7 @@ func (t *Reader) Next() bool {
 		if !ok {
 			return false
 		}
-		if len(line) == 0 || line[0] < '0' && t.isRemark(line) || line[0] == '`' && bytes.HasPrefix(line, []byte("```")) {
+		if len(line) == 0 || (line[0] < '0' || line[0] == '|') && t.isRemark(line) || line[0] == '`' && bytes.HasPrefix(line, []byte("```")) {
 			continue
 		}
 		t.Line, t.raw = t.lines, line

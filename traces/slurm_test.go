@@ -1,0 +1,136 @@
+package traces
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+const sacctHeader = "JobID|JobName|User|Partition|Submit|Eligible|Start|End|Elapsed|Timelimit|State|ReqTRES|AllocTRES\n"
+
+func jobNamed(t *testing.T, jobs []sim.Job, id string) *sim.Job {
+	t.Helper()
+	at := slices.IndexFunc(jobs, func(j sim.Job) bool { return j.ID == id })
+	if at < 0 {
+		t.Fatalf("there is no job %s", id)
+	}
+	return &jobs[at]
+}
+
+// One set of awkward jobs on a real Slurm, exported in many ways. Without -D the
+// first run of the requeued job is missing.
+func TestEveryExportOfOneSlurmCluster(t *testing.T) {
+	columns := strings.Split("JobID,JobName,User,Account,Partition,QOS,Submit,Eligible,Start,End,Elapsed,Timelimit,State,NNodes,ReqTRES,AllocTRES,NodeList,Priority", ",")
+	for file, want := range map[string]struct {
+		rows, unfinished int
+		gpuSeconds       float64
+	}{
+		"sacct.txt": {32, 6, 677}, "epoch.txt": {32, 6, 677}, "comma.txt": {32, 6, 677}, "noheader.txt": {32, 6, 677},
+		"sacct.json.gz": {32, 6, 677}, "parsable2-D.txt": {62, 6, 677}, "by-id.txt": {36, 17, 677}, "raw.txt": {32, 4, 677},
+		"trailing-bar.txt": {60, 6, 657}, "fixed-X-wide.txt": {31, 6, 657}, "jobcomp.txt": {26, 0, 654},
+	} {
+		var opts Options
+		if file == "noheader.txt" {
+			opts.Columns = columns
+		}
+		trace := readFiles(t, opts, "testdata/messy/"+file)
+		if len(trace.Jobs) != 22 || trace.Files[0].Rows != want.rows || len(trace.Unfinished) != want.unfinished || gpuSeconds(trace.Jobs) != want.gpuSeconds {
+			t.Errorf("%s, %d unfinished, %v GPU-seconds; want 22 jobs and %v", trace.Files[0], len(trace.Unfinished), gpuSeconds(trace.Jobs), want)
+		}
+	}
+	for file, cause := range map[string]string{"default.txt": "no submit times", "fixed.txt": "cut \"billing=1+\" short", "noheader.txt": "--columns", "squeue.txt": "squeue -a"} {
+		_, err := readPaths(Options{}, "testdata/messy/"+file)
+		wantError(t, err, cause, "export again with")
+	}
+}
+
+func TestSlurmFormatsAgreeOnEveryField(t *testing.T) {
+	want := readFiles(t, Options{}, "testdata/messy/sacct.txt")
+	for _, file := range []string{"epoch.txt", "comma.txt", "parsable2-D.txt", "sacct.json.gz"} {
+		got := readFiles(t, Options{}, "testdata/messy/"+file)
+		if diff := differences(want.Jobs, got.Jobs) + differences(want.Unfinished, got.Unfinished); diff != "" {
+			t.Errorf("%s:\n%s", file, diff)
+		}
+	}
+}
+
+func TestAwkwardSlurmJobs(t *testing.T) {
+	trace := readFiles(t, Options{}, "testdata/messy/by-id.txt")
+	var some []sim.Job
+	for _, id := range []string{"2", "9", "8", "18", "20", "21", "22"} {
+		some = append(some, *jobNamed(t, trace.Jobs, id))
+	}
+	wantJobs(t, some,
+		"id,submit,duration,pods,gpu,cpu,memory,gpu_type,queue,user,account,qos,limit,eligible,first_start,start,end,outcome",
+		"2,1,15,1,1,1,1Gi,,gpu,slurmlab,beta,normal,60,,,1,16,succeeded",
+		"9,6,10,1,2,1,1Gi,,gpu,slurmlab,alpha,normal,60,20,,20,30,succeeded",
+		"8,5,86,1,1,1,1Gi,v100,gpu,slurmlab,alpha,normal,60,,,5,91,failed",
+		"18,40,12,2,5,1,1Gi,a100,gpu,slurmlab,gamma,normal,60,,,40,52,succeeded",
+		"20,58,11,1,4,32,32Gi,,debug,slurmlab,alpha,normal,1800,,,58,69,succeeded",
+		"21,60,30,1,2,1,1Gi,a100,gpu,slurmlab,alpha,normal,120,,60,81,101,succeeded",
+		"22,62,20,1,1,1,1Gi,a100,gpu,slurmlab,alpha,normal,120,,,62,92,succeeded")
+	if held := jobNamed(t, trace.Unfinished, "34"); held.Details.Eligible != units.Never {
+		t.Errorf("the held job is eligible at %v", held.Details.Eligible)
+	}
+	if after := jobNamed(t, trace.Unfinished, "29_5").Details.After; !slices.Equal(after, []string{"29_3"}) {
+		t.Errorf("with a throttle of 2, task 5 is after %v", after)
+	}
+	if trace.Latest != 164*units.Second {
+		t.Errorf("the export was taken at 164 s, not %v", trace.Latest)
+	}
+	if all := readFiles(t, Options{KeepCPU: true}, "testdata/messy/sacct.txt"); len(all.Jobs) != 23 {
+		t.Errorf("got %d jobs with the one that has no GPU", len(all.Jobs))
+	}
+}
+
+func TestRunsOfOneSlurmJob(t *testing.T) {
+	const tres = "|gres/gpu=1|gres/gpu=1\n"
+	trace := mustRead(t,
+		sacctHeader+
+			"1|two\nlines|u|p|1800000000|1800000000|1800000000|1800000050|00:00:50|UNLIMITED|PREEMPTED"+tres+
+			"2|\"|u|p|1800000001|1800000001|1800000001|Unknown|00:01:00|UNLIMITED|RUNNING"+tres,
+		sacctHeader+
+			"1|x|u|p|1800000050|1800000170|1800000200|1800000300|00:01:40|UNLIMITED|COMPLETED"+tres+
+			"2|x|u|p|1800000001|1800000001|1800000001|1800000091|00:01:30|00:01:00|COMPLETED"+tres+
+			"3|x|u|p|1800000002|1800000002|1800000009|1800000009|00:00:00|UNLIMITED|CANCELLED by 7|gres/gpu=1|\n")
+	wantJobs(t, trace.Jobs,
+		"id,submit,duration,pods,gpu,queue,user,limit,first_start,start,end,outcome,preemptions",
+		"1,0,100,1,1,p,u,,0,200,300,succeeded,1",
+		"2,1,90,1,1,p,u,90,,1,91,succeeded,0")
+	if len(trace.Unfinished) != 0 {
+		t.Errorf("a job that a later file shows ended is still running: %v", trace.Unfinished)
+	}
+}
+
+func TestSqueue(t *testing.T) {
+	want := []string{
+		"id,submit,duration,pods,gpu,queue,user,limit,after,start,end,outcome",
+		"1,0,,1,2,gpu,ann,300,,1,,running",
+		"2,5,,2,4,gpu,ann,86400,1,,,pending",
+	}
+	wantJobs(t, mustRead(t, "JOBID|USER|PARTITION|SUBMIT_TIME|START_TIME|TIME_LIMIT|STATE|NODES|TRES_PER_NODE|TIME|DEPENDENCY\n"+
+		"2|ann|gpu,debug|2026-03-02T10:00:05|2026-03-02T10:05:01|1-00:00:00|PENDING|2|gres:gpu:4|0:00|afterok:1(unfulfilled)\n"+
+		"1|ann|gpu|2026-03-02T10:00:00|2026-03-02T10:00:01|5:00|RUNNING|1|gres/gpu:2|0:09|(null)\n").Unfinished, want...)
+	wantJobs(t, mustRead(t, `{"jobs": [
+		{"job_id": 1, "user_name": "ann", "partition": "gpu", "job_state": "RUNNING", "submit_time": 1800000000, "start_time": 1800000001,
+		 "end_time": 1800000301, "time_limit": 5, "tres_alloc_str": "gres/gpu=2,node=1"},
+		{"job_id": 2, "user_name": "ann", "partition": "gpu", "job_state": ["PENDING"], "submit_time": {"set": true, "number": 1800000005},
+		 "time_limit": {"set": true, "number": 1440}, "tres_req_str": "node=2,gres/gpu=8", "dependency": "afterany:1"}]}`).Unfinished, want...)
+}
+
+func TestParseTRES(t *testing.T) {
+	for list, want := range map[string]tres{
+		"cpu=4,gres/gpu:a100=2,gres/gpu=2,gres/gpumem=80G,mem=1.50G,node=1": {nodes: 1, cpus: 4, memory: 3 << 29, gpus: 2, types: "a100"},
+		"gres/gpu:a100=1,gres/gpu:v100=2,gres/shard=4":                      {gpus: 3, types: "a100|v100"},
+		"gpu:tesla:2(IDX:0,3)": {gpus: 2, types: "tesla"},
+		"gres/gpu":             {gpus: 1},
+		"N/A":                  {},
+	} {
+		if got, err := parseTRES(list); got != want || err != nil {
+			t.Errorf("%s gives %+v, %v", list, got, err)
+		}
+	}
+}
