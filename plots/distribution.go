@@ -17,7 +17,7 @@ import (
 var waitBounds = []sim.Time{
 	0, units.Second, 5 * units.Second, 15 * units.Second, 30 * units.Second,
 	units.Minute, 2 * units.Minute, 5 * units.Minute, 15 * units.Minute, 30 * units.Minute,
-	units.Hour, 2 * units.Hour, 4 * units.Hour, 8 * units.Hour, units.Day, 2 * units.Day, 7 * units.Day, 30 * units.Day,
+	units.Hour, 2 * units.Hour, 4 * units.Hour, 8 * units.Hour, units.Day, 2 * units.Day, 7 * units.Day, 30 * units.Day, 90 * units.Day,
 }
 
 // A waitClass counts the jobs whose waits lie between two bounds.

@@ -21,7 +21,7 @@ func queueLengthChart(l *load, clock runClock) *chart.Chart {
 	c := &chart.Chart{Name: queueLengthName, Title: "Queue length", Note: "No job waited."}
 	if peak := slices.Max(l.waiting.peak); peak > 0 {
 		c.Note = fmt.Sprintf("The peak is %s. Each step shows the longest queue in %s.%s",
-			counted(peak, "job"), l.binLength().Human(), clock.cut)
+			counted(peak, "job"), l.binLength().Human(), clock.ending)
 	}
 	c.Panels = []chart.Panel{&chart.XY{
 		X: clock.axis(), Y: chart.Axis{Title: "Jobs waiting", Unit: chart.Count}, XRules: clock.rules(), Height: 190,
@@ -48,7 +48,7 @@ func gpuUseChart(binned *load, clock runClock, r *sim.Result) *chart.Chart {
 	rules, capacityNote := capacity(r, clock)
 	c := &chart.Chart{Name: gpuUseName, Title: "GPU use", Note: "No GPU was used."}
 	if peak > 0 {
-		c.Note = fmt.Sprintf("The peak is %s.%s Start-up does not count as use.%s%s", counted(peak, "GPU"), capacityNote, steps, clock.cut)
+		c.Note = fmt.Sprintf("The peak is %s.%s Start-up does not count as use.%s%s", counted(peak, "GPU"), capacityNote, steps, clock.ending)
 	}
 	stack := &chart.XY{
 		X: clock.axis(), Y: chart.Axis{Title: "GPUs in use", Unit: chart.Count}, XRules: clock.rules(), YRules: rules, Height: 190,

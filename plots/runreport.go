@@ -73,8 +73,8 @@ type runClock struct {
 	zero, warmup sim.Time
 	// origin is the wall clock at the run's second 0, or zero.
 	origin time.Time
-	// cut is a sentence that says so if the period ends before the run.
-	cut string
+	// ending is a sentence on why the period ends, if that needs saying.
+	ending string
 }
 
 func newRunClock(o *run.Outcome) runClock {
@@ -84,6 +84,9 @@ func newRunClock(o *run.Outcome) runClock {
 		c.from = r.Events[0].At
 	}
 	c.period = newPeriod(c.from, r.End)
+	if r.Stop == sim.StopStuck {
+		c.to, c.ending = c.to+c.length()/10, " Nothing more can happen, so the jobs that are left would wait for ever."
+	}
 	// The long silence that ends such a run would squeeze all that came before it.
 	if r.Stop == sim.StopHorizon {
 		last := len(r.Events) - 1
@@ -92,7 +95,7 @@ func newRunClock(o *run.Outcome) runClock {
 		}
 		if last >= 0 && c.from+2*(r.Events[last].At-c.from)+units.Day < c.to {
 			c.to = c.from + 2*(r.Events[last].At-c.from) + units.Day
-			c.cut = fmt.Sprintf(" No job moves in the %s that follow.", (r.End - c.to).Human())
+			c.ending = fmt.Sprintf(" No job moves in the %s that follow.", (r.End - c.to).Human())
 		}
 	}
 	return c.within(c.period)

@@ -42,7 +42,7 @@ func timelineChart(o *run.Outcome, clock runClock) (*chart.Chart, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.Note += clock.cut + t.mixedNote()
+	c.Note += clock.ending + t.mixedNote()
 
 	main := &chart.Rows{Heading: heading, X: clock.axis(), Rules: clock.rules(), Rows: serviceRows(r, clock)}
 	hasServices := len(main.Rows) > 0

@@ -93,10 +93,10 @@ func (s *scale) cover(values []float64) {
 		values = append(values, 0)
 	}
 	s.Min, s.Max = slices.Min(values), slices.Max(values)
-	switch size := math.Abs(s.Max); {
-	case s.Max-s.Min > size*1e-9:
-	case size == 0:
-		s.Max = 1
+	switch size := max(math.Abs(s.Min), math.Abs(s.Max)); {
+	case size < 1e-7:
+		s.Min, s.Max = 0, 1
+	case s.Max-s.Min > size*1e-7:
 	default:
 		s.Min, s.Max = s.Min-size/2, s.Max+size/2
 	}

@@ -15,15 +15,15 @@ type frame struct {
 	x, y                     scale
 }
 
-// A Rule is a dashed line across a panel, named in the legend: a goal or a limit.
+// A Rule is a broken line across a panel, named in the legend: a goal or a limit.
 type Rule struct {
 	Name string
 	At   float64
 }
 
-func ruleKeys(rules []Rule) (keys []Key) {
+func ruleKeys(rules []Rule, style Style) (keys []Key) {
 	for _, r := range rules {
-		keys = append(keys, Key{Name: r.Name, Color: Ink, Style: Dashed})
+		keys = append(keys, Key{Name: r.Name, Color: Ink, Style: style})
 	}
 	return keys
 }
@@ -48,6 +48,7 @@ func (f *frame) point(x, y float64) vg.Point {
 
 // axes draws the grid, the ticks and the title of x, and returns where they end.
 func (f *frame) axes() (bottom vg.Length) {
+	f.x.ticks, f.y.ticks = f.levelTicks(), f.fitted(f.y.ticks, f.left-margin-4)
 	grid := draw.LineStyle{Color: gridColor, Width: 1}
 	for _, tick := range f.x.ticks {
 		f.stroke(grid, f.at(f.pageX(tick.Value), f.top), f.at(f.pageX(tick.Value), f.bottom))
@@ -57,8 +58,8 @@ func (f *frame) axes() (bottom vg.Length) {
 	}
 	p := plot.New()
 	p.BackgroundColor = nil
-	f.configure(&p.X, &f.x, (f.right-f.left)/vg.Length(max(1, len(f.x.ticks)))-4)
-	f.configure(&p.Y, &f.y, f.left-margin-4)
+	configure(&p.X, &f.x)
+	configure(&p.Y, &f.y)
 	p.X.Tick.Label, p.Y.Tick.Label = smallText.forPlot(draw.XCenter, draw.YTop), smallText.forPlot(draw.XRight, draw.YCenter)
 	p.X.LineStyle.Width, p.X.Tick.LineStyle.Width, p.X.Tick.Length, p.Y.Padding = 0.75, 0.75, 4, 3
 	p.Draw(f.around(p))
@@ -72,14 +73,31 @@ func (f *frame) axes() (bottom vg.Length) {
 	return bottom
 }
 
-func (f *frame) configure(axis *plot.Axis, s *scale, labelRoom vg.Length) {
-	ticks := slices.Clone(s.ticks)
+func (f *frame) fitted(ticks []plot.Tick, room vg.Length) []plot.Tick {
+	ticks = slices.Clone(ticks)
 	for i := range ticks {
-		if len(s.Names) > 0 {
-			ticks[i].Label = f.fit(smallText, ticks[i].Label, labelRoom)
+		ticks[i].Label = f.fit(smallText, ticks[i].Label, room)
+	}
+	return ticks
+}
+
+// levelTicks returns the ticks of x whose labels stay on the page and clear of each other.
+func (f *frame) levelTicks() (kept []plot.Tick) {
+	ticks, taken := f.x.ticks, vg.Length(-2)
+	if len(f.x.Names) > 0 {
+		ticks = f.fitted(ticks, (f.right-f.left)/vg.Length(len(ticks))-4)
+	}
+	for _, tick := range ticks {
+		x, half := f.pageX(tick.Value), f.measure(smallText, tick.Label)/2
+		if x-half >= taken+3 && x+half <= f.width-1 {
+			kept, taken = append(kept, tick), x+half
 		}
 	}
-	axis.Min, axis.Max, axis.Scale, axis.Tick.Marker, axis.Padding = s.Min, s.Max, s.normalizer(), plot.ConstantTicks(ticks), 0
+	return kept
+}
+
+func configure(axis *plot.Axis, s *scale) {
+	axis.Min, axis.Max, axis.Scale, axis.Tick.Marker, axis.Padding = s.Min, s.Max, s.normalizer(), plot.ConstantTicks(s.ticks), 0
 	axis.LineStyle, axis.Tick.LineStyle, axis.Tick.Length = draw.LineStyle{Color: Muted}, draw.LineStyle{Color: Muted}, 0
 }
 
@@ -99,16 +117,14 @@ func (f *frame) around(p *plot.Plot) draw.Canvas {
 }
 
 func (f *frame) rules(upright, level []Rule) {
-	style := Dashed.line(Ink)
-	style.Width = 1
 	for _, r := range upright {
 		if f.x.Min <= r.At && r.At <= f.x.Max {
-			f.stroke(style, f.at(f.pageX(r.At), f.top), f.at(f.pageX(r.At), f.bottom))
+			f.stroke(dotted.line(Ink), f.at(f.pageX(r.At), f.top), f.at(f.pageX(r.At), f.bottom))
 		}
 	}
 	for _, r := range level {
 		if f.y.Min <= r.At && r.At <= f.y.Max {
-			f.stroke(style, f.at(f.left, f.pageY(r.At)), f.at(f.right, f.pageY(r.At)))
+			f.stroke(Dashed.line(Ink), f.at(f.left, f.pageY(r.At)), f.at(f.right, f.pageY(r.At)))
 		}
 	}
 }

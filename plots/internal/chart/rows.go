@@ -67,7 +67,7 @@ func (r *Row) values() (values []float64) {
 	return values
 }
 
-func (r *Rows) keys() []Key { return ruleKeys(r.Rules) }
+func (r *Rows) keys() []Key { return ruleKeys(r.Rules, dotted) }
 
 // texts returns a row's label and note as they are drawn.
 func (r *Row) texts(p *pen) (label, note string) {

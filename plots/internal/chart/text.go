@@ -3,6 +3,7 @@ package chart
 import (
 	"fmt"
 	"image/color"
+	"sort"
 	"strings"
 	"unicode"
 
@@ -53,6 +54,9 @@ func clean(text string) string {
 }
 
 func hasGlyph(face font.Face, r rune) bool {
+	if ' ' <= r && r <= '~' {
+		return true
+	}
 	index, err := face.Face.GlyphIndex(nil, r)
 	return err == nil && index != 0
 }
@@ -92,16 +96,18 @@ func (p *pen) measure(style textStyle, text string) (width vg.Length) {
 // often differ only at their ends.
 func (p *pen) fit(style textStyle, text string, width vg.Length) string {
 	runes := []rune(text)
-	for keep := min(len(runes), int(width/2)); keep > 0; keep -= 1 + keep/32 {
-		short := text
-		if keep < len(runes) {
-			short = string(runes[:keep/2]) + "…" + string(runes[len(runes)-(keep+1)/2:])
+	most := min(len(runes), max(0, int(width/2)))
+	without := func(dropped int) string {
+		if keep := most - dropped; keep < len(runes) {
+			return p.spell(string(runes[:keep/2]) + "…" + string(runes[len(runes)-(keep+1)/2:]))
 		}
-		if short = p.spell(short); p.measure(style, short) <= width {
-			return short
-		}
+		return p.spell(text)
 	}
-	return ""
+	fits := func(dropped int) bool { return p.measure(style, without(dropped)) <= width }
+	if fits(0) {
+		return without(0)
+	}
+	return without(sort.Search(most, fits))
 }
 
 // write draws one fitted line, whose middle is at y.

@@ -21,12 +21,16 @@ const (
 	Steps
 	Dots
 	Crosses
+	dotted // for upright rules, which a legend must tell from level ones
 )
 
 func (s Style) line(c color.Color) draw.LineStyle {
 	style := draw.LineStyle{Color: orInk(c), Width: 1.75}
-	if s == Dashed {
+	switch s {
+	case Dashed:
 		style.Width, style.Dashes = 1.25, []vg.Length{4, 3}
+	case dotted:
+		style.Width, style.Dashes = 1.25, []vg.Length{1.25, 2}
 	}
 	return style
 }
@@ -58,7 +62,7 @@ func (xy *XY) keys() (keys []Key) {
 	for _, s := range xy.Series {
 		keys = append(keys, Key{Name: s.Name, Color: s.Color, Style: s.Style})
 	}
-	return slices.Concat(keys, ruleKeys(xy.XRules), ruleKeys(xy.YRules))
+	return slices.Concat(keys, ruleKeys(xy.XRules, dotted), ruleKeys(xy.YRules, Dashed))
 }
 
 // stacked returns the series with each Stacked one lifted by those before it.
@@ -77,18 +81,32 @@ func (xy *XY) stacked() []Series {
 	return series
 }
 
-func (xy *XY) insets(*pen) (left, right vg.Length) { return 46, 0 }
+func (xy *XY) height() vg.Length { return vg.Length(cmp.Or(xy.Height, 220)) }
+
+func (xy *XY) yScale(series []Series) scale {
+	values := ruleValues(xy.YRules)
+	for _, s := range series {
+		values = slices.Concat(values, s.Y, s.Low, s.High)
+	}
+	return xy.Y.settle(values, max(2, int(xy.height()/32)), true)
+}
+
+// insets leaves room for usual labels even if these are short, so that charts line up too.
+func (xy *XY) insets(p *pen) (left, right vg.Length) {
+	for _, tick := range xy.yScale(xy.stacked()).ticks {
+		left = max(left, p.measure(smallText, tick.Label))
+	}
+	return max(28, min(left, p.width/4)) + 6, 0
+}
 
 func (xy *XY) draw(f frame) vg.Length {
-	series := xy.stacked()
-	xs, ys := ruleValues(xy.XRules), ruleValues(xy.YRules)
+	series, xs := xy.stacked(), ruleValues(xy.XRules)
 	for _, s := range series {
-		xs, ys = append(xs, s.X...), slices.Concat(ys, s.Y, s.Low, s.High)
+		xs = append(xs, s.X...)
 	}
 	f.top = f.paragraph(headingText, xy.Y.Title, f.top) + 10
-	height := vg.Length(cmp.Or(xy.Height, 220))
-	f.bottom = f.top + height
-	f.x, f.y = xy.X.settle(xs, f.mostTicks(), false), xy.Y.settle(ys, max(2, int(height/32)), true)
+	f.bottom = f.top + xy.height()
+	f.x, f.y = xy.X.settle(xs, f.mostTicks(), false), xy.yScale(series)
 	bottom := f.axes()
 	// Each layer of a stack is filled from zero, and covered by those below it.
 	for _, s := range slices.Backward(series) {
@@ -181,7 +199,7 @@ func (f *frame) drawLabels(series []Series) {
 			if label == "" || !finite(s.X[i]) || !finite(s.Y[i]) {
 				continue
 			}
-			label = f.fit(smallText, label, (f.right-f.left)/2)
+			label = f.fit(smallText, label, (f.right-f.left)/2-6)
 			width := f.measure(smallText, label)
 			x, y := f.pageX(s.X[i])+6, f.pageY(s.Y[i])-8
 			if x+width > f.width-margin {
