@@ -52,7 +52,7 @@ func (r *Report) writeHTML(w io.Writer, figures []reportFigure) error {
 		if i == 0 && s.heading != "" {
 			p.Title, converted.Heading = converted.Heading, ""
 		}
-		if i < max(1, r.lead) || strings.HasPrefix(s.heading, "Findings") || s.heading == "Expectations" {
+		if i < max(1, r.lead) || strings.HasPrefix(s.heading, "Findings") || strings.HasPrefix(s.heading, "Expectations") {
 			p.Answer = append(p.Answer, converted)
 		} else {
 			p.Tables = append(p.Tables, converted)
@@ -71,7 +71,7 @@ func (r *Report) writeHTML(w io.Writer, figures []reportFigure) error {
 func (r *Report) addInputs(p *page) error {
 	s := r.scenario
 	if s == nil {
-		p.Warnings = pageList(r.warnings)
+		p.Warnings, p.Settings = pageList(r.warnings), pageSettings(r.settings)
 		return nil
 	}
 	p.Warnings = pageList(slices.Concat(s.Warnings, r.warnings))
@@ -85,10 +85,15 @@ func (r *Report) addInputs(p *page) error {
 	}
 	p.Files = pageList(files)
 	settings, err := s.YAML(traceFiles...)
-	if p.Settings = string(settings); len(settings) > maxPageSettings {
-		p.Settings = strings.ToValidUTF8(p.Settings[:maxPageSettings], "") + "\n# The rest is left out of this report.\n"
-	}
+	p.Settings = pageSettings(string(settings))
 	return err
+}
+
+func pageSettings(text string) string {
+	if len(text) > maxPageSettings {
+		return strings.ToValidUTF8(text[:maxPageSettings], "") + "\n# The rest is left out of this report.\n"
+	}
+	return text
 }
 
 func pageText(text string) string {

@@ -24,6 +24,8 @@ type Report struct {
 	// scenario, if set, is shown as the inputs, and its warnings before the others.
 	scenario *scenario.Scenario
 	warnings []string
+	// settings is the resolved scenario, for a report that has no scenario at hand.
+	settings string
 }
 
 // reportFiles lists the files of a report that has the named charts.

@@ -196,11 +196,14 @@ func (s *scale) normalizer() plot.Normalizer {
 	return plot.LinearScale{}
 }
 
-// decimal writes at most so many significant digits, with no exponent.
+// decimal writes at most so many significant digits, with an exponent only at the extremes.
 func decimal(v float64, digits int) string {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'e', digits-1, 64), 64)
-	if rounded == 0 {
+	switch size := math.Abs(rounded); {
+	case size == 0:
 		return "0"
+	case size < 1e-7 || size >= 1e12:
+		return strconv.FormatFloat(v, 'g', 3, 64)
 	}
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
@@ -208,8 +211,8 @@ func decimal(v float64, digits int) string {
 // compact writes large numbers as 25k or 1.5M.
 func compact(v float64, digits int) string {
 	switch size := math.Abs(v); {
-	case size >= 1e15 || size > 0 && size < 1e-6:
-		return strconv.FormatFloat(v, 'g', 3, 64)
+	case size >= 1e12:
+		return decimal(v, digits)
 	case size >= 1e9:
 		return decimal(v/1e9, digits) + "G"
 	case size >= 1e6:

@@ -63,10 +63,10 @@ func (f *frame) drawCell(x, y, value float64, colors *scale) {
 }
 
 func (p *pen) colorBar(colors *scale, top vg.Length) (bottom vg.Length) {
-	const steps, stepWidth, height = 24, 6, 10
+	const steps, stepWidth, height = 24, 5, 10
 	low, high := colors.Unit.Format(colors.Min), colors.Unit.Format(colors.Max)
 	if colors.Log {
-		high += " (log scale)"
+		high += " (log)"
 	}
 	p.write(smallText, low, margin, top+height/2, draw.XLeft)
 	x := margin + p.measure(smallText, low) + 6
