@@ -9,8 +9,12 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// maxAccounts bounds queues and cohorts times cells, which is the ledger's size.
-const maxAccounts = 4_000_000
+const (
+	// maxMembers bounds queues and cohorts together.
+	maxMembers = 20_000
+	// maxAccounts bounds them times the cells, which is the ledger's size.
+	maxAccounts = 4_000_000
+)
 
 // A cellName is one resource of one flavor. The flavor is "" where there are none.
 type cellName struct{ flavor, resource string }
@@ -145,6 +149,9 @@ func (c *Config) everyFlavor() []FlavorAmounts {
 }
 
 func (c *Config) checkQuotas() error {
+	if n := len(c.Queues) + len(c.Cohorts); n > maxMembers {
+		return units.BadKey("queues", "%d queues and cohorts are more than the limit of %d", n, maxMembers)
+	}
 	every, members := c.everyFlavor(), c.members()
 	totals := map[cellName]int64{}
 	for _, m := range members {

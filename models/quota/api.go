@@ -42,7 +42,7 @@ func (g *Gate) spend(n int) sim.Time {
 	}
 	if a.now > a.filled {
 		// The conversion keeps the product from being fused, which rounds differently.
-		a.spent = max(0, a.spent-float64((a.now-a.filled).Seconds()*g.qps))
+		a.spent = max(0, a.spent-float64(float64(a.now-a.filled)*(g.qps*1e-6)))
 		a.filled = a.now
 	}
 	if a.spent += float64(n); a.spent <= g.burst {

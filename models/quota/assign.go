@@ -23,6 +23,9 @@ type grade struct {
 	level int
 }
 
+// A bookmark is the position in a group's flavors at which the next scan for a demand begins.
+type bookmark struct{ demand, position int }
+
 // A head is the workload that a queue offers to one cycle, with its assignment.
 type head struct {
 	*workload
@@ -35,6 +38,7 @@ type head struct {
 	digest uint64
 	// unfinished is whether flavors remain that its scan did not get to.
 	unfinished bool
+	stops      []bookmark
 	// resumed is whether its scan left out flavors that an earlier one had tried.
 	resumed bool
 	fate    fate
@@ -70,18 +74,21 @@ func (g *Gate) nominate(w *workload) *head {
 		h.mode = noFit
 		return h
 	}
-	if len(w.resume) != len(k.demands) || w.scanReleases != q.releases && (g.legacy || w.scanCycle < g.cycles-1) {
+	if w.scanReleases != q.releases && (g.legacy || w.scanCycle < g.cycles-1) {
 		w.forgetScan()
 	}
 	w.scanReleases, w.scanCycle = q.releases, g.cycles
-	h.resumed = w.midScan()
+	h.resumed, h.stops = len(w.resume) > 0, h.stops[:0]
 	for i := 0; i < len(k.demands) && h.mode != noFit; i++ {
-		if g.scan(h, i); h.mode == noFit {
-			// The pod set that fails keeps no position, and later ones were not scanned.
-			clear(w.resume[slices.IndexFunc(k.demands, func(d demand) bool { return d.set == k.demands[i].set }):])
+		g.scan(h, i)
+		// The pod set that fails keeps no position.
+		for h.mode == noFit && len(h.stops) > 0 && k.demands[h.stops[len(h.stops)-1].demand].set == k.demands[i].set {
+			h.stops = h.stops[:len(h.stops)-1]
 		}
 	}
-	h.unfinished = w.midScan()
+	if h.unfinished = len(h.stops) > 0; h.unfinished || h.resumed {
+		w.resume = append(w.resume[:0], h.stops...)
+	}
 	switch {
 	case h.mode == noFit || h.mode == fit:
 		h.victims = h.victims[:0]
@@ -92,17 +99,18 @@ func (g *Gate) nominate(w *workload) *head {
 	return h
 }
 
-func (w *workload) forgetScan() {
-	w.resume = slices.Grow(w.resume[:0], len(w.class.kind.demands))[:len(w.class.kind.demands)]
-	clear(w.resume)
-}
+func (w *workload) forgetScan() { w.resume = w.resume[:0] }
 
 // scan chooses the flavor for one demand, going on from where its last scan stopped.
 func (g *Gate) scan(h *head, index int) {
 	q, d := h.queue, &h.class.kind.demands[index]
 	var chosen *option
-	best, from := grade{mode: noFit}, h.resume[index]
-	h.resume[index] = 0
+	best, from := grade{mode: noFit}, 0
+	for _, b := range h.resume {
+		if b.demand == index {
+			from = b.position
+		}
+	}
 	for i := range d.options {
 		o := &d.options[i]
 		if o.position < from {
@@ -116,7 +124,7 @@ func (g *Gate) scan(h *head, index int) {
 		}
 		if stop {
 			if o.position+1 < d.flavors {
-				h.resume[index] = o.position + 1
+				h.stops = append(h.stops, bookmark{index, o.position + 1})
 			}
 			break
 		}
@@ -196,8 +204,4 @@ func (g *Gate) victims(w *workload, claims []ledger.Claim, contested []int) []*l
 	}
 	b.Queue, b.Rules, b.Priority, b.Queued, b.Claims, b.Contested = q.node, q.rules, w.Priority, w.Queued, claims, contested
 	return g.policy.Victims(b)
-}
-
-func (w *workload) midScan() bool {
-	return slices.ContainsFunc(w.resume, func(position int) bool { return position > 0 })
 }

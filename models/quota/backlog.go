@@ -30,6 +30,9 @@ type class struct {
 	// parked parks the whole class, later arrivals too. listed is whether it is in tree.parked.
 	parked, listed bool
 	place          int
+	// first is the workload that ranks first, if there is one, and rank is its rank.
+	first *workload
+	rank  rank
 }
 
 type lane struct {
@@ -56,20 +59,25 @@ func (c *class) laneOf(w *workload) *heap[*workload] {
 	return &c.lanes[len(c.lanes)-1].heap
 }
 
-// refresh brings the class's entry in the ready heap up to date.
+// refresh finds the first workload anew, and ranks the class by it.
 func (c *class) refresh() {
-	var first *rank
-	for i := 0; !c.parked && i < len(c.lanes); i++ {
-		if h := c.lanes[i].heap; len(h) > 0 && (first == nil || h[0].before(first)) {
-			first = &h[0].rank
+	c.first = nil
+	for i := range c.lanes {
+		if h := c.lanes[i].heap; len(h) > 0 && (c.first == nil || h[0].before(&c.rank)) {
+			c.first, c.rank = h[0].value, h[0].rank
 		}
 	}
-	ready := &c.kind.queue.ready
+	c.rerank()
+}
+
+// rerank brings the class's entry in the ready heap up to date.
+func (c *class) rerank() {
+	ready, wanted := &c.kind.queue.ready, c.first != nil && !c.parked
 	switch {
-	case first != nil && c.place == nowhere:
-		ready.push(ranked[*class]{*first, &c.place, c})
-	case first != nil:
-		ready.settle(c.place, ranked[*class]{*first, &c.place, c})
+	case wanted && c.place == nowhere:
+		ready.push(ranked[*class]{c.rank, &c.place, c})
+	case wanted:
+		ready.settle(c.place, ranked[*class]{c.rank, &c.place, c})
 	case c.place != nowhere:
 		ready.remove(c.place)
 	}
@@ -110,7 +118,7 @@ func (q *queue) first() *workload {
 	case sticky != nil:
 		return sticky
 	}
-	return q.ready[0].value.lanes[0].heap[0].value
+	return q.ready[0].value.first
 }
 
 // leastServed is first for a usage-based queue.
@@ -142,7 +150,7 @@ func (g *Gate) park(w *workload, whole bool) {
 	c, t := w.class, w.queue.tree
 	if whole {
 		c.parked = true
-		c.refresh()
+		c.rerank()
 	} else {
 		w.dequeue()
 		w.state, w.place, c.aside = aside, len(c.aside), append(c.aside, w)
@@ -183,7 +191,7 @@ func (g *Gate) wake(t *tree) {
 			w.enqueue()
 		}
 		c.aside = c.aside[:0]
-		c.refresh()
+		c.rerank()
 	}
 	t.parked = t.parked[:0]
 	g.stir(t)

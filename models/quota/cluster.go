@@ -19,7 +19,9 @@ type cluster struct {
 	trees   []*tree
 	// locals lists the LocalQueues by name without namespace.
 	locals map[string][]*localQueue
+	// routes and typed remember the answers of route and flavorsOfType.
 	routes map[*sim.Owner]*route
+	typed  map[string]map[string]bool
 
 	fair     bool
 	policy   preempt.QuotaPolicy
@@ -102,7 +104,7 @@ func (c *cellNumbers) byResource() [][]int {
 func newCluster(cfg *Config, policy string, cells *cellNumbers) *cluster {
 	c := &cluster{
 		cfg: cfg, flavors: map[string]*Flavor{}, queues: map[string]*queue{},
-		locals: map[string][]*localQueue{}, routes: map[*sim.Owner]*route{},
+		locals: map[string][]*localQueue{}, routes: map[*sim.Owner]*route{}, typed: map[string]map[string]bool{},
 	}
 	for _, f := range cfg.everyFlavor() {
 		c.flavors[f.Name] = &Flavor{Name: f.Name}

@@ -82,7 +82,11 @@ func holds(rule sim.LabelRule, value string, present bool) bool {
 // those are the flavors with that name or label value, or failing that, with that
 // word in one: "a100" finds NVIDIA-A100-SXM4-80GB.
 func (c *cluster) flavorsOfType(types string) map[string]bool {
+	if chosen := c.typed[types]; chosen != nil {
+		return chosen
+	}
 	chosen := map[string]bool{}
+	c.typed[types] = chosen
 	words := func(s string) string {
 		return " " + strings.NewReplacer("-", " ", "_", " ", ".", " ").Replace(strings.ToLower(s)) + " "
 	}

@@ -68,7 +68,7 @@ func (g *Gate) moveHolder(w *workload, locals map[string]*localQueue) {
 func (g *Gate) moveWaiter(w *workload) {
 	wasParked := w.state == aside || w.state == queued && w.class.parked
 	wasSticky := w.queue != nil && w.queue.sticky == w
-	w.resume = w.resume[:0]
+	w.forgetScan()
 	g.place(w)
 	switch {
 	case w.state == arriving:

@@ -25,8 +25,8 @@ const (
 // freed. The objects are reused.
 type workload struct {
 	ledger.Holding
-	// resume is, for each demand, the position at which its next scan begins.
-	resume []int
+	// resume is empty unless its last flavor scan was unfinished.
+	resume []bookmark
 	// serial voids the workload's entries in lines when it moves on.
 	serial uint64
 	limit  sim.Timer
