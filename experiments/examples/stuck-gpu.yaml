@@ -6,6 +6,14 @@
 #
 # The warm-up keeps the GPU jobs out of the figures, so the drain is that of the
 # CPU jobs. API writes are those of the whole run.
+#
+# The baseline is today's release, which is slowed by its wake-up timer but not by
+# the stuck jobs. To measure the remedies against the release that had the fault:
+#
+#   gpuqsim compare example:stuck-gpu --set quota.version=0.15
+#
+# The cost there is the 100 ms back-off after each failed cycle, not the writes, so
+# the remedies that only save writes leave the drain as it is.
 name: stuck-gpu
 until: 15m
 warmup: 39s
