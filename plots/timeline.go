@@ -55,6 +55,9 @@ func timelineChart(o *run.Outcome, clock runClock) (*chart.Chart, error) {
 	rows := main.Rows
 	if c.Panels = []chart.Panel{main}; len(worst) > 0 {
 		panel := t.worstPanel(worst)
+		if clock.warmup > 0 {
+			panel.Heading += " of jobs submitted after the warm-up"
+		}
 		c.Panels, rows = append(c.Panels, panel), slices.Concat(rows, panel.Rows)
 	}
 	c.Legend = append(causeKeys(rows), chart.Key{Name: "running", Color: chart.Running})

@@ -61,7 +61,7 @@ func (f *frame) axes() (bottom vg.Length) {
 	configure(&p.X, &f.x)
 	configure(&p.Y, &f.y)
 	p.X.Tick.Label, p.Y.Tick.Label = smallText.forPlot(draw.XCenter, draw.YTop), smallText.forPlot(draw.XRight, draw.YCenter)
-	p.X.LineStyle.Width, p.X.Tick.LineStyle.Width, p.X.Tick.Length, p.Y.Padding = 0.75, 0.75, 4, 3
+	p.X.Width, p.X.Tick.Width, p.X.Tick.Length, p.Y.Padding = 0.75, 0.75, 4, 3
 	p.Draw(f.around(p))
 	if bottom = f.bottom + 20; f.x.Title != "" {
 		title := f.fit(smallText, f.x.Title, f.width-2*margin)

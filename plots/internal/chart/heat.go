@@ -2,6 +2,7 @@ package chart
 
 import (
 	"image/color"
+	"math"
 	"slices"
 
 	"gonum.org/v1/plot/vg"
@@ -39,25 +40,60 @@ func (h *Heat) draw(f frame) vg.Length {
 	f.bottom = f.top + min(32*vg.Length(max(1, len(h.Y.Names))), 560)
 	f.x, f.y = h.X.settle(nil, f.mostTicks()*3/2, false), h.Y.settle(nil, int((f.bottom-f.top)/15), false)
 	bottom := f.axes()
+	// One path for each shade keeps a large grid small.
+	var cells [heatShades + 1]vg.Path
 	for row, values := range h.Values {
 		for column, v := range values {
-			f.drawCell(float64(column), float64(row), v, &colors)
+			left, top, right, bottom := f.cell(column, row)
+			shade := colors.shade(v)
+			cells[shade] = f.box(cells[shade], left, top, right, bottom)
+		}
+	}
+	for shade, path := range cells {
+		f.fill(shadeColor(shade), path)
+	}
+	for row, values := range h.Values {
+		for column, v := range values {
+			f.writeCell(column, row, v, &colors)
 		}
 	}
 	return bottom
 }
 
-func (f *frame) drawCell(x, y, value float64, colors *scale) {
-	left, top, right, bottom := f.pageX(x-0.5), f.pageY(y+0.5), f.pageX(x+0.5), f.pageY(y-0.5)
-	fill, style := color.Color(color.White), textStyle{size: smallText.size, color: Ink}
-	if finite(value) {
-		level := colors.norm(value)
-		if fill = heatColor(level); level > 0.62 {
-			style.color = color.White
-		}
+// heatShades is the number of colours for values. Shade 0 is for a cell with none.
+const heatShades = 48
+
+func (s *scale) shade(value float64) int {
+	if !finite(value) {
+		return 0
 	}
-	f.fill(fill, f.box(nil, left, top, right, bottom))
-	if text := colors.Unit.Format(value); bottom-top >= 13 && right-left >= 16 && f.measure(style, text)+3 <= right-left {
+	return 1 + int(math.Round(s.norm(value)*(heatShades-1)))
+}
+
+func shadeColor(shade int) color.Color {
+	if shade == 0 {
+		return color.White
+	}
+	return heatColor(float64(shade-1) / (heatShades - 1))
+}
+
+// cell gives whole pixels, which leave no seams.
+func (f *frame) cell(column, row int) (left, top, right, bottom vg.Length) {
+	whole := func(v vg.Length) vg.Length { return vg.Length(math.Round(float64(v))) }
+	x, y := float64(column), float64(row)
+	return whole(f.pageX(x - 0.5)), whole(f.pageY(y + 0.5)), whole(f.pageX(x + 0.5)), whole(f.pageY(y - 0.5))
+}
+
+func (f *frame) writeCell(column, row int, value float64, colors *scale) {
+	left, top, right, bottom := f.cell(column, row)
+	if bottom-top < 13 || right-left < 24 {
+		return
+	}
+	style, text := textStyle{size: smallText.size, color: Ink}, colors.Unit.Format(value)
+	if colors.shade(value) > heatShades*3/5 {
+		style.color = color.White
+	}
+	if f.measure(style, text)+3 <= right-left {
 		f.write(style, text, (left+right)/2, (top+bottom)/2, draw.XCenter)
 	}
 }

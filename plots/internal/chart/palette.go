@@ -19,10 +19,14 @@ var (
 	Muted = rgb(0x59636E)
 	// Running is for time that is not a wait.
 	Running = rgb(0xC9CDD2)
-	// Neutral is for jobs of all queues together, and Service for what is not a job.
-	Neutral, Service = rgb(0x7C8FA6), rgb(0x3B4859)
-	// Better and Worse are for the direction of a change.
-	Better, Worse = rgb(0x0072B2), rgb(0xD55E00)
+	// Neutral is for the jobs of several queues together.
+	Neutral = rgb(0x7C8FA6)
+	// Service is for what holds GPUs and is not a job.
+	Service = rgb(0x3B4859)
+	// Better is for a change in the direction that is wanted.
+	Better = rgb(0x7FCDC1)
+	// Worse is for a change in the other.
+	Worse = rgb(0xD6404E)
 
 	gridColor = rgb(0xE4E7EB)
 )
