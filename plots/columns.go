@@ -24,12 +24,13 @@ var (
 	meanWaitMeasure    = measureOf("wait.mean", "mean wait")
 	p95WaitMeasure     = measureOf("wait.p95", "p95 wait")
 	utilizationMeasure = measureOf("utilization", "utilization")
+	apiWritesMeasure   = measureOf("api_writes", "API writes")
 	costMeasure        = measureOf("cost", "cost")
 
 	// optionalMeasures are shown where some run has any.
 	optionalMeasures = []measure{
 		measureOf("starved", "starved"), measureOf("unfinished", "unfinished"), measureOf("rejected", "rejected"),
-		measureOf("preemptions", "evictions"), measureOf("api_writes", "API writes"), utilizationMeasure, costMeasure,
+		measureOf("preemptions", "evictions"), apiWritesMeasure, utilizationMeasure, costMeasure,
 	}
 )
 

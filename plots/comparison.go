@@ -174,7 +174,7 @@ func overallChange(baseline, r compare.Run) string {
 	case drained && !drains:
 		parts = append(parts, "the queue no longer drains")
 	}
-	for _, m := range []measure{drainMeasure, meanWaitMeasure, p95WaitMeasure, costMeasure} {
+	for _, m := range []measure{drainMeasure, meanWaitMeasure, p95WaitMeasure, apiWritesMeasure, costMeasure} {
 		if direction(baseline, r, m) == 0 {
 			continue
 		}

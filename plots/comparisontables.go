@@ -140,6 +140,10 @@ func (d *Document) addModelsByRun(runs []compare.Run) {
 		heading += fmt.Sprintf(": the first %d of %d", shown, len(t.rows))
 		t.rows = t.rows[:shown]
 	}
+	if len(runs) > 2*len(t.rows) && len(t.rows) > 0 && len(runs) > sideBySide {
+		grid := transposed(append([][]string{t.header}, t.rows...))
+		grid[0][0], t.header, t.rows = "variant", grid[0], grid[1:]
+	}
 	if len(t.rows) > 0 {
 		d.add(section{heading: heading, table: t})
 	}
