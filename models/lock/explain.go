@@ -38,11 +38,13 @@ func (l *locks) Explain(t *sim.Task) sim.Blocker {
 		}
 	}
 	for _, s := range w.class.locks {
-		if s.free() <= 0 {
-			return sim.Blocker{Detail: "a job has ended, but its slot has not been handed on yet"}
+		for _, holder := range s.holders {
+			if h := holder.workflow; s.free() <= 0 && !h.busy && h.pod != noPod {
+				return sim.Blocker{Detail: "a job has ended, but its slot has not been handed on yet"}
+			}
 		}
 	}
-	return sim.Blocker{Detail: "a slot is free, but the head of the queue has not been woken yet"}
+	return sim.Blocker{Detail: "a slot is unused, but the controller has not started the next job yet"}
 }
 
 func (s *semaphore) explainFull() sim.Blocker {

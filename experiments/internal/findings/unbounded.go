@@ -43,9 +43,13 @@ func (a *analysis) neverStarts() ([]draft, error) {
 	if len(jobs) == 0 {
 		return nil, nil
 	}
-	how := "will never start, since nothing that could let them in is left to happen"
+	how := "will never start: nothing more can happen"
 	if last.Stop == sim.StopHorizon {
-		how = "will wait for as long as this traffic lasts; " + sim.Horizon.Human() + " with no other job running changed nothing"
+		how = "will wait for as long as this traffic lasts"
+		if len(last.Background) == 0 {
+			how = "will wait for as long as nothing is changed"
+		}
+		how += ": no job got in during " + sim.Horizon.Human()
 	}
 	worst := a.longestWaiter(jobs)
 	return []draft{{unboundedKind, len(jobs), worst, func() string {
