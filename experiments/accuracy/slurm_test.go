@@ -76,8 +76,8 @@ func TestAccuracyReferenceSimulations(t *testing.T) {
 		file, set string
 		wait      float64
 	}{
-		{"swf/KTH-SP2.swf", "gpus=100, scheduler.backfill=easy", 6835},
-		{"swf/KTH-SP2.swf", "gpus=100, scheduler.backfill=none", 353776},
+		{"swf/KTH-SP2.swf", "workload.map.gpu=requested, gpus=100, scheduler.backfill=easy", 6835},
+		{"swf/KTH-SP2.swf", "workload.map.gpu=requested, gpus=100, scheduler.backfill=none", 353776},
 		{"philly/philly.csv", "gpus=768", 1341.86},
 	} {
 		wait := predict(t, c.set, traces+c.file).Summary.Wait.Mean

@@ -94,7 +94,7 @@ func easy(g *Gate) {
 		failed := e.lane
 		g.keep(func(l *lane) *item {
 			switch {
-			case l.queue.pass != g.passes, l != failed && g.rule != nil && g.mayPreempt(l):
+			case l.queue.pass != g.passes, l != failed && g.mayPreempt(l.cursor.entry):
 				return l.cursor
 			case !g.fits(l.class):
 				return nil
@@ -106,7 +106,7 @@ func easy(g *Gate) {
 	}
 }
 
-// defaultDepth bounds the cost of a conservative pass under a long backlog.
+// defaultDepth bounds the cost of a pass under a long backlog.
 const defaultDepth = 100
 
 // conservative reserves for every blocked job, up to a depth past which jobs wait.
@@ -138,7 +138,7 @@ func (g *Gate) reserveAll(p planner, depth int) {
 			continue
 		}
 		l := e.lane
-		preempts := g.rule != nil && g.mayPreempt(l)
+		preempts := g.mayPreempt(e)
 		possible := preempts || g.fits(l.class)
 		for ; possible && reserved < len(g.blocked) && (preempts || g.cluster.Fits(l.class.demand, p.filter(e))); reserved++ {
 			p.reserve(g.blocked[reserved])

@@ -18,7 +18,7 @@ type Config struct {
 	Uptime units.Time `key:"uptime,omitzero"`
 	// Ageing is the wait that is worth one point of priority.
 	Ageing units.Time `key:"ageing,omitzero"`
-	// Depth is how many blocked jobs conservative backfill plans for.
+	// Depth is how many blocked jobs conservative and slurm backfill plan for.
 	Depth int `key:"depth,omitzero" min:"1" max:"10000"`
 	// PodPerNode, when absent, holds for Slurm only.
 	PodPerNode *bool `key:"pod_per_node"`

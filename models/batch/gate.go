@@ -107,6 +107,8 @@ type policy struct {
 	ranker    ranker
 	backfill  func(*Gate)
 	placement nodes.Placement
+	// byPriority is whether each lane is sorted by priority.
+	byPriority bool
 	// plans is whether backfill looks at time limits.
 	plans bool
 	plan  *plan
@@ -157,8 +159,9 @@ func (g *Gate) configure() {
 	backfill := backfills[cmp.Or(config.Backfill, fallback)]
 	g.policy = policy{
 		config: config, key: order.key, backfill: backfill.pass, plans: backfill.plans,
-		placement: nodes.PlacementNamed(config.Placement),
-		byKind:    map[kind]*lane{}, byKey: map[laneKey]*lane{}, byDemand: map[*nodes.Demand]*class{},
+		byPriority: order.byPriority && config.Ageing == 0,
+		placement:  nodes.PlacementNamed(config.Placement),
+		byKind:     map[kind]*lane{}, byKey: map[laneKey]*lane{}, byDemand: map[*nodes.Demand]*class{},
 		queues: map[*Queue]*queue{}, counters: map[ceiling]*counter{},
 	}
 	if order.ranker != nil {
@@ -197,7 +200,7 @@ func (g *Gate) newEntry() *entry {
 		return e
 	}
 	e := &entry{}
-	e.item.entry, e.victim.entry = e, e
+	e.entry, e.victim.entry = e, e
 	g.all = append(g.all, e)
 	return e
 }

@@ -95,7 +95,8 @@ const recentKinds = 8
 
 func (g *Gate) laneOf(t *sim.Task) *lane {
 	k := kind{shape: t.Shape, owner: t.Owner, flavor: t.Flavor()}
-	if g.rule != nil && !g.rule.Slurm {
+	// A lane's first job must be the best placed to preempt.
+	if g.rule != nil && !g.rule.Slurm && !g.byPriority {
 		k.priority = t.Priority
 	}
 	for i := range g.recent {

@@ -8,13 +8,14 @@ import (
 // orders names the orders of the queue. Jobs go by tier, rank, key, submit time
 // and file order, the lowest rank and key first.
 var orders = map[string]struct {
-	key    func(*Gate, *entry) int64
-	ranker func(*Gate) ranker
+	key        func(*Gate, *entry) int64
+	ranker     func(*Gate) ranker
+	byPriority bool
 }{
-	"priority":    {key: byPriority},
+	"priority":    {key: byPriority, byPriority: true},
 	"fifo":        {key: func(*Gate, *entry) int64 { return 0 }},
 	"sjf":         {key: func(g *Gate, e *entry) int64 { return int64(g.estimate(e.task, 1)) }},
-	"fair-share":  {key: byPriority, ranker: newFairShare},
+	"fair-share":  {key: byPriority, ranker: newFairShare, byPriority: true},
 	"multifactor": {key: byAge, ranker: newMultifactor},
 }
 

@@ -129,7 +129,8 @@ func (t *timetable) widen(span, least sim.Time) sim.Time {
 	if step := t.WindowLinear; step > 0 {
 		return span + max(1, (least-span+step-1)/step)*step
 	}
-	for span *= 2; span < least; span *= 2 {
+	for span *= 2; span < least; {
+		span *= 2
 	}
 	return span
 }

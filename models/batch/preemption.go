@@ -24,7 +24,7 @@ type handover struct {
 
 func (g *Gate) setStanding(l *lane, t *sim.Task) {
 	qos := g.config.qosOf(t.Owner)
-	l.standing = preempt.Standing{Priority: t.Priority, Tier: l.tier, QOS: qos.Name, QOSPriority: qos.Priority, Preempts: qos.Preempts}
+	l.standing = preempt.Standing{Tier: l.tier, QOS: qos.Name, QOSPriority: qos.Priority, Preempts: qos.Preempts}
 	l.exposed, l.grace = !l.queue.Protected, l.queue.Grace
 	if g.rule.Listed != nil {
 		l.exposed = l.exposed && slices.ContainsFunc(g.config.QOS, func(by QOS) bool { return slices.Contains(by.Preempts, qos.Name) })
@@ -35,24 +35,30 @@ func (g *Gate) setStanding(l *lane, t *sim.Task) {
 // expose lists a job among the possible victims, in the order in which they go.
 func (g *Gate) expose(e *entry) {
 	v := &e.victim
-	v.key, v.tie, v.index = g.rule.Level(&e.lane.standing), -int64(e.since), -e.task.Index()
+	v.key, v.tie, v.index = g.level(e), -int64(e.since), -e.task.Index()
 	if g.rule.Slurm && (g.slurm == nil || !g.slurm.YoungestFirst) {
 		v.tie, v.index = int64(len(e.claims)), e.task.Index()
 	}
 	g.victims.insert(v)
 }
 
-// mayPreempt reports whether a job of the lane may have victims.
-func (g *Gate) mayPreempt(l *lane) bool {
-	if g.rule.Listed != nil {
-		return g.victims.first != nil && len(l.standing.Preempts) > 0
+func (g *Gate) level(e *entry) int64 {
+	e.lane.standing.Priority = e.task.Priority // the rest is the same for all of a lane
+	return g.rule.Level(&e.lane.standing)
+}
+
+// mayPreempt reports whether a job may have victims.
+func (g *Gate) mayPreempt(e *entry) bool {
+	lowest := g.victims.first
+	if lowest != nil && g.rule.Listed != nil {
+		return len(e.lane.standing.Preempts) > 0
 	}
-	return g.victims.first != nil && g.victims.first.key < g.rule.Level(&l.standing)
+	return lowest != nil && lowest.key < g.level(e)
 }
 
 // makeRoom evicts jobs and claims their place for e, if that is enough.
 func (g *Gate) makeRoom(e *entry, f *nodes.Filter) bool {
-	if !g.mayPreempt(e.lane) || !g.gatherCandidates(e.lane, f) {
+	if !g.mayPreempt(e) || !g.gatherCandidates(e, f) {
 		return false
 	}
 	r := &g.room
@@ -69,9 +75,10 @@ func (g *Gate) makeRoom(e *entry, f *nodes.Filter) bool {
 	return len(victims) > 0 && g.claim(e, f)
 }
 
-// gatherCandidates lists whom a job of the lane may evict, and reports whether they hold GPUs enough.
-func (g *Gate) gatherCandidates(l *lane, f *nodes.Filter) bool {
-	d, level, gpus := l.class.demand, g.rule.Level(&l.standing), g.cluster.FreeGPUs()
+// gatherCandidates lists whom a job may evict, and reports whether they hold GPUs enough.
+func (g *Gate) gatherCandidates(e *entry, f *nodes.Filter) bool {
+	l := e.lane
+	d, level, gpus := l.class.demand, g.level(e), g.cluster.FreeGPUs()
 	g.candidates = g.candidates[:0]
 	going := 0
 	for x := g.victims.first; x != nil && (g.rule.Listed != nil || x.key < level); x = x.next() {

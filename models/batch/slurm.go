@@ -1,6 +1,8 @@
 package batch
 
 import (
+	"cmp"
+
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -13,6 +15,7 @@ type slurm struct {
 	g *Gate
 	// table is nil without Slurm's backfill.
 	table planner
+	depth int
 
 	// ended lists the jobs that have ended in this instant and still hold their nodes.
 	ended            []*entry
@@ -45,6 +48,10 @@ func (t *tally) admits(pass uint64, most int) bool {
 
 func newSlurm(g *Gate) *slurm {
 	s := &slurm{Slurm: orDefaults(g.config.Slurm), g: g, users: map[string]*tally{}}
+	if g.config.Slurm == nil {
+		s.MaxJobTest = defaultDepth
+	}
+	s.depth = cmp.Or(g.config.Depth, s.MaxJobTest)
 	if g.config.Backfill == "slurm" && g.plan != nil {
 		s.table = g.plan
 	} else if g.config.Backfill == "slurm" {
@@ -116,7 +123,7 @@ func (s *slurm) backfill() {
 	}
 	version := g.version
 	s.backfillFrom = units.Never
-	g.reserveAll(s.table, s.MaxJobTest)
+	g.reserveAll(s.table, s.depth)
 	if g.version != version {
 		// The next passes will see the jobs that this one started from the outset.
 		s.mainFrom, s.backfillFrom = now+1, now+1

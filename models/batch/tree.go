@@ -13,14 +13,14 @@ type item struct {
 	entry               *entry
 }
 
-func (a *item) before(b *item) bool {
-	if a.key != b.key {
-		return a.key < b.key
+func (x *item) before(y *item) bool {
+	if x.key != y.key {
+		return x.key < y.key
 	}
-	if a.tie != b.tie {
-		return a.tie < b.tie
+	if x.tie != y.tie {
+		return x.tie < y.tie
 	}
-	return a.index < b.index
+	return x.index < y.index
 }
 
 // A tree is an ordered set of jobs that also finds the next short one. It is a
@@ -83,7 +83,8 @@ func (t *tree) remove(x *item) {
 		child = x.right
 	}
 	t.replace(x, child)
-	for up := x.parent; up != nil && up.shortest == x.length && up.measure(); up = up.parent {
+	for up := x.parent; up != nil && up.shortest == x.length && up.measure(); {
+		up = up.parent
 	}
 }
 
@@ -135,7 +136,8 @@ func (x *item) measure() bool {
 
 func (x *item) next() *item {
 	if x.right != nil {
-		for x = x.right; x.left != nil; x = x.left {
+		for x = x.right; x.left != nil; {
+			x = x.left
 		}
 		return x
 	}
@@ -149,7 +151,8 @@ func (x *item) next() *item {
 func (x *item) seek(most sim.Time) *item {
 	for x != nil && x.length > most {
 		if x.right != nil && x.right.shortest <= most {
-			for x = x.right; x.left != nil && x.left.shortest <= most; x = x.left {
+			for x = x.right; x.left != nil && x.left.shortest <= most; {
+				x = x.left
 			}
 			continue
 		}

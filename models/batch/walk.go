@@ -108,7 +108,7 @@ func (g *Gate) ahead(a, b *lane) bool {
 
 // try starts the front job if it fits, or can be made to by preemption.
 func (g *Gate) try(e *entry, f *nodes.Filter) bool {
-	if !g.claim(e, f) && (g.rule == nil || !g.makeRoom(e, f)) {
+	if !g.claim(e, f) && !g.makeRoom(e, f) {
 		return false
 	}
 	next := e.next()
@@ -120,14 +120,11 @@ func (g *Gate) try(e *entry, f *nodes.Filter) bool {
 	return true
 }
 
-// block notes that the front job cannot start, and reports whether it is its queue's first such.
-func (g *Gate) block(e *entry) bool {
-	q := e.lane.queue
-	if q.pass == g.passes {
-		return false
+// block notes that the front job cannot start.
+func (g *Gate) block(e *entry) {
+	if q := e.lane.queue; q.pass != g.passes {
+		q.pass, g.heads = g.passes, append(g.heads, e)
 	}
-	q.pass, g.heads = g.passes, append(g.heads, e)
-	return true
 }
 
 // fits reports whether there is room for a job of the class, whoever is ahead.
@@ -140,7 +137,7 @@ func (g *Gate) fits(c *class) bool {
 
 // hopeful reports whether a job of the lane might start if nobody were ahead of it.
 func (g *Gate) hopeful(l *lane) bool {
-	return (g.fits(l.class) || g.rule != nil && g.mayPreempt(l)) && l.limiting() == nil
+	return (g.fits(l.class) || g.mayPreempt(l.jobs.first.entry)) && l.limiting() == nil
 }
 
 // anyHope reports whether that goes for any waiting job.

@@ -117,7 +117,8 @@ func (c *Cluster) Roomy(need *Need) iter.Seq[*Node] {
 }
 
 func (s search) all(yield func(*Node) bool) {
-	for n := s.next(0, s.lowest(), false); n != nil && yield(n); n = s.next(n.ID+1, s.lowest(), false) {
+	for n := s.next(0, s.lowest(), false); n != nil && yield(n); {
+		n = s.next(n.ID+1, s.lowest(), false)
 	}
 }
 

@@ -21,7 +21,7 @@ const (
 var (
 	settingStart = regexp.MustCompile(`(?i)\A(\s*#.*\n)*\s*([a-z]+\s*=|include\s|configuration data as of)`)
 	controlKey   = regexp.MustCompile(`(?im)^\s*(ClusterName|SlurmctldHost|ControlMachine|Scheduler\w+|SelectType\w*|Priority(Type|Weight\w+)|PreemptType|GresTypes)\s*=`)
-	gresLine     = regexp.MustCompile(`(?im)^([^#\n]*\s)?(Name=(gpu|mps|shard)|AutoDetect=)`)
+	gresLine     = regexp.MustCompile(`(?im)^([^#\n]*\s)?(Name=(gpu|mps|shard)(\s|$)|AutoDetect=)`)
 	nodeLine     = regexp.MustCompile(`(?im)^\s*NodeName\s*=`)
 	partLine     = regexp.MustCompile(`(?im)^\s*PartitionName\s*=`)
 )
@@ -32,7 +32,7 @@ func Kind(head []byte) string {
 		switch hasNodes, hasPartitions := nodeLine.Match(head), partLine.Match(head); {
 		case controlKey.Match(head), hasNodes && hasPartitions:
 			return kindConf
-		case gresLine.Match(head):
+		case gresLine.Match(head) && !bytes.Contains(head, []byte("JobId=")):
 			return kindGres
 		case hasNodes:
 			return kindNodes
