@@ -15,10 +15,10 @@ type Scaler interface {
 	Enter(t *sim.Task, d *nodes.Demand) bool
 	// Leave takes back a job that Enter took: it was placed, has ended, or is held by a limit.
 	Leave(t *sim.Task)
-	// Placed tells of any job's placement, before the next one is made. It returns
+	// Placed tells of any job's placement, after its Leave and before the next one. It returns
 	// how long the job holds its nodes before its start-up, and the rate at which it works.
 	Placed(t *sim.Task, claims []nodes.Claim) (setup sim.Time, speed float64)
-	// Released tells that a job's claims are free again.
+	// Released tells that a job's claims are free again. It gets the very slice that Placed did.
 	Released(claims []nodes.Claim)
 	// Pass follows each pass of the gate, when every job that can start has.
 	Pass()
