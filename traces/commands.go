@@ -4,8 +4,8 @@ package traces
 const (
 	sacctCommand = "sacct -a -X -D -P -S now-30days -E now " +
 		"-o JobID,User,Account,Partition,QOS,Submit,Eligible,Start,End,Elapsed,Timelimit,State,NNodes,ReqTRES,AllocTRES,Priority"
-	squeueCommand = "squeue -a -r -O 'JobArrayID:|,UserName:|,Account:|,Partition:|,QOS:|,SubmitTime:|,StartTime:|,TimeLimit:|," +
-		"State:|,NumNodes:|,tres-alloc:|,PriorityLong:|,Reason:|,Dependency:'"
+	squeueCommand = "squeue -a -O 'JobArrayID:|,UserName:|,Account:|,Partition:|,QOS:|,SubmitTime:|,StartTime:|,TimeLimit:|," +
+		"State:|,NumNodes:|,tres-alloc:|,tres-per-node:|,PriorityLong:|,Reason:|,Dependency:'"
 	githubCommand = "gh api --paginate 'repos/OWNER/REPO/actions/runs/RUN/jobs?filter=all'"
 	podsCommand   = "kubectl get pods -A -o json"
 )

@@ -77,7 +77,7 @@ func (f field) isOwner() bool    { return f >= fieldQueue && f <= fieldPriorityC
 
 // fieldNames gives each field's job CSV column, then its other names, best first.
 var fieldNames = [fieldCount]string{
-	fieldID:          "id job_id job job_unique_id job_id_raw job_number uid name job_name",
+	fieldID:          "id job_id job job_unique_id job_id_raw job_number name job_name",
 	fieldPriority:    "priority prio",
 	fieldFails:       "fails",
 	fieldPreemptions: "preemptions",

@@ -70,7 +70,7 @@ func FuzzReadSlurm(f *testing.F) {
 }
 
 func FuzzReadObjects(f *testing.F) {
-	fuzzRead(f, pipelineJSON(""), list(jobJSON("j"), workloadJSON("w", ownedBy("Job", "j"), 1, 9), podJSON("p", ownedBy("Job", "j"), 1, 2, 3, 4)),
+	fuzzRead(f, pipelineJSON(""), list(jobJSON("j"), workloadJSON("w", ownedBy("j"), 1, 9), podJSON("p", ownedBy("j"), 1, 2, 3, 4)),
 		formatSamples[4].text, formatSamples[5].text, `[{"id":1,"submit":0,"after":[]},{"id":2,"submit":"5s","after":[1]}]`,
 		"kind: List\nitems:\n- &a {kind: Node, metadata: {name: n}}\n- {<<: *a, kind: Pod}\n")
 }

@@ -29,9 +29,9 @@ type header struct {
 	// width is the number of columns up to the last that has a name.
 	width int
 	// The columns that make the shape and the owner are read only when their text is new.
-	plain, shape, owner []column
-	of                  [fieldCount]*column
-	unread              []string
+	plainColumns, shapeColumns, ownerColumns []column
+	of                                       [fieldCount]*column
+	unread                                   []string
 }
 
 // mappedRank is the rank of a column that the user named.
@@ -101,7 +101,7 @@ func (r *reader) newHeader(names []string, d *dialect) (*header, error) {
 	}
 	for i, name := range names {
 		isRead := func(c column) bool { return c.index == i }
-		if name != "" && !slices.ContainsFunc(h.plain, isRead) && !slices.ContainsFunc(h.shape, isRead) && !slices.ContainsFunc(h.owner, isRead) {
+		if name != "" && !slices.ContainsFunc(h.plainColumns, isRead) && !slices.ContainsFunc(h.shapeColumns, isRead) && !slices.ContainsFunc(h.ownerColumns, isRead) {
 			h.unread = append(h.unread, name)
 		}
 	}
@@ -113,11 +113,11 @@ func (h *header) take(c column) {
 	h.of[c.field] = &c
 	switch {
 	case c.field.isShape():
-		h.shape = append(h.shape, c)
+		h.shapeColumns = append(h.shapeColumns, c)
 	case c.field.isOwner():
-		h.owner = append(h.owner, c)
+		h.ownerColumns = append(h.ownerColumns, c)
 	default:
-		h.plain = append(h.plain, c)
+		h.plainColumns = append(h.plainColumns, c)
 	}
 }
 

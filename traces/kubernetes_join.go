@@ -1,6 +1,7 @@
 package traces
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -102,28 +103,26 @@ func (o *kubeObjects) findWholes() {
 			}
 		}
 	}
-	wholeOf := func(k *kubeJob) *kubeJob {
-		whole := workloadOf[k.key]
-		for _, owner := range k.owners {
-			if job := o.byKey[owner]; whole == nil && k.kind == "Pod" && job != nil && job.kind == "Job" {
-				if whole = job.partOf; whole == nil {
-					whole = job
-				}
-			} else if whole == nil {
-				whole = workloadOf[owner]
-			}
-		}
-		return whole
-	}
 	for _, kind := range []string{"Job", "Pod"} {
 		for _, k := range o.all {
 			if k.kind == kind && k.partOf == nil {
-				if k.partOf = wholeOf(k); k.partOf != nil && kind == "Pod" {
+				if k.partOf = o.wholeOf(k, workloadOf); k.partOf != nil && kind == "Pod" {
 					k.partOf.learnFrom(k)
 				}
 			}
 		}
 	}
+}
+
+func (o *kubeObjects) wholeOf(k *kubeJob, workloadOf map[string]*kubeJob) *kubeJob {
+	whole := workloadOf[k.key]
+	for _, owner := range k.owners {
+		if job := o.byKey[owner]; k.kind == "Pod" && job != nil && job.kind == "Job" {
+			whole = cmp.Or(whole, job.partOf, job)
+		}
+		whole = cmp.Or(whole, workloadOf[owner])
+	}
+	return whole
 }
 
 func (k *kubeJob) learnFrom(pod *kubeJob) {

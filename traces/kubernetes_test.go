@@ -19,8 +19,8 @@ func second(n int) string {
 
 const twoGPUs = `{"containers": [{"resources": {"limits": {"nvidia.com/gpu": 2}}}]}`
 
-func ownedBy(kind, name string) string {
-	return fmt.Sprintf(`, "ownerReferences": [{"kind": %q, "name": %q}]`, kind, name)
+func ownedBy(job string) string {
+	return fmt.Sprintf(`, "ownerReferences": [{"kind": "Job", "name": %q}]`, job)
 }
 
 func podJSON(name, meta string, created, scheduled, started, finished int) string {
@@ -54,8 +54,8 @@ func list(items ...string) string {
 
 func TestEachPieceOfWorkCountsOnce(t *testing.T) {
 	trace := mustRead(t,
-		list(jobJSON("queued"), jobJSON("plain"), workloadJSON("job-queued-1a", ownedBy("Job", "queued"), 10, 60)),
-		list(podJSON("queued-0", ownedBy("Job", "queued"), 10, 11, 14, 58), podJSON("plain-0", ownedBy("Job", "plain"), 1, 20, 22, 58),
+		list(jobJSON("queued"), jobJSON("plain"), workloadJSON("job-queued-1a", ownedBy("queued"), 10, 60)),
+		list(podJSON("queued-0", ownedBy("queued"), 10, 11, 14, 58), podJSON("plain-0", ownedBy("plain"), 1, 20, 22, 58),
 			podJSON("alone", "", 5, 6, 8, 36), podJSON("busy", "", 7, 9, 10, -1)))
 	wantJobs(t, trace.Jobs,
 		"id,submit,duration,pods,gpu,queue,priority,pod_created,admitted,container_started,start,end,outcome",

@@ -84,8 +84,8 @@ type reader struct {
 	// numbered counts the rows of all files that have no id column.
 	numbered int
 
-	slurm slurmRuns
-	kube  kubeObjects
+	slurmRuns slurmRuns
+	kube      kubeObjects
 
 	arena   strings.Builder
 	details []sim.Details
@@ -164,6 +164,9 @@ func (f *input) report() FileReport {
 	joined := slices.ContainsFunc(f.Skipped, func(s Skip) bool { return strings.HasPrefix(s.Reason, joinedTo) || s.Reason == repeated })
 	if command := exportCommands[f.Format]; command != "" && f.Usable == 0 && !joined {
 		f.note("finished jobs are exported by " + command)
+		if strings.HasPrefix(f.Format, "sacct") && slices.ContainsFunc(f.Skipped, func(s Skip) bool { return s.Reason == noGPU }) {
+			f.note("Slurm records GPUs only with AccountingStorageTRES=gres/gpu")
+		}
 	}
 	slices.SortStableFunc(f.Skipped, func(a, b Skip) int { return cmp.Compare(b.Rows, a.Rows) })
 	return f.FileReport

@@ -178,7 +178,7 @@ func TestBadInputSaysWhereAndWhatToDo(t *testing.T) {
 		{"submit,pods\n0,0\n", "a:2: pods", "from 1 to"},
 		{"submit,pods,gpu\n0,1000,1P\n", "a:2: ", "than can be counted"},
 		{"submit,start,end\n0,9,5\n", "a:2: end is before start", "--zone"},
-		{"submit,outcome\n0,sucess\n", "a:2: outcome", "write succeeded"},
+		{"submit,outcome\n0,fine\n", "a:2: outcome", "write succeeded"},
 		{"id,submit,after\na,0,b\n", `a:2: job "a" is after "b"`, "correct it"},
 		{"id,submit,after\nx,0,a\na,0,b\nb,0,c\nc,0,a\n", `a:3: dependency cycle: "a" after "b" after "c" after "a"`, "remove one"},
 		{"{\"items\": [\n{\"kind\": \"Pod\", \"metadata\": {", "a:2: the JSON is cut short", "export it again"},

@@ -68,14 +68,14 @@ func requestsOf(amounts map[string]int64) []sim.Request {
 }
 
 func (p *rowParser) shapeOf(cells [][]byte) (*sim.Shape, error) {
-	key := p.keyOf(p.header.shape, cells)
+	key := p.keyOf(p.shapeColumns, cells)
 	if known := p.knownShapes[string(key)]; known != nil {
 		return known, nil
 	}
 	d := newDemand()
 	var texts [fieldCount]string
-	for i := range p.header.shape {
-		c := &p.header.shape[i]
+	for i := range p.shapeColumns {
+		c := &p.shapeColumns[i]
 		text := cell.Trim(cells[c.index])
 		if c.field >= fieldGPUType {
 			texts[c.field] = string(cell.Text(text))
@@ -100,7 +100,7 @@ func (p *rowParser) readAmount(d *demand, c *column, text []byte) (err error) {
 		}
 		return nil
 	}
-	if c.field == fieldPods && p.dialect.slurm {
+	if c.field == fieldPods && p.slurm {
 		if d.pods, err = slurmCount(string(text)); err == nil {
 			return nil
 		}
@@ -161,7 +161,7 @@ func (p *rowParser) completeShape(d *demand, texts *[fieldCount]string) (*sim.Sh
 
 // statesResources reports whether any column gives an amount.
 func (h *header) statesResources() bool {
-	return slices.ContainsFunc(h.shape, func(c column) bool {
+	return slices.ContainsFunc(h.shapeColumns, func(c column) bool {
 		return c.field.isQuantity() || c.field >= fieldAllocTRES && c.field <= fieldGRES
 	})
 }
@@ -201,7 +201,7 @@ func (p *rowParser) shapeOfSets(text string, summary *demand) (*sim.Shape, error
 		}
 		sets[i] = sim.PodSet{Pods: c.Pods, Requests: requestsOf(amounts), GPUType: c.GPUType, Constraints: c.Constraints}
 	}
-	shape, err := p.catalog.shape(sets...)
+	shape, err := p.shape(sets...)
 	if err != nil {
 		return nil, fmt.Errorf("pod_sets: %w", err)
 	}

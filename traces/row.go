@@ -36,7 +36,7 @@ func (w *row) stamp(f field) sim.Stamp { return sim.Stamp{At: w.time(f), Known: 
 
 func (w *row) number(f field) int32 { return int32(w.time(f)) }
 
-func (w *row) text(f field) []byte {
+func (w *row) cell(f field) []byte {
 	if !w.has(f) {
 		return nil
 	}
@@ -62,7 +62,7 @@ type rowParser struct {
 
 func (r *reader) newRowParser(f *input, h *header) *rowParser {
 	return &rowParser{
-		reader: r, header: h, f: f, nobody: r.catalog.owner(sim.Owner{}),
+		reader: r, header: h, f: f, nobody: r.owner(sim.Owner{}),
 		knownShapes: map[string]*sim.Shape{}, knownOwners: map[string]*sim.Owner{}, knownWords: map[string]string{},
 	}
 }
@@ -70,8 +70,8 @@ func (r *reader) newRowParser(f *input, h *header) *rowParser {
 // parse fills the row from the cells that are not part of the shape or the owner.
 func (p *rowParser) parse(cells [][]byte) error {
 	p.present = 0
-	for i := range p.plain {
-		c := &p.plain[i]
+	for i := range p.plainColumns {
+		c := &p.plainColumns[i]
 		text := cell.Trim(cells[c.index])
 		if len(text) == 0 {
 			continue
@@ -101,13 +101,13 @@ func (p *rowParser) parseValue(c *column, text []byte) (known bool, err error) {
 			err = p.settleClock(text, dated)
 		}
 		*value = int64(t)
-		return t > 0 || !p.dialect.slurm, err
+		return t > 0 || !p.slurm, err
 	case c.field.isLength():
 		t, err = parser.Duration(text, c.time)
 		*value = int64(t)
 	case c.field != fieldPriority:
 		*value, err = parser.Integer(text, 0, maxFails)
-	case p.dialect.slurm:
+	case p.slurm:
 		// Without a priority plugin Slurm counts down from 2^32, which is only submit
 		// order; squeue may print a fraction of that.
 		v, bad := parser.Number(text)
@@ -128,7 +128,7 @@ func isUnlimited(text []byte) bool {
 }
 
 func (p *rowParser) settleClock(text []byte, dated bool) error {
-	if p.dialect.slurm {
+	if p.slurm {
 		p.f.dated = true // its bare numbers are seconds since 1970
 		return nil
 	}
@@ -152,28 +152,30 @@ func (p *rowParser) keyOf(columns []column, cells [][]byte) []byte {
 }
 
 func (p *rowParser) ownerOf(cells [][]byte) *sim.Owner {
-	if len(p.header.owner) == 0 {
+	if len(p.ownerColumns) == 0 {
 		return p.nobody
 	}
-	key := p.keyOf(p.header.owner, cells)
+	key := p.keyOf(p.ownerColumns, cells)
 	if known := p.knownOwners[string(key)]; known != nil {
 		return known
 	}
 	var o sim.Owner
 	parts := [...]*string{&o.Queue, &o.User, &o.Account, &o.QOS, &o.Namespace, &o.PriorityClass}
-	for _, c := range p.header.owner {
-		*parts[c.field-fieldQueue] = string(cell.Text(cell.Trim(cells[c.index])))
+	for _, c := range p.ownerColumns {
+		if name := string(cell.Text(cell.Trim(cells[c.index]))); name != "(null)" || !p.slurm {
+			*parts[c.field-fieldQueue] = name
+		}
 	}
-	if p.dialect.slurm {
+	if p.slurm {
 		o.Queue, _, _ = strings.Cut(o.Queue, ",") // a waiting job may name several partitions
 	}
-	p.knownOwners[string(key)] = p.catalog.owner(o)
-	return p.catalog.owner(o)
+	p.knownOwners[string(key)] = p.owner(o)
+	return p.owner(o)
 }
 
 // state returns the outcome cell as stateWord writes it.
 func (p *rowParser) state() string {
-	text := p.row.text(fieldOutcome)
+	text := p.cell(fieldOutcome)
 	word, known := p.knownWords[string(text)]
 	if !known {
 		word = stateWord(string(text))
@@ -186,7 +188,7 @@ func (p *rowParser) id() string {
 	if !p.has(fieldID) {
 		return p.rowNumber()
 	}
-	return p.reader.text(p.texts[fieldID])
+	return p.text(p.texts[fieldID])
 }
 
 // job returns the row's job, but for its id and details.
@@ -208,11 +210,11 @@ const jobFields = 1<<fieldID | 1<<fieldSubmit | 1<<fieldDuration | 1<<fieldLimit
 func (p *rowParser) detailsOf(job *sim.Job) (*sim.Details, error) {
 	d := sim.Details{
 		Cancel: p.stamp(fieldCancel), Container: p.stamp(fieldContainer), Hold: p.time(fieldHold),
-		After: spacedNames(p.row.text(fieldAfter)), Locks: spacedNames(p.row.text(fieldLocks)),
+		After: spacedNames(p.cell(fieldAfter)), Locks: spacedNames(p.cell(fieldLocks)),
 		Recorded: sim.Recorded{
 			Created: p.stamp(fieldCreated), Admitted: p.stamp(fieldAdmitted), ContainerStarted: p.stamp(fieldContainerStarted),
 			FirstStart: p.stamp(fieldFirstStart), Start: p.stamp(fieldStart), End: p.stamp(fieldEnd),
-			Preemptions: p.number(fieldPreemptions), Flavor: p.reader.text(p.row.text(fieldFlavor)),
+			Preemptions: p.number(fieldPreemptions), Flavor: p.text(p.cell(fieldFlavor)),
 		},
 	}
 	if p.time(fieldEligible) > job.Submit {
@@ -222,13 +224,13 @@ func (p *rowParser) detailsOf(job *sim.Job) (*sim.Details, error) {
 	if p.of[fieldStart] == nil && p.has(fieldWait) {
 		history.Start = sim.At(job.Submit + p.time(fieldWait))
 	}
-	if p.of[fieldEnd] == nil && !p.dialect.slurm && history.Start.Known && job.Duration >= 0 {
+	if p.of[fieldEnd] == nil && !p.slurm && history.Start.Known && job.Duration >= 0 {
 		history.End = sim.At(history.Start.At + job.Duration)
 	}
 	if p.has(fieldOutcome) {
 		var known bool
 		history.Outcome, known = outcomeWords[p.state()]
-		if text := p.row.text(fieldOutcome); !known && !cell.Absent(text) && p.of[fieldOutcome].rank == 0 {
+		if text := p.cell(fieldOutcome); !known && !cell.Absent(text) && p.of[fieldOutcome].rank == 0 {
 			return nil, fmt.Errorf("outcome: %.60q is not known; write succeeded, failed, cancelled, rejected, running or pending", text)
 		}
 	}

@@ -127,11 +127,12 @@ func joinLists(cells [][]byte) [][]byte {
 	for _, c := range cells {
 		key, _, isTRES := strings.Cut(string(c), "=")
 		last := len(joined) - 1
-		switch {
-		case isTRES && len(keys) > 0 && len(keys) < 100 && !slices.Contains(keys, key) && !(key == "billing" || key == "cpu" && keys[len(keys)-1] > key),
-			last >= 0 && len(joined[last]) < 1000 && bytes.Count(joined[last], []byte("[")) > bytes.Count(joined[last], []byte("]")):
+		// A list of resources names each once, and starts with billing or else with cpu.
+		startsList := len(keys) == 0 || len(keys) > 100 || slices.Contains(keys, key) || key == "billing" || key == "cpu" && keys[len(keys)-1] > key
+		inBrackets := last >= 0 && len(joined[last]) < 1000 && bytes.Count(joined[last], []byte("[")) > bytes.Count(joined[last], []byte("]"))
+		if isTRES && !startsList || inBrackets {
 			joined[last] = slices.Concat(joined[last], []byte(","), c)
-		default:
+		} else {
 			joined, keys = append(joined, c), keys[:0]
 		}
 		if isTRES {
@@ -144,7 +145,7 @@ func joinLists(cells [][]byte) [][]byte {
 // checkCut looks for the "+" with which sacct ends a value that is wider than its column.
 func (p *rowParser) checkCut(cells [][]byte) error {
 	isCut := func(c column) bool { return bytes.HasSuffix(cell.Trim(cells[c.index]), []byte("+")) }
-	for _, c := range slices.Concat(p.plain, p.header.owner) {
+	for _, c := range slices.Concat(p.plainColumns, p.ownerColumns) {
 		switch {
 		case !isCut(c) || c.field == fieldOutcome || c.field == fieldID && bytes.ContainsAny(cells[c.index], ".["):
 		case c.field.isOwner() || c.field == fieldLimit:
@@ -166,7 +167,7 @@ func (p *rowParser) isStep(cells [][]byte) bool {
 		return false
 	}
 	job, whole := bytes.CutSuffix(cell.Trim(cells[id.index]), []byte(".0"))
-	runs := p.reader.slurm.all
+	runs := p.slurmRuns.all
 	if !whole || user == nil || len(cell.Trim(cells[user.index])) == 0 || len(runs) > 0 && runs[len(runs)-1].ID == string(job) {
 		return true
 	}
@@ -206,7 +207,7 @@ func (p *rowParser) addSlurmRow(cells [][]byte, at place) error {
 		h.Start = sim.Stamp{}
 	}
 	return p.addRun(slurmRun{
-		Job: job, at: at, state: state, cluster: p.reader.text(p.row.text(fieldCluster)), dependency: p.reader.text(p.row.text(fieldDependency)),
-		held: isHold(string(p.row.text(fieldReason))) || p.of[fieldEligible] != nil && !p.has(fieldEligible),
+		Job: job, at: at, state: state, cluster: p.text(p.cell(fieldCluster)), dependency: p.text(p.cell(fieldDependency)),
+		held: isHold(string(p.cell(fieldReason))) || p.of[fieldEligible] != nil && !p.has(fieldEligible),
 	})
 }

@@ -33,17 +33,18 @@ func isHold(reason string) bool {
 }
 
 func (r *reader) addRun(run slurmRun) error {
-	s, h := &r.slurm, &run.Details.Recorded
+	s, h := &r.slurmRuns, &run.Details.Recorded
 	if len(s.all) >= maxJobs {
 		return r.tooMany(run.at)
 	}
 	// squeue shows when it expects a job to start and to end.
-	if h.Outcome == sim.Pending {
+	switch h.Outcome {
+	case sim.Pending:
 		// An array's throttle also makes its tasks ineligible, but only for a while.
 		if h.Start, h.End = (sim.Stamp{}), (sim.Stamp{}); run.held && !strings.Contains(run.ID, "%") {
 			run.Details.Eligible = units.Never
 		}
-	} else if h.Outcome == sim.Running {
+	case sim.Running:
 		h.End = sim.Stamp{}
 	}
 	if !h.End.Known {
@@ -64,7 +65,7 @@ func (r *reader) addRun(run slurmRun) error {
 }
 
 func (r *reader) joinSlurm() error {
-	s := &r.slurm
+	s := &r.slurmRuns
 	s.last = nil
 	r.expect(len(s.all))
 	var runs []*slurmRun

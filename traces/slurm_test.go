@@ -41,7 +41,7 @@ func TestEveryExportOfOneSlurmCluster(t *testing.T) {
 			t.Errorf("%s, %d unfinished, %v GPU-seconds; want 22 jobs and %v", trace.Files[0], len(trace.Unfinished), gpuSeconds(trace.Jobs), want)
 		}
 	}
-	for file, cause := range map[string]string{"default.txt": "no submit times", "fixed.txt": "cut \"billing=1+\" short", "noheader.txt": "--columns", "squeue.txt": "squeue -a"} {
+	for file, cause := range map[string]string{"default.txt": "no submit times", "fixed.txt": "cut \"billing=1+\" short", "noheader.txt": "--columns", "squeue.txt": "squeue -a -O"} {
 		_, err := readPaths(Options{}, "testdata/messy/"+file)
 		wantError(t, err, cause, "export again with")
 	}

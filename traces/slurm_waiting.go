@@ -51,7 +51,7 @@ func (r *reader) addWaiting(runs []*slurmRun) error {
 			continue
 		}
 		if strings.Contains(run.ID, "[") {
-			r.warnf("%s: the task list of %.40q is cut short, so it counts as one job; export with SLURM_BITSTR_LEN=0", r.where(run.at), run.ID)
+			r.warnf("%s: some lists of array tasks are cut short, and count as one job each; export with SLURM_BITSTR_LEN=0", r.files[run.at.file].Name)
 		}
 		q.remember(run.ID)
 	}

@@ -47,7 +47,7 @@ func (r *reader) readTable(f *input, s *Source, head []byte) error {
 	}
 	rows := table.NewReader(s, layout)
 	if h.slurm {
-		r.slurm.all = slices.Grow(r.slurm.all, likelyRows(s, head))
+		r.slurmRuns.all = slices.Grow(r.slurmRuns.all, likelyRows(s, head))
 		return p.readSlurm(rows, layout)
 	}
 	r.expect(likelyRows(s, head))
@@ -86,13 +86,13 @@ func (r *reader) checkHeader(f *input, h *header, head []byte) error {
 // survey learns from the first rows how the file writes numbers and dates.
 func (p *rowParser) survey(head []byte, layout table.Layout) error {
 	parser := &p.f.parser
-	if parser.PointIsLikely = layout.Separator != ";"; p.dialect.slurm && parser.Decimal == 0 {
+	if parser.PointIsLikely = layout.Separator != ";"; p.slurm && parser.Decimal == 0 {
 		parser.Decimal = '.'
 	}
 	if len(head) == headSize {
 		head = head[:bytes.LastIndexAny(head, "\r\n")+1]
 	}
-	columns := slices.DeleteFunc(slices.Concat(p.plain, p.header.shape), func(c column) bool {
+	columns := slices.DeleteFunc(slices.Concat(p.plainColumns, p.shapeColumns), func(c column) bool {
 		return c.field == fieldID || c.field > fieldResource
 	})
 	var sample [][]string
@@ -125,7 +125,7 @@ func (p *rowParser) checkDayNumbers(sample [][]string) error {
 	if submit.unit != "" || len(sample) == 0 {
 		return nil
 	}
-	likely := p.dialect.slurm
+	likely := p.slurm
 	for _, texts := range sample {
 		at, err := parser.Number([]byte(texts[fieldSubmit]))
 		if texts[fieldSubmit] != "" && (err != nil || at < year2009 || at >= year2064) {
@@ -140,7 +140,7 @@ func (p *rowParser) checkDayNumbers(sample [][]string) error {
 		}
 	}
 	var fix []string
-	for _, c := range p.plain {
+	for _, c := range p.plainColumns {
 		if c.field.isInstant() {
 			fix = append(fix, fmt.Sprintf("%s=%s:excel", c.field, c.name))
 		}
@@ -180,7 +180,7 @@ func (p *rowParser) aside(cells [][]byte) string {
 	if submit := p.of[fieldSubmit].index; submit < len(cells) && string(cell.Trim(cells[submit])) == p.names[submit] {
 		return "repeated header"
 	}
-	if cell.IsTotal(string(first)) && !slices.ContainsFunc(p.header.owner, func(c column) bool { return c.index == 0 }) {
+	if cell.IsTotal(string(first)) && !slices.ContainsFunc(p.ownerColumns, func(c column) bool { return c.index == 0 }) {
 		return "row of totals"
 	}
 	return ""

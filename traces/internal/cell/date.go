@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -255,6 +256,8 @@ func (p *Parser) learnOrder(first, second int) {
 	}
 }
 
+var fillerWords = strings.Fields("st nd rd th mon tue wed thu fri sat sun")
+
 // spelledDate reads a date with an English month: "2 Mar 2026", "Mon, March 2nd, 2026".
 func spelledDate(text string) (year, month, day int) {
 	var numbers []string
@@ -264,7 +267,7 @@ func spelledDate(text string) (year, month, day int) {
 			numbers = append(numbers, word)
 		case monthNamed(word) > 0 && month == 0:
 			month = monthNamed(word)
-		case !strings.Contains(" st nd rd th mon tue wed thu fri sat sun ", " "+lower[:min(3, len(lower))]+" "):
+		case !slices.Contains(fillerWords, lower[:min(3, len(lower))]):
 			return 0, 0, 0
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -98,7 +99,7 @@ func (w *Workflow) Unpack() error {
 	if stored := w.Status.StoredWorkflowTemplateSpec; stored != nil {
 		own := w.Spec
 		w.Spec = *stored
-		w.Spec.Shutdown, w.Spec.Templates = own.Shutdown, append(own.Templates, stored.Templates...)
+		w.Spec.Shutdown, w.Spec.Templates = own.Shutdown, slices.Concat(own.Templates, stored.Templates)
 		if own.Priority != nil {
 			w.Spec.Priority = own.Priority
 		}

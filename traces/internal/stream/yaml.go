@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -73,7 +74,7 @@ func (c *converter) objects(node *yaml.Node, list *Item) error {
 	for i := 0; i+1 < len(node.Content); i += 2 {
 		if items := node.Content[i+1]; node.Content[i].Value == "items" && items.Kind == yaml.SequenceNode {
 			rest := *node
-			rest.Content = append(node.Content[:i:i], node.Content[i+2:]...)
+			rest.Content = slices.Concat(node.Content[:i], node.Content[i+2:])
 			return c.emit(&rest, nil, func(list *Item) error { return c.objects(items, list) })
 		}
 	}

@@ -24,9 +24,10 @@ func (t *Reader) split() bool {
 	default:
 		start, separator := 0, t.separator[0]
 		for i, c := range line {
-			if c == separator {
+			switch c {
+			case separator:
 				cells, start = append(cells, line[start:i]), i+1
-			} else if c == '"' {
+			case '"':
 				return t.splitQuoted()
 			}
 		}
