@@ -33,7 +33,8 @@ func (h *Heat) draw(f frame) vg.Length {
 	if colors.Tight = true; colors.Min >= colors.Max {
 		colors.cover(slices.Concat(h.Values...))
 	}
-	colors.Log = colors.Log && colors.Min > 0
+	// On an even scale, a few very large values would leave all other cells alike.
+	colors.Log = colors.Min > 0 && (colors.Log || colors.Max > 30*colors.Min)
 	f.top = f.paragraph(headingText, h.Value.Title, f.top)
 	f.top = f.colorBar(&colors, f.top+4)
 	f.top = f.paragraph(smallText, h.Y.Title, f.top+4) + 4
@@ -52,11 +53,7 @@ func (h *Heat) draw(f frame) vg.Length {
 	for shade, path := range cells {
 		f.fill(shadeColor(shade), path)
 	}
-	for row, values := range h.Values {
-		for column, v := range values {
-			f.writeCell(column, row, v, &colors)
-		}
-	}
+	f.writeCells(h.Values, &colors)
 	return bottom
 }
 
@@ -84,17 +81,22 @@ func (f *frame) cell(column, row int) (left, top, right, bottom vg.Length) {
 	return whole(f.pageX(x - 0.5)), whole(f.pageY(y + 0.5)), whole(f.pageX(x + 0.5)), whole(f.pageY(y - 0.5))
 }
 
-func (f *frame) writeCell(column, row int, value float64, colors *scale) {
-	left, top, right, bottom := f.cell(column, row)
-	if bottom-top < 13 || right-left < 24 {
+// writeCells writes all the values or none, as a few short ones would seem to matter more.
+func (f *frame) writeCells(grid [][]float64, colors *scale) {
+	left, top, right, bottom := f.cell(0, 0)
+	tooWide := func(v float64) bool { return f.measure(smallText, colors.Unit.Format(v))+3 > right-left }
+	if bottom-top < 13 || slices.ContainsFunc(slices.Concat(grid...), tooWide) {
 		return
 	}
-	style, text := textStyle{size: smallText.size, color: Ink}, colors.Unit.Format(value)
-	if colors.shade(value) > heatShades*3/5 {
-		style.color = color.White
-	}
-	if f.measure(style, text)+3 <= right-left {
-		f.write(style, text, (left+right)/2, (top+bottom)/2, draw.XCenter)
+	for row, values := range grid {
+		for column, v := range values {
+			style := textStyle{size: smallText.size, color: Ink}
+			if colors.shade(v) > heatShades*3/5 {
+				style.color = color.White
+			}
+			left, top, right, bottom := f.cell(column, row)
+			f.write(style, colors.Unit.Format(v), (left+right)/2, (top+bottom)/2, draw.XCenter)
+		}
 	}
 }
 
