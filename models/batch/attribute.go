@@ -8,9 +8,12 @@ import (
 
 // attribute names the cause of every wait after a pass, a class or a lane at a time.
 func (g *Gate) attribute() {
-	for _, c := range g.classes {
-		if cause := g.causeOf(c); cause != c.clock.Cause() {
-			g.port.Charge(&c.clock, cause)
+	if g.attributed != g.version || g.slurm != nil {
+		g.attributed = g.version
+		for _, c := range g.classes {
+			if cause := g.causeOf(c); cause != c.clock.Cause() {
+				g.port.Charge(&c.clock, cause)
+			}
 		}
 	}
 	fresh := g.fresh
@@ -45,7 +48,7 @@ func (g *Gate) causeOf(c *class) sim.Cause {
 	switch {
 	case c.demand.GPUs > g.cluster.FreeGPUs():
 		return sim.CauseCapacity
-	case g.fits(c):
+	case g.cluster.Undivided() || g.fits(c):
 		if g.slurm != nil && g.slurm.unseen && len(g.heads) == 0 {
 			return sim.CauseDispatch
 		}

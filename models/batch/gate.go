@@ -87,9 +87,9 @@ type Gate struct {
 	classes []*class
 	// placed lists the jobs that hold nodes; see account.
 	placed []*entry
-	// version changes with whatever is free.
-	version  uint64
-	capacity int64
+	// version changes with whatever is free. The classes' causes are as of attributed.
+	version, attributed uint64
+	capacity            int64
 
 	walk
 	handover

@@ -203,6 +203,7 @@ func (g *Gate) enqueue(e *entry) {
 		l.at, g.lanes = len(g.lanes), append(g.lanes, l)
 		if l.class.lanes++; l.class.lanes == 1 {
 			l.class.at, g.classes = len(g.classes), append(g.classes, l.class)
+			g.attributed = 0
 		}
 	}
 	l.jobs.insert(&e.item)
