@@ -169,8 +169,9 @@ quota:
 
 func TestQuotaPreemptionPolicies(t *testing.T) {
 	const (
-		lowThenHigh = withRank + "low,0,20,8,0 high,5,5,8,1"
-		borrowed    = withBoth + "a,0,20,4,x,5 b,1,20,4,x,5 c,5,5,4,y,0"
+		lowThenHigh    = withRank + "low,0,20,8,0 high,5,5,8,1"
+		preferEvicting = "quota.queues.x.preemption.within=lower-priority quota.queues.x.fungibility.borrow=next quota.queues.x.fungibility.prefer=preemption"
+		borrowed       = withBoth + "a,0,20,4,x,5 b,1,20,4,x,5 c,5,5,4,y,0"
 	)
 	tellQuotaStories(t, []quotaStory{
 		{"nothing is evicted by default", quotaCase{eightGPUs, "", lowThenHigh}, "low=0 high=21"},
@@ -182,6 +183,10 @@ func TestQuotaPreemptionPolicies(t *testing.T) {
 		{"priority spares a higher borrower", quotaCase{twoInCohort, "preemption.policy=priority", borrowed}, "a=0 b=1 c=21"},
 		{"classic reclaims from it", quotaCase{twoInCohort, "preemption.policy=classic", borrowed}, "a=0 b=1>11 c=5"},
 		{"and so does fair sharing", quotaCase{twoInCohort, "preemption.policy=fair-sharing", borrowed}, "a=0 b=1>11 c=5"},
+		{"a queue may prefer evicting to borrowing", quotaCase{twoFlavors, preferEvicting, withBoth + "a,0,20,4,x,0 b,1,20,4,x,0 c,5,5,4,x,1"}, "a=0:f1 b=1>5:f1 c=5:f2"},
+		{"one resource is borrowed and another taken by eviction", quotaCase{twoInCohort,
+			preferEvicting + " quota.queues.x.nominal.cpu=1 quota.queues.y.nominal.cpu=8 quota.queues.y.nominal.gpu=0",
+			"id,submit,duration,gpu,cpu,queue,priority a,0,20,4,1,x,0 b,5,5,4,2,x,1"}, "a=0>11 b=5"},
 		{"a queue within its quota is safe", quotaCase{twoInCohort, "preemption.policy=priority", withBoth + "a,0,20,4,x,0 b,1,5,8,y,9"}, "a=0 b=21"},
 		{"fair sharing compares the cohorts that the queues are in", quotaCase{`
 quota:

@@ -105,7 +105,8 @@ func (w *workload) forgetScan() { w.resume = w.resume[:0] }
 func (g *Gate) scan(h *head, index int) {
 	q, d := h.queue, &h.class.kind.demands[index]
 	var chosen *option
-	best, from := grade{mode: noFit}, 0
+	var best, need grade
+	from := 0
 	for _, b := range h.resume {
 		if b.demand == index {
 			from = b.position
@@ -117,10 +118,10 @@ func (g *Gate) scan(h *head, index int) {
 			continue
 		}
 		g.found = nil
-		got := g.gradeFlavor(h, o)
+		got, all := g.gradeFlavor(h, o)
 		stop := got.mode > noVictims && (got.mode == fit || !q.nextOnPreempt) && (got.level == 0 || !q.nextOnBorrow)
 		if stop || g.better(q, got, best) {
-			chosen, best, h.victims = o, got, append(h.victims[:0], g.found...)
+			chosen, best, need, h.victims = o, got, all, append(h.victims[:0], g.found...)
 		}
 		if stop {
 			if o.position+1 < d.flavors {
@@ -129,36 +130,34 @@ func (g *Gate) scan(h *head, index int) {
 			break
 		}
 	}
-	h.mode, h.level = min(h.mode, best.mode), max(h.level, best.level)
+	h.mode, h.level = min(h.mode, need.mode), max(h.level, need.level)
 	if chosen == nil {
 		return
 	}
 	h.claims, h.flavors = addClaims(h.claims, chosen.claims), append(h.flavors, chosen.flavor)
-	if best.mode == fit {
+	if need.mode == fit {
 		return
 	}
 	for _, c := range chosen.claims {
-		amount := ledger.AmountOf(h.claims, c.Cell)
-		if amount <= q.node.Free(c.Cell) {
-			// A cell that fits may borrow further up than the worst one does.
-			level, _ := q.node.Level(c.Cell, amount)
-			h.level = max(h.level, level)
-		} else if !slices.Contains(h.contested, c.Cell) {
+		if ledger.AmountOf(h.claims, c.Cell) > q.node.Free(c.Cell) && !slices.Contains(h.contested, c.Cell) {
 			h.contested = append(h.contested, c.Cell)
 		}
 	}
 }
 
-// gradeFlavor returns the grade of an option's worst cell.
-func (g *Gate) gradeFlavor(h *head, o *option) grade {
-	worst := grade{mode: fit}
+// gradeFlavor returns the grade of an option's worst cell, by which flavors are
+// ranked, and what its cells need together: their lowest mode and highest level.
+func (g *Gate) gradeFlavor(h *head, o *option) (worst, all grade) {
+	worst, all = grade{mode: fit}, grade{mode: fit}
 	for i, c := range o.claims {
 		c.Amount += ledger.AmountOf(h.claims, c.Cell)
-		if got := g.gradeCell(h, c, worst.mode != noFit); i == 0 || g.better(h.queue, worst, got) {
+		got := g.gradeCell(h, c, all.mode != noFit)
+		if i == 0 || g.better(h.queue, worst, got) {
 			worst = got
 		}
+		all = grade{min(all.mode, got.mode), max(all.level, got.level)}
 	}
-	return worst
+	return worst, all
 }
 
 func (g *Gate) gradeCell(h *head, c ledger.Claim, search bool) grade {

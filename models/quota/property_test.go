@@ -61,6 +61,9 @@ func drawConfig(t *rapid.T) *quota.Config {
 			},
 			Fungibility: quota.Fungibility{Borrow: pick(t, "on borrow", "stop", "next"), Preempt: pick(t, "on preempt", "next", "stop")},
 		}
+		if q.Fungibility.Borrow == "next" && q.Fungibility.Preempt == "next" {
+			q.Fungibility.Prefer = pick(t, "prefer", "borrowing", "preemption")
+		}
 		if q.Preemption.Reclaim != "never" {
 			q.Preemption.Borrow = pick(t, "borrow", "never", "lower-priority")
 		}
