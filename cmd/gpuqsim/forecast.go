@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/spf13/pflag"
 
 	"github.com/gpuqsim/gpuqsim/experiments/forecast"
@@ -26,12 +28,18 @@ func setupForecast(flags *pflag.FlagSet) func(*console, []string) error {
 	var opts forecast.Options
 	flags.StringVar(&opts.Now, "now", "", "the `time` of the snapshot, as a date or since second 0 (default: its latest stamp)")
 	flags.StringArrayVar(&opts.Add, "add", nil, "ask about one more `job`, as in 'gpu=8,duration=2h,queue=q'; may be repeated")
+	flags.Func("arrivals", "expect the jobs of the last `period`, as in 1d, to come once more", func(text string) error {
+		return opts.Arrivals.UnmarshalText([]byte(text))
+	})
 	input, output, out := addInputFlags(flags), addFormatFlag(flags), addOutFlag(flags)
 	flags.Lookup("replications").Usage = "take the median and the range of `N` runs (default 1, or 50 if anything is random)"
 	return func(c *console, files []string) error {
 		s, err := input.load(c, files)
 		if err != nil {
 			return err
+		}
+		if n := len(s.Trace().Unfinished); n > 0 {
+			c.note(fmt.Sprintf("the running and pending jobs (%d) are not skipped here: they are the snapshot", n))
 		}
 		dir, err := out.open(s.Files, append(plots.RunFiles(), jobsFile, eventsFile)...)
 		if err != nil {

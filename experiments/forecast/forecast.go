@@ -31,6 +31,8 @@ type Options struct {
 	Now string
 	// Add lists further jobs, each as "gpu=8,duration=2h,queue=q".
 	Add []string
+	// Arrivals has the jobs of this long before the snapshot come once more after it.
+	Arrivals sim.Time
 	// Log keeps the first replication's events.
 	Log bool
 }
@@ -90,7 +92,7 @@ func prepare(in *scenario.Inputs, opts Options) (*plan, []string, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	q, err := takeSnapshot(s, opts.Now)
+	q, err := takeSnapshot(s, opts)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -138,8 +140,8 @@ func (p *plan) notes() (notes []string) {
 	if p.rewound > 0 {
 		notes = append(notes, "The export goes on past the snapshot. Later arrivals and run times were set aside.")
 	}
-	if len(p.scenario.Workload().Generate) == len(p.additions) {
-		notes = append(notes, "No further job is taken to arrive; one that does may go first.")
+	if len(p.scenario.Workload().Generate) == len(p.additions) && len(p.expected) == 0 {
+		notes = append(notes, "No further job is taken to arrive; one that does may go first. See --arrivals.")
 	}
 	return notes
 }

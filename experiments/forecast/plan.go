@@ -58,7 +58,7 @@ func (p *plan) random() bool {
 			return true
 		}
 	}
-	return p.scenario.Random || slices.ContainsFunc(p.additions, func(a addition) bool { return !a.timed })
+	return p.scenario.Random || len(p.expected) > 0 || slices.ContainsFunc(p.additions, func(a addition) bool { return !a.timed })
 }
 
 // jobs returns the jobs of one replication, in submit order.
@@ -126,7 +126,7 @@ func (p *plan) enqueue(j *sim.Job, release sim.Time) {
 	d.Eligible = max(d.Eligible, release)
 }
 
-// arrivals returns the generated and added jobs. Their second 0 is the snapshot.
+// arrivals returns the jobs to come. For generators, second 0 is the snapshot.
 func (p *plan) arrivals(stream sim.Stream) ([]sim.Job, error) {
 	w, clock := p.scenario.Workload(), &traces.Trace{}
 	if !p.origin.IsZero() {
@@ -143,7 +143,7 @@ func (p *plan) arrivals(stream sim.Stream) ([]sim.Job, error) {
 			j.Duration = -1
 		}
 	}
-	return jobs, err
+	return append(jobs, p.expected...), err
 }
 
 func (p *plan) addition(id string) *addition {

@@ -20,11 +20,14 @@ type snapshot struct {
 	// held jobs wait for a person, and are not simulated.
 	running, pending, held []sim.Job
 	finished               []sim.Job
+	// expected jobs have yet to arrive.
+	expected []sim.Job
 	// rewound is the number of jobs whose later history was set aside.
 	rewound int
 }
 
-func takeSnapshot(s *scenario.Scenario, now string) (*snapshot, error) {
+func takeSnapshot(s *scenario.Scenario, opts Options) (*snapshot, error) {
+	now := opts.Now
 	trace := *s.Trace()
 	trace.Origin, trace.Jobs = s.Origin, slices.Concat(trace.Jobs, trace.Unfinished)
 	if len(trace.Jobs) == 0 {
@@ -51,6 +54,7 @@ func takeSnapshot(s *scenario.Scenario, now string) (*snapshot, error) {
 	}
 	for i := range jobs {
 		q.add(jobs[i])
+		q.expect(jobs[i], opts.Arrivals)
 	}
 	q.settleDependencies()
 	q.startClockAtFirstSubmit()
@@ -102,6 +106,18 @@ func (q *snapshot) add(j sim.Job) {
 	}
 }
 
+// expect has a job of the last period come again one period later.
+func (q *snapshot) expect(j sim.Job, period sim.Time) {
+	if j.Submit > q.now || j.Submit <= q.now-period {
+		return
+	}
+	if h := j.More().Recorded; !h.Start.Known || !h.End.Known || h.End.At > q.now {
+		j.Duration = -1
+	}
+	j.ID, j.Submit, j.Fails, j.Details = j.ID+"~again", j.Submit+period, 0, &sim.Details{Locks: j.More().Locks, Container: j.More().Container}
+	q.expected = append(q.expected, j)
+}
+
 // settleDependencies holds the jobs that are after held ones, and forgets
 // dependencies on jobs that have ended.
 func (q *snapshot) settleDependencies() {
@@ -144,7 +160,7 @@ func (q *snapshot) startClockAtFirstSubmit() {
 	if q.now += by; !q.origin.IsZero() {
 		q.origin = wallClock(q.origin, -by)
 	}
-	for _, jobs := range [][]sim.Job{q.running, q.pending, q.held} {
+	for _, jobs := range [][]sim.Job{q.running, q.pending, q.held, q.expected} {
 		for i := range jobs {
 			d := jobs[i].Details
 			if jobs[i].Submit += by; d.Eligible != 0 {

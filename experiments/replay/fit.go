@@ -18,9 +18,9 @@ const (
 	minFitJobs = 4
 	// maxFitJobs bounds the jobs of each trial; overheads show in far fewer.
 	maxFitJobs = 5000
-	// A trial with more settings must beat a simpler one by this part of its
-	// error, and by this many seconds, or it may only be fitting noise.
-	clearShare, clearSeconds = 0.1, 0.3
+	// Each setting must lower the error by this share and these seconds, which is
+	// the rounding of most exports, or it may only be fitting noise.
+	settingShare, settingSeconds = 0.1, 0.5
 )
 
 // A Fit tells which overheads were estimated on the first half of the jobs.
@@ -65,7 +65,7 @@ func (p *player) fit() (*Fit, error) {
 				trials = append(trials, slices.Concat(measured, timers, choice, startup))
 			}
 		}
-		i, err := p.simplestGood(trials, sample)
+		i, err := p.best(trials, sample)
 		if err != nil {
 			return nil, err
 		}
@@ -75,25 +75,19 @@ func (p *player) fit() (*Fit, error) {
 	return &Fit{Set: settingsMap(best), Jobs: len(sample.starts), Unfitted: unfitted.Error.GroupError}, nil
 }
 
-// simplestGood returns the best of the trials with the fewest settings that come
-// near the least error.
-func (p *player) simplestGood(trials []trial, sample *sample) (int, error) {
-	errs := make([]float64, len(trials))
+// best returns the trial with the least error, once each setting has been paid for.
+func (p *player) best(trials []trial, sample *sample) (int, error) {
+	scores := make([]float64, len(trials))
 	err := run.Each(len(trials), false, func(i int) error {
 		s, err := p.resolve(trials[i]...)
-		if err == nil {
-			errs[i], err = sample.errorUnder(s)
+		if err != nil {
+			return err
 		}
+		seconds, err := sample.errorUnder(s)
+		scores[i] = seconds + float64(float64(len(trials[i]))*(settingSeconds+float64(settingShare*seconds)))
 		return err
 	})
-	least, best := slices.Min(errs), -1
-	for i, e := range errs {
-		if e <= least+max(clearSeconds, clearShare*least) &&
-			(best < 0 || cmp.Or(len(trials[i])-len(trials[best]), cmp.Compare(e, errs[best])) < 0) {
-			best = i
-		}
-	}
-	return best, err
+	return slices.Index(scores, slices.Min(scores)), err
 }
 
 // timerTrials lists, for each model in use, the values to try for its timers.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/gpuqsim/gpuqsim/experiments/run"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
@@ -144,10 +145,18 @@ func caveats(s *scenario.Scenario, c *Comparison) (notes []string) {
 	note(len(s.Trace().Unfinished)-len(stillRunning(s)), "Left out, as still waiting at the export: %s. If one blocked others, the waits come out too short.")
 	note(cancelled, "Cancelled at a time that the export does not give: %s. The lock may pass on at another time than it did.")
 	note(repeated, "Started more than once: %s. On both sides their waits run to the last start.")
+	return append(notes, mismatches(s, c)...)
+}
+
+// mismatches tells of what was recorded but could not happen under the configuration.
+func mismatches(s *scenario.Scenario, c *Comparison) (notes []string) {
+	if limit, err := strconv.Atoi(s.Value("lock.limit")); err == nil && c.PeakRunning.Recorded > limit && !s.Given("events") {
+		notes = append(notes, fmt.Sprintf("%d jobs ran at once, but lock.limit is %d. If the limit changed meanwhile, give the change under events.", c.PeakRunning.Recorded, limit))
+	}
 	if s.Given("gpus") && !s.Given("scheduler.backfill") && !s.Given("quota") {
 		predicted := overtakers(c.Jobs, func(p *Pair) sim.Time { return p.Predicted.Start })
 		if recorded := overtakers(c.Jobs, func(p *Pair) sim.Time { return p.Recorded.Start }); recorded > 2*predicted {
-			note(recorded, "Started ahead of an earlier job in the record: %s. Try --set scheduler.backfill=easy.")
+			notes = append(notes, fmt.Sprintf("In the record, %s started ahead of an earlier one. Try --set scheduler.backfill=easy.", jobCount(recorded)))
 		}
 	}
 	return notes

@@ -1,0 +1,167 @@
+package accuracy
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gpuqsim/gpuqsim/experiments/forecast"
+	"github.com/gpuqsim/gpuqsim/experiments/replay"
+	"github.com/gpuqsim/gpuqsim/experiments/scenario"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// exportFiles returns those of the named files that a recording has, compressed or not.
+func exportFiles(folder string, names ...string) (files []string) {
+	for _, name := range names {
+		matches, _ := filepath.Glob(filepath.Join(folder, name+"*"))
+		files = append(files, matches...)
+	}
+	return files
+}
+
+func readExport(t *testing.T, set string, files ...string) (*scenario.Inputs, []scenario.Setting) {
+	t.Helper()
+	var settings []scenario.Setting
+	inputs, err := scenario.Read(files...)
+	if err == nil && set != "" {
+		settings, err = scenario.ParseSettings(set)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return inputs, settings
+}
+
+func replayExport(t *testing.T, set string, fit bool, files ...string) *replay.Comparison {
+	t.Helper()
+	inputs, settings := readExport(t, set, files...)
+	c, _, err := replay.Run(inputs, replay.Options{Settings: settings, Fit: fit})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if c.Error.Drain == nil {
+		t.Fatalf("%s: the model does not drain", files)
+	}
+	return c
+}
+
+// lacking lists the exports that miss 5% by themselves, with what they do not hold.
+// Where a setting can supply that, it must bring them within 5%.
+var lacking = map[string]struct{ what, set string }{
+	"argo/cancel-delete":         {"the deleted Workflows", ""},
+	"argo/limit-raised":          {"the change of limit", "events.raise={at: 27s, set: {lock.limit: 3}}"},
+	"argo/short-batch-limit8":    {"fractions of a second", ""},
+	"argo/short-batch-notify3s":  {"the controller's notify delay", "lock.notify=3s"},
+	"argo/short-batch-requeue2s": {"the controller's requeue time", "lock.requeue=2s"},
+	"slurm/mix-fairshare":        {"the phase of the controller's timers", "scheduler.uptime=30s"},
+}
+
+func TestAccuracyReplayOfExports(t *testing.T) {
+	table := newMarkdownTable(t, "Replay of the exports alone", "recording", "drain (s)", "predicted", "error", "mean wait (s)", "predicted", "the export lacks", "error once given")
+	replayed := 0
+	folders, _ := filepath.Glob("testdata/*/*")
+	for _, folder := range folders {
+		files := exportFiles(folder, "workflows.json", "workloads.json", "sacct.txt")
+		if len(files) == 0 {
+			continue
+		}
+		files = append(files, exportFiles(folder, "pods.json", "semaphore.yaml", "cluster-export.yaml", "slurm.conf", "assoc.txt", "qos.txt")...)
+		name := strings.TrimPrefix(filepath.ToSlash(folder), "testdata/")
+		c, lacks, given := replayExport(t, "", false, files...), lacking[name], ""
+		if lacks.what == "" && math.Abs(*c.Error.Drain) > 0.05 {
+			t.Errorf("%s: the drain is off by %+.1f%%", name, *c.Error.Drain*100)
+		}
+		if lacks.set != "" {
+			off := *replayExport(t, lacks.set, false, files...).Error.Drain * 100
+			if given = fmt.Sprintf("%+.1f%%", off); math.Abs(off) > 5 {
+				t.Errorf("%s with %s: the drain is off by %s", name, lacks.set, given)
+			}
+		}
+		replayed++
+		table.add("%s | %.0f | %.1f | %+.1f%% | %.1f | %.1f | %s | %s", name, *c.Recorded.Drain, *c.Predicted.Drain, *c.Error.Drain*100,
+			c.Recorded.Wait.Mean, c.Predicted.Wait.Mean, lacks.what, given)
+	}
+	if replayed < 46 {
+		t.Errorf("only %d exports were found", replayed)
+	}
+}
+
+func TestFitFindsTheRequeueTime(t *testing.T) {
+	for folder, want := range map[string]string{"short-batch-requeue2s": "2s", "short-batch": "", "mutex": "", "mix-2": ""} {
+		c := replayExport(t, "", true, exportFiles("testdata/argo/"+folder, "workflows.json", "pods.json", "semaphore.yaml")...)
+		if c.Fit.Set["lock.requeue"] != want || len(c.Fit.Set) > 1 || math.Abs(*c.Error.Drain) > 0.02 {
+			t.Errorf("%s: fitted %v with an error of %.3f, want a requeue time of %q", folder, c.Fit.Set, *c.Error.Drain, want)
+		}
+	}
+}
+
+func TestReplayInfersTheSemaphore(t *testing.T) {
+	c := replayExport(t, "", false, exportFiles("testdata/argo/short-batch-limit4", "workflows.json", "pods.json")...)
+	if c.Inferred["lock.limit"] != "4" || !slices.Contains(c.Gaps, "handoff") || math.Abs(c.Recorded.Gap.Handoff-c.Predicted.Gap.Handoff) > 1.5 {
+		t.Errorf("inferred %v, with a recorded gap of %+v and a predicted one of %+v", c.Inferred, c.Recorded.Gap, c.Predicted.Gap)
+	}
+}
+
+func TestAccuracyReplayOfKTH(t *testing.T) {
+	const file = "../../../shared/traces/swf/KTH-SP2.swf"
+	if _, err := os.Stat(file); err != nil {
+		t.Skip("the public traces are not beside the checkout")
+	}
+	table := newMarkdownTable(t, "KTH-SP2, waits in seconds", "side", "mean", "p50", "p95", "p99", "max")
+	c := replayExport(t, "gpus=100, scheduler.backfill=easy", false, file)
+	r, p := c.Recorded.Wait, c.Predicted.Wait
+	// The recorded side has known answers. The predicted one is reported, however far off.
+	if c.Recorded.Jobs.Total != 28481 || math.Abs(r.Mean-15385.26) > 0.01 || r.P50 != 300 || r.P95 != 84780 {
+		t.Errorf("the recorded waits of %v jobs are read as %+v", c.Recorded.Jobs.Total, r)
+	}
+	table.add("recorded | %.0f | %.0f | %.0f | %.0f | %.0f", r.Mean, r.P50, r.P95, r.P99, r.Max)
+	table.add("predicted: 100 processors, EASY | %.0f | %.0f | %.0f | %.0f | %.0f", p.Mean, p.P50, p.P95, p.P99, p.Max)
+	table.add("error | %+.0f%% | %+.0f%% | %+.0f%% | %+.0f%% | %+.0f%%",
+		percentOff(p.Mean, r.Mean), percentOff(p.P50, r.P50), percentOff(p.P95, r.P95), percentOff(p.P99, r.P99), percentOff(p.Max, r.Max))
+}
+
+func TestAccuracyForecast(t *testing.T) {
+	table := newMarkdownTable(t, "Forecast from a Kueue snapshot, seconds from it to the start", "recording", "--arrivals", "job", "recorded", "median", "range")
+	for _, c := range []struct {
+		name, set string
+		// within bounds the error. The others' run times can only be guessed, so they are just reported.
+		within   float64
+		arrivals units.Time
+	}{
+		{"lab-7b", "workload.assume.duration=40s", 0.5, 0},
+		{"random-mix-1", "", math.Inf(1), 0},
+		{"random-mix-1", "", math.Inf(1), units.Minute},
+	} {
+		folder := "testdata/kueue/" + c.name
+		inputs, settings := readExport(t, c.set, exportFiles(folder, "cluster-export.yaml", "snapshot.json")...)
+		r, err := forecast.Run(inputs, forecast.Options{Settings: settings, Arrivals: c.arrivals})
+		if err != nil {
+			t.Fatal(err)
+		}
+		pending := 0
+		for _, observed := range readRows(t, folder+"/observed.csv") {
+			i := slices.IndexFunc(r.Forecast.Jobs, func(j forecast.Job) bool { return j.ID == observed["id"] && j.State == forecast.Pending })
+			if i < 0 {
+				continue
+			}
+			pending++
+			start, _ := observed.number("start")
+			if first, _ := observed.number("first_start"); first > r.Forecast.NowSeconds {
+				start = first
+			}
+			recorded, got := start-r.Forecast.NowSeconds, r.Forecast.Jobs[i].Start
+			if got.High == nil || math.Abs(*got.Median-recorded) > c.within {
+				t.Fatalf("%s: %s started in %.1f s, and the forecast is %+v", c.name, observed["id"], recorded, got)
+			}
+			table.add("%s | %s | %s | %.1f | %.1f | %.1f to %.1f", c.name, c.arrivals, observed["id"], recorded, *got.Median, *got.Low, *got.High)
+		}
+		if pending < 2 {
+			t.Errorf("%s: only %d pending jobs were forecast", c.name, pending)
+		}
+	}
+}
