@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 )
 
 // erlangCWait is the mean wait of an M/M/c queue.
@@ -39,6 +41,7 @@ func TestAccuracyQueueingTheory(t *testing.T) {
 		middle: {every: exp(200s), duration: 50s, priority: 1, queue: middle},
 		low: {every: exp(400s), duration: exp(100s), queue: low}}}`
 	classes := []poissonClass{{200, 40, 40}, {200, 50, 0}, {400, 100, 100}}
+	summaries := map[string]*metrics.Summary{}
 	single := func(duration string) string {
 		return `gpus: 1, workload: {generate: {a: {every: exp(100s), duration: "` + duration + `"}}}`
 	}
@@ -56,13 +59,16 @@ func TestAccuracyQueueingTheory(t *testing.T) {
 		{"Cobham: low", priorities, "low", cobhamWait(2, classes...)},
 	} {
 		file := filepath.Join(t.TempDir(), "queue.yaml")
-		if err := os.WriteFile(file, []byte("{seed: 1, until: 60d, warmup: 1d, starvation: {after: 1y}, "+c.scenario+"}"), 0o600); err != nil {
+		if err := os.WriteFile(file, []byte("{seed: 1, replications: 40, until: 15d, warmup: 12h, starvation: {after: 1y}, "+c.scenario+"}"), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		summary := predict(t, "", file).Summary
+		if summaries[c.scenario] == nil {
+			summaries[c.scenario] = predict(t, "", file).Summary
+		}
+		summary := summaries[c.scenario]
 		wait := summary.ByQueue[c.queue].Wait.Mean
 		low, high, _ := summary.Interval("by_queue", c.queue, "wait_s", "mean")
-		// Half as wide again as the 95% interval is 99%, and it must be narrow to mean anything.
+		// Half as wide again as the 95% interval is over 99%, and it must be narrow to mean anything.
 		half := (high - low) / 2
 		if math.Abs(wait-c.wait) > 1.5*half || half > 0.04*c.wait {
 			t.Errorf("%s: the mean wait is %.2f ± %.2f s, and should be %.2f s", c.name, wait, half, c.wait)

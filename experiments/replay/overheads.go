@@ -96,7 +96,9 @@ func typical(lists ...[]sim.Time) []sim.Time {
 		slices.Sort(list)
 		for _, percent := range []int{10, 50, 90} {
 			if len(list) > 0 {
-				values = append(values, toTenths(percentile(list, percent)))
+				// A model may spend a fraction of a second of its own on the way.
+				value := toTenths(percentile(list, percent))
+				values = append(values, value, value-value%units.Second)
 			}
 		}
 	}

@@ -97,7 +97,7 @@ func TestRunningJobsHoldTheirGPUs(t *testing.T) {
 }
 
 func TestStartupInsideTheRecordedRunIsSpentOnce(t *testing.T) {
-	c := mustReplay(t, "submit,recorded_admitted,start,end\n0,0,0,10\n0,10,10,20\n", "gpus=1, startup.container=2s, startup.process=1s", false)
+	c := mustReplay(t, "submit,admitted,start,end\n0,0,0,10\n0,10,10,20\n", "gpus=1, startup.container=2s, startup.process=1s", false)
 	if *c.Error.DrainSeconds != 0 || c.Error.PerJob.Max != 0 {
 		t.Errorf("got %+v, want no error", c.Jobs)
 	}
