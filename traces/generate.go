@@ -17,14 +17,6 @@ const maxMadeJobs = 10_000_000
 
 var errTooManyMade = fmt.Errorf("that makes more than the limit of %s jobs", units.HumanNumber(maxMadeJobs))
 
-// Generate returns the generators' jobs in submit order, ties in the generators'
-// order. Those without a count make arrivals before until. Every draw is keyed
-// by generator, job and purpose, so changing one setting leaves the other draws
-// as they were.
-func Generate(generators []Generator, until sim.Time, random sim.Stream) ([]sim.Job, error) {
-	return generateAll(generators, pace{until: until, load: 1}, random)
-}
-
 // pace is what the rest of a scenario says about arrivals.
 type pace struct {
 	until sim.Time
@@ -33,6 +25,9 @@ type pace struct {
 	origin time.Time
 }
 
+// generateAll returns the generators' jobs in submit order, ties in the generators'
+// order. Every draw is keyed by generator, job and purpose, so changing one setting
+// leaves the other draws as they were.
 func generateAll(generators []Generator, p pace, random sim.Stream) ([]sim.Job, error) {
 	batches, total := make([]generated, len(generators)), 0
 	for i := range generators {

@@ -21,7 +21,7 @@ func delayOf(text string) *units.Delay {
 
 func mustGenerate(t *testing.T, until sim.Time, generators ...Generator) []sim.Job {
 	t.Helper()
-	jobs, err := Generate(generators, until, sim.NewStream(1, 0))
+	jobs, err := generateAll(generators, pace{until: until, load: 1}, sim.NewStream(1, 0))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -147,7 +147,7 @@ func TestGenerateRefuses(t *testing.T) {
 	} {
 		g := Generator{Name: "a", Count: new(3), Duration: delayOf("1m")}
 		change(&g)
-		_, err := Generate([]Generator{g, {Name: "b-2", Count: new(1), Duration: delayOf("1m")}}, 0, 0)
+		_, err := generateAll([]Generator{g, {Name: "b-2", Count: new(1), Duration: delayOf("1m")}}, pace{load: 1}, 0)
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
@@ -164,7 +164,7 @@ func FuzzGeneratorColumns(f *testing.F) {
 		all[0].Pods, all[1].Priority, all[2].Queue, all[3].Burst = text, text, text, text
 		all[4].Requests = map[string]string{"gpu": text, "memory": text}
 		for _, g := range all {
-			if jobs, err := Generate([]Generator{g}, 0, 0); err == nil && (len(jobs) != 4 || jobs[3].Shape.Pods < 1 || jobs[3].Shape.GPUs() < 0) {
+			if jobs, err := generateAll([]Generator{g}, pace{load: 1}, 0); err == nil && (len(jobs) != 4 || jobs[3].Shape.Pods < 1 || jobs[3].Shape.GPUs() < 0) {
 				t.Errorf("%q gave %+v", text, jobs)
 			}
 		}
@@ -178,7 +178,7 @@ func BenchmarkGenerate(b *testing.B) {
 	}
 	b.ReportAllocs()
 	for b.Loop() {
-		if _, err := Generate([]Generator{g}, 0, 0); err != nil {
+		if _, err := generateAll([]Generator{g}, pace{load: 1}, 0); err != nil {
 			b.Fatal(err)
 		}
 	}
