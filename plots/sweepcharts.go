@@ -26,7 +26,7 @@ func SweepFiles() []string {
 
 // SweepReport returns the report around the document of [Sweep], for a whole grid.
 func SweepReport(r *sweep.Result, d *Document) *Report {
-	report := &Report{document: d, lead: 1, warnings: r.Warnings}
+	report := &Report{document: d, lead: 1, warnings: r.Warnings, settings: r.Settings}
 	g := flatten(r)
 	if len(g.rows) > 1 {
 		report.charts = append(report.charts, g.heatChart())
