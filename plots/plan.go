@@ -61,6 +61,17 @@ func planLine(r *plan.Result) []*plan.Probe {
 }
 
 func planNotes(r *plan.Result) (notes []string) {
+	if _, ordered := r.Grid[r.Along].Ascending(); ordered {
+		notes = neighbourNotes(r)
+	}
+	if n := r.Best.Summary.Replications; n > 1 {
+		notes = append(notes, fmt.Sprintf("Each goal is held against the bad end of its 95%% interval over %d replications.", n))
+	}
+	return notes
+}
+
+// neighbourNotes says how the values on either side of the best one fare.
+func neighbourNotes(r *plan.Result) (notes []string) {
 	line := planLine(r)
 	if r.Prefer == plan.Most {
 		slices.Reverse(line)
@@ -73,7 +84,7 @@ func planNotes(r *plan.Result) (notes []string) {
 	}
 	switch {
 	case at == 0:
-		notes = append(notes, fmt.Sprintf("That is the first value of %s to be tried, so one beyond the range may do too.", r.Grid[r.Along].Path))
+		notes = append(notes, fmt.Sprintf("The range of %s ends there, so a value beyond it may do too.", r.Grid[r.Along].Path))
 	case missing > 0:
 		note := fmt.Sprintf("%s misses: %s.", line[at-1].Name, missWords(line[at-1]))
 		if missing == at && at > 1 {
@@ -85,9 +96,6 @@ func planNotes(r *plan.Result) (notes []string) {
 	}
 	if i := slices.IndexFunc(line[at:], func(p *plan.Probe) bool { return !p.Met }); i >= 0 {
 		notes = append(notes, fmt.Sprintf("Going further is not always safe: %s misses again.", line[at+i].Name))
-	}
-	if n := r.Best.Summary.Replications; n > 1 {
-		notes = append(notes, fmt.Sprintf("Each goal is held against the bad end of its 95%% interval over %d replications.", n))
 	}
 	return notes
 }

@@ -15,7 +15,7 @@ func PlanFiles() []string { return reportFiles("plan-search", "plan-cost") }
 func PlanReport(r *plan.Result, d *Document) *Report {
 	report := &Report{document: d, lead: 2, scenario: r.Scenario, charts: []*chart.Chart{searchChart(r)}}
 	report.warnings = slices.DeleteFunc(slices.Clone(r.Warnings), func(w string) bool { return slices.Contains(r.Scenario.Warnings, w) })
-	if runs := probeRuns(r.Runs); costMeasure.occursIn(runs) {
+	if runs := probeRuns(r.Runs); costVaries(runs) {
 		m := meanWaitMeasure
 		if metric := r.Runs[0].Goals[0].Goal.Metric; metric.IsTime() {
 			m = measure{metric, metric.String()}

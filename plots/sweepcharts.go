@@ -34,7 +34,7 @@ func SweepReport(r *sweep.Result, d *Document) *Report {
 	if len(g.rows) <= chart.SeriesColors {
 		report.charts = append(report.charts, g.lineChart())
 	}
-	if costMeasure.occursIn(r.Runs) {
+	if costVaries(r.Runs) {
 		report.charts = append(report.charts, costChart("sweep-cost", r.Runs, meanWaitMeasure))
 	}
 	if len(g.rows) == 1 || len(r.Runs) <= maxChartRows {
@@ -217,6 +217,11 @@ func (g *flatGrid) heatChart() *chart.Chart {
 		c.Panels = append(c.Panels, panel)
 	}
 	return c
+}
+
+func costVaries(runs []compare.Run) bool {
+	first := costMeasure.cell(runs[0].Summary)
+	return slices.ContainsFunc(runs, func(r compare.Run) bool { return costMeasure.cell(r.Summary) != first })
 }
 
 // costChart draws a figure against cost, and joins the runs that no other beats in both.
