@@ -117,7 +117,7 @@ func (in *Inputs) addFile(path string, including []string) error {
 	}
 	if !isScenario && kind == "" {
 		in.data = append(in.data, path)
-		if info, err := os.Stat(path); path == "-" || err != nil || !info.Mode().IsRegular() {
+		if !canReopen(path) {
 			in.cache.keep(path, source)
 			return nil
 		}
@@ -132,6 +132,11 @@ func (in *Inputs) addFile(path string, including []string) error {
 	}
 	in.texts = append(in.texts, textFile{name: path, kind: kind, text: text})
 	return nil
+}
+
+func canReopen(path string) bool {
+	info, err := os.Stat(path)
+	return path != "-" && err == nil && info.Mode().IsRegular()
 }
 
 func readAll(source *traces.Source) ([]byte, error) {

@@ -25,8 +25,14 @@ type argo struct {
 	locks
 }
 
-// age is the creation time, which Kubernetes cuts to whole seconds.
-func (*argo) age(t *sim.Task) int64 { return int64(t.Submit / units.Second) }
+// age is the creation time, which Kubernetes cuts to whole seconds. Several locks
+// need a strict order: if each put another job first, neither could go.
+func (g *argo) age(t *sim.Task) int64 {
+	if len(g.all) > 1 {
+		return int64(t.Index())
+	}
+	return int64(t.Submit / units.Second)
+}
 
 func (g *argo) opened(w *workflow) { g.wake(w, 0) }
 

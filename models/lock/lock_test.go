@@ -164,13 +164,17 @@ func TestNoLockIsOverfilledAndEveryJobEnds(t *testing.T) {
 			if rapid.Bool().Draw(t, "plain") {
 				c.Handoff = new(units.Fixed(seconds(3)))
 			}
-			if rapid.Bool().Draw(t, "only named") {
-				c.Limit = unlimited
-			}
 		})
+		lockSets := [][]string{nil, {"a"}, {"b"}, {"a", "b"}}
+		switch rapid.IntRange(0, 2).Draw(t, "locks") {
+		case 0:
+			c.Limit = unlimited
+		case 1:
+			c.Named, lockSets = nil, lockSets[:1]
+		}
 		jobs := make([]sim.Job, rapid.IntRange(1, 20).Draw(t, "jobs"))
 		for i := range jobs {
-			jobs[i] = job(seconds(60), seconds(40), rapid.SampledFrom([][]string{nil, {"a"}, {"b"}, {"a", "b"}}).Draw(t, "locks")...)
+			jobs[i] = job(seconds(60), seconds(40), rapid.SampledFrom(lockSets).Draw(t, "locks")...)
 			jobs[i].ID, jobs[i].Priority, jobs[i].Fails = fmt.Sprint(i), rapid.Int32Range(0, 1).Draw(t, "priority"), rapid.Int32Range(0, 2).Draw(t, "fails")
 			jobs[i].Details.Cancel = sim.Stamp{At: seconds(200), Known: rapid.Bool().Draw(t, "cancelled")}
 		}
