@@ -6,6 +6,8 @@ PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 FUZZTIME ?= 20s
 # A folder with the peers' programs (floor/main.go, simpy_fifo.py), to run beside ours.
 PEERS ?= ../shared/bench
+# The seed of the property tests; 0 picks a new one for each run.
+export RAPID_SEED ?= 1
 
 .PHONY: build install test test-gpu lint accuracy bench fuzz dist clean
 
