@@ -33,6 +33,9 @@ type charge struct {
 func newMultifactor(g *Gate) ranker { return &multifactor{ledger: newLedger(g)} }
 
 func (m *multifactor) configure() {
+	if m.weights != nil {
+		m.refresh(m.g.port.Now() - 1)
+	}
 	m.ledger.configure()
 	config := m.g.config
 	m.weights = orDefaults(config.Multifactor)
