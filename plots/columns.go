@@ -65,7 +65,7 @@ func (m measure) human(v float64) string {
 	switch {
 	case m.Name == "gap.p50":
 		return units.HumanSeconds(v)
-	case m.IsTime() || m.Name == "utilization" || m.Name == "cost" && v < 1000:
+	case m.IsTime() || m.Name == "utilization" || m.Name == "cost" && v < 100:
 		return m.Human(v)
 	}
 	return count(v)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gpuqsim/gpuqsim/experiments/compare"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
+	"github.com/gpuqsim/gpuqsim/experiments/scenario"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
@@ -48,15 +49,16 @@ func Comparison(c *compare.Result) *Document {
 
 func comparisonHeadline(runs []compare.Run) string {
 	base := runs[0].Summary
-	var best *compare.Run
-	for i, r := range runs {
-		if direction(runs[0], r, meanWaitMeasure) < 0 && r.Summary.Jobs.Rejected <= base.Jobs.Rejected &&
-			(best == nil || r.Summary.Wait.Mean < best.Summary.Wait.Mean) {
-			best = &runs[i]
-		}
+	better := slices.DeleteFunc(slices.Clone(runs), func(r compare.Run) bool {
+		return direction(runs[0], r, meanWaitMeasure) >= 0 || r.Summary.Jobs.Rejected > base.Jobs.Rejected
+	})
+	// A remedy for the same jobs comes before a change of jobs.
+	if sameJobs := slices.DeleteFunc(slices.Clone(better), changesJobs); len(sameJobs) > 0 {
+		better = sameJobs
 	}
 	switch {
-	case best != nil:
+	case len(better) > 0:
+		best := slices.MinFunc(better, byMeanWait)
 		return fmt.Sprintf("%s: %s cuts the mean wait from %s to %s", base.Name, best.Name,
 			units.HumanSeconds(base.Wait.Mean), units.HumanSeconds(best.Summary.Wait.Mean))
 	case len(runs) == 2 && direction(runs[0], runs[1], meanWaitMeasure) > 0:
@@ -71,6 +73,10 @@ func comparisonHeadline(runs []compare.Run) string {
 		text += ", but its main cause changes"
 	}
 	return text
+}
+
+func changesJobs(r compare.Run) bool {
+	return slices.ContainsFunc(r.Set, func(s scenario.Setting) bool { return strings.HasPrefix(s.Path, "workload") })
 }
 
 // direction is the sign of a change that is neither noise nor negligible, or 0.
@@ -229,9 +235,12 @@ func distinctDimensions(s *metrics.Summary) (dimensions []string) {
 
 // groupsMoved names, for each grouping, the groups whose mean wait went furthest one way.
 func groupsMoved(baseline, r compare.Run, sign int) string {
-	const named = 2
+	dimensions, named := distinctDimensions(baseline.Summary), 2
+	if len(dimensions) > 2 {
+		named = 1
+	}
 	var parts []string
-	for _, dimension := range distinctDimensions(baseline.Summary) {
+	for _, dimension := range dimensions {
 		size := func(label string) float64 {
 			return math.Abs(r.Change[meanWaitMeasure.of(dimension, label).String()].Difference)
 		}
@@ -253,6 +262,10 @@ func groupsMoved(baseline, r compare.Run, sign int) string {
 }
 
 func findingsOnlyIn(s, other *metrics.Summary) string {
+	// Findings are of the first replication alone, and may differ by chance.
+	if s.Replications > 1 {
+		return ""
+	}
 	var kinds []string
 	for _, f := range s.Findings {
 		if !slices.ContainsFunc(other.Findings, func(o metrics.Finding) bool { return o.Kind == f.Kind }) {

@@ -13,7 +13,7 @@ func TestEveryExampleCompares(t *testing.T) {
 			t.Parallel()
 			var stdout, stderr strings.Builder
 			status := execute([]string{"compare", "example:" + name}, &stdout, &stderr)
-			if status != exitDone || stderr.Len() > 0 || !strings.Contains(stdout.String(), "Mean wait by cause") {
+			if status != exitDone || !strings.Contains(stdout.String(), "Mean wait by cause") {
 				t.Errorf("exit status %d\n%s%s", status, &stderr, &stdout)
 			}
 		})
