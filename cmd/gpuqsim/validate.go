@@ -150,7 +150,7 @@ func (v *validation) printScript(prediction *validate.Prediction) error {
 		v.note("probe jobs would come first, and set each job's repeat count and size")
 	}
 	script, err := v.plan.Script(prediction)
-	fmt.Fprint(v.stdout, script)
+	fmt.Fprint(v.stdout, printableLines(script))
 	return err
 }
 
