@@ -236,12 +236,9 @@ func resourceNamed(name string) string {
 	return name
 }
 
-// unrecorded is the outcome of a job that has no history, in a file where others have.
-const unrecorded = "unrecorded"
-
 // outcomeWords maps each system's own words, as normalName writes them.
 var outcomeWords = func() map[string]sim.Outcome {
-	words := map[string]sim.Outcome{"unsubmitted": sim.Unsubmitted, unrecorded: sim.Unsubmitted}
+	words := map[string]sim.Outcome{"unsubmitted": sim.Unsubmitted}
 	for outcome, list := range map[sim.Outcome]string{
 		sim.Pending:   "pending pd queued waiting requested requeuehold requeuefed resvdelhold specialexit",
 		sim.Running:   "running r inprogress suspended s completing cg configuring cf stopped signaling stageout",

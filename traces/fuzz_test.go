@@ -56,7 +56,7 @@ func FuzzReadTable(f *testing.F) {
 	fuzzRead(f, "id,submit,duration,gpu,pods,after,memory\na,0,5,1,2,,1Gi\n\"b\",1m,1:30,0.5,1,a,\n",
 		"Jobs\n\nSubmit;Start;End;GPUs;Nodes\n13/03/2026 10:00;13/03/2026 10:05;14 Mar 2026;10;3\n",
 		`submit,pod_sets,constraints`+"\n"+`0,"[{""pods"":2,""requests"":{""gpu"":""1""}}]",`+"\n",
-		formatSamples[0].text, formatSamples[1].text, formatSamples[3].text, gzipped("submit\n1\n"), wide("submit\n1\n", false))
+		"submit,start,state\n0,5,COMPLETED\n", formatSamples[0].text, formatSamples[1].text, formatSamples[3].text, gzipped("submit\n1\n"), wide("submit\n1\n", false))
 }
 
 func FuzzReadSlurm(f *testing.F) {

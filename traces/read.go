@@ -188,6 +188,8 @@ func (r *reader) readSource(f *input, s *Source) error {
 		return fmt.Errorf("%s: the file is empty; export it again, and check that the command printed no error", f.Name)
 	case jsonStart.Match(head):
 		return r.readObjects(f, s, stream.JSON)
+	case startsWithHeader(head):
+		// Whatever its cells hold, it is a table.
 	case buriedObjects.Match(head):
 		return f.errorf(1, "this line stands before the JSON or YAML; remove it, and any such line after the end")
 	case yamlKey.Match(head):

@@ -144,6 +144,7 @@ func TestSavedFormsReadTheSame(t *testing.T) {
 		"dates":              "id,submit,duration,gpu,user\na,13/03/2026 23:59,1234.5,.5,zoë\nb,14/03/2026 00:00:30,93784,2.0,bob\n",
 		"zones":              "id,submit,duration,gpu,user\na,2026-03-02T12:00:00+02:00,1234.5,0.5,zoë\nb,2 Mar 2026 5:01:30 AM EST,93784,2,bob\n",
 		"Markdown":           "| id | submit | duration | gpu | user |\n|---|---|---|---|---|\n| a | 0 | 1234.5 | 0.5 | zoë |\n| b | 90 | 93784 | 2 | bob |\n",
+		"manifest in a cell": "id,submit,duration,gpu,user,manifest\na,0,1234.5,0.5,zoë,\"---\nkind: Job\n{}\"\nb,90,93784,2,bob,\n",
 		"JSON lines":         `{"id":"a","submit":0,"duration":1234.5,"gpu":0.5,"user":"zo\u00eb"}` + "\n" + `{"user":"bob","id":"b","submit":90,"duration":93784,"gpu":2}`,
 	} {
 		t.Run(name, func(t *testing.T) {

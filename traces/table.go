@@ -13,6 +13,14 @@ import (
 	"github.com/gpuqsim/gpuqsim/traces/internal/table"
 )
 
+// startsWithHeader reports whether the first line is a list of names, one of them a submit column.
+func startsWithHeader(head []byte) bool {
+	line, _, _ := bytes.Cut(head[:min(len(head), 4096)], []byte("\n"))
+	names := strings.FieldsFunc(string(line), func(c rune) bool { return strings.ContainsRune(",;|\t", c) })
+	isSubmit := func(name string) bool { return jobCSV.lookUp(name).field == fieldSubmit }
+	return len(names) > 1 && line[0] != '#' && line[0] != ';' && slices.ContainsFunc(names, isSubmit)
+}
+
 func (r *reader) readTable(f *input, s *Source, head []byte) error {
 	if bytes.Count(head, []byte{0}) > len(head)/20 {
 		return fmt.Errorf("%s: this is not text; give a table, JSON or YAML, plain or compressed with gzip or zstd", f.Name)
@@ -200,6 +208,15 @@ func (p *rowParser) checkWidth(cells [][]byte) error {
 	return nil
 }
 
+// unknownDuration stands in the duration cell of a job to be simulated. Beside an
+// empty start or end, an empty cell would make it one that has not finished.
+const unknownDuration = "unknown"
+
+func isUnderway(j *sim.Job) bool {
+	outcome := j.More().Recorded.Outcome
+	return outcome == sim.Pending || outcome == sim.Running
+}
+
 func (p *rowParser) addRow(cells [][]byte, at place) error {
 	if err := p.parse(cells); err != nil {
 		return err
@@ -221,11 +238,14 @@ func (p *rowParser) addRow(cells [][]byte, at place) error {
 	}
 	history := &job.Details.Recorded
 	p.f.saw(history.Start, history.End)
-	hasHistory := p.of[fieldStart] != nil && p.of[fieldEnd] != nil || history.Outcome == sim.Pending || history.Outcome == sim.Running
+	hasHistory := p.of[fieldStart] != nil && p.of[fieldEnd] != nil || isUnderway(&job)
+	if c := p.of[fieldDuration]; c != nil && string(cells[c.index]) == unknownDuration && !isUnderway(&job) {
+		hasHistory = history.Start.Known && history.End.Known
+	}
 	switch {
 	case p.recorded:
 		return p.addRecorded(at, &job, false)
-	case job.Duration >= 0 || !hasHistory || p.state() == unrecorded:
+	case job.Duration >= 0 || !hasHistory:
 		return p.add(at, &job)
 	case history.Start.Known && history.End.Known && history.End.At < history.Start.At:
 		return errors.New("end is before start; correct one of them, or give --zone if the clocks changed in between")

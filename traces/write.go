@@ -141,8 +141,7 @@ func (c *Columns) addUsed(columns []jobColumn, jobs []sim.Job, prefix string) {
 		for i := 0; i < len(jobs) && !used; i++ {
 			value = column.value(value[:0], &jobs[i])
 			// Without an end column, a reader would work the end out from the start.
-			used = string(value) != string(blank) || column.field == fieldEnd && jobs[i].More().Recorded.Start.Known ||
-				column.field == fieldOutcome && jobs[i].Duration < 0 && slices.Contains(c.names, prefix+fieldEnd.String())
+			used = string(value) != string(blank) || column.field == fieldEnd && jobs[i].More().Recorded.Start.Known
 		}
 		if used {
 			c.names, c.others = append(c.names, prefix+column.field.String()), append(c.others, column)
@@ -236,13 +235,12 @@ func (c *Columns) AppendHeader(out []byte) []byte {
 // those that the columns were made for.
 func (c *Columns) Append(out []byte, j *sim.Job) []byte {
 	out = appendStamp(append(out, ','), sim.Stamp{At: j.Duration, Known: j.Duration >= 0})
+	if j.Duration < 0 && !isUnderway(j) && slices.Contains(c.names, fieldEnd.String()) {
+		out = append(out, unknownDuration...)
+	}
 	out = append(out, c.shapes[j.Shape]...)
 	for _, column := range c.others {
 		out = column.value(append(out, ','), j)
-		// With neither a duration nor an outcome, the row would be read as a job that is waiting.
-		if column.field == fieldOutcome && j.Duration < 0 && j.More().Recorded.Outcome == sim.Unsubmitted {
-			out = append(out, unrecorded...)
-		}
 	}
 	return out
 }
