@@ -102,9 +102,6 @@ func newEngine(cfg Config) (*engine, error) {
 			e.supervisor = s
 		}
 	}
-	if err := e.checkJobs(); err != nil {
-		return nil, err
-	}
 	if len(e.jobs) > 0 {
 		e.firstSubmit = e.jobs[0].Submit
 	}
@@ -118,22 +115,17 @@ func newEngine(cfg Config) (*engine, error) {
 	return e, err
 }
 
-func (e *engine) checkJobs() (err error) {
-	previous, dependent := Time(0), false
-	for i := range e.jobs {
-		j := &e.jobs[i]
-		switch {
-		case j.Shape == nil || j.Owner == nil:
-			return fmt.Errorf("job %q has no shape or no owner", j.ID)
-		case j.Submit < previous || j.Submit > maxClock:
-			return fmt.Errorf("job %q is submitted at %s, out of order or out of range", j.ID, j.Submit)
-		case j.Duration < 0 || j.Duration > units.MaxTime || j.Limit < 0 || j.Limit > units.MaxTime:
-			return fmt.Errorf("job %q needs a duration and a limit from 0s to 1000 years", j.ID)
-		}
-		previous = j.Submit
-		dependent = dependent || len(j.More().After) > 0
-	}
-	if dependent {
+// check refuses a job that cannot be run. It is done on arrival, when the job has
+// to be read anyway.
+func (e *engine) check(j *Job) (err error) {
+	switch {
+	case j.Shape == nil || j.Owner == nil:
+		return fmt.Errorf("job %q has no shape or no owner", j.ID)
+	case j.Submit < e.now:
+		return fmt.Errorf("job %q is submitted at %s, out of order", j.ID, j.Submit)
+	case j.Duration < 0 || j.Duration > units.MaxTime || j.Limit < 0 || j.Limit > units.MaxTime:
+		return fmt.Errorf("job %q needs a duration and a limit from 0s to 1000 years", j.ID)
+	case j.Details != nil && len(j.Details.After) > 0 && e.dependencies == nil:
 		e.dependencies, err = newDependencies(e.jobs)
 	}
 	return err
@@ -244,6 +236,9 @@ func (e *engine) close() {
 		if t.phase != unused {
 			e.record(t)
 		}
+	}
+	for i := e.arrived; i < len(e.jobs); i++ {
+		r.Records[i].blank()
 	}
 	e.meter.report(r)
 	if e.watch != nil {

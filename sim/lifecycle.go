@@ -29,6 +29,10 @@ func (e *engine) act() {
 }
 
 func (e *engine) arrive(index int) {
+	if err := e.check(&e.jobs[index]); err != nil {
+		e.fail(err)
+		return
+	}
 	t := e.newTask(&e.jobs[index], index)
 	e.live++
 	e.progressed()

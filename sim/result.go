@@ -151,11 +151,12 @@ func (r *Result) Flavor(index int) string { return r.flavors[r.Records[index].fl
 func newResult(jobs []Job) *Result {
 	r := &Result{Jobs: jobs, Records: make([]Record, len(jobs)), flavors: []string{""}}
 	r.shares = make([]Share, 0, len(jobs))
-	for i := range r.Records {
-		r.Records[i] = Record{FirstStart: units.Never, Start: units.Never, End: units.Never}
-	}
+	preferHugePages(r.Records)
 	return r
 }
+
+// blank readies the record of a job that has done nothing yet.
+func (r *Record) blank() { r.FirstStart, r.Start, r.End = units.Never, units.Never, units.Never }
 
 func (e *engine) log(t *Task, kind EventKind) {
 	if e.cfg.Log {
@@ -174,6 +175,7 @@ func (e *engine) record(t *Task) {
 		return
 	}
 	record := &r.Records[t.index]
+	record.blank()
 	record.Wait, record.Ran, record.Lost = e.now-t.Submit-t.ran, t.ran, t.lost
 	record.Attempts, record.Preemptions, record.Outcome = t.attempts, t.preemptions, t.outcome
 	record.firstShare, record.shareCount = uint32(first), uint8(len(r.shares)-first)

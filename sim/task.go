@@ -61,6 +61,9 @@ type taskState struct {
 // any tie. Background tasks are numbered on from the last job.
 func (t *Task) Index() int { return t.index }
 
+// GPUs returns the job's total of GPUs, in thousandths.
+func (t *Task) GPUs() int64 { return t.gpus }
+
 // Background reports whether t came from [Port.Spawn].
 func (t *Task) Background() bool { return t.weight == 0 }
 
@@ -112,7 +115,8 @@ func (e *engine) newTask(job *Job, index int) *Task {
 	t := e.free[len(e.free)-1]
 	e.free = e.free[:len(e.free)-1]
 	t.Job = job
-	t.taskState = taskState{index: index, weight: 1, gpus: job.Shape.GPUs(), outcome: Pending, speed: 1}
+	t.taskState = taskState{}
+	t.index, t.weight, t.gpus, t.outcome, t.speed = index, 1, job.Shape.GPUs(), Pending, 1
 	return t
 }
 

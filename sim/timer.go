@@ -1,6 +1,10 @@
 package sim
 
-import "github.com/gpuqsim/gpuqsim/sim/units"
+import (
+	"math/bits"
+
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
 
 // A Timer calls Fire at the time given to [Port.Set]. Setting it allocates
 // nothing, so keep timers and reuse them. It must not be copied while set.
@@ -41,8 +45,12 @@ type event struct {
 	timer *Timer
 }
 
-func (a *event) before(b *event) bool {
-	return a.at < b.at || a.at == b.at && a.order < b.order
+// precedes returns 1 if a comes before b, and otherwise 0. It subtracts the two as
+// 128-bit numbers, because a branch here would be mispredicted half the time.
+func (a *event) precedes(b *event) int {
+	_, borrow := bits.Sub64(a.order, b.order, 0)
+	_, borrow = bits.Sub64(uint64(a.at), uint64(b.at), borrow)
+	return int(borrow)
 }
 
 func (a *event) stale() bool { return a.timer.order != a.order }
@@ -88,7 +96,7 @@ func (a *agenda) push(ev event) {
 
 func (a *agenda) raise(hole int, ev event) {
 	h := a.events
-	for hole > 0 && ev.before(&h[(hole-1)/2]) {
+	for hole > 0 && ev.precedes(&h[(hole-1)/2]) == 1 {
 		h[hole] = h[(hole-1)/2]
 		hole = (hole - 1) / 2
 	}
@@ -117,8 +125,8 @@ func (a *agenda) pop() {
 	}
 	hole := 0
 	for child := 1; child < n; child = 2*hole + 1 {
-		if h[child+1].before(&h[child]) && child+1 < n {
-			child++
+		if child+1 < n {
+			child += h[child+1].precedes(&h[child])
 		}
 		h[hole], hole = h[child], child
 	}

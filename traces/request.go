@@ -69,7 +69,20 @@ func requestsOf(amounts map[string]int64) []sim.Request {
 
 func (p *rowParser) shapeOf(cells [][]byte) (*sim.Shape, error) {
 	key := p.keyOf(p.shapeColumns, cells)
+	// Most tables have one resource column, of one or two digits.
+	var short **sim.Shape
+	if n := len(key); n == 1 || n == 2 {
+		short = &p.shortShapes[n-1][key[0]%16][key[n-1]%16]
+		if key[0]-'0' > 9 || key[n-1]-'0' > 9 {
+			short = nil
+		} else if *short != nil {
+			return *short, nil
+		}
+	}
 	if known := p.knownShapes[string(key)]; known != nil {
+		if short != nil {
+			*short = known
+		}
 		return known, nil
 	}
 	d := newDemand()

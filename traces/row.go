@@ -55,6 +55,8 @@ type rowParser struct {
 	knownOwners map[string]*sim.Owner
 	knownWords  map[string]string
 	cacheKey    []byte
+	// shortShapes repeats knownShapes by length, first digit and last digit.
+	shortShapes [2][16][16]*sim.Shape
 	nobody      *sim.Owner
 	// clock is the first time cell, which settles whether the file has dates.
 	clock string

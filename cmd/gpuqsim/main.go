@@ -89,7 +89,7 @@ func printableLines(text string) string {
 func main() {
 	// Nearly all that a run allocates lives to its end, so collecting early is waste.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(300)
+		debug.SetGCPercent(150)
 	}
 	os.Exit(execute(os.Args[1:], os.Stdout, os.Stderr))
 }

@@ -28,7 +28,7 @@ func Overtakers(r *sim.Result, index int) []int {
 // scanning the backlog for each.
 func countOvertakers(r *sim.Result, jobs []int) []int {
 	counts := make([]int, len(jobs))
-	if len(jobs) == 0 || servedInOrder(r, jobs[0]) {
+	if len(jobs) == 0 {
 		return counts
 	}
 	bounds := make([]sim.Time, len(jobs))
@@ -54,15 +54,4 @@ func countOvertakers(r *sim.Result, jobs []int) []int {
 		}
 	}
 	return counts
-}
-
-func servedInOrder(r *sim.Result, from int) bool {
-	latest := sim.Time(0)
-	for i := from; i < len(r.Records); i++ {
-		if r.Records[i].FirstStart < latest {
-			return false
-		}
-		latest = max(latest, servedAt(r, i))
-	}
-	return true
 }

@@ -2,7 +2,6 @@ package metrics
 
 import (
 	"github.com/gpuqsim/gpuqsim/sim"
-	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
 // Rules says which jobs count, and which of them starved.
@@ -25,7 +24,7 @@ func (rules Rules) Starved(r *sim.Result, index int) bool {
 
 // Summarize returns the figures of one run, with no findings yet.
 func Summarize(r *sim.Result, rules Rules) *Summary {
-	cells := sortIntoCells(r, rules)
+	cells := sortIntoCells(r, rules, true)
 	total := merge(cells)
 	all := total.group()
 	s := &Summary{
@@ -59,52 +58,6 @@ func Summarize(r *sim.Result, rules Rules) *Summary {
 	}
 	s.addFigures(r.Figures)
 	return s
-}
-
-func sortIntoCells(r *sim.Result, rules Rules) []*cell {
-	type key struct {
-		owner          *sim.Owner
-		gpus, priority int64
-	}
-	var (
-		cells, starvedIn []*cell
-		starved          []int
-	)
-	byKey := map[key]*cell{}
-	byPriority := fewPriorities(r.Jobs)
-	for i := range r.Jobs {
-		job := &r.Jobs[i]
-		if job.Submit < rules.Warmup {
-			continue
-		}
-		k := key{owner: job.Owner, gpus: job.Shape.GPUs()}
-		if byPriority {
-			k.priority = int64(job.Priority)
-		}
-		c := byKey[k]
-		if c == nil {
-			c = &cell{tally: newTally(), sample: job, gpus: float64(k.gpus) / float64(units.OneGPU), onePriority: byPriority}
-			byKey[k], cells = c, append(cells, c)
-		}
-		isStarved := rules.Starved(r, i)
-		if c.add(r, i, isStarved); isStarved {
-			starved, starvedIn = append(starved, i), append(starvedIn, c)
-		}
-	}
-	for k, n := range countOvertakers(r, starved) {
-		starvedIn[k].overtaken += n
-	}
-	return cells
-}
-
-func fewPriorities(jobs []sim.Job) bool {
-	seen := map[int32]bool{}
-	for i := 0; i < len(jobs) && len(seen) <= maxGroups; i++ {
-		if i == 0 || jobs[i].Priority != jobs[i-1].Priority {
-			seen[jobs[i].Priority] = true
-		}
-	}
-	return len(seen) <= maxGroups
 }
 
 func medianGap(r *sim.Result) Gap {

@@ -29,6 +29,7 @@ var causes = sim.Causes()
 // job is added up once.
 type cell struct {
 	tally
+	key    cellKey
 	sample *sim.Job
 	gpus   float64
 	// onePriority is false where there are too many priorities to tell apart.

@@ -64,6 +64,12 @@ func schedulerStage(b *build) error {
 	if err := addScaler(b, &setup); err != nil {
 		return err
 	}
+	if len(b.gates) == 0 && c.Sharing == nil && c.Retry.Limit == 0 {
+		if line := batch.NewLine(setup, b.jobs); line != nil {
+			b.add(line)
+			return nil
+		}
+	}
 	gate = batch.New(setup)
 	b.add(gate)
 	return nil

@@ -54,11 +54,14 @@ func (g *Gate) explainOrder(e *entry) sim.Blocker {
 			continue
 		}
 		if b.Holders = append(b.Holders, head.task); len(b.Holders) == 1 {
-			b.Detail = fmt.Sprintf("needed %s and would have fitted, but a job ahead was waiting for %s",
-				g.cluster.Describe(e.lane.class.demand), g.cluster.Describe(head.lane.class.demand))
+			b.Detail = behindHead(g.cluster.Describe(e.lane.class.demand), g.cluster.Describe(head.lane.class.demand))
 		}
 	}
 	return b
+}
+
+func behindHead(need, headNeed string) string {
+	return fmt.Sprintf("needed %s and would have fitted, but a job ahead was waiting for %s", need, headNeed)
 }
 
 // holders returns the largest of the placed jobs that pass a test, oldest first among equals.

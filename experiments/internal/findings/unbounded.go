@@ -77,7 +77,8 @@ func (a *analysis) overload() ([]draft, error) {
 	}
 	first, last := a.arrivals()
 	from, span := a.Jobs[first].Submit, a.Jobs[last].Submit-a.Jobs[first].Submit
-	if span < max(a.rules.StarvedAfter, units.Second) {
+	leastGrowth := max(leastBacklog, (last-first)/25)
+	if span < max(a.rules.StarvedAfter, units.Second) || a.PeakWaiting < leastGrowth {
 		return nil, nil
 	}
 	var backlog [quarters + 1]int
@@ -90,7 +91,7 @@ func (a *analysis) overload() ([]draft, error) {
 		}
 	}
 	final, growth := backlog[quarters], backlog[quarters]-backlog[0]
-	if growth < leastBacklog || growth < (last-first)/25 {
+	if growth < leastGrowth {
 		return nil, nil
 	}
 	for q := range quarters {

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package sim
+
+func preferHugePages[T any]([]T) {}
