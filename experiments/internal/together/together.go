@@ -60,7 +60,11 @@ type workload struct {
 
 // Run simulates every replication of s.
 func (r *Runner) Run(s *scenario.Scenario, opts run.Options) (*run.Outcome, error) {
-	shared := workload{trace: s.Trace(), settings: s.Value("workload"), origin: s.Origin.String(), until: s.Until, seed: s.Seed}
+	shared := workload{settings: s.Value("workload"), origin: s.Origin.String(), until: s.Until, seed: s.Seed}
+	// Each scenario without a trace has an empty one of its own.
+	if len(s.Trace().Jobs) > 0 {
+		shared.trace = s.Trace()
+	}
 	opts.Jobs = func(replication int) ([]sim.Job, error) {
 		key := shared
 		key.replication = replication
