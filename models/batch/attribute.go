@@ -26,7 +26,7 @@ func (g *Gate) attribute() {
 			continue
 		}
 		if g.scaler == nil || len(e.lane.tolls) > 0 || !g.offer(e) {
-			g.port.Join(e.task, e.lane.clock)
+			g.port.Join(e.task, e.row.clock)
 		}
 	}
 	if len(g.counters) == 0 {
@@ -45,6 +45,9 @@ func (g *Gate) attribute() {
 }
 
 func (g *Gate) causeOf(c *class) sim.Cause {
+	if c.blend != nil && g.fits(c) {
+		c = c.lanes[0].jobs.first.entry.lane.class // one job stands for all
+	}
 	switch {
 	case c.demand.GPUs > g.cluster.FreeGPUs():
 		return sim.CauseCapacity

@@ -61,9 +61,17 @@ func greedy(g *Gate) {
 	if !g.anyHope() {
 		return
 	}
-	g.begin()
+	if g.rule == nil {
+		g.beginWithThoseThatFit()
+	} else {
+		g.begin()
+	}
 	for e := g.front(); e != nil; e = g.front() {
-		if !g.try(e, &g.anywhere) {
+		switch {
+		case g.try(e, &g.anywhere):
+		case e.row.class.blend != nil:
+			g.moveOn(g.nextToFit(e.row, e.next(), nil))
+		default:
 			g.moveOn(nil)
 		}
 	}
@@ -86,22 +94,27 @@ func easy(g *Gate) {
 		}
 		if e.lane.queue.pass != g.passes {
 			if !g.plan.reserve(e) {
-				g.moveOn(nil) // no job that ends makes room for it
+				g.moveOn(e.nextUnlike()) // no job that ends makes room for it
 				continue
 			}
 			g.block(e)
 		}
-		failed := e.lane
+		failed := e.row
 		g.keep(func(l *lane) *item {
 			switch {
 			case l.queue.pass != g.passes, l != failed && g.mayPreempt(l.cursor.entry):
 				return l.cursor
 			case !g.fits(l.class):
 				return nil
-			case l == failed:
-				return l.cursor.next().seek(g.plan.window(l.class))
 			}
-			return l.cursor.seek(g.plan.window(l.class))
+			from := l.cursor
+			if l == failed {
+				from = from.next()
+			}
+			if l.class.blend != nil {
+				return g.nextToFit(l, from, g.plan)
+			}
+			return from.seek(g.plan.window(l.class))
 		})
 	}
 }

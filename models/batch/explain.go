@@ -16,7 +16,7 @@ const maxHolders = 8
 func (g *Gate) Explain(t *sim.Task) sim.Blocker {
 	e := *g.entries.At(t)
 	l := e.lane
-	d := l.class.demand
+	d, cause := l.class.demand, cmp.Or(e.row, l).clock.Cause()
 	switch full := l.limiting(); {
 	case e.offered:
 		return g.scaler.Explain(t)
@@ -36,9 +36,11 @@ func (g *Gate) Explain(t *sim.Task) sim.Blocker {
 				return slices.ContainsFunc(other.lane.tolls, func(t toll) bool { return t.counter == full })
 			}),
 		}
-	case l.clock.Cause() == sim.CauseDispatch:
+	case e.row != nil && e.row.class.blend != nil && !g.fits(l.class):
+		// The cause is that of another job of its blend.
+	case cause == sim.CauseDispatch:
 		return sim.Blocker{Detail: "would have fitted, but the scheduler had not looked yet"}
-	case l.clock.Cause() == sim.CauseOrder:
+	case cause == sim.CauseOrder:
 		return g.explainOrder(e)
 	}
 	return sim.Blocker{

@@ -47,9 +47,10 @@ type entry struct {
 	// item is in the lane while the job waits, and then in Gate.deadlines.
 	item
 	// task is nil once a Slurm job has ended, until the pass that takes note.
-	task  *sim.Task
-	lane  *lane
-	state state
+	task *sim.Task
+	// lane says how the job is treated, and row is the lane that it waits in.
+	lane, row *lane
+	state     state
 	// offered is whether the scaler has the job, and at its place in Gate.placed.
 	offered bool
 	at      int
@@ -121,7 +122,9 @@ type policy struct {
 	misses   uint
 	byKind   map[kind]*lane
 	byKey    map[laneKey]*lane
+	rows     map[rowKey]*lane
 	byDemand map[*nodes.Demand]*class
+	blends   map[string]*class
 	queues   map[*Queue]*queue
 	counters map[ceiling]*counter
 }
@@ -162,6 +165,7 @@ func (g *Gate) configure() {
 		byPriority: order.byPriority && config.Ageing == 0,
 		placement:  nodes.PlacementNamed(config.Placement),
 		byKind:     map[kind]*lane{}, byKey: map[laneKey]*lane{}, byDemand: map[*nodes.Demand]*class{},
+		rows: map[rowKey]*lane{}, blends: map[string]*class{},
 		queues: map[*Queue]*queue{}, counters: map[ceiling]*counter{},
 	}
 	if order.ranker != nil {

@@ -189,6 +189,18 @@ func TestSlurmPreemptsByTierAndTheVictimSitsOut(t *testing.T) {
 	}
 }
 
+func TestSlurmVictimQueuesAsOfItsEviction(t *testing.T) {
+	setup := onNodes(Config{
+		Order: "multifactor", Multifactor: &Multifactor{QOS: 1000, MaxAge: units.Day, Period: units.Minute}, Slurm: orDefaults[Slurm](nil),
+		QOS: []QOS{{Name: "high", Priority: 1, Preempts: []string{"normal"}}},
+	}, pool("n", 1, 1))
+	setup.Preemption = "qos"
+	// The victim sits out until 7:01. It goes after the job from 4, but before that from 6.
+	r := simulate(t, setup, spec{run: 20, gpu: 1}, spec{at: 4, run: 1, gpu: 1},
+		spec{at: 5, run: 10, gpu: 1, owner: sim.Owner{QOS: "high"}}, spec{at: 6, run: 1, gpu: 1})
+	wantStarts(t, r, 16, 15, 5, 36)
+}
+
 func TestSlurmTimersRestWhileNothingCanChange(t *testing.T) {
 	const year = 365 * 24 * 60
 	cfg := configOf(onNodes(Config{Backfill: "slurm", Order: "fifo"}, pool("n", 2, 1)), jobsOf(

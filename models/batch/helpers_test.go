@@ -13,19 +13,19 @@ import (
 
 // A spec is a job in minutes and whole units. Pods is 1 when left out.
 type spec struct {
-	at, run, limit float64
-	gpu, cpu       float64
-	pods           int
-	gpuType        string
-	priority       int32
-	owner          sim.Owner
+	at, run, limit   float64
+	gpu, cpu, memory float64
+	pods             int
+	gpuType          string
+	priority         int32
+	owner            sim.Owner
 }
 
 func minutes(m float64) sim.Time { return units.Minute.Scale(m) }
 
 func (s spec) podSet() sim.PodSet {
 	set := sim.PodSet{Pods: max(1, s.pods), GPUType: s.gpuType}
-	for _, r := range []sim.Request{{Resource: units.CPU, Amount: int64(s.cpu * 1000)}, {Resource: units.GPU, Amount: int64(s.gpu * 1000)}} {
+	for _, r := range []sim.Request{{Resource: units.CPU, Amount: int64(s.cpu * 1000)}, {Resource: units.GPU, Amount: int64(s.gpu * 1000)}, {Resource: units.Memory, Amount: amountOfMemory(s.memory)}} {
 		if r.Amount > 0 {
 			set.Requests = append(set.Requests, r)
 		}
@@ -33,11 +33,16 @@ func (s spec) podSet() sim.PodSet {
 	return set
 }
 
+func amountOfMemory(bytes float64) int64 {
+	amount, _ := units.Quantity(bytes).Amount(units.Memory) // far below the limit
+	return amount
+}
+
 func jobsOf(specs ...spec) []sim.Job {
 	var jobs []sim.Job
 	shapes, owners := map[spec]*sim.Shape{}, map[sim.Owner]*sim.Owner{}
 	for i, s := range specs {
-		like := spec{gpu: s.gpu, cpu: s.cpu, pods: s.pods, gpuType: s.gpuType}
+		like := spec{gpu: s.gpu, cpu: s.cpu, memory: s.memory, pods: s.pods, gpuType: s.gpuType}
 		if shapes[like] == nil {
 			shapes[like] = &sim.Shape{PodSet: s.podSet()}
 		}

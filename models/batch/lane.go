@@ -12,8 +12,11 @@ import (
 type class struct {
 	demand *nodes.Demand
 	clock  sim.Clock
-	// lanes counts its lanes that have jobs; while there are any, it is at that place in Gate.classes.
-	lanes, at int
+	// lanes lists its lanes that have jobs; while there are any, it is at that place in Gate.classes.
+	lanes []*lane
+	at    int
+	// blend is set if its jobs differ a little.
+	blend *blend
 
 	// fits was found at that version of the cluster; see Gate.fits.
 	fits    bool
@@ -29,12 +32,16 @@ type class struct {
 // changes. A pass merges the lanes, so its cost follows their number and not the backlog.
 type lane struct {
 	jobs tree
-	// at is its place in Gate.lanes while it has jobs.
-	at int
+	// at and inClass are its places in Gate.lanes and class.lanes while it has jobs.
+	at, inClass int
 	// cursor is the next job that the present pass will look at, and rank goes before its key.
 	cursor *item
 	tier   int
 	rank   rank
+
+	// Its jobs wait in the lane plain or blended, either of which it may share; see Gate.rowOf.
+	key            laneKey
+	plain, blended *lane
 
 	class   *class
 	queue   *queue
@@ -74,20 +81,27 @@ type queue struct {
 
 // A kind is all that can put two jobs in different lanes.
 type kind struct {
-	shape    *sim.Shape
-	owner    *sim.Owner
-	flavor   string
-	priority int32
+	shape  *sim.Shape
+	owner  *sim.Owner
+	flavor string
+	trait  trait
 }
 
 // A laneKey is what does put them in different lanes under the settings in force.
 type laneKey struct {
-	class    *class
-	queue    *queue
-	maxTime  sim.Time
-	shape    *sim.Shape
-	owner    sim.Owner
+	class   *class
+	queue   *queue
+	maxTime sim.Time
+	shape   *sim.Shape
+	owner   sim.Owner
+	trait   trait
+}
+
+// A trait is what sets a job apart from others of its shape and owner.
+type trait struct {
 	priority int32
+	// requeued is whether its age counts from later than its place among equals does.
+	requeued bool
 }
 
 // recentKinds is the size of a cache that spares most jobs a map lookup.
@@ -97,8 +111,9 @@ func (g *Gate) laneOf(t *sim.Task) *lane {
 	k := kind{shape: t.Shape, owner: t.Owner, flavor: t.Flavor()}
 	// A lane's first job must be the best placed to preempt.
 	if g.rule != nil && !g.rule.Slurm && !g.byPriority {
-		k.priority = t.Priority
+		k.trait.priority = t.Priority
 	}
+	k.trait.requeued = g.ranker != nil && g.config.Order == "multifactor" && t.Preemptions() > 0
 	for i := range g.recent {
 		if r := &g.recent[i]; r.shape == k.shape && r.kind == k {
 			return r.lane
@@ -106,7 +121,7 @@ func (g *Gate) laneOf(t *sim.Task) *lane {
 	}
 	l := g.byKind[k]
 	if l == nil {
-		l = g.findLane(t, k.priority)
+		l = g.findLane(t, k.trait)
 		g.byKind[k] = l
 	}
 	g.misses++
@@ -115,14 +130,14 @@ func (g *Gate) laneOf(t *sim.Task) *lane {
 	return l
 }
 
-func (g *Gate) findLane(t *sim.Task, priority int32) *lane {
+func (g *Gate) findLane(t *sim.Task, apart trait) *lane {
 	demand := g.cluster.Demand(g.config.request(t))
 	if g.byDemand[demand] == nil {
 		g.byDemand[demand] = &class{demand: demand}
 	}
-	key := laneKey{class: g.byDemand[demand], queue: g.queueOf(t), maxTime: g.config.maxTime(t.Owner), priority: priority}
+	key := laneKey{class: g.byDemand[demand], queue: g.queueOf(t), maxTime: g.config.maxTime(t.Owner), trait: apart}
 	l := &lane{class: key.class, queue: key.queue, tier: key.queue.Tier, maxTime: key.maxTime, tolls: g.tollsOf(t)}
-	l.refusal, l.rejected = g.refusal(t)
+	l.refusal, l.rejected = g.refusal(t, demand)
 	if g.ranker != nil || len(l.tolls) > 0 || l.refusal != "" || g.rule != nil && g.rule.Listed != nil {
 		key.shape, key.owner = t.Shape, *t.Owner
 	}
@@ -132,10 +147,8 @@ func (g *Gate) findLane(t *sim.Task, priority int32) *lane {
 	if known := g.byKey[key]; known != nil {
 		return known
 	}
-	g.byKey[key] = l
-	if l.clock = &l.class.clock; len(l.tolls) > 0 {
-		l.clock = &sim.Clock{}
-	}
+	g.byKey[key], l.key = l, key
+	l.setClock()
 	if g.rule != nil {
 		g.setStanding(l, t)
 	}
@@ -143,6 +156,12 @@ func (g *Gate) findLane(t *sim.Task, priority int32) *lane {
 		g.ranker.join(l, t)
 	}
 	return l
+}
+
+func (l *lane) setClock() {
+	if l.clock = &l.class.clock; len(l.tolls) > 0 {
+		l.clock = &sim.Clock{}
+	}
 }
 
 func (g *Gate) queueOf(t *sim.Task) *queue {
@@ -158,20 +177,22 @@ func (g *Gate) queueOf(t *sim.Task) *queue {
 
 // refusal says why a job can start neither now nor after any later event, and
 // whether to reject it for that.
-func (g *Gate) refusal(t *sim.Task) (why string, reject bool) {
+func (g *Gate) refusal(t *sim.Task, now *nodes.Demand) (why string, reject bool) {
 	reject = !g.setup.UnderQuota
 	for phase := len(g.configs) - 1; phase >= 0; phase-- {
-		config := g.configs[phase]
-		still, ever := g.cluster.Reach(g.cluster.Demand(config.request(t)))
+		config, demand := g.configs[phase], now
+		if config.Config != g.config.Config {
+			demand = g.cluster.Demand(config.request(t))
+		}
+		still, ever := g.cluster.Reach(demand)
 		allowed := config.tooLarge(t) == ""
 		if still && allowed && phase >= g.phase {
 			return "", false
 		}
 		reject = reject && (!ever || !allowed)
 	}
-	request := g.config.request(t)
-	if still, _ := g.cluster.Reach(g.cluster.Demand(request)); !still {
-		return g.cluster.WhyNot(request), reject
+	if still, _ := g.cluster.Reach(now); !still {
+		return g.cluster.WhyNot(g.config.request(t)), reject
 	}
 	return g.config.tooLarge(t), reject
 }
@@ -196,12 +217,13 @@ func (g *Gate) refuse(e *entry) {
 }
 
 func (g *Gate) enqueue(e *entry) {
-	l, t := e.lane, e.task
-	e.state = waiting
+	l, t := g.rowOf(e.lane), e.task
+	e.state, e.row, e.amounts = waiting, l, l.class.blend.amountsOf(e.lane.class.demand)
 	e.key, e.tie, e.index = g.key(g, e), int64(t.Submit), t.Index()
 	if l.jobs.root == nil {
 		l.at, g.lanes = len(g.lanes), append(g.lanes, l)
-		if l.class.lanes++; l.class.lanes == 1 {
+		l.inClass, l.class.lanes = len(l.class.lanes), append(l.class.lanes, l)
+		if l.inClass == 0 {
 			l.class.at, g.classes = len(g.classes), append(g.classes, l.class)
 			g.attributed = 0
 		}
@@ -213,7 +235,7 @@ func (g *Gate) enqueue(e *entry) {
 }
 
 func (g *Gate) dequeue(e *entry) {
-	l := e.lane
+	l := e.row
 	if e == g.stuck {
 		g.stuck = nil
 	}
@@ -225,7 +247,8 @@ func (g *Gate) dequeue(e *entry) {
 	}
 	g.lanes[len(g.lanes)-1].at = l.at
 	g.lanes = swapOut(g.lanes, l.at)
-	if l.class.lanes--; l.class.lanes == 0 {
+	l.class.lanes[len(l.class.lanes)-1].inClass = l.inClass
+	if l.class.lanes = swapOut(l.class.lanes, l.inClass); len(l.class.lanes) == 0 {
 		g.classes[len(g.classes)-1].at = l.class.at
 		g.classes = swapOut(g.classes, l.class.at)
 	}

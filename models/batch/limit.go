@@ -63,13 +63,20 @@ func (d *directory) ceilings(o *sim.Owner) (all []ceiling) {
 	if qos.OverQueue {
 		overQOS, overQueue = overQueue, &qos.Limits
 	}
-	addAll(&qos.Limits, overQOS, "QOS "+qos.Name)
-	addAll(&q.Limits, overQueue, "queue "+q.Name)
+	if qos.Limits != (Limits{}) {
+		addAll(&qos.Limits, overQOS, "QOS "+qos.Name)
+	}
+	if q.Limits != (Limits{}) {
+		addAll(&q.Limits, overQueue, "queue "+q.Name)
+	}
 	if u := d.users[[2]string{o.Account, user}]; u != nil {
 		add(u.Limit, nil, false, fmt.Sprintf("user %s of account %s", user, o.Account))
 		add(u.PerJob, nil, true, "a job of user "+user)
 	}
 	for a := cmp.Or(d.accounts[o.Account], d.accounts[rootAccount]); a != nil; a = d.parent(a) {
+		if cmp.Or(a.Limit, a.PerUser, a.PerJob) == nil {
+			continue
+		}
 		add(a.Limit, nil, false, "account "+a.Name)
 		add(a.PerUser, nil, false, fmt.Sprintf("user %s in account %s", named(user), a.Name))
 		add(a.PerJob, nil, true, "a job in account "+a.Name)

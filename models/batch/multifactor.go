@@ -144,8 +144,11 @@ func (m *multifactor) rank(lanes []*lane) {
 		m.setFactors()
 	}
 	for _, l := range lanes {
-		age := 1.0
-		if waited := max(0, m.last-sim.Time(l.cursor.key)); waited < w.MaxAge {
+		age, eligible := 1.0, sim.Time(l.cursor.key)
+		if l.key.trait.requeued {
+			eligible += m.g.sitOut()
+		}
+		if waited := max(0, m.last-eligible); waited < w.MaxAge {
 			age = float64(waited) / float64(w.MaxAge)
 		}
 		l.rank[0] = -max(1, math.Floor(float64(w.Age*age)+float64(w.FairShare*l.user.factor)+l.points))

@@ -28,10 +28,14 @@ func byPriority(g *Gate, e *entry) int64 {
 	return -int64(e.task.Priority)
 }
 
-// byAge is when the job became eligible, from which Slurm counts its age.
-func byAge(_ *Gate, e *entry) int64 {
+// byAge is when the job became eligible, from which Slurm counts its age. For a
+// victim it is the eviction, which is its new submit time.
+func byAge(g *Gate, e *entry) int64 {
 	t := e.task
-	if t.Preemptions() > 0 || len(t.More().After) > 0 {
+	if t.Preemptions() > 0 {
+		return int64(e.since - g.sitOut())
+	}
+	if len(t.More().After) > 0 {
 		return int64(e.since)
 	}
 	return int64(max(t.Submit, t.More().Eligible))

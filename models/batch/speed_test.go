@@ -13,6 +13,10 @@ import (
 
 // traffic returns Poisson arrivals of 1 to 16 GPUs from 50 users, at some load of a cluster.
 func traffic(count, gpus int, load float64, users int) []sim.Job {
+	return jobsOf(trafficSpecs(count, gpus, load, users)...)
+}
+
+func trafficSpecs(count, gpus int, load float64, users int) []spec {
 	r := rand.New(rand.NewPCG(1, 1))
 	specs, at := make([]spec, count), 0.0
 	for i := range specs {
@@ -24,7 +28,7 @@ func traffic(count, gpus int, load float64, users int) []sim.Job {
 			owner: sim.Owner{User: fmt.Sprint(user), Account: fmt.Sprint(user % 10)},
 		}
 	}
-	return jobsOf(specs...)
+	return specs
 }
 
 func benchmark(b *testing.B, setup Setup, jobs []sim.Job) {
@@ -48,6 +52,20 @@ func BenchmarkOverload(b *testing.B) {
 			for _, backfill := range slices.Sorted(maps.Keys(backfills)) {
 				b.Run(fmt.Sprintf("%s/%s/%d", order, backfill, count), func(b *testing.B) {
 					benchmark(b, onNodes(Config{Order: order, Backfill: backfill}, pool("n", 64, 8)), jobs)
+				})
+			}
+		}
+	}
+}
+
+// BenchmarkUnlikeJobs is BenchmarkOverload where each job asks for its own amount of CPU and memory.
+func BenchmarkUnlikeJobs(b *testing.B) {
+	for _, count := range []int{20_000, 200_000} {
+		jobs := unlikeJobs(rand.New(rand.NewPCG(1, 2)), trafficSpecs(count, 512, 2, 50))
+		for _, order := range []string{"priority", "fair-share"} {
+			for _, backfill := range []string{"none", "greedy", "easy"} {
+				b.Run(fmt.Sprintf("%s/%s/%d", order, backfill, count), func(b *testing.B) {
+					benchmark(b, onNodes(Config{Order: order, Backfill: backfill}, fullPool(64, 8)), jobs)
 				})
 			}
 		}

@@ -6,11 +6,27 @@ import "github.com/gpuqsim/gpuqsim/sim"
 type item struct {
 	key, tie int64
 	index    int
-	// length is the job's own, and shortest the least of this item and those below it.
-	length, shortest    sim.Time
+	// extent is the job's own, and least has the least of each part in this item and those below it.
+	extent
+	least               extent
 	left, right, parent *item
 	weight              uint64
 	entry               *entry
+}
+
+// An extent is how long a job runs and, in a blend, how much it needs.
+type extent struct {
+	length  sim.Time
+	amounts [2]int64
+}
+
+// lower takes the lesser of each part, and reports whether any changed.
+func (e *extent) lower(to *extent) bool {
+	if e.length <= to.length && e.amounts[0] <= to.amounts[0] && e.amounts[1] <= to.amounts[1] {
+		return false
+	}
+	e.length, e.amounts[0], e.amounts[1] = min(e.length, to.length), min(e.amounts[0], to.amounts[0]), min(e.amounts[1], to.amounts[1])
+	return true
 }
 
 func (x *item) before(y *item) bool {
@@ -23,7 +39,7 @@ func (x *item) before(y *item) bool {
 	return x.index < y.index
 }
 
-// A tree is an ordered set of jobs that also finds the next short one. It is a
+// A tree is an ordered set of jobs that also finds the next small one. It is a
 // treap whose items live in the jobs' entries, so that it allocates nothing;
 // adding at the end and taking from the front cost O(1) on average.
 type tree struct {
@@ -31,7 +47,7 @@ type tree struct {
 }
 
 func (t *tree) insert(x *item) {
-	x.left, x.right, x.parent, x.shortest = nil, nil, nil, x.length
+	x.left, x.right, x.parent, x.least = nil, nil, nil, x.extent
 	h := uint64(x.index+1) * 0x9e3779b97f4a7c15
 	x.weight = (h ^ h>>32) * 0xbf58476d1ce4e5b9
 	switch {
@@ -53,8 +69,8 @@ func (t *tree) insert(x *item) {
 			t.first = x
 		}
 	}
-	for up := x.parent; up != nil && up.shortest > x.length; up = up.parent {
-		up.shortest = x.length
+	for up := x.parent; up != nil && up.least.lower(&x.extent); {
+		up = up.parent
 	}
 	for x.parent != nil && x.parent.weight < x.weight {
 		t.lift(x)
@@ -83,7 +99,7 @@ func (t *tree) remove(x *item) {
 		child = x.right
 	}
 	t.replace(x, child)
-	for up := x.parent; up != nil && up.shortest == x.length && up.measure(); {
+	for up := x.parent; up != nil && up.measure(); {
 		up = up.parent
 	}
 }
@@ -117,21 +133,21 @@ func (t *tree) lift(x *item) {
 	if up.parent = x; moved != nil {
 		moved.parent = up
 	}
-	x.shortest = up.shortest
+	x.least = up.least
 	up.measure()
 }
 
-// measure sets shortest from the children, and reports whether it changed.
+// measure sets least from the children, and reports whether it changed.
 func (x *item) measure() bool {
-	was := x.shortest
-	x.shortest = x.length
+	was := x.least
+	x.least = x.extent
 	if x.left != nil {
-		x.shortest = min(x.shortest, x.left.shortest)
+		x.least.lower(&x.left.least)
 	}
 	if x.right != nil {
-		x.shortest = min(x.shortest, x.right.shortest)
+		x.least.lower(&x.right.least)
 	}
-	return x.shortest != was
+	return x.least != was
 }
 
 func (x *item) next() *item {
@@ -150,8 +166,8 @@ func (x *item) next() *item {
 // seek returns the first item from x on that is no longer than most, or nil.
 func (x *item) seek(most sim.Time) *item {
 	for x != nil && x.length > most {
-		if x.right != nil && x.right.shortest <= most {
-			for x = x.right; x.left != nil && x.left.shortest <= most; {
+		if x.right != nil && x.right.least.length <= most {
+			for x = x.right; x.left != nil && x.left.least.length <= most; {
 				x = x.left
 			}
 			continue
@@ -162,4 +178,34 @@ func (x *item) seek(most sim.Time) *item {
 		x = x.parent
 	}
 	return x
+}
+
+// find returns the first item from x on that passes a test, or nil. What fails the
+// test must fail it with any part made larger.
+func (x *item) find(test func(*extent) bool) *item {
+	for ; x != nil; x = x.parent {
+		if test(&x.extent) {
+			return x
+		}
+		if found := x.right.findBelow(test); found != nil {
+			return found
+		}
+		for x.parent != nil && x.parent.right == x {
+			x = x.parent
+		}
+	}
+	return nil
+}
+
+func (x *item) findBelow(test func(*extent) bool) *item {
+	if x == nil || !test(&x.least) {
+		return nil
+	}
+	if found := x.left.findBelow(test); found != nil {
+		return found
+	}
+	if test(&x.extent) {
+		return x
+	}
+	return x.right.findBelow(test)
 }

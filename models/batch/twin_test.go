@@ -106,7 +106,7 @@ func TestTreeAgreesWithASortedSlice(t *testing.T) {
 			set.remove(sorted[at])
 			sorted = slices.Delete(sorted, at, at+1)
 		} else {
-			x := &item{key: pick(r, int64(i), r.Int64N(50)), index: i, length: sim.Time(r.IntN(40))}
+			x := &item{key: pick(r, int64(i), r.Int64N(50)), index: i, extent: extent{sim.Time(r.IntN(40)), [2]int64{r.Int64N(9), r.Int64N(9)}}}
 			set.insert(x)
 			at, _ := slices.BinarySearchFunc(sorted, x, func(a, b *item) int { return cmp.Or(cmp.Compare(a.key, b.key), a.index-b.index) })
 			sorted = slices.Insert(sorted, at, x)
@@ -117,7 +117,12 @@ func TestTreeAgreesWithASortedSlice(t *testing.T) {
 			if i := slices.IndexFunc(sorted[at:], func(x *item) bool { return x.length <= most }); i >= 0 {
 				short = sorted[at+i]
 			}
-			if x != want || x.seek(most) != short || set.last != sorted[len(sorted)-1] {
+			var small *item
+			fits := func(e *extent) bool { return e.length <= most && e.amounts[0] < 5 && e.amounts[1] < 5 }
+			if i := slices.IndexFunc(sorted[at:], func(x *item) bool { return fits(&x.extent) }); i >= 0 {
+				small = sorted[at+i]
+			}
+			if x != want || x.seek(most) != short || x.find(fits) != small || set.last != sorted[len(sorted)-1] {
 				t.Fatalf("step %d: the tree differs at place %d", i, at)
 			}
 			x = x.next()

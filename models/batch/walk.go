@@ -24,11 +24,26 @@ type walk struct {
 
 // begin starts a pass at the front of every lane.
 func (g *Gate) begin() {
+	g.live = append(g.live[:0], g.lanes...)
+	g.rewind()
+}
+
+// beginWithThoseThatFit leaves out the lanes for which there is no room.
+func (g *Gate) beginWithThoseThatFit() {
+	g.live = g.live[:0]
+	for _, c := range g.classes {
+		if g.fits(c) {
+			g.live = append(g.live, c.lanes...)
+		}
+	}
+	g.rewind()
+}
+
+func (g *Gate) rewind() {
 	g.passes++
-	g.live, g.heads = g.live[:0], g.heads[:0]
-	for _, l := range g.lanes {
+	g.heads = g.heads[:0]
+	for _, l := range g.live {
 		l.cursor = l.jobs.first
-		g.live = append(g.live, l)
 	}
 	g.reorder()
 }

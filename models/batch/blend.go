@@ -1,0 +1,143 @@
+package batch
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// A pass costs as much as there are lanes, and in real traces nearly every job
+// asks for its own amount of CPU and memory. Once this many classes or lanes have
+// waiting jobs, further ones that differ only in those amounts wait together.
+var crowdedClasses, crowdedLanes = 32, 256
+
+// A blend makes a class of jobs that differ in two resources other than GPUs.
+// The class's own demand has none of either.
+type blend struct {
+	// resources gives their places in a demand's amounts, or 0 for none.
+	resources [2]int
+	probe     *nodes.Demand
+}
+
+// A rowKey is what two lanes must have in common for their jobs to wait together.
+type rowKey struct {
+	laneKey
+	tolls  string
+	points float64
+}
+
+// rowOf returns the lane in which a job of lane l is to wait. Whichever it is,
+// the same jobs start at the same times; only a blend shares one cause of waiting.
+func (g *Gate) rowOf(l *lane) *lane {
+	if g.scaler != nil {
+		return l
+	}
+	if l.plain == nil {
+		l.plain = g.share(l, l.class)
+	}
+	crowded := len(g.lanes) >= crowdedLanes || len(g.classes) >= crowdedClasses && len(l.class.lanes) == 0
+	if !crowded || l.plain.jobs.root != nil || !g.mayBlend(l) {
+		return l.plain
+	}
+	if l.blended == nil {
+		l.blended = g.share(l, g.blendOf(l.class.demand))
+	}
+	return l.blended
+}
+
+// mayBlend leaves out jobs that might preempt: what is free does not tell which of them can start.
+func (g *Gate) mayBlend(l *lane) bool {
+	needs := l.class.demand.Needs
+	return len(needs) == 1 && slices.ContainsFunc(needs[0].Amounts[1:], func(amount int64) bool { return amount > 0 }) &&
+		(g.rule == nil || g.rule.Listed != nil && len(l.standing.Preempts) == 0)
+}
+
+// share returns the lane for all the jobs of a class that are otherwise treated like those of l.
+func (g *Gate) share(l *lane, c *class) *lane {
+	key := rowKey{laneKey: l.key, points: l.points}
+	key.class, key.shape = c, nil
+	for _, t := range l.tolls {
+		key.tolls += fmt.Sprintf("%p %d ", t.counter, t.amount)
+	}
+	row := g.rows[key]
+	if row == nil {
+		if row = l; c != l.class {
+			copied := *l
+			row = &copied
+			row.class, row.jobs = c, tree{}
+			row.setClock()
+		}
+		g.rows[key] = row
+	}
+	return row
+}
+
+func (g *Gate) blendOf(d *nodes.Demand) *class {
+	var b blend
+	floor, found := copyOf(d), 0
+	need := &floor.Needs[0]
+	for r := 1; r < len(need.Amounts) && found < len(b.resources); r++ {
+		if need.Amounts[r] > 0 {
+			b.resources[found], need.Amounts[r] = r, 0
+			found++
+		}
+	}
+	key := fmt.Sprintf("%p %v %d %v %v", need.Nodes(), d.PodPerNode, need.Pods, need.Amounts, b.resources)
+	if g.blends[key] == nil {
+		b.probe = copyOf(floor)
+		g.blends[key] = &class{demand: floor, blend: &b}
+	}
+	return g.blends[key]
+}
+
+// copyOf returns a demand of one need whose amounts may be changed.
+func copyOf(d *nodes.Demand) *nodes.Demand {
+	copied := *d
+	copied.Needs = slices.Clone(d.Needs)
+	copied.Needs[0].Amounts = slices.Clone(d.Needs[0].Amounts)
+	return &copied
+}
+
+// amountsOf returns what a job of the blend needs of its two resources.
+func (b *blend) amountsOf(d *nodes.Demand) (amounts [2]int64) {
+	if b != nil {
+		for i, r := range b.resources {
+			amounts[i] = d.Needs[0].Amounts[r]
+		}
+	}
+	return amounts
+}
+
+// nextToFit returns the first job from x on, in a blended lane, for which there
+// is room that delays no reservation of p. p may be nil.
+func (g *Gate) nextToFit(l *lane, x *item, p *plan) *item {
+	if !g.fits(l.class) {
+		return nil
+	}
+	b, longest := l.class.blend, units.Never
+	if p != nil {
+		longest = p.window(l.class)
+	}
+	return x.find(func(size *extent) bool {
+		if size.length > longest {
+			return false
+		}
+		for i, r := range b.resources {
+			b.probe.Needs[0].Amounts[r] = size.amounts[i]
+		}
+		if p == nil {
+			return g.cluster.Fits(b.probe, &g.anywhere)
+		}
+		return g.cluster.Fits(b.probe, p.filterFor(b.probe, size.length))
+	})
+}
+
+// nextUnlike returns the next job in e's lane if that may ask for less than e.
+func (e *entry) nextUnlike() *item {
+	if e.row.class.blend == nil {
+		return nil
+	}
+	return e.next()
+}

@@ -1,0 +1,49 @@
+package batch
+
+import (
+	"maps"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// fullPool has 12 CPUs and 100 of memory for each GPU, which unlikeJobs ask for on average.
+func fullPool(count int, gpus units.Quantity) nodes.Config {
+	p := pool("n", count, gpus)
+	p.Resources[units.CPU], p.Resources[units.Memory] = 12*gpus, 100*gpus
+	return p
+}
+
+func unlikeJobs(r *rand.Rand, specs []spec) []sim.Job {
+	for i := range specs {
+		s := &specs[i]
+		s.cpu, s.memory = float64(1+r.IntN(min(48, 20*int(s.gpu)))), float64(1+r.IntN(min(400, 150*int(s.gpu))))
+	}
+	return jobsOf(specs...)
+}
+
+func TestBlendingChangesNoStart(t *testing.T) {
+	defer func(classes, lanes int) { crowdedClasses, crowdedLanes = classes, lanes }(crowdedClasses, crowdedLanes)
+	for seed := range uint64(300) {
+		r := rand.New(rand.NewPCG(seed, 9))
+		setup := onNodes(Config{
+			Order: pick(r, slices.Sorted(maps.Keys(orders))...), Backfill: pick(r, slices.Sorted(maps.Keys(backfills))...),
+			Accounts: []Account{{Name: "x", Limit: pick(r, nil, gpuLimit(12), &Limit{Resources: map[string]units.Quantity{units.CPU: 150}})}},
+		}, fullPool(5, 4))
+		jobs := unlikeJobs(r, randomSpecs(r, 80))
+		crowdedClasses, crowdedLanes = math.MaxInt, math.MaxInt
+		want := startsOf(mustRun(t, configOf(setup, jobs)))
+		crowdedClasses = r.IntN(4)
+		cfg := configOf(setup, jobs)
+		cfg.Watch = []int{40, 79}
+		got := startsOf(mustRun(t, cfg))
+		if blends := len(cfg.Gates[0].(*Gate).blends); blends == 0 || !slices.Equal(got, want) {
+			t.Errorf("seed %d, with %d blends:\n got %v\nwant %v", seed, blends, got, want)
+		}
+	}
+}
