@@ -26,6 +26,25 @@ func (p *Port) Set(timer *Timer, at Time) { p.e.agenda.set(timer, max(at, p.e.no
 // RequestPass asks for one call of Pass, after all other events of this instant.
 func (p *Port) RequestPass() { p.e.passes |= 1 << p.stage }
 
+// SkipTo moves the clock on to a later time if nothing else happens up to and at
+// that time, and reports whether it did. It spares a gate that would have itself
+// passed again then the cost of a timer. Only Pass may call it.
+func (p *Port) SkipTo(at Time) bool {
+	e := p.e
+	last := e.cfg.Until
+	if last == 0 {
+		last = e.lastActive + Horizon
+	}
+	if at <= e.now || at > min(last, maxClock) || e.live == 0 || e.passes != 0 || len(e.actions) > 0 || e.err != nil {
+		return false
+	}
+	if next := e.agenda.next(); next != nil && next.at <= at || e.arrived < len(e.jobs) && e.jobs[e.arrived].Submit <= at {
+		return false
+	}
+	e.moveTo(at)
+	return true
+}
+
 // Stream returns the run's random stream for a purpose.
 func (p *Port) Stream(purpose string) Stream { return p.e.cfg.Random.Key(purpose) }
 
