@@ -134,7 +134,7 @@ func (c *classic) pass(borrowing bool) []*ledger.Holding {
 	for _, s := range c.sources {
 		if borrowing && s.standing == rival {
 			if s.ceiling = min(s.ceiling, int64(c.Priority)-1, int64(c.Rules.Threshold)); !c.Rules.Borrow {
-				s.ceiling = nobody
+				s.ceiling = ledger.Nobody
 			}
 			c.seek(&s.lineup)
 		}

@@ -2,7 +2,6 @@ package preempt
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
@@ -53,19 +52,11 @@ type lineup struct {
 	newerOnly bool
 }
 
-const noCeiling, nobody = math.MaxInt32, math.MinInt64
-
 func (t *trial) lineUp(queue *ledger.Node, reach ledger.Reach) lineup {
-	l := lineup{rest: queue.Holders, ceiling: noCeiling}
-	switch reach {
-	case ledger.Never:
+	if reach == ledger.Never {
 		return lineup{}
-	case ledger.LowerPriority:
-		l.ceiling = int64(t.Priority) - 1
-	case ledger.LowerOrNewerEqual:
-		l.ceiling, l.newerOnly = int64(t.Priority), true
-	case ledger.Any:
 	}
+	l := lineup{rest: queue.Holders, ceiling: reach.Ceiling(t.Priority), newerOnly: reach == ledger.LowerOrNewerEqual}
 	t.seek(&l)
 	if len(l.rest) > 1 && l.rest[0].Usage != nil {
 		t.sortByUsage(&l)

@@ -5,11 +5,20 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// The digests of the messages that name no numbers. 0 is no message yet.
+// A digest stands for the message of a pending workload's status. 0 is no message yet.
+type digest uint64
+
+// The messages that name no numbers.
 const (
-	plainMessage uint64 = 1 + iota
+	plainMessage digest = 1 + iota
 	skippedMessage
 )
+
+// mention returns the message with two more numbers in it.
+func (d digest) mention(a, b int64) digest {
+	const prime = 1099511628211
+	return ((d^digest(a))*prime ^ digest(b)) * prime
+}
 
 const (
 	admissionEvents, evictionEvents = 2, 3
@@ -34,32 +43,35 @@ type api struct {
 	failedAttempts int
 }
 
-// spend takes n tokens, and returns when the last is paid for.
-func (g *Gate) spend(n int) sim.Time {
+// spend takes n tokens.
+func (g *Gate) spend(n int) {
 	a := &g.api
+	if a.now > a.filled {
+		// The conversion keeps the product from being fused, which rounds differently.
+		if a.spent -= float64(float64(a.now-a.filled) * (g.qps * 1e-6)); a.spent < 0 {
+			a.spent = 0
+		}
+		a.filled = a.now
+	}
+	a.spent += float64(n)
+}
+
+// writeStatus returns when a write to a workload's status may go out.
+func (g *Gate) writeStatus() sim.Time {
+	a := &g.api
+	a.statusWrites++
 	if g.qps <= 0 {
 		return a.now
 	}
-	if a.now > a.filled {
-		// The conversion keeps the product from being fused, which rounds differently.
-		a.spent = max(0, a.spent-float64(float64(a.now-a.filled)*(g.qps*1e-6)))
-		a.filled = a.now
-	}
-	if a.spent += float64(n); a.spent <= g.burst {
+	if g.spend(1); a.spent <= g.burst {
 		return a.now
 	}
 	return a.now + units.FromSeconds((a.spent-g.burst)/g.qps)
 }
 
-// writeStatus returns when a write to a workload's status may go out.
-func (g *Gate) writeStatus() sim.Time {
-	g.api.statusWrites++
-	return g.spend(1)
-}
-
 func (g *Gate) writeEvents(n int) {
 	g.api.eventWrites += n
-	if !g.legacy {
+	if !g.legacy && g.qps > 0 {
 		g.spend(n)
 	}
 }
@@ -68,15 +80,15 @@ func (g *Gate) writeEvents(n int) {
 func (g *Gate) writeAdmission() sim.Time {
 	done := g.writeStatus() + g.start
 	g.writeEvents(admissionEvents)
-	if n := g.cfg.JobWrites; n > 0 {
-		g.api.jobWrites += n
-		g.spend(n)
+	g.api.jobWrites += g.cfg.JobWrites
+	if g.qps > 0 {
+		g.spend(g.cfg.JobWrites)
 	}
 	return done
 }
 
 // writePending records a failed attempt, and reports whether that took any write.
-func (g *Gate) writePending(w *workload, message uint64) bool {
+func (g *Gate) writePending(w *workload, message digest) bool {
 	g.api.failedAttempts++
 	if g.cfg.ConstantMessage {
 		message = plainMessage

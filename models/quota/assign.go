@@ -34,23 +34,23 @@ type head struct {
 	contested []int
 	victims   []*ledger.Holding
 	flavors   []string
-	// digest stands for the message of its status, which names every shortfall.
-	digest uint64
+	// digest is the message of its status, which names every shortfall.
+	digest digest
 	// unfinished is whether flavors remain that its scan did not get to.
 	unfinished bool
 	stops      []bookmark
 	// resumed is whether its scan left out flavors that an earlier one had tried.
 	resumed bool
-	fate    fate
+	// foreseen is whether it is known to fail, and was given no assignment.
+	foreseen bool
+	fate     fate
+	// The assignment holds for all of the class madeFor, while the books stay at version.
+	madeFor *class
+	version int64
 }
 
 // hopeful reports whether h fits, or would once its victims have gone.
 func (h *head) hopeful() bool { return h.mode == fit || len(h.victims) > 0 }
-
-func (h *head) mention(a, b int64) {
-	const prime = 1099511628211
-	h.digest = ((h.digest^uint64(a))*prime ^ uint64(b)) * prime
-}
 
 // better reports whether a ranks above b in the queue's search for a flavor.
 func (g *Gate) better(q *queue, a, b grade) bool {
@@ -65,20 +65,32 @@ func (g *Gate) better(q *queue, a, b grade) bool {
 }
 
 // nominate assigns flavors to w, and finds its victims if it needs any.
-func (g *Gate) nominate(w *workload) *head {
-	q, k := w.queue, w.class.kind
-	h := &q.head
-	h.workload, h.grade, h.digest, h.unfinished, h.resumed = w, grade{mode: fit}, plainMessage, false, false
-	h.claims, h.contested, h.victims, h.flavors = h.claims[:0], h.contested[:0], h.victims[:0], h.flavors[:0]
-	if k.defect != "" {
-		h.mode = noFit
-		return h
-	}
+func (g *Gate) nominate(w *workload) {
+	q, h := w.queue, &w.queue.head
 	if w.scanReleases != q.releases && (g.legacy || w.scanCycle < g.cycles-1) {
 		w.forgetScan()
 	}
 	w.scanReleases, w.scanCycle = q.releases, g.cycles
-	h.resumed, h.stops = len(w.resume) > 0, h.stops[:0]
+	h.workload, h.resumed, h.foreseen = w, len(w.resume) > 0, false
+	if version := q.tree.root.Version; h.resumed || h.madeFor != w.class || h.version != version {
+		g.assign(h)
+		// Victims may depend on more than the class and the books: on age, or on past usage.
+		if h.madeFor, h.version = w.class, version; h.resumed || q.rules.Within == ledger.LowerOrNewerEqual || g.cfg.AdmissionFairSharing != nil {
+			h.madeFor = nil
+		}
+	}
+	if h.unfinished = len(h.stops) > 0; h.unfinished || h.resumed {
+		w.resume = append(w.resume[:0], h.stops...)
+	}
+}
+
+func (g *Gate) assign(h *head) {
+	k := h.class.kind
+	h.grade, h.digest = grade{mode: fit}, plainMessage
+	h.claims, h.contested, h.victims, h.flavors, h.stops = h.claims[:0], h.contested[:0], h.victims[:0], h.flavors[:0], h.stops[:0]
+	if k.defect != "" {
+		h.mode = noFit
+	}
 	for i := 0; i < len(k.demands) && h.mode != noFit; i++ {
 		g.scan(h, i)
 		// The pod set that fails keeps no position.
@@ -86,17 +98,13 @@ func (g *Gate) nominate(w *workload) *head {
 			h.stops = h.stops[:len(h.stops)-1]
 		}
 	}
-	if h.unfinished = len(h.stops) > 0; h.unfinished || h.resumed {
-		w.resume = append(w.resume[:0], h.stops...)
-	}
 	switch {
 	case h.mode == noFit || h.mode == fit:
 		h.victims = h.victims[:0]
 	case len(k.demands) > 1 || len(h.claims) > 1:
 		// For a single cell, scan has made this very search.
-		h.victims = append(h.victims[:0], g.victims(w, h.claims, h.contested)...)
+		h.victims = append(h.victims[:0], g.victims(h.workload, h.claims, h.contested)...)
 	}
-	return h
 }
 
 func (w *workload) forgetScan() { w.resume = w.resume[:0] }
@@ -171,10 +179,13 @@ func (g *Gate) gradeCell(h *head, c ledger.Claim, search bool) grade {
 	if short <= 0 {
 		return grade{fit, level}
 	}
-	h.mention(int64(c.Cell), short)
+	h.digest = h.digest.mention(int64(c.Cell), short)
 	mayPreempt := c.Amount <= cell.Nominal || belowRoot || q.rules.Borrow || g.fair && q.rules.Reclaim != ledger.Never
 	if !mayPreempt || !search {
 		return grade{mode: noFit}
+	}
+	if !q.mayFindVictims(c, short, h.Priority) {
+		return grade{noVictims, level}
 	}
 	g.oneClaim[0], g.oneCell[0] = c, c.Cell
 	victims := g.victims(h.workload, g.oneClaim[:], g.oneCell[:])

@@ -1,52 +1,33 @@
 package quota
 
-import (
-	"slices"
-
-	"github.com/gpuqsim/gpuqsim/sim"
-)
+import "slices"
 
 // A backlog is a ClusterQueue's waiting workloads. They are kept by class, so
 // that parking or waking a thousand equal ones costs the same as one.
 type backlog struct {
-	// ready holds the classes that are not parked and not empty, each ranked as its first workload.
-	ready heap[*class]
+	// ready has a ticket for each class that is not empty or, where Kueue parks
+	// workloads singly, for each workload.
+	ready roster
+	// aside holds the workloads that were parked without the rest of their ticket.
+	aside []*workload
 	// sticky is the last head that evicted others. It goes first until it is admitted.
 	sticky *workload
-
-	// waiting lists the kinds that have waiters.
-	waiting []*kind
-	// blocked is whether the last head stayed in front without being admitted.
-	blocked bool
+	// listed is whether the queue is in tree.parked.
+	listed bool
 }
 
 // A class is what Kueue's equivalence hashing takes as equal: one shape at one priority.
 type class struct {
 	kind *kind
+	// Parking ticket parks the whole class, later arrivals too.
+	ticket ticket
 	// lanes has one heap for each LocalQueue if the queue is usage-based, else just one.
 	lanes []lane
-	// aside holds the workloads that were parked one by one.
-	aside []*workload
-	// parked parks the whole class, later arrivals too. listed is whether it is in tree.parked.
-	parked, listed bool
-	place          int
-	// first is the workload that ranks first, if there is one, and rank is its rank.
-	first *workload
-	rank  rank
 }
 
 type lane struct {
 	local *localQueue
 	heap  heap[*workload]
-}
-
-func (k *kind) classOf(priority int32) *class {
-	c := k.classes[priority]
-	if c == nil {
-		c = &class{kind: k, place: nowhere}
-		k.classes[priority] = c
-	}
-	return c
 }
 
 func (c *class) laneOf(w *workload) *heap[*workload] {
@@ -61,55 +42,71 @@ func (c *class) laneOf(w *workload) *heap[*workload] {
 
 // refresh finds the first workload anew, and ranks the class by it.
 func (c *class) refresh() {
-	c.first = nil
+	var first *ranked[*workload]
 	for i := range c.lanes {
-		if h := c.lanes[i].heap; len(h) > 0 && (c.first == nil || h[0].before(&c.rank)) {
-			c.first, c.rank = h[0].value, h[0].rank
+		if h := c.lanes[i].heap; len(h) > 0 && (first == nil || h[0].before(&first.rank)) {
+			first = &h[0]
 		}
 	}
-	c.rerank()
-}
-
-// rerank brings the class's entry in the ready heap up to date.
-func (c *class) rerank() {
-	ready, wanted := &c.kind.queue.ready, c.first != nil && !c.parked
-	switch {
-	case wanted && c.place == nowhere:
-		ready.push(ranked[*class]{c.rank, &c.place, c})
-	case wanted:
-		ready.settle(c.place, ranked[*class]{c.rank, &c.place, c})
-	case c.place != nowhere:
-		ready.remove(c.place)
+	if first != nil && first.value == c.ticket.first {
+		return
+	}
+	ready := &c.kind.queue.ready
+	if c.ticket.first != nil {
+		ready.remove(&c.ticket)
+	}
+	if first != nil {
+		ready.add(&c.ticket, first.value)
 	}
 }
 
+// single reports whether w has a ticket to itself.
+func (w *workload) single() bool { return w.ticket == &w.ownTicket }
+
+func (w *workload) parked() bool { return w.state == aside || w.queue.ready.parked(w.ticket) }
+
 func (w *workload) enqueue() {
-	w.state = queued
-	w.class.laneOf(w).push(ranked[*workload]{w.rank(), &w.place, w})
-	w.class.refresh()
+	if w.state = queued; w.single() {
+		w.queue.ready.add(w.ticket, w)
+	} else {
+		w.class.laneOf(w).push(ranked[*workload]{w.rank(), &w.place, w})
+		w.class.refresh()
+	}
+	w.queue.noteHead()
 }
 
-// dequeue takes w out of its class, if it is in it.
+// dequeue takes w out of the backlog, if it is in it.
 func (w *workload) dequeue() {
-	switch c := w.class; w.state {
-	case queued:
-		c.laneOf(w).remove(w.place)
-		c.refresh()
-	case aside:
-		last := c.aside[len(c.aside)-1]
-		c.aside[w.place], last.place = last, w.place
-		c.aside = c.aside[:len(c.aside)-1]
-	default:
+	q := w.queue
+	switch {
+	case w.state == queued && w.single():
+		q.ready.remove(w.ticket)
+	case w.state == queued:
+		w.class.laneOf(w).remove(w.place)
+		w.class.refresh()
+	case w.state == aside:
+		last := q.aside[len(q.aside)-1]
+		q.aside[w.place], last.place = last, w.place
+		q.aside = q.aside[:len(q.aside)-1]
+	}
+	q.noteHead()
+}
+
+// noteHead tells the tree whether q has a head to offer.
+func (q *queue) noteHead() {
+	word, bit := &q.tree.offering[q.number/wordBits], uint64(1)<<(q.number%wordBits)
+	if *word &^= bit; !q.ready.empty() && !q.node.Closed {
+		*word |= bit
 	}
 }
 
 // first returns the workload that the next cycle tries, or nil.
 func (q *queue) first() *workload {
-	if len(q.ready) == 0 {
+	if q.ready.empty() {
 		return nil
 	}
 	sticky := q.sticky
-	if sticky != nil && (sticky.state != queued || sticky.class.parked) {
+	if sticky != nil && sticky.parked() {
 		sticky = nil
 	}
 	switch {
@@ -118,14 +115,14 @@ func (q *queue) first() *workload {
 	case sticky != nil:
 		return sticky
 	}
-	return q.ready[0].value.first
+	return q.ready.front[q.ready.next].first
 }
 
 // leastServed is first for a usage-based queue.
 func (q *queue) leastServed(sticky *workload) *workload {
 	best := sticky
-	for _, c := range q.ready {
-		for _, l := range c.value.lanes {
+	for t := range q.ready.unparked {
+		for _, l := range t.first.class.lanes {
 			if len(l.heap) == 0 {
 				continue
 			}
@@ -142,23 +139,21 @@ func (q *queue) leastServed(sticky *workload) *workload {
 }
 
 func (t *tree) hasHeads() bool {
-	return slices.ContainsFunc(t.queues, func(q *queue) bool { return len(q.ready) > 0 && !q.node.Closed })
+	return slices.ContainsFunc(t.offering, func(word uint64) bool { return word != 0 })
 }
 
 // park puts w away until the next wake-up, and with whole set, all of its class.
 func (g *Gate) park(w *workload, whole bool) {
-	c, t := w.class, w.queue.tree
-	if whole {
-		c.parked = true
-		c.rerank()
+	q, t := w.queue, w.queue.tree
+	if whole || w.single() {
+		q.ready.park(w.ticket)
+		q.noteHead()
 	} else {
 		w.dequeue()
-		w.state, w.place, c.aside = aside, len(c.aside), append(c.aside, w)
+		w.state, w.place, q.aside = aside, len(q.aside), append(q.aside, w)
 	}
-	if !c.listed {
-		c.listed, t.parked = true, append(t.parked, c)
-	}
-	if len(t.parked) == 1 {
+	if !q.listed {
+		q.listed, t.parked = true, append(t.parked, q)
 		g.armWake(t)
 	}
 }
@@ -185,62 +180,14 @@ func (g *Gate) wake(t *tree) {
 	if len(t.parked) == 0 {
 		return
 	}
-	for _, c := range t.parked {
-		c.parked, c.listed = false, false
-		for _, w := range c.aside {
+	for _, q := range t.parked {
+		q.ready.wake()
+		for _, w := range q.aside {
 			w.enqueue()
 		}
-		c.aside = c.aside[:0]
-		c.rerank()
+		q.aside, q.listed = q.aside[:0], false
+		q.noteHead()
 	}
 	t.parked = t.parked[:0]
 	g.stir(t)
-}
-
-// maxAttributed bounds the kinds of one queue whose cause is looked at again
-// whenever quota moves. Any others keep theirs until they are next tried.
-const maxAttributed = 256
-
-// wait starts charging the wait of w to the clock of its kind.
-func (g *Gate) wait(w *workload) {
-	k := w.class.kind
-	if k.waiters++; k.waiters == 1 {
-		k.place, w.queue.waiting = len(w.queue.waiting), append(w.queue.waiting, k)
-		g.attribute(k)
-	}
-	g.port.Join(w.task, &k.clock)
-}
-
-// stopWaiting undoes wait and enqueue.
-func (w *workload) stopWaiting() {
-	w.dequeue()
-	k, q := w.class.kind, w.queue
-	if k.waiters--; k.waiters == 0 {
-		last := q.waiting[len(q.waiting)-1]
-		q.waiting[k.place], last.place = last, k.place
-		q.waiting = q.waiting[:len(q.waiting)-1]
-	}
-	if q.sticky == w {
-		q.sticky = nil
-	}
-}
-
-func (g *Gate) attribute(k *kind) {
-	cause := sim.CauseControlPlane
-	if !k.fits(&g.scratch) {
-		cause = sim.CauseQuota
-	} else if k.queue.blocked {
-		cause = sim.CauseOrder
-	}
-	g.port.Charge(&k.clock, cause)
-}
-
-// reattribute looks again at the causes in a queue. Unless quota was freed, what
-// did not fit still does not.
-func (g *Gate) reattribute(q *queue, freed bool) {
-	for _, k := range q.waiting[:min(len(q.waiting), maxAttributed)] {
-		if freed || k.clock.Cause() != sim.CauseQuota {
-			g.attribute(k)
-		}
-	}
 }

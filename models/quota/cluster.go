@@ -26,12 +26,16 @@ type cluster struct {
 	fair     bool
 	policy   preempt.QuotaPolicy
 	warnings []string
+	// room backs the result of roomOf.
+	room []int64
 }
 
 // A tree is the queues under one root cohort, or a lone queue. Trees share no quota.
 type tree struct {
 	root   *ledger.Node
 	queues []*queue
+	// offering has a bit for each queue that has a head.
+	offering []uint64
 
 	// A busy tree takes part in the next cycle. A spinning one has heads too, but
 	// its cycles would all fail alike, so it sits them out until something changes.
@@ -45,16 +49,21 @@ type tree struct {
 	// set if there is something to wake.
 	wakeAt    sim.Time
 	wakeTimer sim.Timer
-	// parked lists the classes that the wake-up concerns.
-	parked []*class
+	// parked lists the queues that the wake-up concerns.
+	parked []*queue
 }
+
+const wordBits = 64
 
 // A queue is a ClusterQueue.
 type queue struct {
 	*Queue
-	node   *ledger.Node
-	tree   *tree
+	node *ledger.Node
+	tree *tree
+	// number is its index in the tree's queues.
+	number uint
 	groups []group
+	cells  []int
 	rules  ledger.Rules
 	// defect says why it can never admit anything, if so.
 	defect string
@@ -65,9 +74,13 @@ type queue struct {
 
 	strict, usageBased                       bool
 	nextOnBorrow, nextOnPreempt, levelsFirst bool
+	// evictsToBorrow is whether it may evict from other queues when it is beyond its own quota.
+	evictsToBorrow bool
 
-	kinds map[*sim.Shape]*kind
+	kinds   map[*sim.Shape]*kind
+	classes map[classKey]*class
 	backlog
+	waiters
 	head head
 	// releases counts the workloads that have given back its quota.
 	releases int64
@@ -119,13 +132,17 @@ func newCluster(cfg *Config, policy string, cells *cellNumbers) *cluster {
 	c.plant(queues, cells)
 	c.addLocalQueues()
 	c.choosePolicy(policy)
+	for _, q := range queues {
+		q.evictsToBorrow = q.rules.Borrow || c.fair
+	}
+	c.room = make([]int64, len(cells.names))
 	return c
 }
 
 func (c *cluster) newQueue(spec *Queue, policy string, cells *cellNumbers) *queue {
 	q := &queue{
 		Queue: spec, groups: spec.Nominal.groups(), rules: spec.Preemption.rules(policy),
-		kinds:  map[*sim.Shape]*kind{},
+		kinds: map[*sim.Shape]*kind{}, classes: map[classKey]*class{},
 		strict: spec.Strategy == strict, usageBased: spec.UsageBased && c.cfg.AdmissionFairSharing != nil,
 		nextOnBorrow: spec.Fungibility.Borrow == nextFlavor, nextOnPreempt: spec.Fungibility.Preempt != stopSearch,
 		levelsFirst: spec.Fungibility.Prefer == preferEvict,
@@ -136,7 +153,7 @@ func (c *cluster) newQueue(spec *Queue, policy string, cells *cellNumbers) *queu
 	for _, g := range q.groups {
 		for _, flavor := range g.flavors {
 			for _, resource := range g.resources {
-				cells.number(cellName{flavor, resource})
+				q.cells = append(q.cells, cells.number(cellName{flavor, resource}))
 			}
 			if f := c.flavors[flavor]; f != nil && f.Missing {
 				q.defect = fmt.Sprintf("ClusterQueue %s is inactive, since its ResourceFlavor %s is not defined (add that manifest, or set quota.flavors[%s].missing=false)", q.Name, flavor, flavor)
@@ -219,13 +236,14 @@ func (c *cluster) plant(queues []*queue, cells *cellNumbers) {
 			trees[root] = &tree{root: root, wakeAt: -1}
 			c.trees = append(c.trees, trees[root])
 		}
-		q.tree = trees[root]
+		q.tree, q.number = trees[root], uint(len(trees[root].queues))
 		q.tree.queues = append(q.tree.queues, q)
 		c.judge(q, circular[root])
 	}
 	resources := cells.byResource()
 	for _, t := range c.trees {
 		t.root.Derive(resources)
+		t.offering = make([]uint64, len(t.queues)/wordBits+1)
 	}
 }
 

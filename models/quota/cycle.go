@@ -1,6 +1,7 @@
 package quota
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
@@ -44,8 +45,10 @@ func (g *Gate) schedule() {
 	for _, t := range g.busy {
 		t.fruitless++
 		t.restless = false
-		g.takeHeads(t)
-		g.decide(t)
+		before := len(c.heads)
+		if g.takeHeads(t) {
+			g.decide(t, c.heads[before:])
+		}
 	}
 	for _, h := range c.heads {
 		if h.fate == undecided {
@@ -57,49 +60,51 @@ func (g *Gate) schedule() {
 	g.pace()
 }
 
-func (g *Gate) takeHeads(t *tree) {
+// takeHeads reports whether any head of the tree is hopeful. If not, they all fail,
+// in whatever order.
+func (g *Gate) takeHeads(t *tree) (hopeful bool) {
 	c := &g.current
-	c.contenders = c.contenders[:0]
-	for _, q := range t.queues {
-		if len(q.ready) == 0 || q.node.Closed {
-			continue
-		}
-		c.tried = true
-		if q.usageBased {
-			g.sampleUsage(q)
-		}
-		if h := g.lookAhead(q); h != nil {
-			c.heads = append(c.heads, h)
-			if h.fate = failed; h.mode != noFit {
-				h.fate, c.contenders = undecided, append(c.contenders, h)
+	for i, word := range t.offering {
+		for ; word != 0; word &= word - 1 {
+			q := t.queues[i*wordBits+bits.TrailingZeros64(word)]
+			c.tried = true
+			if q.usageBased {
+				g.sampleUsage(q)
 			}
+			h := g.offer(q.first())
+			if g.cfg.LookAhead > 0 && !g.lookAhead(h) {
+				continue
+			}
+			h.fate, c.heads, hopeful = failed, append(c.heads, h), hopeful || h.hopeful()
 		}
 	}
+	return hopeful
 }
 
-// lookAhead nominates the queue's first workload, or where that is allowed and
-// it fails, one of the next.
-func (g *Gate) lookAhead(q *queue) *head {
-	h := g.nominate(q.first())
+// lookAhead replaces a failing head with one of the next, and reports whether one is left.
+func (g *Gate) lookAhead(h *head) bool {
+	q := h.queue
 	for n := g.cfg.LookAhead; n > 0 && !q.strict && !h.hopeful(); n-- {
 		h.fate = failed
 		g.putBack(h)
-		if len(q.ready) == 0 {
-			return nil
+		if q.ready.empty() {
+			return false
 		}
-		h = g.nominate(q.first())
+		g.offer(q.first())
 	}
-	return h
+	return true
 }
 
-func (g *Gate) decide(t *tree) {
+func (g *Gate) decide(t *tree, heads []*head) {
 	c := &g.current
-	if !slices.ContainsFunc(c.contenders, (*head).hopeful) {
-		// Their order makes no difference where they all fail.
-		for _, h := range c.contenders {
-			h.fate = failed
+	c.contenders = c.contenders[:0]
+	for _, h := range heads {
+		if h.foreseen && !g.failsQuietly(h.queue) {
+			g.nominate(h.workload)
 		}
-		return
+		if h.mode != noFit {
+			h.fate, c.contenders = undecided, append(c.contenders, h)
+		}
 	}
 	someAdmitted := false
 	if !g.fair && len(c.contenders) > 1 {
@@ -206,7 +211,7 @@ func (c *cycle) stillFits(h *head) bool {
 
 // putBack returns a head that was not admitted to its queue, and writes its status.
 func (g *Gate) putBack(h *head) {
-	w, q := h.workload, h.queue
+	w, q, message := h.workload, h.queue, h.digest
 	parks := h.fate == failed && !q.strict && !h.unfinished
 	switch {
 	case parks:
@@ -214,12 +219,12 @@ func (g *Gate) putBack(h *head) {
 		q.tree.fruitless = 0
 	case h.fate == preempting:
 		w.forgetScan()
-		h.mention(nowhere, int64(len(h.victims)))
+		message = message.mention(nowhere, int64(len(h.victims)))
 		if !q.strict {
 			q.sticky = w
 		}
 	case h.fate == skipped:
-		h.digest = skippedMessage
+		message = skippedMessage
 		if g.legacy {
 			w.forgetScan()
 		}
@@ -232,7 +237,7 @@ func (g *Gate) putBack(h *head) {
 		g.attribute(w.class.kind)
 	}
 	// A scan that goes on from another flavor may end differently.
-	if g.writePending(w, h.digest) || h.unfinished && h.fate != preempting || h.resumed {
+	if g.writePending(w, message) || h.unfinished && h.fate != preempting || h.resumed {
 		q.tree.restless = true
 	}
 }

@@ -37,7 +37,7 @@ func (g *Gate) Explain(t *sim.Task) sim.Blocker {
 	switch {
 	case g.halted:
 		return g.explainHalt()
-	case w.state == aside || w.class.parked:
+	case w.parked():
 		return sim.Blocker{Detail: "would fit, but is parked until Kueue's next wake-up"}
 	case q.blocked:
 		return g.explainOrder(w)

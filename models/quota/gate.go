@@ -161,6 +161,6 @@ func (g *Gate) Leave(t *sim.Task, granted bool) {
 func (g *Gate) Pass() {
 	g.deadlines.arm()
 	if len(g.busy) > 0 && !g.halted && g.begins <= g.port.Now() {
-		g.schedule()
+		g.runCycles()
 	}
 }

@@ -1,6 +1,7 @@
 package quota
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,11 +19,12 @@ type kind struct {
 	demands []demand
 	// defect says why it has no assignment at all, if so.
 	defect  string
-	classes map[int32]*class
+	failure failure
 
-	// waiters share clock. While there are any, the kind is queue.waiting[place].
-	clock          sim.Clock
+	// While it has waiters, they share clock and the kind is queue.waiting[place].
+	fitting        bool
 	waiters, place int
+	clock          sim.Clock
 }
 
 // A demand is what one pod set asks of one resource group.
@@ -40,12 +42,27 @@ type option struct {
 	claims   []ledger.Claim
 }
 
+type classKey struct {
+	shape    *sim.Shape
+	priority int64 // wide enough to leave no padding, which would slow the map
+}
+
+func (g *Gate) classOf(q *queue, shape *sim.Shape, priority int32) *class {
+	key := classKey{shape, int64(priority)}
+	c := q.classes[key]
+	if c == nil {
+		c = &class{kind: g.kindOf(q, shape)}
+		q.classes[key] = c
+	}
+	return c
+}
+
 func (g *Gate) kindOf(q *queue, shape *sim.Shape) *kind {
 	k := q.kinds[shape]
 	if k != nil {
 		return k
 	}
-	k = &kind{queue: q, classes: map[int32]*class{}}
+	k = &kind{queue: q}
 	q.kinds[shape] = k
 	for i, set := range shape.Sets() {
 		requests := g.requests(&set)
@@ -84,7 +101,7 @@ func (g *Gate) addDemand(k *kind, index int, set *sim.PodSet, gr group, requests
 	}
 	d := demand{set: index, flavors: len(gr.flavors)}
 	ofType := g.typeRestriction(set, gr)
-	refusal := fmt.Sprintf("its gpu_type %s is none of the flavors of ClusterQueue %s (%s)", set.GPUType, k.queue.Name, list(gr.flavors))
+	refusal := ""
 	for position, name := range gr.flavors {
 		if ofType != nil && !ofType[name] {
 			continue
@@ -96,14 +113,14 @@ func (g *Gate) addDemand(k *kind, index int, set *sim.PodSet, gr group, requests
 				continue
 			}
 		}
-		o := option{flavor: name, position: position}
+		o := option{flavor: name, position: position, claims: make([]ledger.Claim, 0, len(requests))}
 		for _, r := range requests {
 			o.claims = append(o.claims, ledger.Claim{Cell: g.cells.number(cellName{name, r.Resource}), Amount: r.Amount})
 		}
 		d.options = append(d.options, o)
 	}
 	if d.options == nil && k.defect == "" {
-		k.defect = refusal
+		k.defect = cmp.Or(refusal, fmt.Sprintf("its gpu_type %s is none of the flavors of ClusterQueue %s (%s)", set.GPUType, k.queue.Name, list(gr.flavors)))
 	}
 	k.demands = append(k.demands, d)
 }
@@ -144,23 +161,6 @@ func (k *kind) firstShort(taken *[]ledger.Claim, room func(cell int) int64) *dem
 // shortClaim returns the index of the first claim that has no room, or -1.
 func (o *option) shortClaim(taken []ledger.Claim, room func(cell int) int64) int {
 	return slices.IndexFunc(o.claims, func(c ledger.Claim) bool { return c.Amount+ledger.AmountOf(taken, c.Cell) > room(c.Cell) })
-}
-
-// fits reports whether the quota that is free now would do.
-func (k *kind) fits(scratch *[]ledger.Claim) bool {
-	node := k.queue.node
-	if k.defect != "" || node.Closed {
-		return false
-	}
-	if len(k.demands) != 1 {
-		return k.firstShort(scratch, node.Free) == nil
-	}
-	for i := range k.demands[0].options {
-		if node.Fits(k.demands[0].options[i].claims) {
-			return true
-		}
-	}
-	return false
 }
 
 // addClaims adds more to claims, which has each cell once.

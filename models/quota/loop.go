@@ -77,7 +77,16 @@ func (g *Gate) planCycle() {
 	}
 }
 
-// pace ends a cycle, and plans the next.
+// runCycles runs the cycle that is due, and those that follow it before anything else happens.
+func (g *Gate) runCycles() {
+	g.schedule()
+	for len(g.busy) > 0 && !g.halted && g.port.SkipTo(g.begins) {
+		g.schedule()
+	}
+	g.planCycle()
+}
+
+// pace ends a cycle, and works out when the next begins and which trees take part.
 func (g *Gate) pace() {
 	if c := &g.current; c.tried {
 		g.begins = max(g.api.now, g.begins+g.minimumLength())
@@ -99,5 +108,4 @@ func (g *Gate) pace() {
 		}
 	}
 	g.busy = still
-	g.planCycle()
 }

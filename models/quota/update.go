@@ -66,7 +66,7 @@ func (g *Gate) moveHolder(w *workload, locals map[string]*localQueue) {
 }
 
 func (g *Gate) moveWaiter(w *workload) {
-	wasParked := w.state == aside || w.state == queued && w.class.parked
+	wasParked := (w.state == queued || w.state == aside) && w.parked()
 	wasSticky := w.queue != nil && w.queue.sticky == w
 	w.forgetScan()
 	g.place(w)

@@ -87,7 +87,7 @@ func (g *Gate) awaitSample(t *tree) {
 // While nothing is admitted, all accounts decay alike and keep their order.
 func (t *tree) followsUsage() bool {
 	for _, q := range t.queues {
-		if q.usageBased && len(q.ready) > 0 && len(q.node.Holders) > 0 {
+		if q.usageBased && !q.ready.empty() && len(q.node.Holders) > 0 {
 			return true
 		}
 	}

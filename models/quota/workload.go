@@ -44,11 +44,14 @@ type stay struct {
 	queue *queue
 	class *class
 	place int
+	// ticket is that of its class, or its own.
+	ticket    *ticket
+	ownTicket ticket
 
 	// Its last flavor scan was in that cycle, after that many releases in its queue.
 	scanCycle, scanReleases int64
 	// message was written to its status at written, and events have been sent since.
-	message uint64
+	message digest
 	written sim.Time
 	events  int
 
@@ -109,7 +112,10 @@ func (g *Gate) place(w *workload) {
 		return
 	}
 	w.queue = w.route.local.queue
-	w.class = g.kindOf(w.queue, w.task.Shape).classOf(w.Priority)
+	w.class = g.classOf(w.queue, w.task.Shape, w.Priority)
+	if w.ticket = &w.class.ticket; !g.hashing && !w.queue.usageBased {
+		w.ticket, w.ownTicket = &w.ownTicket, ticket{}
+	}
 	g.wait(w)
 }
 
@@ -119,7 +125,7 @@ func (g *Gate) arrive(w *workload) {
 		return
 	}
 	w.enqueue()
-	if !w.class.parked {
+	if !w.parked() {
 		g.stir(w.queue.tree)
 	}
 }

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -83,25 +84,73 @@ func CompareHoldings(a, b *Holding) int {
 
 // Book enters h in the books of its queue.
 func (h *Holding) Book() {
-	n := h.Queue
-	n.Take(h.Claims)
-	i, _ := slices.BinarySearchFunc(n.Holders, h, CompareHoldings)
-	n.Holders = slices.Insert(n.Holders, i, h)
+	h.count(1)
+	h.list()
 }
 
 // Release undoes Book.
 func (h *Holding) Release() {
-	n := h.Queue
-	n.Return(h.Claims)
-	i, _ := slices.BinarySearchFunc(n.Holders, h, CompareHoldings)
-	n.Holders = slices.Delete(n.Holders, i, i+1)
+	h.count(-1)
+	h.unlist()
 }
 
 // Leave marks h as evicted. It keeps its quota until Release.
 func (h *Holding) Leave() {
-	h.Release()
+	h.unlist()
 	h.Leaving = true
-	h.Book()
+	h.list()
+}
+
+func (h *Holding) list() {
+	n := h.Queue
+	n.Holders = slices.Insert(n.Holders, h.place(), h)
+	n.Root().Version++
+}
+
+func (h *Holding) unlist() {
+	n, i := h.Queue, h.place()
+	n.Holders = slices.Delete(n.Holders, i, i+1)
+	n.Root().Version++
+}
+
+// place returns the index that h has, or would have, among the holders of its queue.
+func (h *Holding) place() int {
+	i, _ := slices.BinarySearchFunc(h.Queue.Holders, h, CompareHoldings)
+	return i
+}
+
+// A tier is what the holders of one priority have of a cell.
+type tier struct {
+	priority int32
+	amount   int64
+}
+
+// count adds h to the sums of its queue (1), or takes it out of them (-1).
+func (h *Holding) count(sign int64) {
+	n := h.Queue
+	for _, c := range h.Claims {
+		n.Use(c.Cell, sign*c.Amount)
+		tiers, i := n.tiers[c.Cell], 0
+		for i < len(tiers) && tiers[i].priority < h.Priority {
+			i++
+		}
+		if i == len(tiers) || tiers[i].priority != h.Priority {
+			n.tiers[c.Cell] = slices.Insert(tiers, i, tier{h.Priority, c.Amount})
+		} else if tiers[i].amount += sign * c.Amount; tiers[i].amount == 0 {
+			n.tiers[c.Cell] = slices.Delete(tiers, i, i+1)
+		}
+	}
+}
+
+// HeldUpTo returns how much of a cell the holders of the queue n have whose
+// priority is at most ceiling.
+func (n *Node) HeldUpTo(cell int, ceiling int64) (held int64) {
+	for _, t := range n.tiers[cell] {
+		if int64(t.priority) <= ceiling {
+			held += t.amount
+		}
+	}
+	return held
 }
 
 // A Reach says which holders a preemption policy may evict.
@@ -114,6 +163,23 @@ const (
 	LowerOrNewerEqual
 	Any
 )
+
+// Nobody is a ceiling below every priority.
+const Nobody = math.MinInt64
+
+// Ceiling returns the highest priority that r lets a workload of this priority evict.
+func (r Reach) Ceiling(priority int32) int64 {
+	switch r {
+	case Never:
+		return Nobody
+	case LowerPriority:
+		return int64(priority) - 1
+	case LowerOrNewerEqual:
+		return int64(priority)
+	default:
+		return math.MaxInt32
+	}
+}
 
 // Rules are the preemption settings of one ClusterQueue.
 type Rules struct {

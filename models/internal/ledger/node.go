@@ -34,6 +34,10 @@ type Node struct {
 
 	// Holders is in the order of [CompareHoldings].
 	Holders []*Holding
+	// tiers splits what they hold of each cell by priority, lowest first.
+	tiers [][]tier
+	// Version, at a root, changes whenever a holding in its tree does. It is never 0.
+	Version int64
 
 	height, depth int
 	resources     []borrowable
@@ -41,7 +45,7 @@ type Node struct {
 
 // NewNode returns a node without quota or limits.
 func NewNode(name string, cells int) *Node {
-	n := &Node{Name: name, Cells: make([]Cell, cells), Weight: 1}
+	n := &Node{Name: name, Cells: make([]Cell, cells), Weight: 1, tiers: make([][]tier, cells), Version: 1}
 	for i := range n.Cells {
 		n.Cells[i] = Cell{BorrowingLimit: Unlimited, LendingLimit: Unlimited}
 	}

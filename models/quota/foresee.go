@@ -1,0 +1,86 @@
+package quota
+
+import (
+	"math"
+
+	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
+)
+
+// Under load nearly every attempt fails, and mostly all that matters of a failure is
+// its message. This file finds that out with less work than nominate, and never
+// with another result.
+
+// A failure says that a kind fails at these priorities, with that message, for as
+// long as the books of its tree stay at that version.
+type failure struct {
+	version         int64
+	lowest, highest int32
+	digest          digest
+}
+
+// offer makes w the head of its queue. One that is bound to fail gets no assignment.
+func (g *Gate) offer(w *workload) *head {
+	q, k := w.queue, w.class.kind
+	h, f, version := &q.head, &k.failure, q.tree.root.Version
+	known := f.version == version && f.lowest <= w.Priority && w.Priority <= f.highest
+	if len(w.resume) == 0 && (known || k.foreseeFailure(w.Priority)) {
+		h.workload, h.mode, h.digest, h.victims = w, noFit, f.digest, h.victims[:0]
+		h.foreseen, h.unfinished, h.resumed, h.madeFor = true, false, false, nil
+		return h
+	}
+	g.nominate(w)
+	if h.madeFor != nil && !h.hopeful() && !h.unfinished {
+		*f = failure{version, w.Priority, w.Priority, h.digest}
+	}
+	return h
+}
+
+// foreseeFailure notes the failure of k if each of its flavors lacks something
+// that no eviction can supply.
+func (k *kind) foreseeFailure(priority int32) bool {
+	if len(k.demands) != 1 {
+		return false
+	}
+	q, message := k.queue, plainMessage
+	for i := range k.demands[0].options {
+		hopeless := false
+		for _, c := range k.demands[0].options[i].claims {
+			if c.Amount > q.node.Cells[c.Cell].Most {
+				hopeless = true
+			} else if short := c.Amount - max(0, q.node.Free(c.Cell)); short > 0 {
+				message = message.mention(int64(c.Cell), short)
+				hopeless = hopeless || !q.mayFindVictims(c, short, priority)
+			}
+		}
+		if !hopeless {
+			return false
+		}
+	}
+	if k.defect != "" {
+		message = plainMessage
+	}
+	k.failure = failure{q.tree.root.Version, math.MinInt32, priority, message}
+	return true
+}
+
+// mayFindVictims reports false only if no search finds victims for a workload of
+// this priority, or a lower one, that is so much short of a claim.
+func (q *queue) mayFindVictims(c ledger.Claim, short int64, priority int32) bool {
+	own := q.node.HeldUpTo(c.Cell, q.rules.Within.Ceiling(priority))
+	switch cell := &q.node.Cells[c.Cell]; {
+	case own >= short:
+		return true
+	case q.rules.Reclaim == ledger.Never || q.node.Parent == nil:
+		return false
+	case q.evictsToBorrow || cell.Used-own+c.Amount <= cell.Nominal:
+		return true
+	}
+	_, belowRoot := q.node.Level(c.Cell, c.Amount)
+	return belowRoot
+}
+
+// failsQuietly reports whether a failing head of q leaves the other heads of a
+// cycle as they would be without it, and fails wherever it comes in their order.
+func (g *Gate) failsQuietly(q *queue) bool {
+	return q.rules.Reclaim == ledger.Any && !g.cfg.PodsReady.Block && (!g.fair || q.node.Parent == q.tree.root)
+}
