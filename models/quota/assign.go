@@ -85,7 +85,7 @@ func (g *Gate) nominate(w *workload) {
 }
 
 func (g *Gate) assign(h *head) {
-	k := h.class.kind
+	k := h.kind
 	h.grade, h.digest = grade{mode: fit}, plainMessage
 	h.claims, h.contested, h.victims, h.flavors, h.stops = h.claims[:0], h.contested[:0], h.victims[:0], h.flavors[:0], h.stops[:0]
 	if k.defect != "" {
@@ -111,13 +111,22 @@ func (w *workload) forgetScan() { w.resume = w.resume[:0] }
 
 // scan chooses the flavor for one demand, going on from where its last scan stopped.
 func (g *Gate) scan(h *head, index int) {
-	q, d := h.queue, &h.class.kind.demands[index]
+	q, d := h.queue, &h.kind.demands[index]
 	var chosen *option
 	var best, need grade
 	from := 0
 	for _, b := range h.resume {
 		if b.demand == index {
 			from = b.position
+		}
+	}
+	if h.kind.claims != nil && q.nextOnPreempt && !q.nextOnBorrow {
+		// The first flavor with room ends the scan, so those before it need no search for victims.
+		for i := range d.options {
+			if o := &d.options[i]; o.position >= from && lack(o.claims, q.room()) == 0 {
+				from = o.position
+				break
+			}
 		}
 	}
 	for i := range d.options {

@@ -1,6 +1,11 @@
 package quota
 
-import "github.com/gpuqsim/gpuqsim/sim"
+import (
+	"math"
+
+	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
+	"github.com/gpuqsim/gpuqsim/sim"
+)
 
 // maxAttributed bounds the kinds of one queue whose cause is looked at again
 // whenever quota moves. Any others keep theirs until they are next tried.
@@ -17,7 +22,7 @@ type waiters struct {
 
 // wait starts charging the wait of w to the clock of its kind.
 func (g *Gate) wait(w *workload) {
-	k := w.class.kind
+	k := w.kind
 	if k.waiters++; k.waiters == 1 {
 		k.place, w.queue.waiting = len(w.queue.waiting), append(w.queue.waiting, k)
 		g.attribute(k)
@@ -28,7 +33,7 @@ func (g *Gate) wait(w *workload) {
 // stopWaiting undoes wait and enqueue.
 func (w *workload) stopWaiting() {
 	w.dequeue()
-	k, q := w.class.kind, w.queue
+	k, q := w.kind, w.queue
 	if k.waiters--; k.waiters == 0 {
 		last := q.waiting[len(q.waiting)-1]
 		q.waiting[k.place], last.place = last, k.place
@@ -49,7 +54,7 @@ func (k *kind) setFitting(fitting bool) {
 	}
 }
 
-func (g *Gate) attribute(k *kind) { g.charge(k, g.fits(k, g.roomOf(k.queue))) }
+func (g *Gate) attribute(k *kind) { g.charge(k, g.fits(k, k.queue.room())) }
 
 func (g *Gate) charge(k *kind, fitting bool) {
 	k.setFitting(fitting)
@@ -71,7 +76,7 @@ func (g *Gate) reattribute(q *queue, freed bool) {
 }
 
 func (g *Gate) attributeAll(q *queue, freed bool) {
-	room := g.roomOf(q)
+	room := q.room()
 	for _, k := range q.waiting[:min(len(q.waiting), maxAttributed)] {
 		if fitting := (freed || k.fitting) && g.fits(k, room); fitting || k.fitting {
 			g.charge(k, fitting)
@@ -81,34 +86,37 @@ func (g *Gate) attributeAll(q *queue, freed bool) {
 
 // fits reports whether the room that its queue has now would do for k.
 func (g *Gate) fits(k *kind, room []int64) bool {
-	node := k.queue.node
-	if k.defect != "" || node.Closed {
-		return false
+	if k.claims == nil {
+		return k.defect == "" && !k.queue.node.Closed && k.firstShort(&g.scratch, k.queue.node.Free) == nil
 	}
-	if len(k.demands) != 1 {
-		return k.firstShort(&g.scratch, node.Free) == nil
+	// Without a branch on the amounts, which would often be mispredicted.
+	least := int64(math.MaxInt64)
+	for i := 0; i < len(k.claims); i += k.perOption {
+		least = min(least, lack(k.claims[i:i+k.perOption], room))
 	}
-	for i := range k.demands[0].options {
-		if k.demands[0].options[i].within(room) {
-			return true
-		}
-	}
-	return false
+	return least == 0
 }
 
-func (o *option) within(room []int64) bool {
-	for _, c := range o.claims {
-		if c.Amount > room[c.Cell] {
-			return false
-		}
+// lack returns the most by which any of the claims exceeds room, or 0.
+func lack(claims []ledger.Claim, room []int64) (most int64) {
+	for _, c := range claims {
+		most = max(most, c.Amount-room[c.Cell])
 	}
-	return true
+	return most
 }
 
-// roomOf returns what is free for q, by cell. It is good until the next call.
-func (g *Gate) roomOf(q *queue) []int64 {
+// room returns what is free for q, by cell. It must not be called while a cycle
+// holds reservations or tries out evictions.
+func (q *queue) room() []int64 {
+	if q.freeAt != q.tree.root.Version {
+		q.measureRoom()
+	}
+	return q.free
+}
+
+func (q *queue) measureRoom() {
+	q.freeAt = q.tree.root.Version
 	for _, cell := range q.cells {
-		g.room[cell] = q.node.Free(cell)
+		q.free[cell] = max(0, q.node.Free(cell))
 	}
-	return g.room
 }

@@ -26,8 +26,6 @@ type cluster struct {
 	fair     bool
 	policy   preempt.QuotaPolicy
 	warnings []string
-	// room backs the result of roomOf.
-	room []int64
 }
 
 // A tree is the queues under one root cohort, or a lone queue. Trees share no quota.
@@ -58,32 +56,37 @@ const wordBits = 64
 // A queue is a ClusterQueue.
 type queue struct {
 	*Queue
-	node *ledger.Node
-	tree *tree
+	node  *ledger.Node
+	tree  *tree
+	rules ledger.Rules
 	// number is its index in the tree's queues.
 	number uint
-	groups []group
+
+	strict, usageBased                       bool
+	nextOnBorrow, nextOnPreempt, levelsFirst bool
+	// byShare is whether fair sharing chooses its victims.
+	byShare bool
+
+	// free is what room returns for its cells, as of the version freeAt of the books.
 	cells  []int
-	rules  ledger.Rules
+	free   []int64
+	freeAt int64
+
+	backlog
+	waiters
+	head head
+	// releases counts the workloads that have given back its quota.
+	releases int64
+
+	groups  []group
+	kinds   map[*sim.Shape]*kind
+	classes map[classKey]*class
 	// defect says why it can never admit anything, if so.
 	defect string
 	// own is the LocalQueue of the jobs that name this queue directly.
 	own *localQueue
 	// locals lists every LocalQueue that leads here.
 	locals []*localQueue
-
-	strict, usageBased                       bool
-	nextOnBorrow, nextOnPreempt, levelsFirst bool
-	// evictsToBorrow is whether it may evict from other queues when it is beyond its own quota.
-	evictsToBorrow bool
-
-	kinds   map[*sim.Shape]*kind
-	classes map[classKey]*class
-	backlog
-	waiters
-	head head
-	// releases counts the workloads that have given back its quota.
-	releases int64
 }
 
 // cellNumbers keeps each cell's number across changes of settings, so that the
@@ -132,10 +135,6 @@ func newCluster(cfg *Config, policy string, cells *cellNumbers) *cluster {
 	c.plant(queues, cells)
 	c.addLocalQueues()
 	c.choosePolicy(policy)
-	for _, q := range queues {
-		q.evictsToBorrow = q.rules.Borrow || c.fair
-	}
-	c.room = make([]int64, len(cells.names))
 	return c
 }
 
@@ -193,6 +192,9 @@ func (c *cluster) choosePolicy(policy string) {
 	c.fair = policy == "fair-sharing" || c.fair && policy != "classic"
 	c.policy = preempt.Classic()
 	if c.fair && policy != "priority" {
+		for _, q := range c.queues {
+			q.byShare = true
+		}
 		both := len(strategies) == 0
 		c.policy = preempt.FairSharing(both || slices.Contains(strategies, finalShare), both || slices.Contains(strategies, initialShare))
 	}
@@ -226,7 +228,7 @@ func (c *cluster) plant(queues []*queue, cells *cellNumbers) {
 	}
 	trees := map[*ledger.Node]*tree{}
 	for _, q := range queues {
-		q.node = ledger.NewNode(q.Name, len(cells.names))
+		q.node, q.free = ledger.NewNode(q.Name, len(cells.names)), make([]int64, len(cells.names))
 		q.fill(q.node, cells)
 		if q.Cohort != "" {
 			cohort(q.Cohort).Adopt(q.node)

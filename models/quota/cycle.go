@@ -233,8 +233,8 @@ func (g *Gate) putBack(h *head) {
 		q.blocked = !parks
 		g.reattribute(q, false)
 	}
-	if w.class.kind.place >= maxAttributed {
-		g.attribute(w.class.kind)
+	if w.kind.place >= maxAttributed {
+		g.attribute(w.kind)
 	}
 	// A scan that goes on from another flavor may end differently.
 	if g.writePending(w, message) || h.unfinished && h.fate != preempting || h.resumed {

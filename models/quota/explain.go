@@ -31,7 +31,7 @@ func (g *Gate) Explain(t *sim.Task) sim.Blocker {
 		return sim.Blocker{Detail: "its ClusterQueue " + q.Name + " is stopped"}
 	}
 	var taken []ledger.Claim
-	if d := w.class.kind.firstShort(&taken, q.node.Free); d != nil {
+	if d := w.kind.firstShort(&taken, q.node.Free); d != nil {
 		return g.explainShortfall(q, d, taken)
 	}
 	switch {
@@ -180,7 +180,7 @@ func (g *Gate) misfit(w *workload) string {
 	if w.class == nil {
 		return w.route.defect
 	}
-	k, node := w.class.kind, w.queue.node
+	k, node := w.kind, w.queue.node
 	if k.defect != "" {
 		return k.defect
 	}

@@ -20,7 +20,7 @@ type failure struct {
 
 // offer makes w the head of its queue. One that is bound to fail gets no assignment.
 func (g *Gate) offer(w *workload) *head {
-	q, k := w.queue, w.class.kind
+	q, k := w.queue, w.kind
 	h, f, version := &q.head, &k.failure, q.tree.root.Version
 	known := f.version == version && f.lowest <= w.Priority && w.Priority <= f.highest
 	if len(w.resume) == 0 && (known || k.foreseeFailure(w.Priority)) {
@@ -38,16 +38,16 @@ func (g *Gate) offer(w *workload) *head {
 // foreseeFailure notes the failure of k if each of its flavors lacks something
 // that no eviction can supply.
 func (k *kind) foreseeFailure(priority int32) bool {
-	if len(k.demands) != 1 {
+	if k.claims == nil {
 		return false
 	}
-	q, message := k.queue, plainMessage
-	for i := range k.demands[0].options {
+	q, room, message := k.queue, k.queue.room(), plainMessage
+	for i := 0; i < len(k.claims); i += k.perOption {
 		hopeless := false
-		for _, c := range k.demands[0].options[i].claims {
+		for _, c := range k.claims[i : i+k.perOption] {
 			if c.Amount > q.node.Cells[c.Cell].Most {
 				hopeless = true
-			} else if short := c.Amount - max(0, q.node.Free(c.Cell)); short > 0 {
+			} else if short := c.Amount - room[c.Cell]; short > 0 {
 				message = message.mention(int64(c.Cell), short)
 				hopeless = hopeless || !q.mayFindVictims(c, short, priority)
 			}
@@ -56,9 +56,6 @@ func (k *kind) foreseeFailure(priority int32) bool {
 			return false
 		}
 	}
-	if k.defect != "" {
-		message = plainMessage
-	}
 	k.failure = failure{q.tree.root.Version, math.MinInt32, priority, message}
 	return true
 }
@@ -66,16 +63,21 @@ func (k *kind) foreseeFailure(priority int32) bool {
 // mayFindVictims reports false only if no search finds victims for a workload of
 // this priority, or a lower one, that is so much short of a claim.
 func (q *queue) mayFindVictims(c ledger.Claim, short int64, priority int32) bool {
-	own := q.node.HeldUpTo(c.Cell, q.rules.Within.Ceiling(priority))
-	switch cell := &q.node.Cells[c.Cell]; {
+	n, ceiling := q.node, q.rules.Within.Ceiling(priority)
+	own := n.HeldUpTo(c.Cell, ceiling)
+	switch cell := &n.Cells[c.Cell]; {
 	case own >= short:
 		return true
-	case q.rules.Reclaim == ledger.Never || q.node.Parent == nil:
+	case q.rules.Reclaim == ledger.Never || n.Parent == nil:
 		return false
-	case q.evictsToBorrow || cell.Used-own+c.Amount <= cell.Nominal:
+	case q.byShare:
+		return n.Parent != q.tree.root || cell.Used+c.Amount <= cell.Total || n.Outshared(c, ceiling)
+	case q.rules.Borrow || cell.Used-own+c.Amount <= cell.Nominal:
 		return true
+	case n.Parent == q.tree.root:
+		return false
 	}
-	_, belowRoot := q.node.Level(c.Cell, c.Amount)
+	_, belowRoot := n.Level(c.Cell, c.Amount)
 	return belowRoot
 }
 

@@ -15,16 +15,21 @@ const podsResource, gpuInFull = "pods", "nvidia.com/gpu"
 
 // A kind is one shape in one queue, with the flavors that it may use worked out.
 type kind struct {
-	queue   *queue
-	demands []demand
-	// defect says why it has no assignment at all, if so.
-	defect  string
-	failure failure
+	queue *queue
+	// claims has perOption claims for each option, in one piece. It is nil unless the
+	// kind has a single demand, no defect and an open queue.
+	claims    []ledger.Claim
+	perOption int
+	failure   failure
 
 	// While it has waiters, they share clock and the kind is queue.waiting[place].
 	fitting        bool
 	waiters, place int
 	clock          sim.Clock
+
+	demands []demand
+	// defect says why it has no assignment at all, if so.
+	defect string
 }
 
 // A demand is what one pod set asks of one resource group.
@@ -76,7 +81,20 @@ func (g *Gate) kindOf(q *queue, shape *sim.Shape) *kind {
 			g.addDemand(k, i, &set, gr, requests)
 		}
 	}
+	if len(k.demands) == 1 && k.defect == "" && !q.node.Closed {
+		k.joinClaims()
+	}
 	return k
+}
+
+func (k *kind) joinClaims() {
+	options := k.demands[0].options
+	k.perOption = len(options[0].claims)
+	k.claims = make([]ledger.Claim, 0, len(options)*k.perOption)
+	for i, o := range options {
+		k.claims = append(k.claims, o.claims...)
+		options[i].claims = k.claims[i*k.perOption:]
+	}
 }
 
 // requests returns what a whole pod set needs quota for.

@@ -27,37 +27,38 @@ type workload struct {
 	ledger.Holding
 	// resume is empty unless its last flavor scan was unfinished.
 	resume []bookmark
+	stay
 	// serial voids the workload's entries in lines when it moves on.
 	serial uint64
 	limit  sim.Timer
-	stay
 }
 
-// stay is the part of a workload that starts from zero.
+// stay is the part of a workload that starts from zero. What every attempt reads comes first.
 type stay struct {
-	task  *sim.Task
-	state state
-	history
-
-	route *route
-	// class is nil for a workload that is, or will be, stranded.
+	// kind and class are nil for a workload that is, or will be, stranded.
 	queue *queue
-	class *class
-	place int
+	kind  *kind
+	// message was written to its status at written, and events have been sent since.
+	message digest
+	written sim.Time
+	events  int32
+	state   state
+	unready bool
 	// ticket is that of its class, or its own.
 	ticket    *ticket
 	ownTicket ticket
 
+	class *class
+	place int
+	task  *sim.Task
+	route *route
+	history
+
 	// Its last flavor scan was in that cycle, after that many releases in its queue.
 	scanCycle, scanReleases int64
-	// message was written to its status at written, and events have been sent since.
-	message digest
-	written sim.Time
-	events  int
 
 	flavor  string
 	started sim.Time
-	unready bool
 	// weighed is what it adds to the usage of its LocalQueue, if that is counted.
 	weighed float64
 	// doom is an eviction that came before its start.
@@ -105,7 +106,7 @@ func (g *Gate) recycle(w *workload) {
 
 // place finds the class of a waiting workload, and starts charging its wait.
 func (g *Gate) place(w *workload) {
-	w.route, w.queue, w.class = g.route(w.task), nil, nil
+	w.route, w.queue, w.kind, w.class = g.route(w.task), nil, nil, nil
 	w.Priority = g.priority(w.task, w.route)
 	if w.route.defect != "" || stopped(w.route.local.stop) {
 		g.port.Hold(w.task, sim.CauseQuota)
@@ -113,7 +114,7 @@ func (g *Gate) place(w *workload) {
 	}
 	w.queue = w.route.local.queue
 	w.class = g.classOf(w.queue, w.task.Shape, w.Priority)
-	if w.ticket = &w.class.ticket; !g.hashing && !w.queue.usageBased {
+	if w.kind, w.ticket = w.class.kind, &w.class.ticket; !g.hashing && !w.queue.usageBased {
 		w.ticket, w.ownTicket = &w.ownTicket, ticket{}
 	}
 	g.wait(w)

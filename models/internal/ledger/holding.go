@@ -50,18 +50,18 @@ func AmountOf(claims []Claim, cell int) int64 {
 
 // A Holding is the quota of one admitted workload.
 type Holding struct {
-	Queue    *Node
-	Claims   []Claim
-	Priority int32
-	// Leaving is set, by [Holding.Leave], once it has been evicted.
-	Leaving bool
-	// Queued and Admitted are cut to whole seconds, as Kubernetes stores them.
-	Queued, Admitted units.Time
-	UID              uint64
+	Queue  *Node
+	Claims []Claim
 	// Usage is that of its LocalQueue under admission fair sharing, else nil.
 	Usage *float64
 	// Owner is the gate's number for the workload.
 	Owner int
+	// Queued and Admitted are cut to whole seconds, as Kubernetes stores them.
+	Queued, Admitted units.Time
+	UID              uint64
+	Priority         int32
+	// Leaving is set, by [Holding.Leave], once it has been evicted.
+	Leaving bool
 }
 
 // CompareHoldings gives the order of eviction: those already leaving, then lower
@@ -103,20 +103,16 @@ func (h *Holding) Leave() {
 
 func (h *Holding) list() {
 	n := h.Queue
-	n.Holders = slices.Insert(n.Holders, h.place(), h)
+	i, _ := slices.BinarySearchFunc(n.Holders, h, CompareHoldings)
+	n.Holders = slices.Insert(n.Holders, i, h)
 	n.Root().Version++
 }
 
 func (h *Holding) unlist() {
-	n, i := h.Queue, h.place()
+	// To pass over the pointers costs no more than to move them up, and less than to compare holders.
+	n, i := h.Queue, slices.Index(h.Queue.Holders, h)
 	n.Holders = slices.Delete(n.Holders, i, i+1)
 	n.Root().Version++
-}
-
-// place returns the index that h has, or would have, among the holders of its queue.
-func (h *Holding) place() int {
-	i, _ := slices.BinarySearchFunc(h.Queue.Holders, h, CompareHoldings)
-	return i
 }
 
 // A tier is what the holders of one priority have of a cell.

@@ -41,6 +41,9 @@ type Node struct {
 
 	height, depth int
 	resources     []borrowable
+	// share remembers the result of Share until the next Use.
+	share      float64
+	shareKnown bool
 }
 
 // NewNode returns a node without quota or limits.
@@ -103,6 +106,7 @@ func (n *Node) Use(cell int, amount int64) {
 		c := &n.Cells[cell]
 		before := max(0, c.Used-c.Kept)
 		c.Used += amount
+		n.shareKnown = false
 		amount = max(0, c.Used-c.Kept) - before
 	}
 }

@@ -28,15 +28,43 @@ func (n *Node) findBorrowable(resources [][]int) {
 // Share returns the weighted share that fair sharing compares: the largest part
 // of any resource that n is borrowing, in thousandths, over its weight.
 func (n *Node) Share() float64 {
+	if !n.shareKnown {
+		n.share, n.shareKnown = n.shareAfter(Claim{}, Nobody), true
+	}
+	return n.share
+}
+
+// shareAfter returns the share that n has with one more claim, and without its
+// holders up to a priority.
+func (n *Node) shareAfter(claim Claim, ceiling int64) float64 {
 	ratio := 0.0
 	for _, r := range n.resources {
 		borrowed := 0.0
 		for _, cell := range r.cells {
-			borrowed += float64(max(0, n.Cells[cell].Used-n.Cells[cell].Total))
+			over := n.Cells[cell].Used - n.Cells[cell].Total
+			if cell == claim.Cell {
+				over += claim.Amount
+			}
+			if ceiling != Nobody {
+				over -= n.HeldUpTo(cell, ceiling)
+			}
+			borrowed += float64(max(0, over))
 		}
 		if borrowed > 0 {
 			ratio = max(ratio, borrowed*1000/r.most)
 		}
 	}
 	return ratio / max(n.Weight, negligibleWeight)
+}
+
+// Outshared reports whether another member of its cohort has at least the share that
+// the queue n has with one more claim, and without its holders up to a priority.
+func (n *Node) Outshared(claim Claim, ceiling int64) bool {
+	least := n.shareAfter(claim, ceiling)
+	for _, other := range n.Parent.Children {
+		if other != n && other.Share() >= least {
+			return true
+		}
+	}
+	return false
 }
