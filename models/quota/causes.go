@@ -14,17 +14,26 @@ const maxAttributed = 256
 // waiters is what a queue needs to name the causes of its waits.
 type waiters struct {
 	// waiting lists the kinds that have waiters; fitting counts those that fit.
-	waiting []*kind
+	waiting []waitingKind
 	fitting int
 	// blocked is whether the last head stayed in front without being admitted.
 	blocked bool
+}
+
+// A waitingKind has all that it takes to pass over a kind that still lacks GPUs,
+// without fetching the kind from memory.
+type waitingKind struct {
+	*kind
+	// gpus is the most that it needs of one flavor.
+	gpus    int64
+	fitting bool
 }
 
 // wait starts charging the wait of w to the clock of its kind.
 func (g *Gate) wait(w *workload) {
 	k := w.kind
 	if k.waiters++; k.waiters == 1 {
-		k.place, w.queue.waiting = len(w.queue.waiting), append(w.queue.waiting, k)
+		k.place, w.queue.waiting = len(w.queue.waiting), append(w.queue.waiting, waitingKind{kind: k, gpus: k.gpus})
 		g.attribute(k)
 	}
 	g.port.Join(w.task, &k.clock)
@@ -35,33 +44,36 @@ func (w *workload) stopWaiting() {
 	w.dequeue()
 	k, q := w.kind, w.queue
 	if k.waiters--; k.waiters == 0 {
+		q.setFitting(&q.waiting[k.place], false)
 		last := q.waiting[len(q.waiting)-1]
 		q.waiting[k.place], last.place = last, k.place
 		q.waiting = q.waiting[:len(q.waiting)-1]
-		k.setFitting(false)
 	}
 	if q.sticky == w {
 		q.sticky = nil
 	}
 }
 
-func (k *kind) setFitting(fitting bool) {
+func (q *queue) setFitting(k *waitingKind, fitting bool) {
 	if k.fitting {
-		k.queue.fitting--
+		q.fitting--
 	}
 	if k.fitting = fitting; fitting {
-		k.queue.fitting++
+		q.fitting++
 	}
 }
 
-func (g *Gate) attribute(k *kind) { g.charge(k, g.fits(k, k.queue.room())) }
+func (g *Gate) attribute(k *kind) {
+	q := k.queue
+	g.charge(q, &q.waiting[k.place], g.fits(k, q.room()))
+}
 
-func (g *Gate) charge(k *kind, fitting bool) {
-	k.setFitting(fitting)
+func (g *Gate) charge(q *queue, k *waitingKind, fitting bool) {
+	q.setFitting(k, fitting)
 	cause := sim.CauseControlPlane
 	if !fitting {
 		cause = sim.CauseQuota
-	} else if k.queue.blocked {
+	} else if q.blocked {
 		cause = sim.CauseOrder
 	}
 	g.port.Charge(&k.clock, cause)
@@ -77,9 +89,10 @@ func (g *Gate) reattribute(q *queue, freed bool) {
 
 func (g *Gate) attributeAll(q *queue, freed bool) {
 	room := q.room()
-	for _, k := range q.waiting[:min(len(q.waiting), maxAttributed)] {
-		if fitting := (freed || k.fitting) && g.fits(k, room); fitting || k.fitting {
-			g.charge(k, fitting)
+	for i := range min(len(q.waiting), maxAttributed) {
+		k := &q.waiting[i]
+		if fitting := k.gpus <= q.freeGPUs && (freed || k.fitting) && g.fits(k.kind, room); fitting || k.fitting {
+			g.charge(q, k, fitting)
 		}
 	}
 }
@@ -115,8 +128,11 @@ func (q *queue) room() []int64 {
 }
 
 func (q *queue) measureRoom() {
-	q.freeAt = q.tree.root.Version
+	q.freeAt, q.freeGPUs = q.tree.root.Version, 0
 	for _, cell := range q.cells {
 		q.free[cell] = max(0, q.node.Free(cell))
+	}
+	for _, cell := range q.gpuCells {
+		q.freeGPUs = max(q.freeGPUs, q.free[cell])
 	}
 }

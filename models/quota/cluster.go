@@ -68,9 +68,10 @@ type queue struct {
 	byShare bool
 
 	// free is what room returns for its cells, as of the version freeAt of the books.
-	cells  []int
-	free   []int64
-	freeAt int64
+	// freeGPUs is the most in one of gpuCells.
+	cells, gpuCells  []int
+	free             []int64
+	freeAt, freeGPUs int64
 
 	backlog
 	waiters
@@ -153,6 +154,9 @@ func (c *cluster) newQueue(spec *Queue, policy string, cells *cellNumbers) *queu
 		for _, flavor := range g.flavors {
 			for _, resource := range g.resources {
 				q.cells = append(q.cells, cells.number(cellName{flavor, resource}))
+				if resource == units.GPU {
+					q.gpuCells = append(q.gpuCells, q.cells[len(q.cells)-1])
+				}
 			}
 			if f := c.flavors[flavor]; f != nil && f.Missing {
 				q.defect = fmt.Sprintf("ClusterQueue %s is inactive, since its ResourceFlavor %s is not defined (add that manifest, or set quota.flavors[%s].missing=false)", q.Name, flavor, flavor)

@@ -23,11 +23,12 @@ type kind struct {
 	failure   failure
 
 	// While it has waiters, they share clock and the kind is queue.waiting[place].
-	fitting        bool
 	waiters, place int
 	clock          sim.Clock
 
 	demands []demand
+	// gpus is the most that one of them asks for.
+	gpus int64
 	// defect says why it has no assignment at all, if so.
 	defect string
 }
@@ -116,6 +117,9 @@ func (g *Gate) addDemand(k *kind, index int, set *sim.PodSet, gr group, requests
 	requests = slices.DeleteFunc(slices.Clone(requests), func(r sim.Request) bool { return !slices.Contains(gr.resources, r.Resource) })
 	if len(requests) == 0 {
 		return
+	}
+	if i := slices.IndexFunc(requests, func(r sim.Request) bool { return r.Resource == units.GPU }); i >= 0 {
+		k.gpus = max(k.gpus, requests[i].Amount)
 	}
 	d := demand{set: index, flavors: len(gr.flavors)}
 	ofType := g.typeRestriction(set, gr)

@@ -25,15 +25,8 @@ func compareRanks(a, b *head) int {
 // fairest returns the index of the head under n that fair sharing takes next, or
 // -1. Each cohort picks among the picks of its children.
 func fairest(n *ledger.Node, heads []*head) int {
-	if len(n.Children) == 0 {
-		return slices.IndexFunc(heads, func(h *head) bool { return h.queue.node == n })
-	}
 	best, bestBorrows, bestShare := nowhere, 0, 0.0
-	for _, child := range n.Children {
-		i := fairest(child, heads)
-		if i < 0 {
-			continue
-		}
+	weigh := func(child *ledger.Node, i int) {
 		h := heads[i]
 		h.queue.node.Take(h.claims)
 		borrows, share := 0, child.Share()
@@ -43,6 +36,19 @@ func fairest(n *ledger.Node, heads []*head) int {
 		h.queue.node.Return(h.claims)
 		if best < 0 || cmp.Or(borrows-bestBorrows, cmp.Compare(share, bestShare), compareRanks(h, heads[best])) < 0 {
 			best, bestBorrows, bestShare = i, borrows, share
+		}
+	}
+	for i, h := range heads {
+		if h.queue.node.Parent == n {
+			weigh(h.queue.node, i)
+		}
+	}
+	for _, child := range n.Children {
+		if len(child.Children) == 0 {
+			continue
+		}
+		if i := fairest(child, heads); i >= 0 {
+			weigh(child, i)
 		}
 	}
 	return best

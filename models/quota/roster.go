@@ -23,7 +23,7 @@ type roster struct {
 	front []*ticket
 	next  int
 	rest  heap[*ticket]
-	// wakes counts the rounds that are over; reach is how far the last one got.
+	// wakes counts the rounds that are over; reach is about how far the latest ones got.
 	wakes int64
 	reach int
 }
@@ -114,7 +114,7 @@ func (r *roster) extend() bool {
 // wake begins a new round, in which nothing is parked.
 func (r *roster) wake() {
 	r.wakes++
-	r.reach, r.next = r.next, 0
+	r.reach, r.next = max(r.next, r.reach-r.reach/32), 0
 }
 
 // unparked yields the tickets that may be tried, in no particular order.
