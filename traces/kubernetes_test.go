@@ -118,6 +118,32 @@ status:
 	}
 }
 
+func TestUnmodelledKueueFeaturesAreNamed(t *testing.T) {
+	for _, c := range []struct{ metadata, podSet, status, want string }{
+		{podSet: "topologyRequest: {podIndexLabel: index}", status: "admissionChecks: []"},
+		{podSet: "topologyRequest: {required: rack}", want: "topology-aware"},
+		{podSet: "topologyRequest: {unconstrained: true}", want: "topology-aware"},
+		{podSet: "topologyRequest: {podSetSliceRequiredTopology: rack}", want: "topology-aware"},
+		{podSet: "template: {spec: {resourceClaims: [{name: gpu}]}}", want: "resourceClaims"},
+		{metadata: `annotations: {kueue.x-k8s.io/elastic-job: "true"}`, want: "elastic jobs"},
+		{metadata: `annotations: {kueue.x-k8s.io/priority-boost: "5"}`, want: "priority-boost"},
+		{status: "admissionChecks: [{name: provision, state: Ready}]", want: "admissionChecks"},
+		{status: "clusterName: worker", want: "MultiKueue"},
+	} {
+		trace := mustRead(t, fmt.Sprintf(`
+apiVersion: kueue.x-k8s.io/v1beta2
+kind: Workload
+metadata: {name: w, creationTimestamp: 2026-03-02T10:00:00Z, %s}
+spec: {podSets: [{name: main, %s}]}
+status: {%s}
+`, c.metadata, c.podSet, c.status))
+		got := strings.Join(trace.Warnings, "\n")
+		if strings.Contains(got, "not modelled") != (c.want != "") || !strings.Contains(got, c.want) {
+			t.Errorf("%+v: the warnings are %q", c, got)
+		}
+	}
+}
+
 func argoRecording(t *testing.T, name string, kinds ...string) *Trace {
 	var paths []string
 	for _, kind := range kinds {
