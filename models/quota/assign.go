@@ -84,6 +84,7 @@ func (g *Gate) nominate(w *workload) {
 	}
 }
 
+// assign makes the assignment of h anew.
 func (g *Gate) assign(h *head) {
 	k := h.kind
 	h.grade, h.digest = grade{mode: fit}, plainMessage
@@ -114,21 +115,7 @@ func (g *Gate) scan(h *head, index int) {
 	q, d := h.queue, &h.kind.demands[index]
 	var chosen *option
 	var best, need grade
-	from := 0
-	for _, b := range h.resume {
-		if b.demand == index {
-			from = b.position
-		}
-	}
-	if h.kind.claims != nil && q.nextOnPreempt && !q.nextOnBorrow {
-		// The first flavor with room ends the scan, so those before it need no search for victims.
-		for i := range d.options {
-			if o := &d.options[i]; o.position >= from && lack(o.claims, q.room()) == 0 {
-				from = o.position
-				break
-			}
-		}
-	}
+	from := h.scanFrom(index)
 	for i := range d.options {
 		o := &d.options[i]
 		if o.position < from {
@@ -160,6 +147,24 @@ func (g *Gate) scan(h *head, index int) {
 			h.contested = append(h.contested, c.Cell)
 		}
 	}
+}
+
+// scanFrom returns the first position that the scan for a demand has to look at.
+func (h *head) scanFrom(index int) (from int) {
+	for _, b := range h.resume {
+		if b.demand == index {
+			from = b.position
+		}
+	}
+	if q := h.queue; h.kind.claims != nil && q.nextOnPreempt && !q.nextOnBorrow {
+		// The first flavor with room ends the scan, so those before it need no search for victims.
+		for _, o := range h.kind.demands[index].options {
+			if o.position >= from && lack(o.claims, q.room()) == 0 {
+				return o.position
+			}
+		}
+	}
+	return from
 }
 
 // gradeFlavor returns the grade of an option's worst cell, by which flavors are

@@ -106,6 +106,7 @@ func drawJobs(t *rapid.T) []sim.Job {
 type auditor struct {
 	t    *rapid.T
 	cfg  *quota.Config
+	gate *quota.Gate
 	port *sim.Port
 	// used is keyed by queue, flavor and resource.
 	used map[[3]string]units.Quantity
@@ -120,6 +121,9 @@ func (a *auditor) Enter(t *sim.Task) {
 	a.count(t, 1)
 	for _, resource := range testResources {
 		a.audit("", slices.Index(testFlavors, t.Flavor()), resource)
+	}
+	if err := a.gate.CheckForesight(); err != nil {
+		a.t.Fatal(err)
 	}
 	a.port.Grant(t)
 }
@@ -167,7 +171,7 @@ func TestNoQuotaIsExceededAndNoJobIsLost(t *testing.T) {
 		run := func(watch []int) *sim.Result {
 			gate := quota.New(cfg, preemption)
 			r, err := sim.Run(sim.Config{
-				Jobs: jobs, Gates: []sim.Gate{gate, &auditor{t: t, cfg: cfg}}, Watch: watch,
+				Jobs: jobs, Gates: []sim.Gate{gate, &auditor{t: t, cfg: cfg, gate: gate}}, Watch: watch,
 				Preemption: preemption.Cost(), Startup: startup, Retry: sim.Retry{Limit: 2},
 				Changes: []sim.Change{
 					{At: stopAt, Apply: func() { gate.Update(&stopped, preemption) }},

@@ -1,0 +1,30 @@
+package quota
+
+import (
+	"fmt"
+
+	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
+)
+
+// CheckForesight does the full work for every waiter that a shortcut would spare it, and compares.
+func (g *Gate) CheckForesight() error {
+	for _, w := range g.workloads {
+		if w.state != queued || len(w.resume) > 0 {
+			continue
+		}
+		for _, c := range w.kind.claims {
+			short := c.Amount - w.queue.room()[c.Cell]
+			if short > 0 && !w.queue.mayFindVictims(c, short, w.Priority) && len(g.victims(w, []ledger.Claim{c}, []int{c.Cell})) > 0 {
+				return fmt.Errorf("job %s has victims for %v that were ruled out", w.task.ID, c)
+			}
+		}
+		if !w.kind.foreseeFailure(w.Priority) {
+			continue
+		}
+		h := &head{workload: w}
+		if g.assign(h); h.hopeful() || len(h.stops) > 0 || h.digest != w.kind.failure.digest {
+			return fmt.Errorf("job %s does not fail as foreseen: %+v", w.task.ID, h)
+		}
+	}
+	return nil
+}
