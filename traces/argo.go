@@ -40,6 +40,8 @@ type podNode struct {
 	stopped, neverRan bool
 	// waitsInside is set if begun is before its wait for a lock.
 	waitsInside bool
+	// holds is set if it has its lock at the export, and foreseen if Argo has no node for it yet.
+	holds, foreseen bool
 	// metered is its run time going by the resources that Argo billed, or 0.
 	metered sim.Time
 	shape   *sim.Shape
@@ -90,6 +92,11 @@ func (r *reader) readWorkflow(f *input, it *stream.Item) error {
 		}
 	}
 	g.link()
+	if !k.workflow.closed.Known && w.Spec.Shutdown == "" {
+		if err := g.addStepsAhead(&r.catalog, f); err != nil {
+			return err
+		}
+	}
 	if len(g.order) == 0 && outcomeWords[normalName(w.Status.Phase)].Ended() && w.Spec.Shutdown == "" {
 		f.note("some Workflows list no nodes, as in the Argo server's list or with node offloading; export those with argo get NAME -o json")
 	} else if len(k.workflow.nodes) == 0 && (!k.workflow.closed.Known || w.Spec.Shutdown != "") {
@@ -163,6 +170,7 @@ func (g *nodeGraph) addPod(c *catalog, id string, n *kube.Node) error {
 		p.outcome, p.neverRan = sim.Cancelled, exit == "" && (n.Phase == "Pending" || strings.Contains(n.Message, "strategy"))
 	}
 	g.findLocks(p, n)
+	p.holds = g.w.Holds(id)
 	spec := kube.PodSpec{}
 	if t := g.w.TemplateOf(n); t != nil {
 		spec.Placement, spec.Containers = t.Placement, []kube.Container{*cmp.Or(t.Container, t.Script, &kube.Container{})}

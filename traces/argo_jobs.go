@@ -115,6 +115,9 @@ func (r *reader) attemptOf(f *input, n *podNode, releases []sim.Time) (a attempt
 			a.start = a.end // it failed while starting up
 		}
 		return a
+	case n.outcome == sim.Pending && n.holds && n.begun.Known:
+		// Its pod is starting, so it was given the slot that was freed last.
+		return attempt{created: kube.Later(n.begun, sim.At(releases[len(releases)-1]))}
 	case n.neverRan || n.outcome == sim.Pending:
 		return attempt{end: n.end}
 	case !n.waitsInside:
@@ -362,7 +365,9 @@ func (r *reader) addArgoJob(j *argoJob) error {
 	if j.Details.Recorded.Start.Known {
 		reason = noEnd
 	}
-	if f.skip(reason, len(j.nodes)); j.isOpen() {
+	rows := len(slices.DeleteFunc(slices.Clone(j.nodes), func(n *podNode) bool { return n.foreseen }))
+	if f.skip(reason, rows); j.isOpen() {
+		f.leftOpen(reason, rows)
 		j.Fails = 0
 		return r.addUnfinished(at, &j.Job)
 	}

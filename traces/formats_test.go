@@ -129,3 +129,10 @@ func TestPublicTraces(t *testing.T) {
 		}
 	}
 }
+
+func TestFullWidthOutcome(t *testing.T) {
+	trace := mustRead(t, "submit,duration,status\n0,5,Ｋｉｌｌｅｄ\n")
+	if got := trace.Jobs[0].More().Recorded.Outcome.String(); got != "cancelled" {
+		t.Errorf("the outcome is %s", got)
+	}
+}

@@ -17,7 +17,9 @@ import (
 func (r *reader) joinKubernetes() error {
 	r.kube.attachPods()
 	r.kube.findWholes()
+	r.kube.byKey = nil
 	r.kube.nameApart()
+	r.expect(len(r.kube.all))
 	priorities := r.priorityClasses()
 	var workflows []*kubeJob
 	for _, k := range r.kube.all {

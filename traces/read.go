@@ -62,6 +62,9 @@ func Read(sources []*Source, opts Options) (*Trace, error) {
 		}
 	}
 	r.setClock()
+	for _, at := range r.unfinishedPlaces {
+		r.files[at.file].unfinished++
+	}
 	sim.SortJobs(r.Jobs)
 	sim.SortJobs(r.Unfinished)
 	for _, f := range r.files {
@@ -133,6 +136,14 @@ func (f *input) skip(reason string, rows int) {
 	}
 }
 
+// leftOpen marks skipped rows as those of jobs that are running or waiting.
+func (f *input) leftOpen(reason string, rows int) {
+	if f.open == nil {
+		f.open = map[string]int{}
+	}
+	f.open[reason] += rows
+}
+
 func (f *input) note(text string) {
 	if !slices.Contains(f.Notes, text) {
 		f.Notes = append(f.Notes, text)
@@ -163,7 +174,7 @@ func (f *input) report() FileReport {
 	}
 	joined := slices.ContainsFunc(f.Skipped, func(s Skip) bool { return strings.HasPrefix(s.Reason, joinedTo) || s.Reason == repeated })
 	if command := exportCommands[f.Format]; command != "" && f.Usable == 0 && !joined {
-		f.note("finished jobs are exported by " + command)
+		f.note(exportAdvice + command)
 		if strings.HasPrefix(f.Format, "sacct") && slices.ContainsFunc(f.Skipped, func(s Skip) bool { return s.Reason == noGPU }) {
 			f.note("Slurm records GPUs only with AccountingStorageTRES=gres/gpu")
 		}
@@ -274,6 +285,11 @@ func (r *reader) addRecorded(at place, job *sim.Job, keepCPU bool) error {
 		return r.add(at, job)
 	}
 	if wanted && !history.End.Known && !history.Outcome.Ended() {
+		if history.Start.Known {
+			f.leftOpen(noEnd, 1)
+		} else {
+			f.leftOpen(noStart, 1)
+		}
 		return r.addUnfinished(at, job)
 	}
 	return nil

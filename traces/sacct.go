@@ -206,8 +206,8 @@ func (p *rowParser) addSlurmRow(cells [][]byte, at place) error {
 	if held := p.of[fieldAllocTRES]; held != nil && p.of[fieldReqTRES] != nil && cell.Absent(cell.Trim(cells[held.index])) && job.Duration <= 0 && h.Start == h.End {
 		h.Start = sim.Stamp{}
 	}
-	return p.addRun(slurmRun{
-		Job: job, at: at, state: state, cluster: p.text(p.cell(fieldCluster)), dependency: p.text(p.cell(fieldDependency)),
+	return p.addRun(job, at, slurmStatus{
+		state: state, cluster: string(p.cell(fieldCluster)), dependency: string(p.cell(fieldDependency)),
 		held: isHold(string(p.cell(fieldReason))) || p.of[fieldEligible] != nil && !p.has(fieldEligible),
 	})
 }

@@ -209,5 +209,5 @@ func (r *reader) addEntry(at place, e *slurmEntry) error {
 	if job.Shape, err = r.shapeFor(e.demand); err != nil {
 		return err
 	}
-	return r.addRun(slurmRun{Job: job, at: at, state: state, cluster: e.Cluster, dependency: e.dependency, held: e.held})
+	return r.addRun(job, at, slurmStatus{state: state, cluster: e.Cluster, dependency: e.dependency, held: e.held})
 }

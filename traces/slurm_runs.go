@@ -9,22 +9,29 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// A slurmRun is one row: a job, or one run of a job that was requeued.
+// A slurmRun is one row: a job, or one run of a job that was requeued. Millions may be held.
 type slurmRun struct {
 	sim.Job
-	at                         place
+	at place
+	// dependency is nil for a job that waits for no other.
+	dependency *string
+	// cluster is a number from slurmRuns.clusters.
+	cluster int32
+	// requeued is set if another run may follow, and preempted if that is why.
+	requeued, preempted bool
+}
+
+// A slurmStatus is what a row says of a job's standing.
+type slurmStatus struct {
 	state, cluster, dependency string
 	// held is set for a job that is not eligible to start, and may never be.
 	held bool
-	// next is the index of the next run with this id, or 0.
-	next    int
-	follows bool
 }
 
 // slurmRuns holds the rows of all files, since daily exports repeat the jobs that span midnight.
 type slurmRuns struct {
-	all  []slurmRun
-	last map[[2]string]int
+	all      []slurmRun
+	clusters map[string]int32
 }
 
 // isHold tells the reasons for waiting that only a person can lift.
@@ -32,7 +39,8 @@ func isHold(reason string) bool {
 	return strings.Contains(reason, "Held") || strings.Contains(reason, "DependencyNever")
 }
 
-func (r *reader) addRun(run slurmRun) error {
+func (r *reader) addRun(job sim.Job, at place, status slurmStatus) error {
+	run := slurmRun{Job: job, at: at}
 	s, h := &r.slurmRuns, &run.Details.Recorded
 	if len(s.all) >= maxJobs {
 		return r.tooMany(run.at)
@@ -41,7 +49,7 @@ func (r *reader) addRun(run slurmRun) error {
 	switch h.Outcome {
 	case sim.Pending:
 		// An array's throttle also makes its tasks ineligible, but only for a while.
-		if h.Start, h.End = (sim.Stamp{}), (sim.Stamp{}); run.held && !strings.Contains(run.ID, "%") {
+		if h.Start, h.End = (sim.Stamp{}), (sim.Stamp{}); status.held && !strings.Contains(run.ID, "%") {
 			run.Details.Eligible = units.Never
 		}
 	case sim.Running:
@@ -53,27 +61,36 @@ func (r *reader) addRun(run slurmRun) error {
 		}
 		run.Duration = unknown
 	}
-	if s.last == nil {
-		s.last = map[[2]string]int{}
+	if s.clusters == nil {
+		s.clusters = map[string]int32{}
 	}
-	key := [2]string{run.cluster, run.ID}
-	if before, seen := s.last[key]; seen {
-		s.all[before].next, run.follows = len(s.all), true
+	var seen bool
+	if run.cluster, seen = s.clusters[status.cluster]; !seen {
+		run.cluster = int32(len(s.clusters))
+		s.clusters[strings.Clone(status.cluster)] = run.cluster
 	}
-	s.last[key], s.all = len(s.all), append(s.all, run)
+	if !h.End.Known && status.dependency != "" {
+		run.dependency = new(strings.Clone(status.dependency))
+	}
+	run.requeued = slices.Contains([]string{"requeued", "preempted", "nodefail", "bootfail", "resizing"}, status.state)
+	run.preempted = status.state == "preempted"
+	s.all = append(s.all, run)
 	return nil
 }
 
 func (r *reader) joinSlurm() error {
 	s := &r.slurmRuns
-	s.last = nil
+	defer func() { s.all = nil }()
 	r.expect(len(s.all))
-	var runs []*slurmRun
-	var waiting []*slurmRun
-	for _, first := range s.firstRuns() {
-		runs = append(runs[:0], &s.all[first.index])
-		for next := runs[0].next; next > 0; next = s.all[next].next {
-			runs = append(runs, &s.all[next])
+	var runs, waiting []*slurmRun
+	for order := s.byID(); len(order) > 0; order = order[len(runs):] {
+		runs = runs[:0]
+		for _, n := range order {
+			run := &s.all[n.index]
+			if len(runs) > 0 && (run.ID != runs[0].ID || run.cluster != runs[0].cluster) {
+				break
+			}
+			runs = append(runs, run)
 		}
 		for _, run := range r.mergeRuns(r.dropRepeats(runs)) {
 			if h := &run.Details.Recorded; !h.End.Known {
@@ -87,18 +104,23 @@ func (r *reader) joinSlurm() error {
 }
 
 // A numberedRun is a run with the numbers of its id: 12 and 3 for 12_3.
-type numberedRun struct{ index, job, part int }
+type numberedRun struct{ index, job, part int32 }
 
-// firstRuns lists one run of each id in the order of the ids, by which Slurm settles ties.
-func (s *slurmRuns) firstRuns() []numberedRun {
-	firsts := make([]numberedRun, 0, len(s.all))
+// byID lists the runs in the order of their ids, by which Slurm settles ties.
+func (s *slurmRuns) byID() []numberedRun {
+	order := make([]numberedRun, len(s.all))
 	for i := range s.all {
-		if id := s.all[i].ID; !s.all[i].follows {
-			firsts = append(firsts, numberedRun{i, leadingNumber(id), leadingNumber(id[strings.IndexAny(id, "_+")+1:])})
-		}
+		id := s.all[i].ID
+		order[i] = numberedRun{int32(i), int32(leadingNumber(id)), int32(leadingNumber(id[strings.IndexAny(id, "_+")+1:]))}
 	}
-	slices.SortFunc(firsts, func(a, b numberedRun) int { return cmp.Or(a.job-b.job, a.part-b.part, a.index-b.index) })
-	return firsts
+	slices.SortFunc(order, func(a, b numberedRun) int {
+		if by := cmp.Or(a.job-b.job, a.part-b.part); by != 0 {
+			return int(by)
+		}
+		x, y := &s.all[a.index], &s.all[b.index]
+		return cmp.Or(int(x.cluster-y.cluster), strings.Compare(x.ID, y.ID), int(a.index-b.index))
+	})
+	return order
 }
 
 // dropRepeats sorts the runs of one id, and keeps the most advanced copy of each.
@@ -140,9 +162,8 @@ func (r *reader) mergeRuns(runs []*slurmRun) []*slurmRun {
 	jobs := runs[:1]
 	for _, run := range runs[1:] {
 		earlier := jobs[len(jobs)-1]
-		requeued := slices.Contains([]string{"requeued", "preempted", "nodefail", "bootfail", "resizing"}, earlier.state)
-		if !requeued || !earlier.ran() || !run.ran() || run.Shape.GPUs() == 0 && !r.opts.KeepCPU {
-			if requeued && !run.Details.Recorded.End.Known {
+		if !earlier.requeued || !earlier.ran() || !run.ran() || run.Shape.GPUs() == 0 && !r.opts.KeepCPU {
+			if earlier.requeued && !run.Details.Recorded.End.Known {
 				earlier.ID += "#1" // the job's own id is for the run that is still to end
 			}
 			jobs = append(jobs, run)
@@ -152,7 +173,7 @@ func (r *reader) mergeRuns(runs []*slurmRun) []*slurmRun {
 		f.Usable++
 		run.Submit, run.Details.Eligible, run.Duration = earlier.Submit, earlier.Details.Eligible, run.length()
 		h.FirstStart, h.Preemptions = cmp.Or(first.FirstStart, first.Start), first.Preemptions
-		if earlier.state == "preempted" {
+		if earlier.preempted {
 			h.Preemptions = min(h.Preemptions+1, maxFails)
 			f.note("a preempted job has the duration of its last run")
 		} else if run.Duration += earlier.length(); run.Limit > 0 {

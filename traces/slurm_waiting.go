@@ -33,7 +33,7 @@ func (r *reader) addWaiting(runs []*slurmRun) error {
 	})
 	q := slurmQueue{reader: r, added: map[string][]string{}}
 	for _, run := range runs {
-		for _, match := range awaitedID.FindAllStringSubmatch(run.dependency, 100) {
+		for _, match := range awaitedID.FindAllStringSubmatch(*cmp.Or(run.dependency, new("")), 100) {
 			run.Details.After = slices.Concat(run.Details.After, q.added[match[1]])
 		}
 		before := len(r.Unfinished)

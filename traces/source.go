@@ -43,7 +43,7 @@ type Source struct {
 }
 
 // Expand returns the files in a folder and below it, sorted and without hidden
-// ones. For any other path it returns that path.
+// ones, READMEs and licences. For any other path it returns that path.
 func Expand(path string) ([]string, error) {
 	if info, err := os.Stat(path); err != nil || !info.IsDir() || path == "-" {
 		return []string{path}, nil //nolint:nilerr // Open reports it
@@ -57,7 +57,7 @@ func Expand(path string) ([]string, error) {
 			return fileError(full, err)
 		case hidden && entry.IsDir():
 			return fs.SkipDir
-		case hidden || entry.IsDir():
+		case hidden || entry.IsDir() || isProse(entry.Name()):
 			return nil
 		case len(files) == maxFiles:
 			return fmt.Errorf("%s: the folder has more than %d files; join them, or name a smaller folder", path, maxFiles)
@@ -71,6 +71,11 @@ func Expand(path string) ([]string, error) {
 		err = fmt.Errorf("%s: the folder has no files; name the exports themselves", path)
 	}
 	return files, err
+}
+
+func isProse(name string) bool {
+	stem, _, _ := strings.Cut(strings.ToUpper(name), ".")
+	return stem == "README" || stem == "LICENSE"
 }
 
 // Open returns the source for a file, or for standard input if path is "-".

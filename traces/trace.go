@@ -45,6 +45,35 @@ type FileReport struct {
 	Skipped            []Skip
 	// Notes tells what was assumed or left unread.
 	Notes []string
+
+	// unfinished counts the file's running and waiting jobs, and open their skipped rows by reason.
+	unfinished int
+	open       map[string]int
+}
+
+const exportAdvice = "finished jobs are exported by "
+
+// AsSnapshot is String for a reader who wants the running and waiting jobs too.
+func (f FileReport) AsSnapshot() string {
+	if len(f.open) == 0 {
+		return f.String()
+	}
+	parts := []string{fmt.Sprintf("%s: %s, %s", f.Name, f.Format, plural(f.Jobs+f.unfinished, "job"))}
+	var skipped []string
+	for _, s := range f.Skipped {
+		if rows := s.Rows - f.open[s.Reason]; rows > 0 {
+			skipped = append(skipped, fmt.Sprintf("%d %s", rows, s.Reason))
+		}
+	}
+	if len(skipped) > 0 {
+		parts = append(parts, "skipped "+strings.Join(skipped, ", "))
+	}
+	for _, note := range f.Notes {
+		if !strings.HasPrefix(note, exportAdvice) {
+			parts = append(parts, note)
+		}
+	}
+	return strings.Join(parts, "; ")
 }
 
 // String tells in one line what was read, and what was skipped and why.

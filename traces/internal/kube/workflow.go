@@ -24,6 +24,14 @@ type Workflow struct {
 		CompressedNodes            []byte
 		StoredTemplates            map[string]*WorkflowTemplate
 		StoredWorkflowTemplateSpec *WorkflowSpec
+		Synchronization            struct {
+			Semaphore, Mutex struct {
+				Holding []struct {
+					Holder  string
+					Holders []string
+				}
+			}
+		}
 	}
 }
 
@@ -43,6 +51,8 @@ type WorkflowTemplate struct {
 	Container, Script *Container
 	Synchronization   *Synchronization
 	RetryStrategy     *RetryStrategy
+	Steps             [][]Call
+	DAG               struct{ Tasks []Call }
 }
 
 // A RetryStrategy says how often a template is tried again.
@@ -85,7 +95,7 @@ type Node struct {
 	Name, Type, Phase, Message string
 	TemplateName, BoundaryID   string
 	TemplateScope              string
-	TemplateRef                struct{ Name, Template string }
+	TemplateRef                TemplateRef
 	StartedAt, FinishedAt      Time
 	Children                   []string
 	Outputs                    struct{ ExitCode Text }
@@ -138,4 +148,16 @@ func (w *Workflow) TemplateOf(n *Node) *WorkflowTemplate {
 		}
 	}
 	return nil
+}
+
+// Holds reports whether the status names the node with this id as the holder of a lock.
+func (w *Workflow) Holds(id string) bool {
+	s := &w.Status.Synchronization
+	names := func(holder string) bool { return holder[strings.LastIndexByte(holder, '/')+1:] == id }
+	for _, lock := range slices.Concat(s.Semaphore.Holding, s.Mutex.Holding) {
+		if names(lock.Holder) || slices.ContainsFunc(lock.Holders, names) {
+			return true
+		}
+	}
+	return false
 }
