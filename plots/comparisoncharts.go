@@ -4,6 +4,7 @@ import (
 	"image/color"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/gpuqsim/gpuqsim/experiments/compare"
 	"github.com/gpuqsim/gpuqsim/plots/internal/chart"
@@ -79,6 +80,7 @@ func changeRow(label string, r compare.Run, m measure) chart.Row {
 
 func changeChart(runs []compare.Run) *chart.Chart {
 	c := &chart.Chart{Name: "compare-changes", Title: "What each variant changes", Note: changeNote, Legend: changeKeys}
+	var same []string
 	for _, m := range []measure{meanWaitMeasure, p95WaitMeasure, drainMeasure, costMeasure} {
 		if m != meanWaitMeasure && !m.occursIn(runs[:1]) {
 			continue
@@ -87,7 +89,14 @@ func changeChart(runs []compare.Run) *chart.Chart {
 		for _, r := range runs[1:] {
 			panel.Rows = append(panel.Rows, changeRow(r.Name, r, m))
 		}
+		if m != meanWaitMeasure && !slices.ContainsFunc(panel.Rows, func(row chart.Row) bool { return row.Note != "same" }) {
+			same = append(same, m.title)
+			continue
+		}
 		c.Panels = append(c.Panels, panel)
+	}
+	if len(same) > 0 {
+		c.Note += " No variant changes the " + strings.Join(same, " or the ") + "."
 	}
 	return c
 }

@@ -16,7 +16,7 @@ import (
 const maxWaitingRows, maxRunningRows = 30, 8
 
 // Forecast returns the answer to "when does each pending job start?".
-func Forecast(r *forecast.Result) *Document {
+func Forecast(r *forecast.Result, verdicts []metrics.Verdict) *Document {
 	f, d := &r.Forecast, &Document{}
 	added, running := jobsIn(f, forecast.Added), jobsIn(f, forecast.Running)
 	waiting := jobsIn(f, forecast.Pending, forecast.Held)
@@ -33,6 +33,7 @@ func Forecast(r *forecast.Result) *Document {
 		d.add(section{heading: "Running" + firstOf(len(shown), len(running), "end"), table: runningTable(r, shown)})
 	}
 	d.addFindings(r.Summary)
+	d.addVerdicts(verdicts)
 	if len(f.Notes) > 0 {
 		d.add(section{heading: "Notes", bullets: f.Notes})
 	}

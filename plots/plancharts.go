@@ -16,11 +16,14 @@ func PlanReport(r *plan.Result, d *Document) *Report {
 	report := &Report{document: d, lead: 2, scenario: r.Scenario, charts: []*chart.Chart{searchChart(r)}}
 	report.warnings = slices.DeleteFunc(slices.Clone(r.Warnings), func(w string) bool { return slices.Contains(r.Scenario.Warnings, w) })
 	if runs := probeRuns(r.Runs); costVaries(runs) {
-		m := meanWaitMeasure
+		m, rules := meanWaitMeasure, []chart.Rule(nil)
 		if metric := r.Runs[0].Goals[0].Goal.Metric; metric.IsTime() {
 			m = measure{metric, metric.String()}
+			if bound := r.Runs[0].Goals[0].Goal.Bound; bound > 0 {
+				rules = []chart.Rule{{Name: "goal", At: bound}}
+			}
 		}
-		report.charts = append(report.charts, costChart("plan-cost", runs, m))
+		report.charts = append(report.charts, costChart("plan-cost", runs, m, rules...))
 	}
 	return report
 }

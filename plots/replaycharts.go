@@ -51,7 +51,7 @@ type replaySide struct {
 
 func replaySides(truth string) []replaySide {
 	return []replaySide{
-		{chart.Key{Name: truth, Color: chart.Muted}, func(p *replay.Pair) replay.Life { return p.Recorded }},
+		{chart.Key{Name: truth, Color: chart.Tint(chart.Muted, 0.4)}, func(p *replay.Pair) replay.Life { return p.Recorded }},
 		{chart.Key{Name: "predicted", Color: chart.SeriesColor(0)}, func(p *replay.Pair) replay.Life { return p.Predicted }},
 	}
 }

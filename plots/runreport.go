@@ -40,6 +40,11 @@ func runCharts(o *run.Outcome) ([]*chart.Chart, error) {
 	if err != nil {
 		return nil, err
 	}
+	return loadAndWaitCharts(o, clock, timeline), nil
+}
+
+// loadAndWaitCharts returns the timeline, if there is one, and a run's other charts.
+func loadAndWaitCharts(o *run.Outcome, clock runClock, timeline *chart.Chart) []*chart.Chart {
 	load := measureLoad(o.First, clock.edges(loadBins))
 	charts := []*chart.Chart{timeline, queueLengthChart(load, clock), gpuUseChart(load, clock, o.First), distributionChart(o)}
 	charts = slices.DeleteFunc(charts, func(c *chart.Chart) bool { return c == nil })
@@ -51,7 +56,7 @@ func runCharts(o *run.Outcome) ([]*chart.Chart, error) {
 	if causes := waitCausesChart(o.Summary); causes != nil {
 		charts = append(charts, causes)
 	}
-	return charts, nil
+	return charts
 }
 
 // A period is a stretch of a run, of some length.

@@ -225,7 +225,7 @@ func costVaries(runs []compare.Run) bool {
 }
 
 // costChart draws a figure against cost, and joins the runs that no other beats in both.
-func costChart(name string, runs []compare.Run, m measure) *chart.Chart {
+func costChart(name string, runs []compare.Run, m measure, goals ...chart.Rule) *chart.Chart {
 	runs = slices.DeleteFunc(fullyServed(runs), func(r compare.Run) bool { return r.Summary.Cost == nil || math.IsNaN(m.valueOrNaN(r)) })
 	slices.SortStableFunc(runs, func(a, b compare.Run) int {
 		return cmp.Or(cmp.Compare(*a.Summary.Cost, *b.Summary.Cost), cmp.Compare(m.valueOrNaN(a), m.valueOrNaN(b)))
@@ -252,7 +252,7 @@ func costChart(name string, runs []compare.Run, m measure) *chart.Chart {
 		return s
 	}
 	c := &chart.Chart{Name: name, Title: "Cost against " + m.title}
-	panel := &chart.XY{X: chart.Axis{Title: "cost", Tight: true}, Y: m.axis(runs), Height: 300}
+	panel := &chart.XY{X: chart.Axis{Title: "cost", Tight: true}, Y: m.axis(runs), YRules: goals, Height: 300}
 	if len(beaten) > 0 {
 		panel.Series = append(panel.Series, series(chart.Series{Name: "others", Color: chart.Tint(chart.Muted, 0.65), Style: chart.Dots}, thinned(beaten, maxCostDots)))
 	}

@@ -38,14 +38,18 @@ func (g *goalFlag) with(s *scenario.Scenario) []metrics.Goal {
 	return append(append([]metrics.Goal{}, s.Expect...), *g...)
 }
 
-// missed returns the error for the verdicts that were not met, or nil.
-func missed(verdicts []metrics.Verdict) error {
-	var misses []string
+func missesOf(verdicts []metrics.Verdict) (misses []string) {
 	for _, v := range verdicts {
 		if !v.Met {
 			misses = append(misses, fmt.Sprintf("%s (it is %s)", v.Goal, v.Goal.Metric.Human(v.Value)))
 		}
 	}
+	return misses
+}
+
+// missed returns the error for the verdicts that were not met, or nil.
+func missed(verdicts []metrics.Verdict) error {
+	misses := missesOf(verdicts)
 	if len(misses) == 0 {
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gpuqsim/gpuqsim/experiments/explain"
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/run"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
 	"github.com/gpuqsim/gpuqsim/plots"
@@ -29,7 +30,7 @@ replication, the one that gpuqsim run --out writes to jobs.csv.`,
 func setupExplain(flags *pflag.FlagSet) func(*console, []string) error {
 	ids := flags.StringArray("job", nil, "the job's `ID`; may be repeated")
 	top := flags.Int("top", 5, "without --job, list `N` waiters and blockers")
-	input, output, out := addInputFlags(flags), addFormatFlag(flags), addOutFlag(flags)
+	input, output, out, expect := addInputFlags(flags), addFormatFlag(flags), addOutFlag(flags), addExpectFlag(flags)
 	return func(c *console, files []string) error {
 		if *top < 1 || *top > explain.MaxJobs || len(*ids) > 0 && flags.Changed("top") {
 			return usagef("--top takes a number from 1 to %d, and does not go with --job", explain.MaxJobs)
@@ -43,7 +44,15 @@ func setupExplain(flags *pflag.FlagSet) func(*console, []string) error {
 			return err
 		}
 		defer dir.close()
-		result, err := tellStories(c, s, *ids, *top)
+		outcome, err := runFirst(c, s)
+		if err != nil {
+			return err
+		}
+		verdicts, err := metrics.Check(*expect, outcome.Summary)
+		if err != nil {
+			return err
+		}
+		result, err := tellStories(outcome, *ids, *top)
 		if err != nil {
 			return err
 		}
@@ -53,11 +62,14 @@ func setupExplain(flags *pflag.FlagSet) func(*console, []string) error {
 				return err
 			}
 		}
-		return output.write(c.stdout, a)
+		if err := output.write(c.stdout, a); err != nil {
+			return err
+		}
+		return missed(verdicts)
 	}
 }
 
-func tellStories(c *console, s *loaded, ids []string, top int) (*explain.Result, error) {
+func runFirst(c *console, s *loaded) (*run.Outcome, error) {
 	first, err := s.inputs.Resolve(append(slices.Clip(s.settings), scenario.Setting{Path: "replications", Value: "1"})...)
 	if err != nil {
 		return nil, err
@@ -66,7 +78,12 @@ func tellStories(c *console, s *loaded, ids []string, top int) (*explain.Result,
 	if err != nil {
 		return nil, err
 	}
-	if c.warn(outcome.Warnings...); len(ids) > 0 {
+	c.warn(outcome.Warnings...)
+	return outcome, nil
+}
+
+func tellStories(outcome *run.Outcome, ids []string, top int) (*explain.Result, error) {
+	if len(ids) > 0 {
 		return explain.Jobs(outcome, ids...)
 	}
 	return explain.Worst(outcome, top)

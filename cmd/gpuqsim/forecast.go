@@ -1,11 +1,12 @@
 package main
 
 import (
-	"fmt"
+	"time"
 
 	"github.com/spf13/pflag"
 
 	"github.com/gpuqsim/gpuqsim/experiments/forecast"
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/plots"
 )
 
@@ -14,8 +15,9 @@ func init() {
 		name: "forecast", place: 60, arguments: "FILE...",
 		summary: "Given the queue as exported now, when does each pending job start?",
 		details: `
-			Needs the cluster's configuration and an export with its running and pending jobs.
-			Run times come from like jobs that have finished, else from workload.assume.duration or time limits.`,
+Needs the cluster's configuration and an export with its running and pending jobs. Run
+times come from like jobs that have finished, else from workload.assume.duration or time
+limits. For --expect, the drain counts from the snapshot.`,
 		examples: `
 			gpuqsim forecast sacct.txt slurm.conf
 			gpuqsim forecast cluster.yaml workloads.json --set workload.assume.duration=40m
@@ -26,20 +28,21 @@ func init() {
 
 func setupForecast(flags *pflag.FlagSet) func(*console, []string) error {
 	var opts forecast.Options
-	flags.StringVar(&opts.Now, "now", "", "the `time` of the snapshot, as a date or since second 0 (default: its latest stamp)")
+	flags.StringVar(&opts.Now, "now", "", "the `time` of the snapshot, as a date, since second 0, or \"now\" (default: its latest stamp)")
 	flags.StringArrayVar(&opts.Add, "add", nil, "ask about one more `job`, as in 'gpu=8,duration=2h,queue=q'; may be repeated")
 	flags.Func("arrivals", "expect the jobs of the last `period`, as in 1d, to come once more", func(text string) error {
 		return opts.Arrivals.UnmarshalText([]byte(text))
 	})
-	input, output, out := addInputFlags(flags), addFormatFlag(flags), addOutFlag(flags)
+	input, output, out, expect := addInputFlags(flags), addFormatFlag(flags), addOutFlag(flags), addExpectFlag(flags)
+	input.snapshot = true
 	flags.Lookup("replications").Usage = "take the median and the range of `N` runs (default 1, or 50 if anything is random)"
 	return func(c *console, files []string) error {
 		s, err := input.load(c, files)
 		if err != nil {
 			return err
 		}
-		if n := len(s.Trace().Unfinished); n > 0 {
-			c.note(fmt.Sprintf("the running and pending jobs (%d) are not skipped here: they are the snapshot", n))
+		if opts.Now == "now" {
+			opts.Now = time.Now().UTC().Format(time.RFC3339)
 		}
 		dir, err := out.open(s.Files, append(plots.RunFiles(), jobsFile, eventsFile)...)
 		if err != nil {
@@ -55,11 +58,23 @@ func setupForecast(flags *pflag.FlagSet) func(*console, []string) error {
 			return err
 		}
 		c.warn(r.Outcome.Warnings...)
-		result := answer{plots.Forecast(r), r, plots.ForecastRows(r)}
-		if err := dir.finishRun(c, result, r.Outcome); err != nil {
+		verdicts, err := metrics.Check(*expect, r.Outlook())
+		if err != nil {
 			return err
 		}
+		result := answer{plots.Forecast(r, verdicts), r, plots.ForecastRows(r)}
+		if dir != nil {
+			if err := dir.addRunFiles(r.Outcome); err != nil {
+				return err
+			}
+			if err := dir.finish(c, result, plots.ForecastReport(result.document, r)); err != nil {
+				return err
+			}
+		}
 		output.noteAside(c, r.Forecast.Notes)
-		return output.write(c.stdout, result)
+		if err := output.write(c.stdout, result); err != nil {
+			return err
+		}
+		return missed(verdicts)
 	}
 }

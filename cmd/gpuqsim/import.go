@@ -1,10 +1,13 @@
 package main
 
 import (
+	"errors"
+	"io"
 	"strings"
 
 	"github.com/spf13/pflag"
 
+	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/traces"
 )
 
@@ -28,6 +31,14 @@ func init() {
 func setupImport(flags *pflag.FlagSet) func(*console, []string) error {
 	input := addReadFlags(flags)
 	input.declare([]shorthand{{"seed", "seed", "the seed `N` of generated or resampled jobs (default 1)"}})
+	out := addOutFlag(flags)
+	flags.Lookup("out").Usage = "write jobs.csv into this `folder`, in place of standard output"
+	flags.Func("format", "the `name` of the format: only csv", func(name string) error {
+		if name != "csv" {
+			return errors.New("import writes a job CSV; for figures in other formats, use gpuqsim run")
+		}
+		return nil
+	})
 	return func(c *console, files []string) error {
 		s, err := input.load(c, files)
 		if err != nil {
@@ -47,7 +58,26 @@ func setupImport(flags *pflag.FlagSet) func(*console, []string) error {
 		if len(implied) > 0 {
 			c.note("a job CSV holds no settings; to run it like the export, add --set " + strings.Join(implied, ","))
 		}
+		if out.path != "" {
+			return saveJobs(c, out, s.Files, jobs)
+		}
 		_ = traces.Write(c.stdout, jobs) // a failed write is reported when the console is flushed
 		return nil
 	}
+}
+
+func saveJobs(c *console, out *outFlag, inputs []string, jobs []sim.Job) error {
+	dir, err := out.open(inputs, jobsFile)
+	if err != nil {
+		return err
+	}
+	defer dir.close()
+	if err := dir.Create(jobsFile, func(w io.Writer) error { return traces.Write(w, jobs) }); err != nil {
+		return err
+	}
+	if err := dir.Commit(); err != nil {
+		return err
+	}
+	c.note("wrote " + dir.Path(jobsFile))
+	return nil
 }

@@ -16,6 +16,8 @@ type inputFlags struct {
 	columns         string
 	// shorthands lists the declared flags that each stand for one scenario key.
 	shorthands []shorthand
+	// snapshot is set by a command that uses the running and waiting jobs.
+	snapshot bool
 }
 
 type shorthand struct {
@@ -116,6 +118,7 @@ func (f *inputFlags) load(c *console, files []string) (*loaded, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer collectEagerlyIfSlow()()
 	inputs, err := scenario.Read(files...)
 	if err != nil {
 		return nil, err
@@ -125,7 +128,9 @@ func (f *inputFlags) load(c *console, files []string) (*loaded, error) {
 		return nil, err
 	}
 	for _, file := range s.Trace().Files {
-		if file.HasJobs {
+		if file.HasJobs && f.snapshot {
+			c.note(file.AsSnapshot())
+		} else if file.HasJobs {
 			c.note(file.String())
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -87,10 +86,7 @@ func printableLines(text string) string {
 }
 
 func main() {
-	// Nearly all that a run allocates lives to its end, so collecting early is waste.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(150)
-	}
+	setGCPercent(runningGCPercent)
 	os.Exit(execute(os.Args[1:], os.Stdout, os.Stderr))
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gpuqsim/gpuqsim/cmd/gpuqsim/internal/outdir"
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/replay"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
 	"github.com/gpuqsim/gpuqsim/plots"
@@ -18,8 +19,9 @@ func init() {
 		name: "replay", place: 50, arguments: "FILE...",
 		summary: "How well does the model reproduce what was recorded?",
 		details: `
-			Simulates finished jobs under the given configuration, and sets predicted beside recorded.
-			Without a configuration, the capacity is the recorded peak use.`,
+Simulates finished jobs under the given configuration, and sets predicted beside recorded.
+Without a configuration, the capacity is the recorded peak use. --expect is held against
+the prediction.`,
 		examples: `
 			gpuqsim replay sacct.txt slurm.conf --out report
 			gpuqsim replay cluster.yaml workloads.json --tolerance 5%,wait.p95=1m
@@ -32,6 +34,7 @@ type replayFlags struct {
 	input      *inputFlags
 	output     *format
 	out        *outFlag
+	expect     *goalFlag
 	fit        bool
 	save       string
 	tolerances replay.Tolerances
@@ -42,7 +45,7 @@ func setupReplay(flags *pflag.FlagSet) func(*console, []string) error {
 	flags.BoolVar(&f.fit, "fit", false, "estimate the overheads on the first half of the jobs, and report on the second")
 	flags.StringVar(&f.save, "save", "", "write the scenario, with all that was inferred and fitted, to this `file`")
 	flags.Var(&f.tolerances, "tolerance", "exit with status 3 if the drain is off by more than this `bound`; or name figures, as in wait.p95=10%")
-	f.input, f.output, f.out = addInputFlags(flags), addFormatFlag(flags), addOutFlag(flags)
+	f.input, f.output, f.out, f.expect = addInputFlags(flags), addFormatFlag(flags), addOutFlag(flags), addExpectFlag(flags)
 	return f.replay
 }
 
@@ -71,6 +74,11 @@ func (f *replayFlags) replay(c *console, files []string) error {
 	if err != nil {
 		return err
 	}
+	verdicts, err := metrics.Check(*f.expect, comparison.Predicted)
+	if err != nil {
+		return err
+	}
+	misses = append(misses, missesOf(verdicts)...)
 	result := answer{plots.Replay(comparison, "recorded"), comparison, plots.ReplayRows(comparison)}
 	if err := dir.finishReplay(c, result, comparison); err != nil {
 		return err

@@ -89,13 +89,15 @@ func New(variants []Variant, common []scenario.Setting) (_ *Comparison, err erro
 		return nil, errors.New("a comparison needs a baseline and at least one variant")
 	}
 	scenarios := make([]*scenario.Scenario, len(variants))
+	settings := make([][]scenario.Setting, len(variants))
 	most, named := 1, map[string]bool{}
 	for i, v := range variants {
 		if named[v.Name] {
 			return nil, fmt.Errorf("two runs are named %q; rename one", v.Name)
 		}
 		named[v.Name] = true
-		if scenarios[i], err = v.Inputs.Resolve(slices.Concat(common, v.Set)...); err != nil {
+		settings[i] = slices.Concat(sharedWith(v, variants[0], common), v.Set)
+		if scenarios[i], err = v.Inputs.Resolve(settings[i]...); err != nil {
 			return nil, fmt.Errorf("variant %s: %w", v.Name, err)
 		}
 		most = max(most, scenarios[i].Replications)
@@ -104,11 +106,26 @@ func New(variants []Variant, common []scenario.Setting) (_ *Comparison, err erro
 		if scenarios[i].Replications == most {
 			continue
 		}
-		if scenarios[i], err = v.Inputs.Resolve(together.Replicated(slices.Concat(common, v.Set), most)...); err != nil {
+		if scenarios[i], err = v.Inputs.Resolve(together.Replicated(settings[i], most)...); err != nil {
 			return nil, err
 		}
 	}
 	return &Comparison{variants: variants, scenarios: scenarios}, nil
+}
+
+// sharedWith returns the common settings that apply to v. A count of GPUs describes
+// the baseline's cluster, so other files that bring their own machines keep them.
+func sharedWith(v, baseline Variant, common []scenario.Setting) []scenario.Setting {
+	rest := slices.DeleteFunc(slices.Clone(common), func(s scenario.Setting) bool { return s.Path == "gpus" })
+	if v.Inputs == baseline.Inputs || len(rest) == len(common) {
+		return common
+	}
+	own, err := v.Inputs.Resolve(rest...)
+	base, baseErr := baseline.Inputs.Resolve(rest...)
+	if err == nil && baseErr == nil && (own.Value("gpus") != base.Value("gpus") || own.Given("nodes") && !base.Given("nodes")) {
+		return rest
+	}
+	return common
 }
 
 // Files lists every file that any variant read.

@@ -5,14 +5,15 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
 )
 
 // An addition is one more job, which the scenario gets as a generator.
 type addition struct {
-	id      string
-	setting scenario.Setting
+	id, text string
+	setting  scenario.Setting
 	// timed is false if its run time is to be estimated.
 	timed bool
 }
@@ -29,12 +30,15 @@ func parseAdditions(lists []string) ([]addition, error) {
 		if a.id = "added"; len(lists) > 1 {
 			a.id += "-" + strconv.Itoa(i+1)
 		}
+		a.text = list
 		for _, c := range columns {
 			switch c.Path {
 			case "id":
 				a.id = c.Value
 			case "count", "every", "burst", "until":
 				return nil, fmt.Errorf("--add %s: it adds one job, and takes no %s; repeat the flag, or use workload.generate", list, c.Path)
+			case "gpus":
+				keys["gpu"] = c.Value
 			default:
 				keys[c.Path], a.timed = c.Value, a.timed || c.Path == "duration"
 			}
@@ -46,4 +50,14 @@ func parseAdditions(lists []string) ([]addition, error) {
 		a.setting = scenario.Setting{Path: "workload.generate", Value: string(value)}
 	}
 	return additions, nil
+}
+
+// inTermsOfFlag rewords an error about an addition's generator, which the user never wrote.
+func inTermsOfFlag(err error, additions []addition) error {
+	for _, a := range additions {
+		if _, fault, found := strings.Cut(err.Error(), a.setting.Value+": workload.generate."+a.id); found {
+			return fmt.Errorf("--add %s: %s", a.text, strings.TrimLeft(fault, ".: "))
+		}
+	}
+	return err
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
@@ -45,6 +46,15 @@ type Result struct {
 	Outcome *run.Outcome `json:"-"`
 }
 
+// Outlook returns the summary with the forecast's own drain, for checking expectations.
+func (r *Result) Outlook() *metrics.Summary {
+	s := *r.Summary
+	if s.Drain = r.Forecast.Drain.Median; slices.ContainsFunc(r.Forecast.Jobs, func(j Job) bool { return j.End.Median == nil }) {
+		s.Drain = nil
+	}
+	return &s
+}
+
 // Run forecasts the queue that the inputs hold.
 func Run(in *scenario.Inputs, opts Options) (*Result, error) {
 	p, notes, err := prepare(in, opts)
@@ -66,7 +76,10 @@ func Run(in *scenario.Inputs, opts Options) (*Result, error) {
 			s.Replications, len(first), units.HumanNumber(maxDraws))
 	}
 	draws := newDraws(p, first, s.Replications)
-	outcome, err := run.Scenario(s, run.Options{Log: opts.Log, Jobs: p.jobs, Each: draws.record})
+	outcome, err := run.Scenario(s, run.Options{Log: opts.Log, Jobs: p.jobs, Each: func(replication int, r *sim.Result) {
+		draws.record(replication, r)
+		p.namePastWaits(r)
+	}})
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +103,7 @@ func prepare(in *scenario.Inputs, opts Options) (*plan, []string, error) {
 	}
 	s, err := in.Resolve(settings...)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, inTermsOfFlag(err, additions)
 	}
 	q, err := takeSnapshot(s, opts)
 	if err != nil {
@@ -106,11 +119,19 @@ func prepare(in *scenario.Inputs, opts Options) (*plan, []string, error) {
 		return nil, nil, fmt.Errorf("until (%s) is not after the snapshot (%s); raise it or leave it out", s.Until, q.now)
 	}
 	order, notes := orderOfExport(s, q, opts.Settings)
+	if slots := len(q.running); slots > 1 && takesSemaphore(s) && !s.Configured("lock.limit") {
+		order = append(order, scenario.Setting{Path: "lock.limit", Value: strconv.Itoa(slots)})
+		notes = append(notes, fmt.Sprintf("Inferred lock.limit=%d: no configuration gives the semaphore's limit, and so many jobs are running.", slots))
+	}
 	if s, err = in.Resolve(append(settings, order...)...); err != nil {
 		return nil, nil, err
 	}
 	p, err := newPlan(s.WithJobs(&traces.Trace{Origin: q.origin}, s.Workload()), q, additions)
 	return p, notes, err
+}
+
+func takesSemaphore(s *scenario.Scenario) bool {
+	return slices.ContainsFunc(s.Trace().Locks, func(l traces.Lock) bool { return l.Main && l.ConfigMap != "" })
 }
 
 // orderOfExport prefers Slurm's own priorities to the model's, since they hold

@@ -152,3 +152,27 @@ func (p *plan) addition(id string) *addition {
 	}
 	return nil
 }
+
+// namePastWaits puts the waits before the snapshot down to the cluster's first gate.
+// The model holds jobs back until then as it would for a dependency, and no export
+// says what they really waited for.
+func (p *plan) namePastWaits(r *sim.Result) {
+	cause := sim.CauseCapacity
+	if p.scenario.Given("lock") {
+		cause = sim.CauseLock
+	} else if p.scenario.Given("quota") {
+		cause = sim.CauseQuota
+	}
+	for i := range r.Records {
+		shares, d := r.Waits(i), r.Jobs[i].More()
+		if len(shares) == 0 || shares[0].Cause != sim.CauseDependency || len(d.After) > 0 || d.Eligible > p.seats.release {
+			continue
+		}
+		if same := slices.IndexFunc(shares, func(s sim.Share) bool { return s.Cause == cause }); same >= 0 {
+			shares[same].Time, shares[0].Time = shares[same].Time+shares[0].Time, 0
+			continue
+		}
+		shares[0].Cause = cause
+		slices.SortFunc(shares, func(a, b sim.Share) int { return int(a.Cause) - int(b.Cause) })
+	}
+}

@@ -3,6 +3,7 @@ package forecast
 import (
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -29,6 +30,7 @@ const enoughJobs = 5
 type likeness struct {
 	owner       sim.Owner
 	gpus, limit int64
+	step        string
 }
 
 // A tier is one sense in which jobs are alike.
@@ -42,13 +44,23 @@ func sameUser(j *sim.Job) sim.Owner {
 	return sim.Owner{User: j.Owner.User, Account: j.Owner.Account, Namespace: j.Owner.Namespace, Queue: j.Owner.Queue}
 }
 
+// stepOf returns what a Workflow's step adds to its id, less any loop item: ".train" of "run-7.train(2:b)".
+func stepOf(j *sim.Job) string {
+	at := strings.IndexAny(j.ID, ".[")
+	if at < 0 || j.Owner.Namespace == "" {
+		return ""
+	}
+	step, _, _ := strings.Cut(j.ID[at:], "(")
+	return step
+}
+
 // tiers go from the closest likeness to the loosest; the last takes in every job.
 var tiers = []tier{
-	{of: func(j *sim.Job) likeness { return likeness{*j.Owner, j.Shape.GPUs(), int64(j.Limit)} }},
+	{of: func(j *sim.Job) likeness { return likeness{*j.Owner, j.Shape.GPUs(), int64(j.Limit), stepOf(j)} }},
 	{of: func(j *sim.Job) likeness { return likeness{owner: sameUser(j), limit: int64(j.Limit)} }},
 	{of: func(j *sim.Job) likeness { return likeness{owner: sameUser(j)} }, byShare: true},
 	{of: func(j *sim.Job) likeness {
-		return likeness{sim.Owner{Queue: j.Owner.Queue}, j.Shape.GPUs(), int64(j.Limit)}
+		return likeness{sim.Owner{Queue: j.Owner.Queue}, j.Shape.GPUs(), int64(j.Limit), ""}
 	}},
 	{of: func(j *sim.Job) likeness { return likeness{owner: sim.Owner{Queue: j.Owner.Queue}} }, byShare: true},
 	{of: func(*sim.Job) likeness { return likeness{} }},
@@ -116,6 +128,10 @@ func (h *history) estimate(j *sim.Job, elapsed sim.Time) (e estimate, ok bool) {
 
 func (h *history) guess(j *sim.Job, elapsed sim.Time) (estimate, bool) {
 	anyJobs := len(tiers) - 1
+	// One run of the same step says more than many of other steps.
+	if e, ok := h.sample(0, j, elapsed, 1); ok && stepOf(j) != "" && h.assumed == nil {
+		return e, true
+	}
 	for tier := range anyJobs {
 		if e, ok := h.sample(tier, j, elapsed, enoughJobs); ok {
 			return e, true

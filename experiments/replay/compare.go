@@ -74,6 +74,7 @@ func compare(s *scenario.Scenario, opts run.Options, narrow selection) (*Compari
 	rules := metrics.Rules{Warmup: s.Warmup, StarvedAfter: s.StarvedAfter}
 	summaries := make([]*metrics.Summary, s.Replications)
 	opts.Each = func(replication int, r *sim.Result) {
+		keepRecordedEndings(r)
 		records := predictedRecords(r)
 		summaries[replication] = metrics.Summarize(subset(r, records, countedJobs(r, records, rules, narrow)), rules)
 	}
@@ -171,4 +172,16 @@ func predictedRecords(r *sim.Result) []sim.Record {
 		record.Wait = record.Start - r.Jobs[i].Submit
 	}
 	return records
+}
+
+// keepRecordedEndings gives a job that ran out its recorded time the outcome that it
+// really had. A trace tells how long it ran before it failed or was stopped, and
+// the model takes that for all of its work.
+func keepRecordedEndings(r *sim.Result) {
+	for i := range r.Records {
+		h, record := &r.Jobs[i].More().Recorded, &r.Records[i]
+		if record.Outcome == sim.Succeeded && h.Start.Known && (h.Outcome == sim.Failed || h.Outcome == sim.Cancelled) {
+			record.Outcome = h.Outcome
+		}
+	}
 }

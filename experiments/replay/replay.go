@@ -119,7 +119,7 @@ func stillRunning(s *scenario.Scenario) []sim.Job {
 // caveats says what the comparison leaves out, and what in the record may explain an error.
 func caveats(s *scenario.Scenario, c *Comparison) (notes []string) {
 	jobs := c.Outcome.First.Jobs
-	unrecorded, cancelled, repeated := 0, 0, 0
+	unrecorded, cancelled, repeated, joined := 0, 0, 0, 0
 	for i := range jobs {
 		switch d := jobs[i].More(); {
 		case !hasRecord(&jobs[i]):
@@ -129,6 +129,8 @@ func caveats(s *scenario.Scenario, c *Comparison) (notes []string) {
 		}
 		if r := &c.Outcome.First.Records[i]; r.FirstStart != r.Start {
 			repeated++
+		} else if h := &jobs[i].More().Recorded; h.Preemptions == 0 && h.Start.Known && firstStart(h).At < h.Start.At && r.Attempts == 1 {
+			joined++
 		}
 	}
 	note := func(count int, text string) {
@@ -145,6 +147,7 @@ func caveats(s *scenario.Scenario, c *Comparison) (notes []string) {
 	note(len(s.Trace().Unfinished)-len(stillRunning(s)), "Left out, as still waiting at the export: %s. If one blocked others, the waits come out too short.")
 	note(cancelled, "Cancelled at a time that the export does not give: %s. The lock may pass on at another time than it did.")
 	note(repeated, "Started more than once: %s. On both sides their waits run to the last start.")
+	note(joined, "Requeued for a reason that the export does not give: %s. The model runs the attempts end to end, without the pause between them.")
 	return append(notes, mismatches(s, c)...)
 }
 
