@@ -149,7 +149,10 @@ func (e *engine) inEvictionLoop() bool {
 // settle runs everything that happens at the present instant.
 func (e *engine) settle() {
 	for steps := loopSteps + stepsPerJob*len(e.jobs); e.err == nil && !e.inEvictionLoop(); steps-- {
-		next := e.agenda.next()
+		var next *event
+		if e.agenda.mayBeDue(e.now) {
+			next = e.agenda.next()
+		}
 		due := next != nil && next.at <= e.now
 		switch {
 		case steps == 0:

@@ -68,7 +68,7 @@ func (m *meter) integrate(e *engine, next Time) {
 	if taken >= m.capacity || int64(e.live) == m.running {
 		return
 	}
-	for _, cause := range idleBlame {
+	for _, cause := range &idleBlame {
 		if e.waiting[cause] > 0 {
 			m.idle[cause] += length
 			return

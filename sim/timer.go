@@ -114,6 +114,9 @@ func (a *agenda) next() *event {
 	return nil
 }
 
+// mayBeDue is false if no event is due by now. It is cheaper than next.
+func (a *agenda) mayBeDue(now Time) bool { return len(a.events) > 0 && a.events[0].at <= now }
+
 // pop sinks the hole at the root to a leaf and refills it from there, which
 // takes half the comparisons of sifting the last event down.
 func (a *agenda) pop() {
@@ -123,10 +126,13 @@ func (a *agenda) pop() {
 	if n == 0 {
 		return
 	}
+	// h[n] still holds last, so every child has a sibling to be compared with.
 	hole := 0
 	for child := 1; child < n; child = 2*hole + 1 {
-		if child+1 < n {
-			child += h[child+1].precedes(&h[child])
+		pair := (*[2]event)(h[child:])
+		child += pair[1].precedes(&pair[0])
+		if child == n {
+			break
 		}
 		h[hole], hole = h[child], child
 	}

@@ -19,19 +19,13 @@ func (t *Reader) split() bool {
 		}
 	case t.layout.Separator == " ":
 		cells = slices.AppendSeq(cells, bytes.FieldsSeq(line))
-	case len(t.separator) > 1:
+	case len(t.separator) > 1 || bytes.IndexByte(line, '"') >= 0:
 		return t.splitQuoted()
 	default:
-		start, separator := 0, t.separator[0]
-		for i, c := range line {
-			switch c {
-			case separator:
-				cells, start = append(cells, line[start:i]), i+1
-			case '"':
-				return t.splitQuoted()
-			}
+		for end := bytes.IndexByte(line, t.separator[0]); end >= 0; end = bytes.IndexByte(line, t.separator[0]) {
+			cells, line = append(cells, line[:end]), line[end+1:]
 		}
-		cells = append(cells, line[start:])
+		cells = append(cells, line)
 	}
 	t.Cells = cells
 	return true
