@@ -42,6 +42,7 @@ func (in *Inputs) Resolve(overrides ...Setting) (*Scenario, error) {
 		return nil, err
 	}
 	s.describe(in)
+	s.Warnings = append(s.Warnings, s.unusedWarnings()...)
 	return s, nil
 }
 

@@ -33,7 +33,7 @@ func schedulerStage(b *build) error {
 	switch {
 	case c.GPUs != nil && *c.GPUs == 0:
 		return units.BadKey("gpus", "a pool needs at least 1 GPU")
-	case c.GPUs == nil && len(c.Nodes) == 0:
+	case !c.hasMachines():
 		if c.Scheduler != nil {
 			b.add(&notice{text: "the scheduler settings are not used, as there is nothing to schedule on; add nodes or --gpus N"})
 		}

@@ -7,13 +7,15 @@ import (
 )
 
 // Packing is first fit, oldest job first. It is kept from one pass to the next,
-// so that a pass costs what has changed and not the backlog. These bound the two
-// steps that would still grow with the number of booting machines.
+// so that a pass costs what has changed and not the backlog. These bound the
+// steps that would still grow with the number of booting machines or of classes.
 const (
 	// maxRepacked is the most that are packed afresh.
 	maxRepacked = 16
 	// maxRoomy is the most partly filled ones that stay on offer after a pod has passed them over.
 	maxRoomy = 64
+	// maxPassed is the most classes of a lane that may find no room before packing gives the lane up.
+	maxPassed = 32
 )
 
 // A seat is room that the scaler expects some pods of a job to get. It binds
@@ -27,30 +29,44 @@ type seat struct {
 func (s *Scaler) pack() {
 	for _, l := range s.lanes {
 		l.oldestUnseated = units.Never
+		s.offerNext(l)
 	}
-	needy := s.needy[:0]
-	for _, c := range s.needy {
-		w := c.oldest()
-		if c.listed = w != nil; c.listed {
-			needy = append(needy, c)
-			s.order.push(w.turn, c)
-		}
-	}
-	s.needy = needy
 	for len(s.order) > 0 {
 		c := s.order.pop()
-		w := c.oldest()
+		w, l := c.oldest(), c.lane
 		s.untidy, w.bumped = s.untidy || w.bumped, false
-		// Where one job of a class does not fit, the rest do not either.
-		if !s.seat(w) {
-			c.lane.oldestUnseated = min(c.lane.oldestUnseated, w.since)
+		if s.seat(w) {
+			c.unseated.pop()
+			l.unseated--
+			c.list()
+		} else {
+			// Where one job of a class does not fit, the rest do not either.
+			l.oldestUnseated, l.passed = min(l.oldestUnseated, w.since), append(l.passed, c)
+		}
+		s.offerNext(l)
+	}
+	for _, l := range s.lanes {
+		for _, c := range l.passed {
+			c.list()
+		}
+		l.passed = l.passed[:0]
+	}
+}
+
+// offerNext moves the class of a lane's next job from its needy ones to the order of packing.
+func (s *Scaler) offerNext(l *lane) {
+	for len(l.needy) > 0 && len(l.passed) < maxPassed {
+		turn := l.needy[0].key
+		c := l.needy.pop()
+		if turn != c.listed {
 			continue
 		}
-		c.unseated.pop()
-		c.lane.unseated--
-		if w = c.oldest(); w != nil {
-			s.order.push(w.turn, c)
+		c.listed = 0
+		if w := c.oldest(); w != nil && w.turn == turn {
+			s.order.push(turn, c)
+			return
 		}
+		c.list()
 	}
 }
 
@@ -101,7 +117,11 @@ func (s *Scaler) seatOnReady(w *waiter, i int) {
 	if !w.class.gang && !s.cluster.Fits(w.class.demand, &s.anywhere) {
 		return
 	}
-	for n := range s.cluster.Roomy(&w.class.pods[i].Need) {
+	need, skipped := &w.class.pods[i].Need, &s.booked
+	if need.Amounts[0] == 0 {
+		skipped = &s.anywhere
+	}
+	for n := range s.cluster.Roomy(need, skipped) {
 		if s.seatOn(s.machineOf(n), w, i); w.missing[i] == 0 {
 			return
 		}
@@ -139,6 +159,9 @@ func (s *Scaler) seatOn(m *machine, w *waiter, i int) {
 		m.planned[r] += amount * int64(pods)
 	}
 	m.guests, w.seats = append(m.guests, w), append(w.seats, seat{m, i, pods})
+	if m.phase == ready && len(m.tenants) == 0 && m.planned[0] == m.pool.nodes.Capacity()[0] {
+		s.booked.Avoid.Add(m.node.ID)
+	}
 	w.missing[i] -= pods
 	w.unseated -= pods
 	m.recount()
@@ -182,6 +205,9 @@ func (s *Scaler) vacate(w *waiter, seat seat) {
 	m := seat.machine
 	for r, amount := range w.class.pods[seat.set].Amounts {
 		m.planned[r] -= amount * int64(seat.pods)
+	}
+	if m.node != nil {
+		s.booked.Avoid.Remove(m.node.ID)
 	}
 	i := len(m.guests) - 1
 	for m.guests[i] != w {

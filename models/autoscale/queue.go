@@ -19,6 +19,10 @@ type lane struct {
 	oldestUnseated sim.Time
 	clock          sim.Clock
 	swept          sim.Time
+	// needy holds the classes that may have jobs without seats, by class.listed. An
+	// entry with another key is stale. The present packing found no room for passed.
+	needy  heap[*class]
+	passed []*class
 }
 
 // A class is the waiting jobs of one demand.
@@ -31,7 +35,8 @@ type class struct {
 	machines int
 	// unseated is by turn. An entry whose waiter has another turn by now is stale.
 	unseated heap[*waiter]
-	listed   bool
+	// listed is its key in lane.needy, no later than its first job's turn, or else 0.
+	listed int64
 }
 
 // A podSet is a need as the scaler plans for it.
@@ -148,10 +153,16 @@ func (s *Scaler) enqueue(w *waiter) {
 	c := w.class
 	c.unseated.push(w.turn, w)
 	c.lane.unseated++
-	if !c.listed {
-		c.listed, s.needy = true, append(s.needy, c)
-	}
+	c.list()
 	s.touch(w)
+}
+
+// list puts a class among its lane's needy ones, if it has a job that needs seats.
+func (c *class) list() {
+	if w := c.oldest(); w != nil && (c.listed == 0 || w.turn < c.listed) {
+		c.listed = w.turn
+		c.lane.needy.push(w.turn, c)
+	}
 }
 
 // oldest returns the class's first job that needs seats, or nil.

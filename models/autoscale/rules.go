@@ -1,6 +1,7 @@
 package autoscale
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -95,6 +96,8 @@ func (c *Config) rules() rules {
 	override(&r.sweep, (*sim.Time)(c.Sweep))
 	override(&r.sweepAge, c.SweepAge)
 	override(&r.patience, (*sim.Time)(c.Patience))
+	// As for scan and delay, 0 switches these off.
+	r.sweep, r.bootTimeout = cmp.Or(r.sweep, never), cmp.Or(r.bootTimeout, never)
 	for i := range c.Sources {
 		r.supplies = append(r.supplies, c.Sources[i].supply(c.Sources[i].Name))
 	}

@@ -23,8 +23,6 @@ type Scaler struct {
 	turns   int64
 	lanes   []*lane
 	classes map[*nodes.Demand]*class
-	// needy lists the classes that may have jobs without seats.
-	needy   []*class
 	changed []*waiter
 	// untidy is whether packing from nothing might now give other seats.
 	untidy            bool
@@ -33,6 +31,8 @@ type Scaler struct {
 	order    heap[*class]
 	room     []int64
 	anywhere nodes.Filter
+	// booked avoids the ready machines with no job whose GPUs are all planned for.
+	booked nodes.Filter
 }
 
 // New returns the scaler for checked settings, by pool name. It does not change them.

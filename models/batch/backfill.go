@@ -104,7 +104,7 @@ func easy(g *Gate) {
 			switch {
 			case l.queue.pass != g.passes, l != failed && g.mayPreempt(l.cursor.entry):
 				return l.cursor
-			case !g.fits(l.class):
+			case l.class.blend == nil && !g.fits(l.class):
 				return nil
 			}
 			from := l.cursor

@@ -29,16 +29,16 @@ type rowKey struct {
 }
 
 // rowOf returns the lane in which a job of lane l is to wait. Whichever it is,
-// the same jobs start at the same times; only a blend shares one cause of waiting.
+// each job is tried in its turn; but a blend shares one cause of waiting.
 func (g *Gate) rowOf(l *lane) *lane {
-	if g.scaler != nil {
+	if g.scaler != nil && len(l.tolls) > 0 {
 		return l
 	}
 	if l.plain == nil {
 		l.plain = g.share(l, l.class)
 	}
 	crowded := len(g.lanes) >= crowdedLanes || len(g.classes) >= crowdedClasses && len(l.class.lanes) == 0
-	if !crowded || l.plain.jobs.root != nil || !g.mayBlend(l) {
+	if !crowded || l.plain.jobs.root != nil || !mayBlend(l.class.demand) {
 		return l.plain
 	}
 	if l.blended == nil {
@@ -47,11 +47,8 @@ func (g *Gate) rowOf(l *lane) *lane {
 	return l.blended
 }
 
-// mayBlend leaves out jobs that might preempt: what is free does not tell which of them can start.
-func (g *Gate) mayBlend(l *lane) bool {
-	needs := l.class.demand.Needs
-	return len(needs) == 1 && slices.ContainsFunc(needs[0].Amounts[1:], func(amount int64) bool { return amount > 0 }) &&
-		(g.rule == nil || g.rule.Listed != nil && len(l.standing.Preempts) == 0)
+func mayBlend(d *nodes.Demand) bool {
+	return len(d.Needs) == 1 && slices.ContainsFunc(d.Needs[0].Amounts[1:], func(amount int64) bool { return amount > 0 })
 }
 
 // share returns the lane for all the jobs of a class that are otherwise treated like those of l.
@@ -111,13 +108,28 @@ func (b *blend) amountsOf(d *nodes.Demand) (amounts [2]int64) {
 }
 
 // nextToFit returns the first job from x on, in a blended lane, for which there
-// is room that delays no reservation of p. p may be nil.
+// is room, or may be after preemption, that delays no reservation of p. p may be nil.
 func (g *Gate) nextToFit(l *lane, x *item, p *plan) *item {
-	if !g.fits(l.class) {
-		return nil
-	}
 	b, longest := l.class.blend, units.Never
-	if p != nil {
+	switch {
+	case x == nil:
+		return nil
+	case g.mayPreempt(x.entry):
+		// No later job of the lane has victims that this one has not.
+		if !g.gatherCandidates(x.entry, &g.anywhere) {
+			return nil
+		}
+		for _, v := range g.candidates {
+			g.cluster.Give(v.claims)
+		}
+		defer func() {
+			for _, v := range g.candidates {
+				g.cluster.Take(v.claims)
+			}
+		}()
+	case !g.fits(l.class):
+		return nil
+	case p != nil:
 		longest = p.window(l.class)
 	}
 	return x.find(func(size *extent) bool {

@@ -27,6 +27,19 @@ func unlikeJobs(r *rand.Rand, specs []spec) []sim.Job {
 	return jobsOf(specs...)
 }
 
+func TestABlendedJobPreemptsPastOneThatCannot(t *testing.T) {
+	defer func(classes int) { crowdedClasses = classes }(crowdedClasses)
+	crowdedClasses = 0
+	for _, backfill := range []string{"greedy", "easy"} {
+		setup := onNodes(Config{Backfill: backfill}, fullPool(1, 2))
+		setup.Preemption = "priority"
+		wantStarts(t, simulate(t, setup,
+			spec{run: 60, gpu: 1, cpu: 12, priority: 9}, spec{run: 30, gpu: 1, cpu: 12},
+			spec{at: 1, run: 5, gpu: 1, cpu: 20, priority: 5}, spec{at: 1, run: 5, gpu: 1, cpu: 16, priority: 5},
+			spec{at: 1, run: 5, gpu: 1, cpu: 8, priority: 5}), 0, 6, 60, 65, 1)
+	}
+}
+
 func TestBlendingChangesNoStart(t *testing.T) {
 	defer func(classes, lanes int) { crowdedClasses, crowdedLanes = classes, lanes }(crowdedClasses, crowdedLanes)
 	for seed := range uint64(300) {

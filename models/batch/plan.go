@@ -125,7 +125,7 @@ func (p *plan) reserve(e *entry) bool {
 	d := e.lane.class.demand
 	p.search++
 	p.candidates, p.total = p.candidates[:0], 0
-	for n := range p.g.cluster.Roomy(&d.Needs[0]) {
+	for n := range p.g.cluster.Roomy(&d.Needs[0], &p.g.anywhere) {
 		p.consider(n, e, p.now)
 	}
 	// Room on a node grows only when a job or a reservation on it ends.

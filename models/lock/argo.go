@@ -12,6 +12,8 @@ const (
 	resync = 20 * units.Minute
 	// nearHead bounds the waiters that one notification wakes, or that can end a stall.
 	nearHead = 128
+	// maxFollowers bounds those that are visited again and again while the lock is busy.
+	maxFollowers = 1024
 )
 
 // argo follows the controller of Argo Workflows v4.1. It does not act on an event
@@ -184,7 +186,7 @@ func (g *argo) visitWaiter(w *workflow) {
 	}
 	w.waitingVisits++
 	changes := w.lockChanges()
-	if w.waitingVisits == 1 || w.waitingVisits == 2 && g.cfg.Level != "workflow" || changes != w.seenChanges {
+	if w.waitingVisits == 1 || w.waitingVisits == 2 && g.cfg.Level != "workflow" || changes != w.seenChanges && w.isAmongFirst(maxFollowers) {
 		g.write(w)
 	}
 	w.seenChanges = changes

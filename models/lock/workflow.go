@@ -1,6 +1,10 @@
 package lock
 
-import "github.com/gpuqsim/gpuqsim/sim"
+import (
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/sim"
+)
 
 type standing uint8
 
@@ -62,6 +66,10 @@ func (w *workflow) mayAcquire() bool {
 		}
 	}
 	return true
+}
+
+func (w *workflow) isAmongFirst(n int) bool {
+	return slices.ContainsFunc(w.tickets, func(t ticket) bool { return t.index < n })
 }
 
 func (w *workflow) lockChanges() int {

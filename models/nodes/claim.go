@@ -63,7 +63,7 @@ func (c *Cluster) moveShare(n *Node, share int, amount int64) {
 	if n.shares[share] += amount; n.shares[share] == 0 {
 		n.cards++
 		if int64(n.cards)*units.OneGPU == n.free[0]-amount {
-			c.sharing.remove(n.ID) // no split GPU has room left
+			c.sharing.Remove(n.ID) // no split GPU has room left
 		}
 	}
 	if n.shares[share] > 0 && n.shares[share] < units.OneGPU {

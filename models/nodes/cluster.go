@@ -210,7 +210,7 @@ func (p *Pool) Capacity() []int64 { return p.capacity }
 func (c *Cluster) Add(p *Pool) *Node {
 	var n *Node
 	if id := p.vacant.first(); id >= 0 {
-		p.vacant.remove(id)
+		p.vacant.Remove(id)
 		n = c.nodes[id]
 	} else {
 		n = c.newSlot(p)
@@ -283,7 +283,7 @@ func (c *Cluster) reindex(n *Node, from, to int) {
 	top := len(c.atLeast) - 1
 	from, to = min(from, top), min(to, top)
 	for ; from > to; from-- {
-		c.atLeast[from].remove(n.ID)
+		c.atLeast[from].Remove(n.ID)
 	}
 	for ; to > from; to-- {
 		c.atLeast[to].Add(n.ID)

@@ -108,12 +108,12 @@ func (need *Need) free(resource int) (total float64) {
 	return total
 }
 
-// Roomy returns the open nodes that the pods may use and that may have GPUs enough for one.
-func (c *Cluster) Roomy(need *Need) iter.Seq[*Node] {
+// Roomy returns the open nodes that the pods may use, that f does not avoid and that may have GPUs enough for one.
+func (c *Cluster) Roomy(need *Need, f *Filter) iter.Seq[*Node] {
 	if c.whole != nil {
 		return slices.Values(c.nodes)
 	}
-	return search{c: c, need: need, filter: &Filter{}}.all
+	return search{c: c, need: need, filter: f}.all
 }
 
 func (s search) all(yield func(*Node) bool) {

@@ -49,7 +49,8 @@ func (s Set) HasBeyond(except Set, count int) bool {
 	return false
 }
 
-func (s Set) remove(id int) {
+// Remove takes a node out of the set.
+func (s Set) Remove(id int) {
 	if id>>6 < len(s) {
 		s[id>>6] &^= 1 << (id & 63)
 	}
