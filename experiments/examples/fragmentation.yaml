@@ -27,4 +27,4 @@ variants:
   # A reservation empties a node for the job that is blocked.
   reserve: {scheduler.backfill: easy}
   # The same GPUs with no walls between them: the least waiting that placement could reach.
-  one-pool: {gpus: 64}
+  one-pool: {gpus: 64, nodes: null}

@@ -46,7 +46,6 @@ scheduler:
   order: fifo
   placement: best-fit
   queues: {urgent: {}, interactive: {}, batch: {}}
-preemption: {grace: 30s, checkpoint: 15m}
 starvation: {after: 4h}
 variants:
   priority: {scheduler.order: priority}
@@ -59,4 +58,6 @@ variants:
     scheduler.queues.urgent.tier: 2
     scheduler.queues.interactive.tier: 1
     scheduler.queues.batch.limit.gpu: 28
-  preemptive: {scheduler.order: priority, preemption.policy: priority}
+  preemptive:
+    scheduler.order: priority
+    preemption: {policy: priority, grace: 30s, checkpoint: 15m}

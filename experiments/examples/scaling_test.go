@@ -2,6 +2,7 @@ package examples_test
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -56,7 +57,7 @@ func TestAutoscaledRunnersNameThreeCausesOfOneAlert(t *testing.T) {
 		if s.Wait.Max != 62*60 || s.PeakQueue != 29 {
 			t.Errorf("%q: the longest wait is %v s with %v queued, want 62 minutes and 29", variant, s.Wait.Max, s.PeakQueue)
 		}
-		if share := s.WaitByCause[cause] / (29 * s.Wait.Mean); share < 0.5 || !strings.Contains(findingText(s, "starved"), "mostly for "+cause) {
+		if share := s.WaitByCause[cause] / (29 * s.Wait.Mean); share < 0.5 || !regexp.MustCompile(`because of [^(]*`+cause).MatchString(findingText(s, "starved")) {
 			t.Errorf("%q: %s has %.2f of the wait, and the findings are %v", variant, cause, share, s.Findings)
 		}
 	}

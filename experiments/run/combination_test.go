@@ -23,6 +23,8 @@ type combination struct {
 	t                 *rapid.T
 	lines, events     []string
 	mostJobs, mostGPU int
+	// named defines the named locks, which some jobs then take.
+	named string
 }
 
 func (c *combination) pick(options ...string) string {
@@ -49,20 +51,25 @@ func (c *combination) addJobs() {
 	c.add("replications: 1\nseed: %d\n%s", c.between(0, 1000), c.pick("", "", "until: 50m"))
 	c.add("workload:\n  generate:")
 	for i := range c.between(1, 3) {
-		c.add("    g%d:\n      count: %d\n      every: %s\n      duration: %s", i, c.between(1, 15), c.pick("0s", "exp(2m)", "1m"), c.pick("exp(5m)", "1m", "choice(0s, 20m)"))
+		c.add("    g%d:\n      count: %d\n      every: %s\n      duration: %s", i, c.between(1, 15)*c.between(1, 4), c.pick("0s", "exp(2m)", "1m"), c.pick("exp(5m)", "1m", "choice(0s, 20m)"))
 		c.add("      gpu: %s\n      pods: %s", c.pick("1", "choice(1, 2, 4)", "choice(0.5, 1, 16)"), c.pick("1", "choice(1, 2)"))
+		c.add("      %s", c.pick("", "cpu: uniform(1, 20)\n      memory: choice(1Gi, 30Gi, 50Gi)", "gpu_type: choice(own, cloud)"))
+		if c.named != "" {
+			c.add("      %s", c.pick("", "locks: m", "locks: s", "locks: m s"))
+		}
+		c.add("      account: choice(x, y)\n      qos: choice(low, high)")
 		c.add("      queue: choice(a, b)\n      user: choice(u, v)\n      priority: choice(0, 5, 9)")
 		c.add("      %s", c.pick("", "fails: choice(0, 1, 3)", "cancel: uniform(0s, 1h)", "limit: 10m"))
 	}
 	c.add("startup: %s\nretry: %s", c.pick("{}", "{container: 'exp(20s)', process: 3s}"), c.pick("{}", "{limit: 2, backoff: 15s}"))
 	c.add("preemption: {%s grace: %s, checkpoint: %s, then: %s}",
-		c.pick("", "policy: priority,"), c.pick("0s", "30s"), c.pick("0s", "2m"), c.pick("requeue", "fail"))
+		c.pick("", "policy: priority,", "policy: priority,", "policy: tier,", "policy: qos,", "policy: none,"), c.pick("0s", "30s"), c.pick("0s", "2m"), c.pick("requeue", "fail"))
 }
 
 func (c *combination) addLock() {
 	limit := c.between(1, 4)
 	c.mostJobs = limit + 1
-	c.add("lock: {limit: %d, level: %s, cancel: %s, %s}", limit, c.pick("template", "workflow", "step"),
+	c.add("lock: {limit: %d, named: {%s}, level: %s, cancel: %s, %s}", limit, c.named, c.pick("template", "workflow", "step"),
 		c.pick("terminate", "stop", "delete"), c.pick("", "handoff: 0s", "handoff: 5s", "parallelism: 3"))
 	c.event(fmt.Sprintf("lock.limit: %d", limit+c.between(-1, 1)))
 }
@@ -78,31 +85,59 @@ func (c *combination) addQuota() {
 	c.event("quota.queues.a." + c.pick("nominal.gpu: 0", "stop: drain", "stop: hold"))
 }
 
+func (c *combination) addScheduler() {
+	orders, backfills := []string{"priority", "fifo", "sjf", "fair-share", "multifactor"}, []string{"none", "greedy", "easy", "conservative", "slurm"}
+	c.add("scheduler:\n  order: %s\n  backfill: %s\n  placement: %s", c.pick(orders...), c.pick(backfills...), c.pick("first-fit", "best-fit", "spread", "slurm"))
+	c.add("  %s", c.pick("", "ageing: 5m", "split: true", "slurm: {cred_expire: 10s}"))
+	c.add("  queues: {a: {tier: 1, %s}, b: {%s}}", c.pick("", "limit: {gpu: 4}", "per_user: {jobs: 1}"), c.pick("", "protected: true", "grace: 1m"))
+	c.add("  qos: {high: {priority: 1, preempts: [low]}}\n  accounts: {x: {shares: 2, %s}}", c.pick("", "limit: {gpu: 6, cpu: 40}"))
+	c.event(c.pick("scheduler.order: "+c.pick(orders...), "scheduler.backfill: "+c.pick(backfills...), "scheduler.queues.b.limit.gpu: 2"))
+}
+
+func (c *combination) addPool() {
+	gpus := c.between(1, 8)
+	c.mostGPU = min(c.mostGPU, gpus+2)
+	c.addScheduler()
+	c.add("gpus: %d", gpus)
+	c.event(fmt.Sprintf("gpus: %d", max(1, gpus+c.between(-2, 2))))
+}
+
 func (c *combination) addNodes() {
+	if c.between(0, 3) == 3 {
+		c.addPool()
+		return
+	}
 	fixed, most := c.between(1, 3), 0
-	c.add("scheduler: {order: %s, backfill: %s, placement: %s}", c.pick("priority", "fifo", "sjf", "fair-share", "multifactor"),
-		c.pick("none", "greedy", "easy", "conservative", "slurm"), c.pick("first-fit", "best-fit", "spread", "slurm"))
-	c.add("nodes:\n  own: {count: %d, gpu: 4, cost: 2}", fixed)
+	c.addScheduler()
+	c.add("nodes:\n  own: {count: %d, gpu: 4, cost: 2, %s}", fixed, c.pick("", "cpu: 32, memory: 64Gi", "dispatch: exp(1m), speed: 0.5"))
 	if c.has("autoscaler") {
 		most = c.between(1, 3)
 		c.add("  cloud: {gpu: 4, autoscale: {%s boot: 3m, max: %d, %s}}",
-			c.pick("", "preset: pytorch,", "preset: arc,", "preset: cluster-autoscaler,", "preset: karpenter,"), most, c.pick("", "cloud: {0s: 0, 20m: 2}", "setup: 10s"))
+			c.pick("", "preset: pytorch,", "preset: arc,", "preset: cluster-autoscaler,", "preset: karpenter,"), most, c.pick("", "cloud: {0s: 0, 20m: 2}", "setup: 10s",
+				"spare: 1, idle: 1m", "patience: 10m", "boot_timeout: 5m, sources: {dead: {cloud: 0, silent: true}, live: {}}, backoff: 6m"))
+		c.event("nodes.cloud.autoscale." + c.pick("max: 1", "stretch: 2"))
 	}
 	c.mostGPU = min(c.mostGPU, 4*(fixed+most))
 	c.event("nodes.own." + c.pick("count: 0", "failed: 1", "drained: 1"))
 }
 
 func (c *combination) addService() {
-	c.add("services:\n  model: {queue: b, gpu: %d, priority: %d, requests: %q, idle: %s}", c.between(1, 4), c.between(0, 10), c.pick("exp(20m)", "3h"), c.pick("5m", "1h"))
+	c.add("services:\n  model: {queue: b, gpu: %d, priority: %d, requests: %q, idle: %s, %s}", c.between(1, 4), c.between(0, 10), c.pick("exp(20m)", "3h"), c.pick("5m", "1h"),
+		c.pick("", "evicted: requeue", "load: 30s, shutdown: 10s"))
+	c.event("services.model.replicas: 0")
 	if c.has("window") {
-		c.add("windows: {w: {at: 10m, duration: 20m, tick: 5m}}")
+		c.add("windows: {w: {at: 10m, duration: 20m, tick: 5m, %s}}", c.pick("", "queue: a"))
 	}
 }
 
 func drawCombination(t *rapid.T) *combination {
 	c := &combination{t: t, mostJobs: 1000, mostGPU: 10000}
+	if c.has("lock") {
+		c.named = c.pick("", "", "m: 1, s: 2")
+		c.addLock()
+	}
 	c.addJobs()
-	for _, add := range []func(){c.addLock, c.addQuota, c.addNodes, c.addService} {
+	for _, add := range []func(){c.addQuota, c.addNodes, c.addService} {
 		if c.has("model") {
 			add()
 		}

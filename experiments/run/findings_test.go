@@ -67,7 +67,7 @@ var findingCases = map[string]struct {
 			"starved":   `waited 104 min.*overtaken 9 times, by small-2, small-3, small-4 and 6 more \(smaller than its 8 GPUs\)`}},
 	"a blocked head idles GPUs, but its wait ends": {
 		bigAmongSmall + "starvation: {after: 1h}",
-		map[string]string{"idle_while_waiting": `idle for 5 min .*: 5 min to a blocked head.*small-2.*behind big`}},
+		map[string]string{"idle_while_waiting": `idle for 5 min .*: all due to a blocked head.*small-2.*behind big`}},
 	"overload grows without bound": {
 		"gpus: 1\nworkload: {generate: {a: {count: 100, every: 5m, duration: 10m}}}",
 		map[string]string{"unbounded": `backlog is 25 halfway through the arrivals and 50 at their end`, "starved": `^96 jobs`}},
@@ -82,7 +82,7 @@ var findingCases = map[string]struct {
 		map[string]string{"preemption_loop": `^1 job \(low\) was evicted 7 times, each time by another job, and lost 3 h of work`}},
 	"hand-off idles the GPU": {
 		"lock: {handoff: 10s}\nstartup: {process: 2s}\nworkload: {generate: {a: {count: 3, duration: 5s}}}",
-		map[string]string{"idle_while_waiting": `idle for 26 s while jobs waited \(63% of the run\): 20 s to lock hand-off and 6 s to start-up`}},
+		map[string]string{"idle_while_waiting": `idle for 26 s while jobs waited \(63% of the run\): 20 s due to lock hand-off and 6 s due to start-up`}},
 }
 
 func TestFindings(t *testing.T) {

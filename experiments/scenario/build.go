@@ -65,6 +65,9 @@ func (s *Scenario) Config(jobs []sim.Job, replication int) (sim.Config, error) {
 			}
 		}
 	}
+	if len(s.events) > 0 {
+		b.add(&eventWatch{events: s.events})
+	}
 	return sim.Config{
 		Jobs: jobs, Gates: b.gates, Changes: b.changes,
 		Startup: c.Startup, Retry: c.Retry, Preemption: c.Preemption.Cost(),

@@ -54,7 +54,7 @@ func (c *config) Check() error {
 	if c.Until > 0 && c.Warmup >= c.Until {
 		return units.BadKey("warmup", "%s leaves nothing to measure before until (%s); shorten it", c.Warmup, c.Until)
 	}
-	return nil
+	return c.checkSize()
 }
 
 type eventKeys struct {

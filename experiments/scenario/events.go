@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/keys"
@@ -51,4 +52,29 @@ func (s *Scenario) resolveEvents() ([]event, error) {
 		events = append(events, e)
 	}
 	return events, nil
+}
+
+// An eventWatch is a gate that holds no job. It warns of the events that a run never reached.
+type eventWatch struct {
+	events []event
+	port   *sim.Port
+}
+
+func (w *eventWatch) Open(p *sim.Port)      { w.port = p }
+func (w *eventWatch) Enter(t *sim.Task)     { w.port.Grant(t) }
+func (w *eventWatch) Leave(*sim.Task, bool) {}
+func (w *eventWatch) Pass()                 {}
+
+// Report implements sim.Reporter.
+func (w *eventWatch) Report() []sim.Figure {
+	late := slices.IndexFunc(w.events, func(e event) bool { return e.at > w.port.Now() })
+	if late < 0 {
+		return nil
+	}
+	name := "events." + w.events[late].name
+	if late < len(w.events)-1 {
+		name += ", like those after it,"
+	}
+	w.port.Warn(fmt.Sprintf("%s has no effect: the run is over before %s", name, w.events[late].at))
+	return nil
 }

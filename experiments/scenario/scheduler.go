@@ -10,7 +10,6 @@ import (
 	"github.com/gpuqsim/gpuqsim/models/autoscale"
 	"github.com/gpuqsim/gpuqsim/models/batch"
 	"github.com/gpuqsim/gpuqsim/models/nodes"
-	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
@@ -28,15 +27,30 @@ type pool struct {
 	Autoscale *autoscale.Config `key:"autoscale"`
 }
 
+// checkSize refuses more machines than a run can hold.
+func (k *schedulerKeys) checkSize() error {
+	total := 0
+	for i := range k.Nodes {
+		p, count := &k.Nodes[i], 1
+		if p.Count != nil {
+			count = *p.Count
+		}
+		if p.Autoscale != nil {
+			count = max(count, p.Autoscale.Min, p.Autoscale.Spare)
+		}
+		if total += count; total > nodes.MaxNodes {
+			return &units.KeyError{Path: []string{"nodes", p.Name}, Message: "the pools come to more than the limit of 1,000,000 nodes; lower their counts"}
+		}
+	}
+	return nil
+}
+
 func schedulerStage(b *build) error {
 	c := b.cfg
 	switch {
 	case c.GPUs != nil && *c.GPUs == 0:
 		return units.BadKey("gpus", "a pool needs at least 1 GPU")
 	case !c.hasMachines():
-		if c.Scheduler != nil {
-			b.add(&notice{text: "the scheduler settings are not used, as there is nothing to schedule on; add nodes or --gpus N"})
-		}
 		return nil
 	}
 	if err := c.checkQueuePools(); err != nil {
@@ -141,18 +155,3 @@ func (k *schedulerKeys) checkChange(next *schedulerKeys, earlier []nodes.State) 
 	}
 	return next.checkQueuePools()
 }
-
-// A notice is a gate that holds no job and only puts a warning in the result.
-type notice struct {
-	text string
-	port *sim.Port
-}
-
-func (n *notice) Open(p *sim.Port) {
-	n.port = p
-	p.Warn(n.text)
-}
-
-func (n *notice) Enter(t *sim.Task)     { n.port.Grant(t) }
-func (n *notice) Leave(*sim.Task, bool) {}
-func (n *notice) Pass()                 {}

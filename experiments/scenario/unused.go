@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/models/batch"
@@ -17,11 +16,6 @@ func (s *Scenario) unusedWarnings() []string {
 	for _, e := range s.events {
 		still := e.config.unused()
 		warnings = slices.DeleteFunc(warnings, func(w string) bool { return !slices.Contains(still, w) })
-	}
-	for _, e := range s.events {
-		if s.config.Until > 0 && e.at >= s.config.Until {
-			warnings = append(warnings, fmt.Sprintf("events.%s has no effect: it comes at %s, and the run ends at %s", e.name, e.at, s.config.Until))
-		}
 	}
 	return warnings
 }
@@ -48,6 +42,7 @@ func (c *config) unused() []string {
 		r.ofLock(c.Lock)
 	}
 	r.ofPreemption(c)
+	r.add(c.Scheduler != nil && !c.hasMachines(), "scheduler", "there is nothing to schedule on; add nodes or --gpus N")
 	if c.Scheduler != nil && c.hasMachines() {
 		r.ofScheduler(c.Scheduler)
 	}

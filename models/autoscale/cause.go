@@ -73,7 +73,7 @@ func (p *pool) obstacle(now sim.Time) sim.Cause {
 	if p.total-p.phantoms >= p.max {
 		return sim.CauseMaximum
 	}
-	if p.total >= p.max {
+	if !p.hasRoom() {
 		return sim.CauseCloud
 	}
 	cause := sim.CauseCloud

@@ -60,7 +60,7 @@ func (p *pool) answer(now sim.Time) sim.Time {
 }
 
 // takesRequests does not count booting machines, as the real scaler does not.
-func (p *pool) takesRequests() bool { return p.idle.len < max(1, p.spare) && p.total < p.max }
+func (p *pool) takesRequests() bool { return p.idle.len < max(1, p.spare) && p.hasRoom() }
 
 func (p *pool) serve(retriesLeft int, now sim.Time) (launched bool) {
 	if !p.takesRequests() {

@@ -56,7 +56,7 @@ func (p *pool) pressedFrom() sim.Time {
 
 func (p *pool) belowReserve() bool { return p.total < p.min || p.idle.len+p.unclaimed < p.spare }
 
-func (p *pool) mayGrow() bool { return !p.edge && p.total < p.max && p.booting.len < p.maxBooting }
+func (p *pool) mayGrow() bool { return !p.edge && p.hasRoom() && p.booting.len < p.maxBooting }
 
 func (p *pool) mayLaunch() bool { return p.allowance > 0 && p.mayGrow() }
 

@@ -31,9 +31,17 @@ type pool struct {
 	requests
 
 	launches, timeouts, peakMachines int
+	// futile counts the launches that have timed out since one did not.
+	futile int
 	// queue is how many jobs waited after the last pass.
 	queue, peakQueue int
 }
+
+// maxFutile ends a run in which no launch ever succeeds.
+const maxFutile = 1_000_000
+
+// hasRoom reports whether the pool may have another machine.
+func (p *pool) hasRoom() bool { return p.total < p.max && p.futile < maxFutile }
 
 type phase uint8
 
@@ -73,7 +81,7 @@ type machine struct {
 // configure puts settings in force. Sources keep their state by name.
 func (p *pool) configure(c *Config) {
 	known := p.sources
-	p.rules, p.sources = c.rules(), nil
+	p.rules, p.sources, p.futile = c.rules(), nil, 0
 	for _, supply := range p.supplies {
 		s := &source{shortAt: -1}
 		if i := slices.IndexFunc(known, func(s *source) bool { return s.name == supply.name }); i >= 0 {
@@ -139,10 +147,14 @@ func (p *pool) endBoot(m *machine) {
 		if m.launched > max(m.source.shortAt, m.source.failedAt) {
 			m.source.failures = 0
 		}
+		p.futile = 0
 		p.open(m)
 		return
 	}
 	p.timeouts++
+	if p.futile++; p.futile == maxFutile {
+		port.Warn("nodes." + p.name() + ".autoscale: gave up after 1,000,000 launches in a row had timed out; check boot, boot_timeout and cloud")
+	}
 	if p.edge {
 		p.retry(m.retriesLeft, port.Now())
 	} else {

@@ -50,19 +50,28 @@ func spread(s search, claims []Claim) []Claim {
 		return cmp.Or(cmp.Compare(b.first.free[0], a.first.free[0]), a.first.claims-b.first.claims, b.pods-a.pods, a.first.ID-b.first.ID)
 	}
 	s.c.runs = roomy
-	slices.SortFunc(roomy, emptier)
+	slices.SortFunc(roomy, emptier) // which also makes it a heap
 	for range s.need.Pods {
-		best := roomy[0]
-		claims = s.take(claims, best.first, 1)
-		if best.pods--; best.pods == 0 {
-			roomy = roomy[1:]
-			continue
+		claims = s.take(claims, roomy[0].first, 1)
+		if roomy[0].pods--; roomy[0].pods == 0 {
+			roomy[0], roomy = roomy[len(roomy)-1], roomy[:len(roomy)-1]
 		}
-		at, _ := slices.BinarySearchFunc(roomy[1:], best, emptier)
-		copy(roomy, roomy[1:at+1])
-		roomy[at] = best
+		sinkFirst(roomy, emptier)
 	}
 	return claims
+}
+
+// sinkFirst restores a heap whose first element has changed.
+func sinkFirst(heap []run, compare func(a, b run) int) {
+	for i, child := 0, 1; child < len(heap); i, child = child, 2*child+1 {
+		if child+1 < len(heap) && compare(heap[child+1], heap[child]) < 0 {
+			child++
+		}
+		if compare(heap[i], heap[child]) <= 0 {
+			return
+		}
+		heap[i], heap[child] = heap[child], heap[i]
+	}
 }
 
 // gather appends the nodes of one level that have room. Where they cannot differ

@@ -5,6 +5,7 @@ package findings
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -107,7 +108,7 @@ func (a *analysis) neverFits() []draft {
 			groups = append(groups, sim.Misfit{Why: m.Why, Jobs: jobs})
 		default:
 			last := &groups[maxOfAKind-1]
-			last.Why, last.Jobs = "for one, "+a.firstWhy(last.Jobs[0]), append(last.Jobs, jobs...)
+			last.Why, last.Jobs = forOnePrefix+a.firstWhy(last.Jobs[0]), append(last.Jobs, jobs...)
 		}
 	}
 	drafts := make([]draft, len(groups))
@@ -117,11 +118,33 @@ func (a *analysis) neverFits() []draft {
 			if a.Records[g.Jobs[0]].Outcome == sim.Rejected {
 				fate = "Rejected, so the rest goes on."
 			}
-			return fmt.Sprintf("%s can never start: %s. %s", a.jobList(g.Jobs), g.Why, fate)
+			return fmt.Sprintf("%s can never start: %s. %s", a.jobList(g.Jobs), withSubject(g.Why, len(g.Jobs)), fate)
 		}}
 	}
 	return drafts
 }
+
+// withSubject fits a clause about one job ("needs 8 GPUs", "its queue is stopped") to so many.
+func withSubject(clause string, jobs int) string {
+	clause, forOne := strings.CutPrefix(clause, forOnePrefix)
+	if strings.HasPrefix(clause, "needs ") || strings.HasPrefix(clause, "has ") {
+		clause = "it " + clause
+	}
+	switch rest, hasIt := strings.CutPrefix(clause, "it "); {
+	case forOne && hasIt:
+		return "one of them " + rest
+	case forOne:
+		return "for one of them, " + clause
+	case jobs > 1 && hasIt:
+		return "each " + rest
+	case jobs > 1 && strings.HasPrefix(clause, "its "):
+		return "their" + strings.TrimPrefix(clause, "its")
+	}
+	return clause
+}
+
+// forOnePrefix marks the reason of one job that stands for jobs with several.
+const forOnePrefix = "for one, "
 
 func (a *analysis) firstWhy(job int) string {
 	return a.Misfits[slices.IndexFunc(a.Misfits, func(m sim.Misfit) bool { return slices.Contains(m.Jobs, job) })].Why

@@ -49,13 +49,16 @@ func (a *analysis) idle() []draft {
 		var parts []string
 		for _, share := range shares {
 			if share.Time >= total/200 {
-				parts = append(parts, share.Time.Human()+" to "+avoidable[share.Cause])
+				parts = append(parts, share.Time.Human()+" due to "+avoidable[share.Cause])
 			}
 		}
 		if startup > 0 {
-			parts = append(parts, startup.Human()+" to start-up")
+			parts = append(parts, startup.Human()+" due to start-up")
 		}
-		return fmt.Sprintf("GPUs sat idle for %s while jobs waited (%.0f%% of the run): %s. Hit hardest was %s, with %s of %s.",
+		if len(parts) == 1 {
+			parts[0] = "all due to " + avoidable[cause]
+		}
+		return fmt.Sprintf("GPUs sat idle for %s while jobs waited (%.0f%% of the run): %s. Hit hardest was %s, which lost %s to %s.",
 			(total + startup).Human(), 100*float64(total+startup)/float64(span), joinAnd(parts), a.name(worst), longest.Human(), a.why(worst, cause))
 	}}}
 }

@@ -49,7 +49,7 @@ func (a *analysis) describeStarved(jobs []int, worst int, place string) string {
 	if a.Records[worst].Outcome == sim.Pending {
 		waited = "was still waiting after " + a.Records[worst].Wait.Human()
 	}
-	text := fmt.Sprintf("%s%s waited longer than %s. %s %s, mostly for %s.",
+	text := fmt.Sprintf("%s%s waited longer than %s. %s %s, mainly because of %s.",
 		a.jobList(jobs), place, a.rules.StarvedAfter.Human(), subject, waited, a.why(worst, a.mainCause(worst)))
 	if later := metrics.Overtakers(a.Result, worst); len(later) > 0 {
 		text += fmt.Sprintf(" It was overtaken %s, by %s%s.", times(len(later)), a.names(later), a.commonTrait(later, worst))

@@ -102,7 +102,7 @@ func (a *analysis) overload() ([]draft, error) {
 	worst := a.longestWaiter(a.starved)
 	return []draft{{unboundedKind, final, worst, func() string {
 		return fmt.Sprintf("Jobs arrive faster than they are served, so waits grow for as long as this traffic lasts: "+
-			"the backlog is %s halfway through the arrivals and %s at their end. The longest wait, that of %s, is for %s.",
+			"the backlog is %s halfway through the arrivals and %s at their end. The longest wait, that of %s, is due to %s.",
 			number(backlog[quarters/2]), number(final), a.name(worst), a.why(worst, a.mainCause(worst)))
 	}}}, nil
 }

@@ -83,10 +83,28 @@ func (a *analysis) mainCause(job int) sim.Cause {
 	return sim.CauseCapacity
 }
 
+// causeWords has the causes whose names do not read well after "because of".
+var causeWords = map[sim.Cause]string{
+	sim.CauseDependency:   "a dependency",
+	sim.CauseRetry:        "a retry",
+	sim.CauseLock:         "the lock",
+	sim.CauseHandoff:      "lock hand-off",
+	sim.CauseControlPlane: "the control plane",
+	sim.CauseWindow:       "a window",
+	sim.CauseOrder:        "the queue's order",
+	sim.CauseLimit:        "a limit",
+	sim.CauseBoot:         "boot time",
+	sim.CauseThreshold:    "the autoscaler's threshold",
+	sim.CauseMaximum:      "the pool's maximum",
+	sim.CauseCloud:        "the cloud's supply",
+	sim.CauseContainer:    "container start-up",
+	sim.CauseProcess:      "process start-up",
+}
+
 // why gives a cause of a job's wait with its numbers and its blockers:
 // "quota (needed 8 GPUs, 2 free), behind a and b".
 func (a *analysis) why(job int, cause sim.Cause) string {
-	text, blockers := cause.String(), []int(nil)
+	text, blockers := cmp.Or(causeWords[cause], cause.String()), []int(nil)
 	if story := a.stories[job]; story != nil {
 		var longest sim.Span
 		for _, span := range story.Spans {
