@@ -64,7 +64,9 @@ func (r *reader) compareClocks(zero sim.Time, anyDated bool) {
 			unzoned = f
 		}
 	}
-	if zoned != nil && unzoned != nil {
+	if zoned != nil && zoned == unzoned {
+		r.warnf("%s has times with a zone and times without one, which are taken as UTC; give --zone if they are local", zoned.Name)
+	} else if zoned != nil && unzoned != nil {
 		r.warnf("%s has times with a zone and %s has times without one, which are taken as UTC; give --zone if they are local", zoned.Name, unzoned.Name)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,6 +21,8 @@ import (
 
 // maxJobs bounds the jobs of all files together.
 const maxJobs = 20_000_000
+
+var errTooMany = fmt.Errorf("there are more than %d million jobs; export a shorter period", maxJobs/1_000_000)
 
 // The reasons for skipping a row that several formats share.
 const (
@@ -113,6 +116,11 @@ type input struct {
 func (f *input) at(line int) place { return place{int32(f.index), int32(line)} }
 
 func (f *input) errorf(line int, format string, args ...any) error {
+	if len(args) == 1 {
+		if err, _ := args[0].(error); errors.Is(err, errTooMany) {
+			return err // it names its place already
+		}
+	}
 	return fmt.Errorf("%s:%d: %w", f.Name, line, fmt.Errorf(format, args...))
 }
 
@@ -222,7 +230,22 @@ func likelyRows(s *Source, head []byte) int {
 	if s.size <= headSize || lines < 16 {
 		return 0
 	}
-	return int(min(s.size/max(int64(len(head))/lines, 8)*9/8, maxJobs))
+	return int(min(s.size/max(int64(len(head))/lines, 2)*9/8, maxJobs))
+}
+
+// hasMoreLines counts a plain file's lines, which is far quicker than reading them as jobs.
+func hasMoreLines(s *Source, most int) bool {
+	file, err := os.Open(s.path)
+	if err != nil {
+		return false // reading will tell
+	}
+	defer func() { _ = file.Close() }() // it is only read
+	for buf := make([]byte, headSize); err == nil && most >= 0; {
+		var n int
+		n, err = file.Read(buf)
+		most -= bytes.Count(buf[:n], []byte("\n"))
+	}
+	return most < 0
 }
 
 // add takes a job from a usable row.
@@ -238,6 +261,9 @@ func (r *reader) add(at place, job *sim.Job) error {
 			job.Details = r.keep(&sim.Details{})
 		}
 		job.Details.Source = r.where(at)
+	}
+	if n := len(r.Jobs); n == cap(r.Jobs) {
+		r.expect(max(1, min(n, maxJobs-n))) // append alone would copy a large slice many more times
 	}
 	r.Jobs, r.places = append(r.Jobs, *job), append(r.places, at)
 	return nil
@@ -296,7 +322,7 @@ func (r *reader) addRecorded(at place, job *sim.Job, keepCPU bool) error {
 }
 
 func (r *reader) tooMany(at place) error {
-	return fmt.Errorf("%s: there are more than %d million jobs; export a shorter period", r.where(at), maxJobs/1_000_000)
+	return fmt.Errorf("%s: %w", r.where(at), errTooMany)
 }
 
 func (r *reader) where(at place) string {

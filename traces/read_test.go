@@ -295,3 +295,13 @@ func TestRowsCostNoAllocation(t *testing.T) {
 		t.Errorf("the last job is %+v", last)
 	}
 }
+
+func TestTooManyRowsAreRefusedUnread(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "jobs.csv")
+	// Reading would stop at the first row.
+	if err := os.WriteFile(path, []byte("submit\nx\n"+strings.Repeat("0\n", maxJobs)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	_, err := readPaths(Options{}, path)
+	wantError(t, err, "jobs.csv: there are more than 20 million jobs")
+}

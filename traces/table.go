@@ -58,6 +58,9 @@ func (r *reader) readTable(f *input, s *Source, head []byte) error {
 		r.slurmRuns.all = slices.Grow(r.slurmRuns.all, likelyRows(s, head))
 		return p.readSlurm(rows, layout)
 	}
+	if h.dialect == jobCSV && likelyRows(s, head) == maxJobs && hasMoreLines(s, maxJobs+layout.Above) {
+		return fmt.Errorf("%s: %w", f.Name, errTooMany)
+	}
 	r.expect(likelyRows(s, head))
 	return p.readRows(rows)
 }

@@ -91,6 +91,9 @@ func main() {
 }
 
 func execute(args []string, stdout, stderr io.Writer) int {
+	if file, isFile := stdout.(*os.File); isFile && isTerminal(file) {
+		stdout = &screen{w: file}
+	}
 	c := &console{stdout: bufio.NewWriter(stdout), stderr: stderr, said: map[string]bool{}}
 	err := dispatch(c, args)
 	if flushErr := c.stdout.Flush(); flushErr != nil {

@@ -77,10 +77,7 @@ type progress struct{ bar *progressbar.ProgressBar }
 // startProgress counts runs up to total, or without an end if that is -1.
 func (c *console) startProgress(total int) *progress {
 	file, isFile := c.stderr.(*os.File)
-	if !isFile || os.Getenv("TERM") == "dumb" {
-		return nil
-	}
-	if info, err := file.Stat(); err != nil || info.Mode()&os.ModeCharDevice == 0 {
+	if !isFile || os.Getenv("TERM") == "dumb" || !isTerminal(file) {
 		return nil
 	}
 	return &progress{progressbar.NewOptions(total,

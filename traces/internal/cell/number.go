@@ -160,7 +160,7 @@ func (p *Parser) Duration(c []byte, unit units.Time) (units.Time, error) {
 		return units.ParseTime(text)
 	}
 	if v*unit.Seconds() > units.MaxTime.Seconds() {
-		return 0, fmt.Errorf("%.60q is past the limit of 1000 years; give its unit, as in --map submit=COLUMN:ms", c)
+		return 0, fmt.Errorf("%.60q is past the limit of 1000 years; give the column's unit, as in --map submit=COLUMN:ms", c)
 	}
 	return unit.Scale(v), nil
 }
