@@ -1,7 +1,6 @@
 package traces
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -95,7 +94,7 @@ func (a *lookAhead) podsOf(parent string, suffixes []string) (pods []*podNode) {
 		own, inside := strings.CutPrefix(p.name, parent)
 		if inside && slices.ContainsFunc(suffixes, func(suffix string) bool {
 			rest, found := strings.CutPrefix(own, suffix)
-			return found && strings.Contains("(.[", cmp.Or(rest, ".")[:1])
+			return found && (rest == "" || strings.ContainsAny(rest[:1], "(.["))
 		}) {
 			pods = append(pods, p)
 		}

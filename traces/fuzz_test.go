@@ -72,5 +72,9 @@ func FuzzReadSlurm(f *testing.F) {
 func FuzzReadObjects(f *testing.F) {
 	fuzzRead(f, pipelineJSON(""), list(jobJSON("j"), workloadJSON("w", ownedBy("j"), 1, 9), podJSON("p", ownedBy("j"), 1, 2, 3, 4)),
 		formatSamples[4].text, formatSamples[5].text, `[{"id":1,"submit":0,"after":[]},{"id":2,"submit":"5s","after":[1]}]`,
+		`{"kind":"Workflow","metadata":{"name":"w","creationTimestamp":"2026-03-02T08:00:00Z"},"spec":{"templates":[{"name":"p","container":{}},`+
+			`{"name":"d","dag":{"tasks":[{"name":"a","template":"s","depends":"b"},{"name":"b","template":"p","withItems":[1,2]}]}},`+
+			`{"name":"s","steps":[[{"name":"x","template":"p"}],[{"name":"y","template":"d"}]]}]},`+
+			`"status":{"nodes":{"w":{"name":"w","type":"DAG","templateName":"d","phase":"Running"}}}}`,
 		"kind: List\nitems:\n- &a {kind: Node, metadata: {name: n}}\n- {<<: *a, kind: Pod}\n")
 }
