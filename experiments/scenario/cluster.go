@@ -85,5 +85,6 @@ func readIncluded(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return readAll(source)
+	text, err := readAll(source)
+	return tidy(text, false), err
 }

@@ -111,9 +111,10 @@ func (in *Inputs) addFile(path string, including []string) error {
 		return err
 	}
 	in.all = append(in.all, path)
-	kind, isScenario := "", looksLikeScenario(path, source.Head())
+	head := tidy(source.Head(), false)
+	kind, isScenario := "", looksLikeScenario(path, head)
 	if !isScenario {
-		kind = schedulerFileKind(source.Head())
+		kind = schedulerFileKind(head)
 	}
 	if !isScenario && kind == "" {
 		in.data = append(in.data, path)
@@ -128,9 +129,9 @@ func (in *Inputs) addFile(path string, including []string) error {
 		return err
 	}
 	if isScenario {
-		return in.addScenario(path, text, including)
+		return in.addScenario(path, tidy(text, true), including)
 	}
-	in.texts = append(in.texts, textFile{name: path, kind: kind, text: text})
+	in.texts = append(in.texts, textFile{name: path, kind: kind, text: tidy(text, false)})
 	return nil
 }
 

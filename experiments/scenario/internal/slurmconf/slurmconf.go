@@ -90,7 +90,10 @@ func (c *converter) read(f File) {
 	kind := Kind(f.Text)
 	if kind == kindQOS || kind == kindAssoc {
 		rows, err := table(f.Name, f.Text)
-		if c.fail(err); kind == kindQOS {
+		if c.fail(err); len(rows) == 0 {
+			c.warn("%s has a header and no rows; export it again with sacctmgr -P", f.Name)
+		}
+		if kind == kindQOS {
 			c.qosRows = append(c.qosRows, rows...)
 		} else {
 			c.assocRows = append(c.assocRows, rows...)
@@ -100,6 +103,7 @@ func (c *converter) read(f File) {
 	all, err := statements(f.Name, f.Text)
 	c.fail(err)
 	for _, s := range all {
+		c.checkSpelling(s)
 		switch first := strings.ToLower(s[0].key); {
 		case first == "include":
 			c.include(s[0])
