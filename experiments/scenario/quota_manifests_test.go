@@ -88,6 +88,7 @@ func TestKueueSettingsThatAreRefused(t *testing.T) {
 		{kueueQueue("", "f", "f"), "", `cluster.yaml:1: ClusterQueue q: flavor "f" is listed twice`},
 		{kueueQueue("cohort: c", "f"), "", "write spec.cohortName"},
 		{kueueQueue("queueingStrategy: Strict_FIFO", "f"), "", "cluster.yaml:1: quota.queues.q.strategy"},
+		{kueueQueue(`preemption: {borrowWithinCohort: {maxPriorityThreshold: "1"}}`, "f"), "", "take no quotes"},
 		{kueueQueue("queueingStrategy: [a]", "f"), "", "queueingStrategy cannot be this array"},
 		{kueueQueue("preemption: {borrowWithinCohort: {policy: LowerPriority}}", "f"), "", "while reclaimWithinCohort is Never"},
 		{kueueQueue("flavorFungibility: {preference: PreemptionOverBorrowing}", "f"), "", "both TryNextFlavor"},

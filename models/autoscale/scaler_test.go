@@ -340,3 +340,14 @@ func BenchmarkBurst(b *testing.B) {
 		})
 	}
 }
+
+func BenchmarkWideJob(b *testing.B) {
+	boot, err := units.ParseDelay("uniform(10m, 15m)")
+	if err != nil {
+		b.Fatal(err)
+	}
+	for b.Loop() {
+		cfg, _ := build(b, []sim.Job{job(0, units.Hour, 1, 20_000)}, batch.Config{}, scaled(1, Config{Boot: &boot})...)
+		mustRun(b, cfg)
+	}
+}

@@ -23,7 +23,7 @@ type outlook struct {
 	takenAt  sim.Time
 	version  uint64
 	endings  []ending
-	known    map[*class]map[string]answer
+	known    map[question]answer
 	answered nodes.Set
 
 	key     []byte
@@ -36,6 +36,12 @@ type ending struct {
 	at    sim.Time
 	node  int
 	entry *entry
+}
+
+// A question is about a class of jobs and a set of nodes.
+type question struct {
+	class *class
+	nodes string
 }
 
 // An answer has its nodes in that part of outlook.answered.
@@ -54,9 +60,7 @@ func (t *timetable) takeStock() {
 			t.endings = append(t.endings, ending{x.deadline(t.now), x.entry.claims[i].Node.ID, x.entry})
 		}
 	}
-	for _, answers := range t.known {
-		clear(answers)
-	}
+	clear(t.known)
 }
 
 // expectedStart returns when a job could start on the nodes that clear allows, and sets chosen.
@@ -70,14 +74,12 @@ func (t *timetable) expectedStart(e *entry) sim.Time {
 		t.key = binary.AppendUvarint(t.key, t.open[i])
 	}
 	c := e.lane.class
-	a, ok := t.known[c][string(t.key)]
+	a, ok := t.known[question{c, string(t.key)}]
 	if !ok {
 		a = answer{start: t.lookAhead(c.demand), from: len(t.answered)}
 		t.answered = append(t.answered, t.chosen...)
-		if a.to = len(t.answered); t.known[c] == nil {
-			t.known[c] = map[string]answer{}
-		}
-		t.known[c][string(t.key)] = a
+		a.to = len(t.answered)
+		t.known[question{c, string(t.key)}] = a
 	}
 	t.chosen = append(t.chosen[:0], t.answered[a.from:a.to]...)
 	return a.start

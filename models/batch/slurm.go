@@ -55,7 +55,7 @@ func newSlurm(g *Gate) *slurm {
 	if g.config.Backfill == "slurm" && g.plan != nil {
 		s.table = g.plan
 	} else if g.config.Backfill == "slurm" {
-		s.table = &timetable{slurm: s, outlook: outlook{known: map[*class]map[string]answer{}}}
+		s.table = &timetable{slurm: s, outlook: outlook{known: map[question]answer{}}}
 	}
 	return s
 }

@@ -62,12 +62,19 @@ func BenchmarkOverload(b *testing.B) {
 func BenchmarkUnlikeJobs(b *testing.B) {
 	for _, count := range []int{20_000, 200_000} {
 		jobs := unlikeJobs(rand.New(rand.NewPCG(1, 2)), trafficSpecs(count, 512, 2, 50))
-		for _, order := range []string{"priority", "fair-share"} {
-			for _, backfill := range []string{"none", "greedy", "easy"} {
+		for _, order := range []string{"priority", "fair-share", "multifactor"} {
+			for _, backfill := range []string{"none", "greedy", "easy", "slurm"} {
 				b.Run(fmt.Sprintf("%s/%s/%d", order, backfill, count), func(b *testing.B) {
 					benchmark(b, onNodes(Config{Order: order, Backfill: backfill}, fullPool(64, 8)), jobs)
 				})
 			}
 		}
+	}
+}
+
+func BenchmarkThousandUsers(b *testing.B) {
+	jobs := traffic(20_000, 512, 2, 1000)
+	for _, c := range []Config{{Order: "fair-share", Backfill: "none"}, {Order: "fair-share", Backfill: "easy"}, {Order: "multifactor", Backfill: "slurm"}} {
+		b.Run(c.Order+"/"+c.Backfill, func(b *testing.B) { benchmark(b, onNodes(c, pool("n", 64, 8)), jobs) })
 	}
 }

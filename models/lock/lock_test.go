@@ -211,3 +211,18 @@ func checkOccupancy(t *rapid.T, c *Config, r *sim.Result) {
 		}
 	}
 }
+
+// BenchmarkWideLock keeps a lock so busy that Argo would visit every waiter every ten seconds.
+func BenchmarkWideLock(b *testing.B) {
+	for _, count := range []int{20_000, 200_000} {
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			jobs := make([]sim.Job, count)
+			for i := range jobs {
+				jobs[i] = job(sim.Time(i)*60*units.Millisecond, sim.Time(1+i*7919%1200)*second)
+			}
+			for b.Loop() {
+				simulate(b, config(func(c *Config) { c.Limit = 5000 }), sim.Config{Jobs: jobs}, nil)
+			}
+		})
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -146,7 +147,13 @@ func decode(data []byte, target any) error {
 		if wrong.Field != "" {
 			field = wrong.Field
 		}
-		return fmt.Errorf("%s cannot be this %s; correct its type (put text in quotes)", field, wrong.Value)
+		advice := "correct its type"
+		if wrong.Type.Kind() == reflect.String {
+			advice = "put text in quotes"
+		} else if wrong.Value == "string" {
+			advice = "correct its type (numbers, true and false take no quotes)"
+		}
+		return fmt.Errorf("%s cannot be this %s; %s", field, wrong.Value, advice)
 	}
 	return err
 }
