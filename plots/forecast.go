@@ -87,7 +87,7 @@ func forecastOverview(r *forecast.Result, running, waiting int) *table {
 	}
 	t.addRow("Snapshot", now)
 	t.addRow("Jobs", count(float64(running))+" running, "+count(float64(waiting))+" pending")
-	if !f.Drain.At.IsZero() {
+	if !f.Drain.At.IsZero() && slices.ContainsFunc(f.Jobs, func(j forecast.Job) bool { return j.End.Median != nil }) {
 		t.addRow("Last end", f.Drain.At.Format(layout))
 	}
 	bases := map[string]float64{}

@@ -39,6 +39,8 @@ type kubeJob struct {
 type kubeObjects struct {
 	all   []*kubeJob
 	byKey map[string]*kubeJob
+	// routes gives the ClusterQueue that admitted the Workloads of a LocalQueue.
+	routes map[localQueue]route
 }
 
 func objectKey(uid, kind, namespace, name string) string {
@@ -182,6 +184,7 @@ func (r *reader) readWorkload(f *input, it *stream.Item) error {
 	}
 	k.Limit, k.latest = seconds(spec.MaximumExecutionTimeSeconds), kube.Later(k.latest, conditions.Latest())
 	r.warnOfKueueFeatures(f, it.JSON)
+	r.kube.learnRoute(localQueue{w.Metadata.Namespace, spec.QueueName}, route{w.Status.Admission.ClusterQueue, k.at})
 	h := &k.Details.Recorded
 	var err error
 	if k.Shape, h.Flavor, err = r.workloadShape(&w); err != nil {

@@ -15,6 +15,7 @@ import (
 // joinKubernetes makes one job of each piece of work, from the outermost object
 // that stands for it: a Workflow's step, a Workload, a Job or else a Pod.
 func (r *reader) joinKubernetes() error {
+	r.addMissingLocalQueues()
 	r.kube.attachPods()
 	r.kube.findWholes()
 	r.kube.byKey = nil

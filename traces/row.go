@@ -226,15 +226,22 @@ func (p *rowParser) detailsOf(job *sim.Job) (*sim.Details, error) {
 	if p.of[fieldStart] == nil && p.has(fieldWait) {
 		history.Start = sim.At(job.Submit + p.time(fieldWait))
 	}
-	if p.of[fieldEnd] == nil && !p.slurm && history.Start.Known && job.Duration >= 0 {
-		history.End = sim.At(history.Start.At + job.Duration)
-	}
 	if p.has(fieldOutcome) {
 		var known bool
 		history.Outcome, known = outcomeWords[p.state()]
 		if text := p.cell(fieldOutcome); !known && !cell.Absent(text) && p.of[fieldOutcome].rank == 0 {
 			return nil, fmt.Errorf("outcome: %.60q is not known; write succeeded, failed, cancelled, rejected, running or pending", text)
 		}
+	}
+	switch {
+	case p.slurm:
+	case history.Outcome == sim.Pending || history.Outcome == sim.Running:
+		// Its end is still to come, so one that the row expects gives no run time.
+		if job.Duration < 0 {
+			history.End = sim.Stamp{}
+		}
+	case p.of[fieldEnd] == nil && history.Start.Known && job.Duration >= 0:
+		history.End = sim.At(history.Start.At + job.Duration)
 	}
 	if d.Hold > job.Duration && job.Duration >= 0 {
 		return nil, errors.New("hold is longer than duration; it is the last part of the duration, so add it to that")

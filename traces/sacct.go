@@ -42,10 +42,17 @@ func checkSlurmHeader(f *input, h *header) error {
 	return nil
 }
 
+func (p *rowParser) exportCommand() string {
+	if p.f.Format == "squeue" {
+		return squeueCommand
+	}
+	return sacctCommand
+}
+
 // freeColumns lists the columns whose text may hold the separator or a line break, since sacct quotes nothing.
 func (h *header) freeColumns() []int {
 	var free []int
-	for _, name := range []string{"jobname", "name", "submitline", "comment", "admincomment", "systemcomment", "extra", "constraints", "features", "workdir", "flags", "reason", "dependency", "partition"} {
+	for _, name := range []string{"jobname", "name", "submitline", "comment", "admincomment", "systemcomment", "extra", "constraints", "features", "workdir", "flags", "reason", "nodelistreason", "dependency", "partition"} {
 		if at := slices.IndexFunc(h.names, func(n string) bool { return normalName(n) == name }); at >= 0 {
 			free = append(free, at)
 		}
@@ -86,7 +93,7 @@ func (p *rowParser) realign(cells [][]byte, separator string, free []int) ([][]b
 	}
 	surplus := len(cells) - len(p.names)
 	if surplus < 0 && len(cells) < p.width {
-		return nil, fmt.Errorf("the row has %s, but the header has %d; export again with %s", plural(len(cells), "cell"), p.width, sacctCommand)
+		return nil, fmt.Errorf("the row has %s, but the header has %d; export again with %s", plural(len(cells), "cell"), p.width, p.exportCommand())
 	}
 	if surplus <= 0 {
 		return cells, nil
@@ -105,7 +112,7 @@ func (p *rowParser) realign(cells [][]byte, separator string, free []int) ([][]b
 		}
 	}
 	if best == nil {
-		return nil, fmt.Errorf("the row has %d cells, but the header has %d; export again with %s", len(cells), len(p.names), sacctCommand)
+		return nil, fmt.Errorf("the row has %d cells, but the header has %d; export again with %s", len(cells), len(p.names), p.exportCommand())
 	}
 	return best, nil
 }

@@ -240,7 +240,9 @@ func (p *rowParser) addRow(cells [][]byte, at place) error {
 		return err
 	}
 	history := &job.Details.Recorded
-	p.f.saw(history.Start, history.End)
+	if p.f.saw(history.Start); !isUnderway(&job) {
+		p.f.saw(history.End)
+	}
 	hasHistory := p.of[fieldStart] != nil && p.of[fieldEnd] != nil || isUnderway(&job)
 	if c := p.of[fieldDuration]; c != nil && string(cells[c.index]) == unknownDuration && !isUnderway(&job) {
 		hasHistory = history.Start.Known && history.End.Known

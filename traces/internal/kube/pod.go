@@ -206,6 +206,7 @@ type Workload struct {
 	Status struct {
 		Conditions Conditions
 		Admission  struct {
+			ClusterQueue      string
 			PodSetAssignments []struct {
 				Name          string
 				Count         *int32
