@@ -235,7 +235,7 @@ func (p *rowParser) detailsOf(job *sim.Job) (*sim.Details, error) {
 	}
 	switch {
 	case p.slurm:
-	case history.Outcome == sim.Pending || history.Outcome == sim.Running:
+	case !p.recorded && (history.Outcome == sim.Pending || history.Outcome == sim.Running):
 		// Its end is still to come, so one that the row expects gives no run time.
 		if job.Duration < 0 {
 			history.End = sim.Stamp{}
