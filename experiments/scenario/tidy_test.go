@@ -45,7 +45,7 @@ func TestSlipsInSlurmConfAreNamed(t *testing.T) {
 		{"p Nodes=ALL", `"p Nodes=ALL"`, "slurm.conf:3: PartitionName"},
 		{"CPUs=8", "CPUs=8 TmpDisk=1", ""},
 	} {
-		got := ""
+		var got string
 		if s, err := loadText(t, "slurm.conf", strings.Replace(twoNodes, c.from, c.to, 1)); err != nil {
 			got = err.Error()
 		} else {

@@ -234,10 +234,12 @@ func (l *locks) recharge(s *semaphore) {
 func (l *locks) release(w *workflow) {
 	l.stopped(w)
 	for i, s := range w.class.locks {
-		if w.standing == queued {
+		switch w.standing {
+		case queued:
 			heap.Remove(&s.queue, w.tickets[i].index)
-		} else if w.standing == holding {
+		case holding:
 			s.giveBack(&w.tickets[i])
+		default:
 		}
 	}
 	w.standing = open
