@@ -201,7 +201,7 @@ func (f *frame) drawLabels(series []Series) {
 			}
 			label = f.fit(smallText, label, (f.right-f.left)/2-6)
 			width := f.measure(smallText, label)
-			x, y := f.pageX(s.X[i])+6, f.pageY(s.Y[i])-8
+			x, y := f.pageX(s.X[i])+6, max(f.pageY(s.Y[i])-8, f.top+2) // clear of the heading
 			if x+width > f.width-margin {
 				x -= width + 12
 			}
