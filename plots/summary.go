@@ -81,7 +81,7 @@ func overview(s *metrics.Summary) *table {
 		units.HumanSeconds(s.Wait.P95), units.HumanSeconds(s.Wait.P99), units.HumanSeconds(s.Wait.Max)))
 	t.addRow("Peak queue", counted(s.PeakQueue, "job"))
 	if s.Gap.P50 > 0 {
-		t.addRow("Median gap", units.HumanSeconds(s.Gap.P50)+" between jobs"+gapParts(s.Gap))
+		t.addRow("Median gap", units.HumanSeconds(s.Gap.P50)+" between jobs"+gapParts(s))
 	}
 	if s.Utilization != nil {
 		of := map[string]string{"gpus": "the GPUs", "quota": "the GPU quota", "lock": "the lock's slots"}[s.UtilizationOf]
@@ -126,9 +126,13 @@ func intervalNote(s *metrics.Summary, path ...string) string {
 	return " ± " + units.HumanSeconds((high-low)/2) + " (95% interval)"
 }
 
-func gapParts(g metrics.Gap) string {
+func gapParts(s *metrics.Summary) string {
 	var parts []string
+	g := s.Gap
 	names := []string{"hand-off", "admission", "container", "process"}
+	if s.APIWrites == nil {
+		names[1] = "scheduling" // only a quota admits
+	}
 	for i, length := range []float64{g.Handoff, g.Admission, g.Container, g.Process} {
 		if length > 0 {
 			parts = append(parts, names[i]+" "+units.HumanSeconds(length))
