@@ -166,7 +166,14 @@ func (p *rowParser) checkDayNumbers(sample [][]string) error {
 }
 
 func (p *rowParser) readRows(rows *table.Reader) error {
-	for rows.Next() {
+	for bare := p.isBare(); rows.Next(); {
+		if bare {
+			if added, err := p.addBare(rows.Cells, p.f.at(rows.Line)); err != nil {
+				return p.f.errorf(rows.Line, "%w", err)
+			} else if added {
+				continue
+			}
+		}
 		if reason := p.aside(rows.Cells); reason != "" {
 			p.f.skip(reason, 1)
 			continue

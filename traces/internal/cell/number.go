@@ -214,3 +214,9 @@ func digits[T string | []byte](text T) int {
 	}
 	return v
 }
+
+// PlainSeconds reads a cell that is nothing but decimal seconds.
+func (p *Parser) PlainSeconds(c []byte) (units.Time, bool) {
+	micros, ok := p.simple(c)
+	return units.Time(micros), ok
+}
