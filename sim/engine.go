@@ -19,6 +19,8 @@ const (
 	// A run is in a loop after this many evictions, and evictionsPerJob more for
 	// each live job, with no arrival, end or checkpoint among them.
 	loopEvictions, evictionsPerJob = 10_000, 10
+	// Timers may mark this many instants in a row at which no job arrives or ends.
+	maxQuietInstants = 20_000_000
 	// No sound gate takes more steps than this at one instant.
 	loopSteps, stepsPerJob = 10_000_000, 1000
 )
@@ -53,8 +55,8 @@ type engine struct {
 	// lastExit is the latest end of an attempt that no start has followed yet.
 	lastExit Stamp
 	// lastActive is the latest time, past or planned, from which Horizon counts.
-	lastActive      Time
-	futileEvictions int
+	lastActive                     Time
+	futileEvictions, quietInstants int
 
 	result  *Result
 	misfits map[string]int
@@ -138,7 +140,7 @@ func (e *engine) fail(err error) {
 }
 
 func (e *engine) progressed() {
-	e.futileEvictions = 0
+	e.futileEvictions, e.quietInstants = 0, 0
 	e.lastActive = max(e.lastActive, e.now)
 }
 
@@ -202,7 +204,11 @@ func (e *engine) advance() bool {
 		e.moveTo(max(e.now, e.lastActive+Horizon))
 	case next > maxClock:
 		e.fail(errors.New("the run has passed 20,000 simulated years; check the units of the durations, or set until"))
+	case e.quietInstants > maxQuietInstants:
+		e.fail(fmt.Errorf("by %s, timers have fired 20 million times with no job arriving or ending; "+
+			"lengthen the shortest period or backoff, or set until", e.now.Human()))
 	default:
+		e.quietInstants++
 		e.moveTo(next)
 		return true
 	}

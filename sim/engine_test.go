@@ -171,7 +171,8 @@ func TestEvictionCostsAndStory(t *testing.T) {
 // restless never grants for good: it ticks for ever, and evicts whatever it has granted.
 type restless struct {
 	slots
-	tick sim.Timer
+	tick   sim.Timer
+	period sim.Time
 }
 
 func (g *restless) Open(p *sim.Port) {
@@ -180,7 +181,7 @@ func (g *restless) Open(p *sim.Port) {
 		for _, t := range g.holding {
 			p.Evict(t, sim.Eviction{})
 		}
-		p.Set(&g.tick, p.Now()+units.Hour)
+		p.Set(&g.tick, p.Now()+g.period)
 	}
 	p.Set(&g.tick, units.Hour)
 }
@@ -189,13 +190,20 @@ func TestEveryRunEnds(t *testing.T) {
 	for want, gate := range map[sim.Stop]sim.Gate{
 		sim.StopDrained: &slots{size: 1},
 		sim.StopStuck:   &slots{},
-		sim.StopHorizon: &restless{},
-		sim.StopLoop:    &restless{slots: slots{size: 1}},
+		sim.StopHorizon: &restless{period: units.Hour},
+		sim.StopLoop:    &restless{slots: slots{size: 1}, period: units.Hour},
 	} {
 		r := mustRun(t, sim.Config{Jobs: []sim.Job{job("a", 0, 30*units.Day)}, Gates: []sim.Gate{gate}})
 		if r.Stop != want || want == sim.StopHorizon && r.Records[0].Wait != sim.Horizon {
 			t.Errorf("stopped as %s after %s, want %s", r.Stop, r.End, want)
 		}
+	}
+}
+
+func TestTimersCannotTickForEver(t *testing.T) {
+	_, err := sim.Run(sim.Config{Jobs: []sim.Job{job("a", 0, s)}, Gates: []sim.Gate{&restless{period: s}}, Until: units.MaxTime})
+	if err == nil || !strings.Contains(err.Error(), "timers have fired 20 million times") {
+		t.Errorf("error %v", err)
 	}
 }
 

@@ -89,7 +89,7 @@ func (p *pool) obstacle(now sim.Time) sim.Cause {
 	return cause
 }
 
-// Explain implements batch.Scaler.
+// Explain implements fleet.Scaler.
 func (s *Scaler) Explain(t *sim.Task) sim.Blocker {
 	w, now := s.waiters.At(t), s.port.Now()
 	if w.class == nil {

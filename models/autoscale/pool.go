@@ -3,7 +3,7 @@ package autoscale
 import (
 	"slices"
 
-	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -12,7 +12,7 @@ import (
 type pool struct {
 	rules
 	scaler  *Scaler
-	nodes   *nodes.Pool
+	nodes   *fleet.Pool
 	sources []*source
 	luck    sim.Stream
 	// lanes lists those whose jobs may use the pool.
@@ -58,7 +58,7 @@ const (
 type machine struct {
 	pool   *pool
 	source *source
-	node   *nodes.Node
+	node   *fleet.Node
 	phase  phase
 
 	launched, idleSince sim.Time

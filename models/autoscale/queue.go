@@ -3,7 +3,7 @@ package autoscale
 import (
 	"slices"
 
-	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -27,7 +27,7 @@ type lane struct {
 
 // A class is the waiting jobs of one demand.
 type class struct {
-	demand *nodes.Demand
+	demand *fleet.Demand
 	lane   *lane
 	pods   []podSet
 	// gang is whether a job has several pods, and machines how many it fills.
@@ -41,7 +41,7 @@ type class struct {
 
 // A podSet is a need as the scaler plans for it.
 type podSet struct {
-	nodes.Need
+	fleet.Need
 	// pools lists those whose machines can hold one of the pods.
 	pools []*pool
 }
@@ -71,7 +71,7 @@ type waiter struct {
 }
 
 // classOf returns the class of a demand, or nil if no scaled pool can take any of its pods.
-func (s *Scaler) classOf(d *nodes.Demand) *class {
+func (s *Scaler) classOf(d *fleet.Demand) *class {
 	c, known := s.classes[d]
 	if known {
 		return c
@@ -125,8 +125,8 @@ func (s *Scaler) laneOf(c *class) *lane {
 	return l
 }
 
-// Enter implements batch.Scaler.
-func (s *Scaler) Enter(t *sim.Task, d *nodes.Demand) bool {
+// Enter implements fleet.Scaler.
+func (s *Scaler) Enter(t *sim.Task, d *fleet.Demand) bool {
 	c := s.classOf(d)
 	if c == nil {
 		return false
@@ -176,7 +176,7 @@ func (c *class) oldest() *waiter {
 	return nil
 }
 
-// Leave implements batch.Scaler.
+// Leave implements fleet.Scaler.
 func (s *Scaler) Leave(t *sim.Task) {
 	w := s.waiters.At(t)
 	c := w.class

@@ -1,7 +1,7 @@
 package autoscale
 
 import (
-	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -12,7 +12,7 @@ import (
 type Scaler struct {
 	configs map[string]*Config
 	port    *sim.Port
-	cluster *nodes.Cluster
+	cluster *fleet.Cluster
 	pools   []*pool
 	// machines is by node ID.
 	machines []*machine
@@ -22,7 +22,7 @@ type Scaler struct {
 	waiters sim.Table[waiter]
 	turns   int64
 	lanes   []*lane
-	classes map[*nodes.Demand]*class
+	classes map[*fleet.Demand]*class
 	changed []*waiter
 	// untidy is whether packing from nothing might now give other seats.
 	untidy            bool
@@ -30,18 +30,18 @@ type Scaler struct {
 
 	order    heap[*class]
 	room     []int64
-	anywhere nodes.Filter
+	anywhere fleet.Filter
 	// booked avoids the ready machines with no job whose GPUs are all planned for.
-	booked nodes.Filter
+	booked fleet.Filter
 }
 
 // New returns the scaler for checked settings, by pool name. It does not change them.
 func New(configs map[string]*Config) *Scaler {
-	return &Scaler{configs: configs, classes: map[*nodes.Demand]*class{}}
+	return &Scaler{configs: configs, classes: map[*fleet.Demand]*class{}}
 }
 
-// Open implements batch.Scaler.
-func (s *Scaler) Open(port *sim.Port, cluster *nodes.Cluster) {
+// Open implements fleet.Scaler.
+func (s *Scaler) Open(port *sim.Port, cluster *fleet.Cluster) {
 	s.port, s.cluster = port, cluster
 	s.timer.Fire = port.RequestPass
 	for _, members := range cluster.Pools() {
@@ -72,7 +72,7 @@ func (s *Scaler) Update(configs map[string]*Config) {
 	s.port.RequestPass()
 }
 
-func (s *Scaler) machineOf(n *nodes.Node) *machine {
+func (s *Scaler) machineOf(n *fleet.Node) *machine {
 	for n.ID >= len(s.machines) {
 		s.machines = append(s.machines, nil)
 	}
@@ -82,7 +82,7 @@ func (s *Scaler) machineOf(n *nodes.Node) *machine {
 	return s.machines[n.ID]
 }
 
-// Pass implements batch.Scaler.
+// Pass implements fleet.Scaler.
 func (s *Scaler) Pass() {
 	now, next := s.port.Now(), units.Never
 	for _, l := range s.lanes {
@@ -139,7 +139,7 @@ func (p *pool) countQueue(lasted bool) {
 	}
 }
 
-// Report implements batch.Scaler. The cluster reports machine hours and cost.
+// Report implements fleet.Scaler. The cluster reports machine hours and cost.
 func (s *Scaler) Report() (figures []sim.Figure) {
 	for _, p := range s.pools {
 		add := func(key string, value int) {

@@ -3,25 +3,25 @@ package autoscale
 import (
 	"slices"
 
-	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
 // A tenant is one claim of a placed job.
 type tenant struct {
-	claim *nodes.Claim
+	claim *fleet.Claim
 	task  *sim.Task
 	index int
 	// Of one job's tenants, only the first has all the claims, and the stretch in force.
-	claims  []nodes.Claim
+	claims  []fleet.Claim
 	stretch float64
 }
 
 // current reports whether the task is still this job's. Slurm frees nodes after a job has ended.
 func (t *tenant) current() bool { return t.task.Index() == t.index && !t.task.Outcome().Ended() }
 
-// Placed implements batch.Scaler.
-func (s *Scaler) Placed(t *sim.Task, claims []nodes.Claim) (setup sim.Time, speed float64) {
+// Placed implements fleet.Scaler.
+func (s *Scaler) Placed(t *sim.Task, claims []fleet.Claim) (setup sim.Time, speed float64) {
 	stretch, first := s.stretchOn(claims), claims
 	for i := range claims {
 		m := s.machineOf(claims[i].Node)
@@ -44,8 +44,8 @@ func (s *Scaler) Placed(t *sim.Task, claims []nodes.Claim) (setup sim.Time, spee
 	return setup, 1 / stretch
 }
 
-// Released implements batch.Scaler.
-func (s *Scaler) Released(claims []nodes.Claim) {
+// Released implements fleet.Scaler.
+func (s *Scaler) Released(claims []fleet.Claim) {
 	for i := range claims {
 		if m := s.machineOf(claims[i].Node); m.pool != nil {
 			at := slices.IndexFunc(m.tenants, func(t tenant) bool { return t.claim == &claims[i] })
@@ -57,7 +57,7 @@ func (s *Scaler) Released(claims []nodes.Claim) {
 }
 
 // stretchOn returns the stretch of a job's slowest scaled pool.
-func (s *Scaler) stretchOn(claims []nodes.Claim) (stretch float64) {
+func (s *Scaler) stretchOn(claims []fleet.Claim) (stretch float64) {
 	for i := range claims {
 		if p := s.machineOf(claims[i].Node).pool; p != nil {
 			stretch = max(stretch, p.stretch)

@@ -3,7 +3,7 @@ package batch
 import (
 	"cmp"
 
-	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 )
 
 // backfills names the rules by which a job may pass a blocked one.
@@ -131,7 +131,7 @@ type planner interface {
 	// considers reports whether the pass looks at a job, and so at the rest of its lane.
 	considers(e *entry) bool
 	// filter keeps a job that starts now clear of the reservations.
-	filter(e *entry) *nodes.Filter
+	filter(e *entry) *fleet.Filter
 	reserve(e *entry) bool
 }
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
@@ -18,7 +18,7 @@ var crowdedClasses, crowdedLanes = 32, 256
 type blend struct {
 	// resources gives their places in a demand's amounts, or 0 for none.
 	resources [2]int
-	probe     *nodes.Demand
+	probe     *fleet.Demand
 }
 
 // A rowKey is what two lanes must have in common for their jobs to wait together.
@@ -47,7 +47,7 @@ func (g *Gate) rowOf(l *lane) *lane {
 	return l.blended
 }
 
-func mayBlend(d *nodes.Demand) bool {
+func mayBlend(d *fleet.Demand) bool {
 	return len(d.Needs) == 1 && slices.ContainsFunc(d.Needs[0].Amounts[1:], func(amount int64) bool { return amount > 0 })
 }
 
@@ -71,7 +71,7 @@ func (g *Gate) share(l *lane, c *class) *lane {
 	return row
 }
 
-func (g *Gate) blendOf(d *nodes.Demand) *class {
+func (g *Gate) blendOf(d *fleet.Demand) *class {
 	var b blend
 	floor, found := copyOf(d), 0
 	need := &floor.Needs[0]
@@ -90,7 +90,7 @@ func (g *Gate) blendOf(d *nodes.Demand) *class {
 }
 
 // copyOf returns a demand of one need whose amounts may be changed.
-func copyOf(d *nodes.Demand) *nodes.Demand {
+func copyOf(d *fleet.Demand) *fleet.Demand {
 	copied := *d
 	copied.Needs = slices.Clone(d.Needs)
 	copied.Needs[0].Amounts = slices.Clone(d.Needs[0].Amounts)
@@ -98,7 +98,7 @@ func copyOf(d *nodes.Demand) *nodes.Demand {
 }
 
 // amountsOf returns what a job of the blend needs of its two resources.
-func (b *blend) amountsOf(d *nodes.Demand) (amounts [2]int64) {
+func (b *blend) amountsOf(d *fleet.Demand) (amounts [2]int64) {
 	if b != nil {
 		for i, r := range b.resources {
 			amounts[i] = d.Needs[0].Amounts[r]

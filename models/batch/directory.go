@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
@@ -84,9 +84,9 @@ func (d *directory) userOf(o *sim.Owner) string {
 
 func (d *directory) isSlurm() bool { return d.Slurm != nil || d.Backfill == "slurm" }
 
-func (d *directory) request(t *sim.Task) nodes.Request {
+func (d *directory) request(t *sim.Task) fleet.Request {
 	q, _ := d.queueOf(t.Owner)
-	r := nodes.Request{Shape: t.Shape, Flavor: t.Flavor(), Pools: q.Nodes, Split: d.Split}
+	r := fleet.Request{Shape: t.Shape, Flavor: t.Flavor(), Pools: q.Nodes, Split: d.Split}
 	if r.PodPerNode = d.isSlurm() || d.Placement == "slurm"; d.PodPerNode != nil {
 		r.PodPerNode = *d.PodPerNode
 	}

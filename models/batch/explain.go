@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
@@ -85,7 +85,7 @@ func (g *Gate) holders(test func(*entry) bool) []*sim.Task {
 }
 
 // inTheWay reports whether a placed job is on a node that a demand could use.
-func inTheWay(e *entry, d *nodes.Demand, avoid nodes.Set) bool {
+func inTheWay(e *entry, d *fleet.Demand, avoid fleet.Set) bool {
 	for i := range e.claims {
 		for j := range d.Needs {
 			if n := e.claims[i].Node; d.Needs[j].Accepts(n) && !avoid.Has(n.ID) {

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/models/nodes"
 	"github.com/gpuqsim/gpuqsim/models/preempt"
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -20,7 +21,7 @@ type Setup struct {
 	Configs []*Config
 	Cluster nodes.Setup
 	// Scaler runs the cluster's scaled pools. It may be nil.
-	Scaler Scaler
+	Scaler fleet.Scaler
 	// Preemption is the scenario's preemption.policy.
 	Preemption string
 	// UnderQuota says that a quota admits the jobs first. One that fits no node then stays pending.
@@ -54,7 +55,7 @@ type entry struct {
 	// offered is whether the scaler has the job, and at its place in Gate.placed.
 	offered bool
 	at      int
-	claims  []nodes.Claim
+	claims  []fleet.Claim
 	// since is when the job began to wait, and then when it was placed.
 	since sim.Time
 
@@ -73,8 +74,8 @@ type entry struct {
 type Gate struct {
 	setup   Setup
 	port    *sim.Port
-	cluster *nodes.Cluster
-	scaler  Scaler
+	cluster *fleet.Cluster
+	scaler  fleet.Scaler
 	rule    *preempt.Rule
 	configs []*directory
 	phase   int
@@ -107,7 +108,7 @@ type policy struct {
 	key       func(*Gate, *entry) int64
 	ranker    ranker
 	backfill  func(*Gate)
-	placement nodes.Placement
+	placement fleet.Placement
 	// byPriority is whether each lane is sorted by priority.
 	byPriority bool
 	// plans is whether backfill looks at time limits.
@@ -123,7 +124,7 @@ type policy struct {
 	byKind   map[kind]*lane
 	byKey    map[laneKey]*lane
 	rows     map[rowKey]*lane
-	byDemand map[*nodes.Demand]*class
+	byDemand map[*fleet.Demand]*class
 	blends   map[string]*class
 	queues   map[*Queue]*queue
 	counters map[ceiling]*counter
@@ -143,7 +144,7 @@ func New(setup Setup) *Gate {
 
 // Open implements [sim.Gate].
 func (g *Gate) Open(p *sim.Port) {
-	g.port, g.cluster = p, nodes.New(p, g.setup.Cluster)
+	g.port, g.cluster = p, fleet.New(p, g.setup.Cluster)
 	g.wake.Fire = p.RequestPass
 	g.configure()
 	if g.scaler != nil {
@@ -163,8 +164,8 @@ func (g *Gate) configure() {
 	g.policy = policy{
 		config: config, key: order.key, backfill: backfill.pass, plans: backfill.plans,
 		byPriority: order.byPriority && config.Ageing == 0,
-		placement:  nodes.PlacementNamed(config.Placement),
-		byKind:     map[kind]*lane{}, byKey: map[laneKey]*lane{}, byDemand: map[*nodes.Demand]*class{},
+		placement:  fleet.PlacementNamed(config.Placement),
+		byKind:     map[kind]*lane{}, byKey: map[laneKey]*lane{}, byDemand: map[*fleet.Demand]*class{},
 		rows: map[rowKey]*lane{}, blends: map[string]*class{},
 		queues: map[*Queue]*queue{}, counters: map[ceiling]*counter{},
 	}
@@ -242,7 +243,7 @@ func (g *Gate) estimate(t *sim.Task, speed float64) sim.Time {
 }
 
 // slowest returns the lowest speed of the pools that a job may use.
-func (g *Gate) slowest(d *nodes.Demand) float64 {
+func (g *Gate) slowest(d *fleet.Demand) float64 {
 	speed := 1.0
 	for _, p := range g.cluster.Pools() {
 		if p.Config.Speed != nil && d.Needs[0].Allows(p) {

@@ -3,14 +3,14 @@ package batch
 import (
 	"fmt"
 
-	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/models/preempt"
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
 // A class is the waiting jobs that ask the same of the nodes.
 type class struct {
-	demand *nodes.Demand
+	demand *fleet.Demand
 	clock  sim.Clock
 	// lanes lists its lanes that have jobs; while there are any, it is at that place in Gate.classes.
 	lanes []*lane
@@ -73,7 +73,7 @@ type lane struct {
 // A queue is a Queue in the course of a run.
 type queue struct {
 	*Queue
-	nodes *nodes.Set
+	nodes *fleet.Set
 	// pass is the last one in which a job of the queue was blocked.
 	pass   uint64
 	tested tally
@@ -177,7 +177,7 @@ func (g *Gate) queueOf(t *sim.Task) *queue {
 
 // refusal says why a job can start neither now nor after any later event, and
 // whether to reject it for that.
-func (g *Gate) refusal(t *sim.Task, now *nodes.Demand) (why string, reject bool) {
+func (g *Gate) refusal(t *sim.Task, now *fleet.Demand) (why string, reject bool) {
 	reject = !g.setup.UnderQuota
 	for phase := len(g.configs) - 1; phase >= 0; phase-- {
 		config, demand := g.configs[phase], now

@@ -3,7 +3,7 @@ package batch
 import (
 	"encoding/binary"
 
-	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -16,7 +16,7 @@ const firstBatch = 30 * units.Second
 // their limits, and remembers its answers while those jobs stay the same.
 type outlook struct {
 	// chosen is the nodes of the last answer.
-	chosen nodes.Set
+	chosen fleet.Set
 
 	// endings was taken at that time and version of the cluster. It has one
 	// element for each claim, in the order of the deadlines.
@@ -24,11 +24,11 @@ type outlook struct {
 	version  uint64
 	endings  []ending
 	known    map[question]answer
-	answered nodes.Set
+	answered fleet.Set
 
 	key     []byte
-	open    nodes.Set
-	trial   []nodes.Claim
+	open    fleet.Set
+	trial   []fleet.Claim
 	removed []*entry
 }
 
@@ -87,7 +87,7 @@ func (t *timetable) expectedStart(e *entry) sim.Time {
 
 // lookAhead takes the jobs on the open nodes away in batches that double in span,
 // so its answer is often later than the earliest start.
-func (t *timetable) lookAhead(d *nodes.Demand) sim.Time {
+func (t *timetable) lookAhead(d *fleet.Demand) sim.Time {
 	if t.choose(d) {
 		return t.now
 	}
@@ -137,7 +137,7 @@ func (t *timetable) widen(span, least sim.Time) sim.Time {
 	return span
 }
 
-func (t *timetable) choose(d *nodes.Demand) (fits bool) {
+func (t *timetable) choose(d *fleet.Demand) (fits bool) {
 	t.trial, fits = t.g.cluster.Place(d, t.g.placement, &t.clear, t.trial[:0])
 	t.g.cluster.Give(t.trial)
 	t.chosen = nodesOf(t.trial, t.chosen[:0])

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -23,8 +23,8 @@ type plan struct {
 	ends   []booking
 
 	// clear caps a job of that demand and length to what delays no reservation.
-	clear  nodes.Filter
-	demand *nodes.Demand
+	clear  fleet.Filter
+	demand *fleet.Demand
 	length sim.Time
 
 	// search numbers the calls of reserve, which gathers candidates for total pods.
@@ -37,7 +37,7 @@ type plan struct {
 // A booking is a reservation's part on one node.
 type booking struct {
 	*profile
-	need *nodes.Need
+	need *fleet.Need
 	pods int
 	end  sim.Time
 }
@@ -55,7 +55,7 @@ func (p *plan) reset() {
 
 func (p *plan) considers(*entry) bool { return true }
 
-func (p *plan) profileOf(n *nodes.Node) *profile {
+func (p *plan) profileOf(n *fleet.Node) *profile {
 	for n.ID >= len(p.profiles) {
 		p.profiles = append(p.profiles, &profile{undivided: p.g.cluster.Undivided()})
 	}
@@ -87,9 +87,9 @@ func (p *plan) drop(e *entry) {
 	}
 }
 
-func (p *plan) filter(e *entry) *nodes.Filter { return p.filterFor(e.lane.class.demand, e.length) }
+func (p *plan) filter(e *entry) *fleet.Filter { return p.filterFor(e.lane.class.demand, e.length) }
 
-func (p *plan) filterFor(d *nodes.Demand, length sim.Time) *nodes.Filter {
+func (p *plan) filterFor(d *fleet.Demand, length sim.Time) *fleet.Filter {
 	if len(p.starts) == 0 || p.now+length <= p.starts[0] {
 		return &p.g.anywhere
 	}
@@ -97,7 +97,7 @@ func (p *plan) filterFor(d *nodes.Demand, length sim.Time) *nodes.Filter {
 	return &p.clear
 }
 
-func (p *plan) cap(n *nodes.Node, need *nodes.Need, pods int) int {
+func (p *plan) cap(n *fleet.Node, need *fleet.Need, pods int) int {
 	f, end := p.profileOf(n), min(p.now+p.length, units.Never)
 	switch {
 	case f.epoch != p.epoch || f.reservedFrom >= end:
@@ -153,7 +153,7 @@ func (p *plan) reserve(e *entry) bool {
 }
 
 // consider counts the job's largest pods that a node could take at some time.
-func (p *plan) consider(n *nodes.Node, e *entry, at sim.Time) {
+func (p *plan) consider(n *fleet.Node, e *entry, at sim.Time) {
 	d := e.lane.class.demand
 	if !d.Needs[0].Accepts(n) {
 		return
@@ -173,7 +173,7 @@ func (p *plan) consider(n *nodes.Node, e *entry, at sim.Time) {
 	}
 }
 
-func (p *plan) room(f *profile, e *entry, need *nodes.Need, at sim.Time) int {
+func (p *plan) room(f *profile, e *entry, need *fleet.Need, at sim.Time) int {
 	if f.epoch != p.epoch {
 		f.epoch = p.epoch
 		f.build(p.now)
@@ -214,7 +214,7 @@ func (p *plan) commit(e *entry, at sim.Time) bool {
 }
 
 // bookPods takes the nodes that come free last, which leaves the idle ones to backfill.
-func (p *plan) bookPods(e *entry, need *nodes.Need, at, end sim.Time) bool {
+func (p *plan) bookPods(e *entry, need *fleet.Need, at, end sim.Time) bool {
 	d, choices, left := e.lane.class.demand, p.candidates, need.Pods
 	if need != &d.Needs[0] {
 		choices = nil

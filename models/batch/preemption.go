@@ -3,7 +3,7 @@ package batch
 import (
 	"slices"
 
-	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/models/preempt"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -57,7 +57,7 @@ func (g *Gate) mayPreempt(e *entry) bool {
 }
 
 // makeRoom evicts jobs and claims their place for e, if that is enough.
-func (g *Gate) makeRoom(e *entry, f *nodes.Filter) bool {
+func (g *Gate) makeRoom(e *entry, f *fleet.Filter) bool {
 	if !g.mayPreempt(e) || !g.gatherCandidates(e, f) {
 		return false
 	}
@@ -76,7 +76,7 @@ func (g *Gate) makeRoom(e *entry, f *nodes.Filter) bool {
 }
 
 // gatherCandidates lists whom a job may evict, and reports whether they hold GPUs enough.
-func (g *Gate) gatherCandidates(e *entry, f *nodes.Filter) bool {
+func (g *Gate) gatherCandidates(e *entry, f *fleet.Filter) bool {
 	l := e.lane
 	d, level, gpus := l.class.demand, g.level(e), g.cluster.FreeGPUs()
 	g.candidates = g.candidates[:0]
@@ -167,10 +167,10 @@ func (g *Gate) takeOver(e *entry) bool {
 // A room lets package preempt try the cluster without some jobs.
 type room struct {
 	g      *Gate
-	demand *nodes.Demand
-	filter *nodes.Filter
-	trial  []nodes.Claim
-	chosen nodes.Set
+	demand *fleet.Demand
+	filter *fleet.Filter
+	trial  []fleet.Claim
+	chosen fleet.Set
 }
 
 func (r *room) Remove(e *entry)  { r.g.cluster.Give(e.claims) }
@@ -195,7 +195,7 @@ func (r *room) Shared(e *entry) (shared int) {
 	return shared
 }
 
-func nodesOf(claims []nodes.Claim, set nodes.Set) nodes.Set {
+func nodesOf(claims []fleet.Claim, set fleet.Set) fleet.Set {
 	for i := range claims {
 		set.Add(claims[i].Node.ID)
 	}

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -12,7 +12,7 @@ import (
 // A profile is what one node will have free, as a step function of time. It
 // counts only whole GPUs, which is safe: a split one is free once all its jobs have ended.
 type profile struct {
-	node      *nodes.Node
+	node      *fleet.Node
 	undivided bool
 	// holders is in the order of their ends.
 	holders []holder
@@ -34,7 +34,7 @@ type profile struct {
 
 type holder struct {
 	end   sim.Time
-	claim *nodes.Claim
+	claim *fleet.Claim
 }
 
 func (f *profile) holderAt(end sim.Time) int {
@@ -42,18 +42,18 @@ func (f *profile) holderAt(end sim.Time) int {
 	return at
 }
 
-func (f *profile) hold(end sim.Time, claim *nodes.Claim) {
+func (f *profile) hold(end sim.Time, claim *fleet.Claim) {
 	f.holders = slices.Insert(f.holders, f.holderAt(end), holder{end, claim})
 }
 
-func (f *profile) release(end sim.Time, claim *nodes.Claim) {
+func (f *profile) release(end sim.Time, claim *fleet.Claim) {
 	at := f.holderAt(end)
 	at += slices.Index(f.holders[at:], holder{end, claim})
 	f.holders = slices.Delete(f.holders, at, at+1)
 }
 
 // fraction returns the part of a split GPU that each pod takes.
-func (f *profile) fraction(need *nodes.Need) int64 {
+func (f *profile) fraction(need *fleet.Need) int64 {
 	if f.undivided {
 		return 0
 	}
@@ -97,7 +97,7 @@ func (f *profile) stepAt(t sim.Time) int {
 }
 
 // gpus returns the whole GPUs that some pods take, in thousandths.
-func (f *profile) gpus(need *nodes.Need, pods int) int64 {
+func (f *profile) gpus(need *fleet.Need, pods int) int64 {
 	fraction := f.fraction(need)
 	total := (need.Amounts[0] - fraction) * int64(pods)
 	if fraction > 0 {
@@ -108,7 +108,7 @@ func (f *profile) gpus(need *nodes.Need, pods int) int64 {
 }
 
 // room returns how many pods, up to most, fit all the time from one time to another.
-func (f *profile) room(need *nodes.Need, most int, from, to sim.Time) int {
+func (f *profile) room(need *fleet.Need, most int, from, to sim.Time) int {
 	width, split := len(need.Amounts), f.fraction(need) > 0
 	for i := f.stepAt(from); i < len(f.times) && f.times[i] < to; i++ {
 		step := f.free[i*width:][:width]
@@ -126,7 +126,7 @@ func (f *profile) room(need *nodes.Need, most int, from, to sim.Time) int {
 }
 
 // book takes room for some pods from one time to another, or with sign -1 gives it back.
-func (f *profile) book(need *nodes.Need, pods int, from, to sim.Time, sign int64) {
+func (f *profile) book(need *fleet.Need, pods int, from, to sim.Time, sign int64) {
 	width, gpus := len(need.Amounts), f.gpus(need, pods)
 	for i, last := f.cut(from), f.cut(to); i < last; i++ {
 		step := f.free[i*width:][:width]

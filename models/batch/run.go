@@ -3,13 +3,13 @@ package batch
 import (
 	"slices"
 
-	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
 // claim takes room for a job, if there is any.
-func (g *Gate) claim(e *entry, f *nodes.Filter) (ok bool) {
+func (g *Gate) claim(e *entry, f *fleet.Filter) (ok bool) {
 	e.claims, ok = g.cluster.Place(e.lane.class.demand, g.placement, f, e.claims[:0])
 	return ok
 }

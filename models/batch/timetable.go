@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -15,10 +15,10 @@ type timetable struct {
 	now sim.Time
 	// From times[i] on, the nodes in reserved[i] are reserved.
 	times    []sim.Time
-	reserved []nodes.Set
-	unused   []nodes.Set
+	reserved []fleet.Set
+	unused   []fleet.Set
 
-	clear nodes.Filter
+	clear fleet.Filter
 	outlook
 }
 
@@ -33,8 +33,8 @@ func (t *timetable) reset() {
 // changesAt notes a time from which a pass might plan otherwise, though nothing has happened.
 func (t *timetable) changesAt(at sim.Time) { t.backfillFrom = min(t.backfillFrom, max(at, t.now+1)) }
 
-func (t *timetable) copyOf(set nodes.Set) nodes.Set {
-	var spare nodes.Set
+func (t *timetable) copyOf(set fleet.Set) fleet.Set {
+	var spare fleet.Set
 	if last := len(t.unused) - 1; last >= 0 {
 		spare, t.unused = t.unused[last][:0], t.unused[:last]
 	}
@@ -46,7 +46,7 @@ func (t *timetable) considers(e *entry) bool {
 }
 
 // filter avoids the nodes that are reserved at any time up to the job's deadline.
-func (t *timetable) filter(e *entry) *nodes.Filter {
+func (t *timetable) filter(e *entry) *fleet.Filter {
 	t.clear.Avoid = t.clear.Avoid[:0]
 	for i := 0; i < len(t.times) && t.times[i] <= t.now+e.length; i++ {
 		t.clear.Avoid.Merge(t.reserved[i])

@@ -3,7 +3,7 @@ package batch
 import (
 	"slices"
 
-	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
@@ -22,7 +22,7 @@ func (g *Gate) Update() {
 		g.phase = next
 	}
 	for _, e := range slices.Clone(g.placed) {
-		if slices.ContainsFunc(e.claims, func(c nodes.Claim) bool { return c.Node.Failed() }) {
+		if slices.ContainsFunc(e.claims, func(c fleet.Claim) bool { return c.Node.Failed() }) {
 			g.lose(e)
 		}
 	}

@@ -3,7 +3,7 @@ package batch
 import (
 	"slices"
 
-	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 )
 
 // walk is the state of one pass through the waiting jobs, in order.
@@ -18,7 +18,7 @@ type walk struct {
 	// blocked lists the jobs that backfill has passed, in order.
 	blocked []*entry
 	// anywhere is never changed; withheld avoids the nodes of blocked queues.
-	anywhere, withheld nodes.Filter
+	anywhere, withheld fleet.Filter
 	warned             bool
 }
 
@@ -122,7 +122,7 @@ func (g *Gate) ahead(a, b *lane) bool {
 }
 
 // try starts the front job if it fits, or can be made to by preemption.
-func (g *Gate) try(e *entry, f *nodes.Filter) bool {
+func (g *Gate) try(e *entry, f *fleet.Filter) bool {
 	if !g.claim(e, f) && !g.makeRoom(e, f) {
 		return false
 	}

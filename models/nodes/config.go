@@ -1,13 +1,12 @@
-// Package nodes models the machines of a cluster: pools of equal nodes, what is
-// free on each, where a job's pods go, and what the machines cost. It does not
-// decide which job goes next; package batch does.
+// Package nodes describes the machines of a cluster as pools of equal nodes. The
+// gate of package batch places jobs on them.
 package nodes
 
 import (
 	"maps"
 	"slices"
-	"strings"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/labels"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
@@ -57,38 +56,25 @@ func (c *Config) Check() error {
 		}
 	}
 	for _, text := range c.Taints {
-		if t := parseTaint(text); t.key == "" || !slices.Contains(taintEffects, t.effect) {
+		if _, valid := labels.ParseTaint(text); !valid {
 			return units.BadKey("taints", "%q is not a taint; write key=value:NoSchedule", text)
 		}
 	}
-	if c.Drained > c.size() {
-		return units.BadKey("drained", "%d is more than the pool's count of %d", c.Drained, c.size())
+	if c.Drained > c.Size() {
+		return units.BadKey("drained", "%d is more than the pool's count of %d", c.Drained, c.Size())
 	}
-	if c.Failed > c.size() {
-		return units.BadKey("failed", "%d is more than the pool's count of %d", c.Failed, c.size())
+	if c.Failed > c.Size() {
+		return units.BadKey("failed", "%d is more than the pool's count of %d", c.Failed, c.Size())
 	}
 	return nil
 }
 
-func (c *Config) size() int {
+// Size returns the number of nodes.
+func (c *Config) Size() int {
 	if c.Count == nil {
 		return 1
 	}
 	return *c.Count
-}
-
-func (c *Config) usable() int { return max(0, c.size()-c.Drained-c.Failed) }
-
-func (c *Config) gpuTypes() []string {
-	if c.GPUType == "" {
-		return []string{c.Name}
-	}
-	return strings.Split(c.GPUType, "|")
-}
-
-// typeUnknown tells a pool named "main" from one named "a100".
-func (c *Config) typeUnknown() bool {
-	return c.GPUType == UnknownType || c.GPUType == "" && !strings.ContainsAny(c.Name, "0123456789")
 }
 
 // A State is the cluster's machines at one time: Pools, or else GPUs.
@@ -100,7 +86,7 @@ type State struct {
 
 // A Setup describes a cluster for the whole of a run.
 type Setup struct {
-	// States holds the state at time 0 and then each that [Cluster.Advance] leads
+	// States holds the state at time 0 and then each that an event leads
 	// to. A pool has the same resources, type, labels and taints in all of them.
 	States []State
 	// Scaled gives, for each pool that a scaler runs, the most nodes it may have.

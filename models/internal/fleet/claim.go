@@ -1,4 +1,4 @@
-package nodes
+package fleet
 
 import "github.com/gpuqsim/gpuqsim/sim/units"
 

@@ -1,12 +1,13 @@
-package nodes
+package fleet
 
 import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/labels"
+	"github.com/gpuqsim/gpuqsim/models/nodes"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -31,7 +32,7 @@ func (c *Cluster) allowed(set *sim.PodSet, r Request) []bool {
 }
 
 // where tells, for each pool, whether it passes a test.
-func (c *Cluster) where(test func(*Config) bool) []bool {
+func (c *Cluster) where(test func(*nodes.Config) bool) []bool {
 	has := make([]bool, len(c.pools))
 	for i, p := range c.pools {
 		has[i] = test(p.Config)
@@ -42,7 +43,7 @@ func (c *Cluster) where(test func(*Config) bool) []bool {
 func anyOf(has []bool) bool { return slices.Contains(has, true) }
 
 func (c *Cluster) named(pools []string) []bool {
-	return c.where(func(p *Config) bool { return len(pools) == 0 || c.whole != nil || slices.Contains(pools, p.Name) })
+	return c.where(func(p *nodes.Config) bool { return len(pools) == 0 || c.whole != nil || slices.Contains(pools, p.Name) })
 }
 
 // ofFlavors returns the pools that all the flavors share, or failing that those
@@ -51,9 +52,9 @@ func (c *Cluster) ofFlavors(flavors string) []bool {
 	var all, some []bool
 	for flavor := range strings.SplitSeq(flavors, "+") {
 		labels := c.setup.Flavors[flavor]
-		has := c.where(func(p *Config) bool { return len(labels) > 0 && hasLabels(p, labels) })
+		has := c.where(func(p *nodes.Config) bool { return len(labels) > 0 && hasLabels(p, labels) })
 		if !anyOf(has) {
-			has = c.where(func(p *Config) bool { return p.Name == flavor })
+			has = c.where(func(p *nodes.Config) bool { return p.Name == flavor })
 		}
 		if !anyOf(has) {
 			continue
@@ -71,7 +72,7 @@ func (c *Cluster) ofFlavors(flavors string) []bool {
 	return some
 }
 
-func hasLabels(p *Config, labels map[string]string) bool {
+func hasLabels(p *nodes.Config, labels map[string]string) bool {
 	for key, want := range labels {
 		if value, ok := p.Labels[key]; !ok || value != want {
 			return false
@@ -86,13 +87,13 @@ func (c *Cluster) ofType(set *sim.PodSet) []bool {
 		return nil
 	}
 	wanted := strings.Split(strings.ToLower(set.GPUType), "|")
-	has := c.where(func(p *Config) bool {
-		return slices.ContainsFunc(p.gpuTypes(), func(t string) bool { return slices.Contains(wanted, strings.ToLower(t)) })
+	has := c.where(func(p *nodes.Config) bool {
+		return slices.ContainsFunc(gpuTypes(p), func(t string) bool { return slices.Contains(wanted, strings.ToLower(t)) })
 	})
 	if anyOf(has) {
 		return has
 	}
-	if has = c.where((*Config).typeUnknown); anyOf(has) {
+	if has = c.where(typeUnknown); anyOf(has) {
 		c.port.Warn("some jobs ask for a GPU type that no pool has; they run on the pools whose type is unknown")
 	}
 	return has
@@ -107,7 +108,7 @@ func (c *Cluster) selected(constraints *sim.Constraints) []bool {
 	for _, key := range slices.Sorted(maps.Keys(constraints.NodeSelector)) {
 		selector = append(selector, sim.LabelRule{Key: key, Operator: "In", Values: []string{constraints.NodeSelector[key]}})
 	}
-	return c.where(func(p *Config) bool {
+	return c.where(func(p *nodes.Config) bool {
 		meets := func(rules []sim.LabelRule) bool {
 			return !slices.ContainsFunc(rules, func(rule sim.LabelRule) bool { return !obeys(p, rule) && c.knowsLabel(rule.Key) })
 		}
@@ -127,48 +128,33 @@ func (c *Cluster) knowsLabel(key string) bool {
 	return false
 }
 
-func obeys(p *Config, rule sim.LabelRule) bool {
-	value, ok := p.Labels[rule.Key]
-	switch rule.Operator {
-	case "In":
-		return ok && slices.Contains(rule.Values, value)
-	case "NotIn":
-		return !ok || !slices.Contains(rule.Values, value)
-	case "Exists":
-		return ok
-	case "DoesNotExist":
-		return !ok
-	}
-	have, err := strconv.ParseInt(value, 10, 64)
-	bound, badBound := strconv.ParseInt(strings.Join(rule.Values, " "), 10, 64)
-	return err == nil && badBound == nil && (rule.Operator == "Gt" && have > bound || rule.Operator == "Lt" && have < bound)
-}
-
-type taint struct{ key, value, effect string }
-
-var taintEffects = []string{"NoSchedule", "NoExecute", "PreferNoSchedule"}
-
-func parseTaint(text string) (t taint) {
-	t.key, t.effect, _ = strings.Cut(text, ":")
-	t.key, t.value, _ = strings.Cut(t.key, "=")
-	return t
-}
-
 func tolerates(set *sim.PodSet, taints []string) bool {
 	for _, text := range taints {
-		t := parseTaint(text)
+		t, _ := labels.ParseTaint(text)
 		// Kubernetes adds the toleration for a taint named after a resource that the pod asks for.
-		if t.effect == "PreferNoSchedule" || set.Amount(units.Resource(t.key)) > 0 {
+		if t.Effect == "PreferNoSchedule" || set.Amount(units.Resource(t.Key)) > 0 {
 			continue
 		}
-		if set.Constraints == nil || !slices.ContainsFunc(set.Constraints.Tolerations, t.toleratedBy) {
+		if set.Constraints == nil || !slices.ContainsFunc(set.Constraints.Tolerations, t.ToleratedBy) {
 			return false
 		}
 	}
 	return true
 }
 
-func (t taint) toleratedBy(by sim.Toleration) bool {
-	return (by.Effect == "" || by.Effect == t.effect) && (by.Key == "" || by.Key == t.key) &&
-		(by.Operator == "Exists" || by.Value == t.value)
+func obeys(p *nodes.Config, rule sim.LabelRule) bool {
+	value, present := p.Labels[rule.Key]
+	return labels.Holds(rule, value, present)
+}
+
+func gpuTypes(p *nodes.Config) []string {
+	if p.GPUType == "" {
+		return []string{p.Name}
+	}
+	return strings.Split(p.GPUType, "|")
+}
+
+// typeUnknown tells a pool named "main" from one named "a100".
+func typeUnknown(p *nodes.Config) bool {
+	return p.GPUType == nodes.UnknownType || p.GPUType == "" && !strings.ContainsAny(p.Name, "0123456789")
 }

@@ -1,10 +1,11 @@
-package nodes
+package fleet
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/gpuqsim/gpuqsim/models/nodes"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
@@ -20,17 +21,17 @@ func (c *Cluster) Reach(d *Demand) (still, ever bool) {
 }
 
 // most returns how many open nodes a pool can have in a state.
-func (c *Cluster) most(p *Pool, state *State) int {
+func (c *Cluster) most(p *Pool, state *nodes.State) int {
 	if p.scaled {
 		return c.setup.Scaled[p.Config.Name]
 	}
 	if config := p.in(state); config != nil {
-		return config.usable()
+		return max(0, config.Size()-config.Drained-config.Failed)
 	}
 	return 0
 }
 
-func (c *Cluster) holds(state *State, d *Demand) bool {
+func (c *Cluster) holds(state *nodes.State, d *Demand) bool {
 	if c.whole != nil {
 		return d.GPUs <= int64(state.GPUs)*units.OneGPU
 	}
@@ -44,21 +45,21 @@ func (c *Cluster) holds(state *State, d *Demand) bool {
 	return len(d.Needs) == 1 || c.holdsTogether(state, d, pods)
 }
 
-func (c *Cluster) podsHeld(state *State, d *Demand, need *Need) (pods int) {
+func (c *Cluster) podsHeld(state *nodes.State, d *Demand, need *Need) (pods int) {
 	for _, p := range need.zone.pools {
-		pods = min(need.Pods, pods+d.PerNode(need, p)*min(MaxNodes, c.most(p, state)))
+		pods = min(need.Pods, pods+d.PerNode(need, p)*min(nodes.MaxNodes, c.most(p, state)))
 	}
 	return pods
 }
 
 // holdsTogether places several pod sets on an empty copy of the cluster.
-func (c *Cluster) holdsTogether(state *State, d *Demand, pods int) bool {
-	var pools []Config
+func (c *Cluster) holdsTogether(state *nodes.State, d *Demand, pods int) bool {
+	var pools []nodes.Config
 	for _, p := range c.pools {
 		count := min(pods, c.most(p, state))
-		pools = append(pools, Config{Name: p.Config.Name, Count: &count, Resources: p.Config.Resources})
+		pools = append(pools, nodes.Config{Name: p.Config.Name, Count: &count, Resources: p.Config.Resources})
 	}
-	empty, copied := New(c.port, Setup{States: []State{{Pools: pools}}}), *d
+	empty, copied := New(c.port, nodes.Setup{States: []nodes.State{{Pools: pools}}}), *d
 	copied.Needs = slices.Clone(d.Needs)
 	for i := range copied.Needs {
 		copied.Needs[i].zone = empty.zone(d.Needs[i].zone.has)
@@ -100,10 +101,10 @@ func (c *Cluster) WhyNot(r Request) string {
 	return fmt.Sprintf("needs %s, which the nodes that it may use cannot hold", c.Describe(d))
 }
 
-func (c *Cluster) gpusIn(state *State) int64 {
+func (c *Cluster) gpusIn(state *nodes.State) int64 {
 	gpus := int64(state.GPUs) * units.OneGPU
 	for _, p := range c.pools {
-		gpus = min(units.MaxAmount, gpus+p.capacity[0]*int64(min(MaxNodes, c.most(p, state))))
+		gpus = min(units.MaxAmount, gpus+p.capacity[0]*int64(min(nodes.MaxNodes, c.most(p, state))))
 	}
 	return gpus
 }
@@ -116,7 +117,7 @@ func (c *Cluster) whyNoPool(r Request) string {
 		var types []string
 		for _, p := range c.pools {
 			if p.capacity[0] > 0 {
-				types = append(types, p.Config.gpuTypes()...)
+				types = append(types, gpuTypes(p.Config)...)
 			}
 		}
 		slices.Sort(types)

@@ -1,9 +1,13 @@
-package nodes
+// Package fleet tracks the machines of a cluster during a run: what is free on each,
+// where a job's pods go, and what the machines cost. It does not decide which job
+// goes next; package batch does.
+package fleet
 
 import (
 	"maps"
 	"slices"
 
+	"github.com/gpuqsim/gpuqsim/models/nodes"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -19,7 +23,7 @@ const (
 // that some pool lists, GPUs first.
 type Cluster struct {
 	port      *sim.Port
-	setup     Setup
+	setup     nodes.Setup
 	state     int
 	resources []string
 	pools     []*Pool
@@ -46,7 +50,7 @@ type Cluster struct {
 // A Pool is the nodes of one [Config].
 type Pool struct {
 	// Config holds the settings now in force.
-	Config *Config
+	Config *nodes.Config
 
 	index    int
 	capacity []int64
@@ -80,12 +84,12 @@ type Node struct {
 }
 
 // New returns the cluster in the first of its states.
-func New(port *sim.Port, setup Setup) *Cluster {
+func New(port *sim.Port, setup nodes.Setup) *Cluster {
 	c := &Cluster{port: port, setup: setup, resources: []string{units.GPU}, demands: map[string]*Demand{}}
 	configs := allPools(setup.States)
 	if len(configs) == 0 {
 		c.countsGPUs = true
-		c.pools = []*Pool{{Config: &Config{Name: "gpus"}, capacity: []int64{0}, used: []int64{0}}}
+		c.pools = []*Pool{{Config: &nodes.Config{Name: "gpus"}, capacity: []int64{0}, used: []int64{0}}}
 		c.whole = c.newSlot(c.pools[0])
 		c.whole.open = true
 	}
@@ -106,7 +110,7 @@ func New(port *sim.Port, setup Setup) *Cluster {
 }
 
 // allPools lists each pool as it first appears.
-func allPools(states []State) (configs []*Config) {
+func allPools(states []nodes.State) (configs []*nodes.Config) {
 	seen := map[string]bool{}
 	for _, state := range states {
 		for i := range state.Pools {
@@ -119,7 +123,7 @@ func allPools(states []State) (configs []*Config) {
 	return configs
 }
 
-func (c *Cluster) addPool(config *Config) *Pool {
+func (c *Cluster) addPool(config *nodes.Config) *Pool {
 	p := &Pool{Config: config, index: len(c.pools), used: make([]int64, len(c.resources))}
 	for _, name := range c.resources {
 		quantity, listed := config.Resources[name]
@@ -135,7 +139,7 @@ func (c *Cluster) addPool(config *Config) *Pool {
 	}
 	// Slots for the nodes that come later keep the pool's nodes together.
 	for i := range c.setup.States {
-		for later := p.in(&c.setup.States[i]); later != nil && len(p.members) < later.size(); {
+		for later := p.in(&c.setup.States[i]); later != nil && len(p.members) < later.Size(); {
 			p.members = append(p.members, c.newSlot(p))
 		}
 	}
@@ -143,7 +147,7 @@ func (c *Cluster) addPool(config *Config) *Pool {
 }
 
 // in returns the pool's settings in a state, or nil if it is absent there.
-func (p *Pool) in(state *State) *Config {
+func (p *Pool) in(state *nodes.State) *nodes.Config {
 	if p.index < len(state.Pools) && state.Pools[p.index].Name == p.Config.Name {
 		return &state.Pools[p.index]
 	}
@@ -187,7 +191,7 @@ func (c *Cluster) apply() {
 		c.settle(p)
 		config, size := p.in(state), 0
 		if config != nil {
-			p.Config, size = config, config.size()
+			p.Config, size = config, config.Size()
 		}
 		for i, n := range p.members {
 			if n.failed = i < size && i < p.Config.Failed; i >= size {

@@ -1,4 +1,4 @@
-package nodes
+package fleet
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/gpuqsim/gpuqsim/models/nodes"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -18,18 +19,18 @@ type portTaker struct {
 
 func (p *portTaker) Open(port *sim.Port) { p.port = port }
 
-func newCluster(t *testing.T, setup Setup, pools ...Config) *Cluster {
+func newCluster(t *testing.T, setup nodes.Setup, pools ...Config) *Cluster {
 	t.Helper()
 	gate := &portTaker{}
 	if _, err := sim.Run(sim.Config{Gates: []sim.Gate{gate}}); err != nil {
 		t.Fatal(err)
 	}
-	setup.States = []State{{Pools: pools}}
+	setup.States = []nodes.State{{Pools: pools}}
 	return New(gate.port, setup)
 }
 
-func pool(name string, count int, gpus units.Quantity) Config {
-	return Config{Name: name, Count: &count, Resources: map[string]units.Quantity{units.GPU: gpus}}
+func pool(name string, count int, gpus units.Quantity) nodes.Config {
+	return nodes.Config{Name: name, Count: &count, Resources: map[string]units.Quantity{units.GPU: gpus}}
 }
 
 func shape(pods int, gpus, cpus float64) *sim.Shape {
@@ -73,7 +74,7 @@ func TestPlacementAgreesWithAScanOfAllNodes(t *testing.T) {
 		r := rand.New(rand.NewPCG(1, 1))
 		small, huge := pool("small", 70, 4), pool("huge", 3, 40)
 		small.Resources[units.CPU] = 6
-		c := newCluster(t, Setup{}, small, huge)
+		c := newCluster(t, nodes.Setup{}, small, huge)
 		var running [][]Claim
 		for step := range 4000 {
 			if len(running) > 0 && r.IntN(110) < len(running) {
@@ -113,7 +114,7 @@ func TestSlurmTakesTheShortestRunThatIsLongEnough(t *testing.T) {
 		filter.Avoid.Add(id)
 	}
 	for pods, want := range map[int][]int{1: {7}, 2: {4, 5}, 3: {0, 1, 2}, 4: {0, 1, 2, 7}, 8: {0, 1, 2, 4, 5, 9, 10, 11}, 10: nil} {
-		c := newCluster(t, Setup{}, pool("n", 12, 4))
+		c := newCluster(t, nodes.Setup{}, pool("n", 12, 4))
 		claims, _ := c.Place(c.Demand(Request{Shape: shape(pods, 1, 0), PodPerNode: true}), PlacementNamed("slurm"), &filter, nil)
 		if got := nodeIDs(claims); !slices.Equal(got, want) {
 			t.Errorf("%d nodes: got %v, want %v", pods, got, want)
@@ -122,7 +123,7 @@ func TestSlurmTakesTheShortestRunThatIsLongEnough(t *testing.T) {
 }
 
 func TestFractionsShareACard(t *testing.T) {
-	c := newCluster(t, Setup{}, pool("n", 1, 2))
+	c := newCluster(t, nodes.Setup{}, pool("n", 1, 2))
 	place := func(pods int, gpus float64) []Claim {
 		claims, _ := c.Place(c.Demand(Request{Shape: shape(pods, gpus, 0)}), firstFit, &Filter{}, nil)
 		return claims
@@ -140,10 +141,10 @@ func TestFractionsShareACard(t *testing.T) {
 }
 
 func TestWhichPoolsAJobMayUse(t *testing.T) {
-	a100, t4, spot, cpu := pool("a100", 1, 8), pool("cheap", 1, 1), pool("spot", 1, 1), Config{Name: "cpu"}
+	a100, t4, spot, cpu := pool("a100", 1, 8), pool("cheap", 1, 1), pool("spot", 1, 1), nodes.Config{Name: "cpu"}
 	a100.Labels, t4.Labels = map[string]string{"zone": "1"}, map[string]string{"zone": "2"}
 	t4.GPUType, spot.Taints = "t4", []string{"spot=yes:NoSchedule"}
-	c := newCluster(t, Setup{Flavors: map[string]map[string]string{"east": {"zone": "2"}}}, a100, t4, spot, cpu)
+	c := newCluster(t, nodes.Setup{Flavors: map[string]map[string]string{"east": {"zone": "2"}}}, a100, t4, spot, cpu)
 	with := func(gpuType string, constraints *sim.Constraints) *sim.Shape {
 		s := shape(1, 1, 0)
 		s.GPUType, s.Constraints = gpuType, constraints
@@ -179,7 +180,7 @@ func TestWhichPoolsAJobMayUse(t *testing.T) {
 func TestPodSetsMustFitTogether(t *testing.T) {
 	node := pool("n", 2, 8)
 	node.Resources[units.CPU] = 8
-	c := newCluster(t, Setup{}, node)
+	c := newCluster(t, nodes.Setup{}, node)
 	for cpus, want := range map[float64]bool{6: true, 7: false} {
 		job := shape(1, 0, 2)
 		job.Others = []sim.PodSet{shape(2, 8, cpus).PodSet}
@@ -191,7 +192,7 @@ func TestPodSetsMustFitTogether(t *testing.T) {
 }
 
 func TestARemovedNodeFinishesItsJob(t *testing.T) {
-	c := newCluster(t, Setup{Scaled: map[string]int{"n": 2}}, pool("n", 1, 2))
+	c := newCluster(t, nodes.Setup{Scaled: map[string]int{"n": 2}}, pool("n", 1, 2))
 	d := c.Demand(Request{Shape: shape(1, 1, 0)})
 	n := c.Add(c.Pools()[0])
 	if c.Fits(d, &Filter{}) {

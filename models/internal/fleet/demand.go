@@ -1,4 +1,4 @@
-package nodes
+package fleet
 
 import (
 	"cmp"
