@@ -59,6 +59,9 @@ func (a *event) stale() bool { return a.timer.order != a.order }
 // old event in place, to be dropped when it surfaces. It is written out because
 // container/heap allocates for every push.
 type agenda struct {
+	// front, if it has a timer, comes before all of events. A controller's next
+	// step is usually due before any job ends, and so never touches the heap.
+	front    event
 	events   []event
 	sequence uint64
 	// sweepAt is the size at which stale events are cleared out.
@@ -75,7 +78,18 @@ func (a *agenda) set(t *Timer, at Time, r rank) {
 	if len(a.events) >= a.sweepAt {
 		a.sweep()
 	}
-	a.push(event{at: at, order: t.order, timer: t})
+	ev := event{at: at, order: t.order, timer: t}
+	switch {
+	case r != rankGate && a.front.timer == nil:
+		a.push(ev)
+	case a.front.timer == nil && (len(a.events) == 0 || ev.precedes(&a.events[0]) == 1):
+		a.front = ev
+	case a.front.timer != nil && ev.precedes(&a.front) == 1:
+		a.push(a.front)
+		a.front = ev
+	default:
+		a.push(ev)
+	}
 }
 
 func (a *agenda) sweep() {
@@ -105,6 +119,12 @@ func (a *agenda) raise(hole int, ev event) {
 
 // next returns the earliest live event, or nil.
 func (a *agenda) next() *event {
+	if a.front.timer != nil {
+		if !a.front.stale() {
+			return &a.front
+		}
+		a.front.timer = nil
+	}
 	for len(a.events) > 0 {
 		if top := &a.events[0]; !top.stale() {
 			return top
@@ -115,7 +135,9 @@ func (a *agenda) next() *event {
 }
 
 // mayBeDue is false if no event is due by now. It is cheaper than next.
-func (a *agenda) mayBeDue(now Time) bool { return len(a.events) > 0 && a.events[0].at <= now }
+func (a *agenda) mayBeDue(now Time) bool {
+	return a.front.timer != nil || len(a.events) > 0 && a.events[0].at <= now
+}
 
 // pop sinks the hole at the root to a leaf and refills it from there, which
 // takes half the comparisons of sifting the last event down.
@@ -139,9 +161,13 @@ func (a *agenda) pop() {
 	a.raise(hole, last)
 }
 
+// fire runs the event that next has just returned.
 func (a *agenda) fire() {
-	timer := a.events[0].timer
-	a.pop()
+	timer := a.front.timer
+	if a.front.timer = nil; timer == nil {
+		timer = a.events[0].timer
+		a.pop()
+	}
 	timer.order = 0
 	timer.Fire()
 }

@@ -16,9 +16,9 @@ const (
 	CPU  = "cpu"
 )
 
-// The bounds of Options. Three matrices of MaxSize take 12 GiB.
+// The bounds of Options. Three matrices of maxSize take 12 GiB.
 const (
-	MaxSize   = 32768
+	maxSize   = 32768
 	MaxRepeat = 1_000_000_000
 )
 
@@ -41,8 +41,8 @@ func (o *Options) Check() error {
 	switch {
 	case o.Backend != Auto && o.Backend != CUDA && o.Backend != CPU:
 		return fmt.Errorf("unknown back end %q; choose auto, cuda or cpu", o.Backend)
-	case o.Size < 1 || o.Size > MaxSize:
-		return fmt.Errorf("the size is %d; give 1 to %d", o.Size, MaxSize)
+	case o.Size < 1 || o.Size > maxSize:
+		return fmt.Errorf("the size is %d; give 1 to %d", o.Size, maxSize)
 	case o.Repeat < 1 || o.Repeat > MaxRepeat:
 		return fmt.Errorf("the repeat count is %d; give 1 to %d", o.Repeat, MaxRepeat)
 	case o.Hold < 0:

@@ -7,7 +7,7 @@ import (
 
 const (
 	sampledRows = 8
-	// tolerance is ten times the rounding error of float32 sums at MaxSize, and
+	// tolerance is ten times the rounding error of float32 sums at maxSize, and
 	// far below what one wrong or missing term does.
 	tolerance = 5e-4
 )

@@ -29,9 +29,6 @@ type Axis struct {
 // Len returns the number of values.
 func (a Axis) Len() int { return a.count }
 
-// Value returns the i-th value, as a setting takes it.
-func (a Axis) Value(i int) string { return a.value(i) }
-
 // Setting returns the setting for the i-th value.
 func (a Axis) Setting(i int) scenario.Setting {
 	return scenario.Setting{Path: a.Path, Value: a.value(i)}
@@ -67,8 +64,8 @@ func ParseAxis(text string) (Axis, error) {
 			part.Path, part.text = path, list
 			return part, nil
 		}
-		if len(values)+part.count > MaxRuns {
-			return Axis{}, fmt.Errorf("a list may have at most %s values; take larger steps", units.HumanNumber(MaxRuns))
+		if len(values)+part.count > maxRuns {
+			return Axis{}, fmt.Errorf("a list may have at most %s values; take larger steps", units.HumanNumber(maxRuns))
 		}
 		for i := range part.count {
 			values = append(values, part.value(i))
@@ -278,7 +275,7 @@ func (a Axis) positions() []float64 {
 // Ascending returns the axis with its values in rising order. ok is false, and the
 // axis unchanged, if its values have no order.
 func (a Axis) Ascending() (sorted Axis, ok bool) {
-	if a.count > MaxRuns {
+	if a.count > maxRuns {
 		return a, true // only a range is so long
 	}
 	positions := a.positions()

@@ -8,7 +8,7 @@ import (
 func valuesOf(a Axis) string {
 	values := make([]string, a.Len())
 	for i := range values {
-		values[i] = a.Value(i)
+		values[i] = a.value(i)
 	}
 	return strings.Join(values, "|")
 }
@@ -84,7 +84,7 @@ func FuzzParseAxis(f *testing.F) {
 			return
 		}
 		again, err := ParseAxis(axis.String())
-		if last := axis.Len() - 1; err != nil || last < 0 || again.Len() != axis.Len() || axis.Value(last) == "" || again.Value(last) != axis.Value(last) {
+		if last := axis.Len() - 1; err != nil || last < 0 || again.Len() != axis.Len() || axis.value(last) == "" || again.value(last) != axis.value(last) {
 			t.Errorf("%q does not read back from %q: %v", text, axis, err)
 		}
 	})

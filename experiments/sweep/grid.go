@@ -11,8 +11,8 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// MaxRuns bounds the points of a grid.
-const MaxRuns = 100_000
+// maxRuns bounds the points of a grid.
+const maxRuns = 100_000
 
 // A Grid is every combination of the values of its axes. The last axis moves fastest.
 type Grid []Axis
@@ -30,24 +30,24 @@ func (g Grid) CheckPaths() error {
 	return nil
 }
 
-// Check also refuses a grid of more than [MaxRuns] points.
+// Check also refuses a grid of more than 100,000 points.
 func (g Grid) Check() error {
-	if g.Len() > MaxRuns {
+	if g.Len() > maxRuns {
 		sizes := make([]string, len(g))
 		for i, axis := range g {
 			sizes[i] = units.HumanNumber(float64(axis.Len()))
 		}
 		return fmt.Errorf("a grid of %s runs is past the limit of %s; take larger steps, or let gpuqsim plan search it",
-			strings.Join(sizes, " x "), units.HumanNumber(MaxRuns))
+			strings.Join(sizes, " x "), units.HumanNumber(maxRuns))
 	}
 	return g.CheckPaths()
 }
 
-// Len returns the number of points, or MaxRuns+1 if there are more.
+// Len returns the number of points, or maxRuns+1 if there are more.
 func (g Grid) Len() int {
 	n := int64(1)
 	for _, axis := range g {
-		n = min(n*int64(axis.Len()), MaxRuns+1)
+		n = min(n*int64(axis.Len()), maxRuns+1)
 	}
 	return int(n)
 }
@@ -81,8 +81,8 @@ func ParseShard(text string) (Shard, error) {
 	number, count, _ := strings.Cut(text, "/")
 	i, numberErr := strconv.Atoi(number)
 	n, countErr := strconv.Atoi(count)
-	if numberErr != nil || countErr != nil || i < 0 || i > n || n < 1 || n > MaxRuns {
-		return Shard{}, fmt.Errorf("write i/n with i from 1 to n and n at most %d, as in 2/8", MaxRuns)
+	if numberErr != nil || countErr != nil || i < 0 || i > n || n < 1 || n > maxRuns {
+		return Shard{}, fmt.Errorf("write i/n with i from 1 to n and n at most %d, as in 2/8", maxRuns)
 	}
 	if i == 0 {
 		i = n

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/labels"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -27,8 +27,8 @@ func (f *Flavor) refusal(pod *sim.Constraints, ignoreTaints bool) string {
 		pod = &sim.Constraints{}
 	}
 	for _, taint := range f.Taints {
-		byFlavor := func(t Toleration) bool { return tolerates(sim.Toleration(t), taint) }
-		byPod := func(t sim.Toleration) bool { return tolerates(t, taint) }
+		byFlavor := func(t Toleration) bool { return labels.Taint(taint).ToleratedBy(sim.Toleration(t)) }
+		byPod := func(t sim.Toleration) bool { return labels.Taint(taint).ToleratedBy(t) }
 		if !ignoreTaints && taint.Effect != "PreferNoSchedule" &&
 			!slices.ContainsFunc(f.Tolerations, byFlavor) && !slices.ContainsFunc(pod.Tolerations, byPod) {
 			return fmt.Sprintf("it does not tolerate the taint %s of flavor %s (name a flavor in gpu_type, or set quota.ignore_taints=true)", taint.Key, f.Name)
@@ -48,34 +48,11 @@ func (f *Flavor) refusal(pod *sim.Constraints, ignoreTaints bool) string {
 // meets judges an affinity term by the keys that f defines, and by no others.
 func (f *Flavor) meets(term []sim.LabelRule) bool {
 	for _, rule := range term {
-		if value, present := f.label(rule.Key); present && !holds(rule, value, true) {
+		if value, present := f.label(rule.Key); present && !labels.Holds(rule, value, true) {
 			return false
 		}
 	}
 	return true
-}
-
-func tolerates(t sim.Toleration, taint Taint) bool {
-	return (t.Effect == "" || t.Effect == taint.Effect) && (t.Key == "" || t.Key == taint.Key) &&
-		(t.Operator == "Exists" || t.Value == taint.Value)
-}
-
-func holds(rule sim.LabelRule, value string, present bool) bool {
-	switch rule.Operator {
-	case "In":
-		return present && slices.Contains(rule.Values, value)
-	case "NotIn":
-		return !present || !slices.Contains(rule.Values, value)
-	case "Exists":
-		return present
-	case "DoesNotExist":
-		return !present
-	case "Gt", "Lt":
-		have, err := strconv.Atoi(value)
-		bound, boundErr := strconv.Atoi(strings.Join(rule.Values, " "))
-		return err == nil && boundErr == nil && have != bound && have > bound == (rule.Operator == "Gt")
-	}
-	return false
 }
 
 // flavorsOfType returns the flavors that a job's gpu_type names. For each type

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/labels"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -152,16 +153,16 @@ func (g *Gate) selects(q *queue, namespace string) bool {
 	if namespace == "" || q.Namespaces.Match == "all" {
 		return true
 	}
-	labels, known := g.cfg.Namespaces[namespace]
+	given, known := g.cfg.Namespaces[namespace]
 	for _, rule := range q.Namespaces.Rules {
-		value, present := labels[units.Resource(rule.Key)]
+		value, present := given[units.Resource(rule.Key)]
 		if rule.Key == nameLabel {
 			value, present = namespace, true
 		} else if !known {
 			g.port.Warn(fmt.Sprintf("the namespaceSelector of ClusterQueue %s is taken to match namespaces whose labels are unknown; add their Namespace manifests to check it", q.Name))
 			continue
 		}
-		if !holds(sim.LabelRule(rule), value, present) {
+		if !labels.Holds(sim.LabelRule(rule), value, present) {
 			return false
 		}
 	}

@@ -128,7 +128,7 @@ func (c *Cluster) Vacate(claims []Claim) {
 		if n.claims--; n.claims > 0 {
 			continue
 		}
-		if n.idleSince = c.port.Now(); n.open {
+		if n.open {
 			c.settle(n.Pool)
 			n.Pool.bill.idle++
 		}

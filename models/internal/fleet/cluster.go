@@ -78,9 +78,8 @@ type Node struct {
 
 	present, open, retiring, failed bool
 	// offering is whether the node counts towards the cluster's GPUs.
-	offering  bool
-	claims    int
-	idleSince sim.Time
+	offering bool
+	claims   int
 }
 
 // New returns the cluster in the first of its states.
@@ -239,7 +238,7 @@ func (c *Cluster) SetOpen(n *Node, open bool) {
 	p, sign := n.Pool, int64(-1)
 	c.settle(p)
 	if n.open = open; open {
-		sign, n.idleSince = 1, c.port.Now()
+		sign = 1
 		c.reindex(n, -1, n.cards)
 	} else {
 		c.reindex(n, n.cards, -1)
@@ -316,9 +315,6 @@ func (n *Node) FreeCards() int { return n.cards }
 
 // Failed reports whether the node has lost its jobs.
 func (n *Node) Failed() bool { return n.failed }
-
-// Idle reports whether the node is open and has no job, and since when.
-func (n *Node) Idle() (since sim.Time, idle bool) { return n.idleSince, n.open && n.claims == 0 }
 
 // Nodes returns every node by its ID, those that are absent or closed included.
 func (c *Cluster) Nodes() []*Node { return c.nodes }

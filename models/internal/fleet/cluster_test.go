@@ -19,7 +19,7 @@ type portTaker struct {
 
 func (p *portTaker) Open(port *sim.Port) { p.port = port }
 
-func newCluster(t *testing.T, setup nodes.Setup, pools ...Config) *Cluster {
+func newCluster(t *testing.T, setup nodes.Setup, pools ...nodes.Config) *Cluster {
 	t.Helper()
 	gate := &portTaker{}
 	if _, err := sim.Run(sim.Config{Gates: []sim.Gate{gate}}); err != nil {

@@ -12,7 +12,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 )
 
@@ -30,10 +29,9 @@ type Dir struct {
 	// parts holds the temporary files that exist, and staged those that await Commit.
 	parts  map[string]bool
 	staged []part
-	// current holds the files of this run, and retained the prefixes of more.
-	current  map[string]bool
-	retained []string
-	closed   bool
+	// current holds the files of this run.
+	current map[string]bool
+	closed  bool
 }
 
 var errClosed = errors.New("the output folder was closed")
@@ -170,29 +168,6 @@ func (d *Dir) publish(parts ...part) error {
 	return nil
 }
 
-// Read returns a file that this program wrote and nobody has changed, and has
-// Commit spare it. ok is false if there is none.
-func (d *Dir) Read(name string) (data []byte, ok bool) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if len(d.owned[name]) == 0 {
-		return nil, false
-	}
-	data, err := d.root.ReadFile(name)
-	if err != nil || !slices.Contains(d.owned[name], sumOf(data)) {
-		return nil, false
-	}
-	d.current[name] = true
-	return data, true
-}
-
-// Retain has Commit spare the earlier files whose names start with prefix.
-func (d *Dir) Retain(prefix string) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.retained = append(d.retained, prefix)
-}
-
 // Commit puts the created files in place, and removes what earlier runs wrote and
 // this one did not, unless it is an input or has been changed.
 func (d *Dir) Commit() error {
@@ -204,7 +179,7 @@ func (d *Dir) Commit() error {
 	d.staged = nil
 	removed := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(d.owned)) {
-		if d.current[name] || slices.ContainsFunc(d.retained, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+		if d.current[name] {
 			continue
 		}
 		if info, err := d.root.Lstat(name); err == nil && d.inputs.hold(info) {

@@ -83,14 +83,13 @@ func TestAFailedWriteLeavesTheEarlierFiles(t *testing.T) {
 
 func TestCommitRemovesOnlyOurOwnStaleFiles(t *testing.T) {
 	dir := t.TempDir()
-	commit(t, dir, map[string]string{"kept": "1", "sub/stale": "1", "edited": "1", "input": "1", "runs/0": "1"})
+	commit(t, dir, map[string]string{"kept": "1", "sub/stale": "1", "edited": "1", "input": "1"})
 	must(t, os.WriteFile(filepath.Join(dir, "edited"), []byte("2"), 0o600))
 	must(t, os.WriteFile(filepath.Join(dir, "stranger"), []byte("1"), 0o600))
 	d := open(t, dir, filepath.Join(dir, "input"))
-	d.Retain("runs/")
 	must(t, d.Create("kept", text("3")))
 	must(t, d.Commit())
-	wantFiles(t, dir, map[string]string{"kept": "3", "edited": "2", "input": "1", "runs/0": "1", "stranger": "1"})
+	wantFiles(t, dir, map[string]string{"kept": "3", "edited": "2", "input": "1", "stranger": "1"})
 	if _, err := os.Stat(filepath.Join(dir, "sub")); err == nil {
 		t.Error("an emptied folder was left")
 	}
@@ -104,17 +103,7 @@ func TestKeptFilesOutlastAnInterrupt(t *testing.T) {
 	}
 	must(t, first.Create("report", text("unfinished")))
 	first.Close()
-	must(t, os.WriteFile(filepath.Join(dir, "runs", "1"), []byte("runs/X"), 0o600))
-
-	second := open(t, dir)
-	if data, ok := second.Read("runs/0"); !ok || string(data) != "runs/0" {
-		t.Errorf("Read = %q, %v, want what was kept", data, ok)
-	}
-	if _, ok := second.Read("runs/1"); ok {
-		t.Error("an edited file was read as ours")
-	}
-	must(t, second.Commit())
-	wantFiles(t, dir, map[string]string{"runs/0": "runs/0", "runs/1": "runs/X"})
+	wantFiles(t, dir, map[string]string{"runs/0": "runs/0", "runs/1": "runs/1", "runs/2": "runs/2"})
 }
 
 func TestAKillWhilePublishingLeavesAFolderThatWeMayReuse(t *testing.T) {
