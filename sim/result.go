@@ -151,7 +151,6 @@ func (r *Result) Flavor(index int) string { return r.flavors[r.Records[index].fl
 func newResult(jobs []Job) *Result {
 	r := &Result{Jobs: jobs, Records: make([]Record, len(jobs)), flavors: []string{""}}
 	r.shares = make([]Share, 0, len(jobs))
-	preferHugePages(r.Records)
 	return r
 }
 

@@ -221,7 +221,7 @@ func (r *reader) readSource(f *input, s *Source) error {
 
 // expect makes room for a file's jobs. Spare room is never touched, so it costs no memory.
 func (r *reader) expect(rows int) {
-	r.Jobs, r.places = sim.GrowJobs(r.Jobs, rows), slices.Grow(r.places, rows)
+	r.Jobs, r.places = slices.Grow(r.Jobs, rows), slices.Grow(r.places, rows)
 }
 
 // likelyRows returns a little more than a large file's size and first lines promise.

@@ -23,6 +23,7 @@ func init() {
 
 func setupRun(flags *pflag.FlagSet) func(*console, []string) error {
 	input, output, out, expect := addInputFlags(flags), addFormatFlag(flags), addOutFlag(flags), addExpectFlag(flags)
+	noFindings := flags.Bool("no-findings", false, "leave out the findings, for which up to 200,000 jobs are simulated again")
 	return func(c *console, files []string) error {
 		s, err := input.load(c, files)
 		if err != nil {
@@ -33,7 +34,7 @@ func setupRun(flags *pflag.FlagSet) func(*console, []string) error {
 			return err
 		}
 		defer dir.close()
-		outcome, err := run.Scenario(s.Scenario, run.Options{Log: dir != nil})
+		outcome, err := run.Scenario(s.Scenario, run.Options{Log: dir != nil, NoFindings: *noFindings})
 		if err != nil {
 			return err
 		}

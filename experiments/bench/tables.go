@@ -129,7 +129,7 @@ func (b *bench) overloadTable() error {
 			var err error
 			m.mix.jobs, m.mix.load = jobs, 2
 			// The findings of a small run simulate it again, which would flatter the ratio.
-			if costs[i], err = b.simulate(b.runs, m.mix, append(m.args, "--set", "starvation.after=1000y")...); err != nil {
+			if costs[i], err = b.simulate(b.runs, m.mix, append(m.args, "--no-findings")...); err != nil {
 				return err
 			}
 		}

@@ -47,8 +47,6 @@ func sortIntoCells(r *sim.Result, rules Rules, byPriority bool) []*cell {
 		index.priorities = map[int64]bool{}
 	}
 	var (
-		starved   []int
-		starvedIn []*cell
 		// latest is the latest that any job so far was served.
 		latest   sim.Time
 		anyEarly bool
@@ -58,19 +56,18 @@ func sortIntoCells(r *sim.Result, rules Rules, byPriority bool) []*cell {
 		if job.Submit < rules.Warmup {
 			continue
 		}
-		c, isStarved := index.of(job), rules.Starved(r, i)
+		c, isStarved := index.of(job), rules.starved(r, i)
 		if len(index.priorities) > maxGroups {
 			return sortIntoCells(r, rules, false)
 		}
-		if c.add(r, i, isStarved); isStarved {
-			starved, starvedIn = append(starved, i), append(starvedIn, c)
-		}
+		c.add(r, i, isStarved)
 		anyEarly = anyEarly || r.Records[i].FirstStart < latest
 		latest = max(latest, servedAt(r, i))
 	}
 	if anyEarly {
+		starved := rules.StarvedJobs(r)
 		for k, n := range countOvertakers(r, starved) {
-			starvedIn[k].overtaken += n
+			index.of(&r.Jobs[starved[k]]).overtaken += n
 		}
 	}
 	return index.cells

@@ -47,7 +47,7 @@ func (c *cell) add(r *sim.Result, index int, starved bool) {
 		c.lastEnd = max(c.lastEnd, record.End)
 	}
 	if record.Wait > 0 {
-		c.waits = append(c.waits, record.Wait)
+		c.waits = appendDoubling(c.waits, record.Wait)
 		for _, share := range r.Waits(index) {
 			c.byCause[share.Cause] += float64(share.Time)
 		}
@@ -121,3 +121,11 @@ func seconds(microseconds float64) float64 { return math.Round(microseconds) / 1
 
 // round keeps six decimals.
 func round(v float64) float64 { return seconds(v * 1e6) }
+
+// appendDoubling leaves a quarter of the garbage that append does for a long list.
+func appendDoubling[T any](list []T, item T) []T {
+	if len(list) == cap(list) {
+		list = append(make([]T, 0, 2*len(list)+4), list...)
+	}
+	return append(list, item)
+}

@@ -46,11 +46,7 @@ const noSubject = -1
 func Find(r *sim.Result, rules metrics.Rules, rerun Rerun) ([]metrics.Finding, error) {
 	a := &analysis{Result: r, rules: rules, rerun: rerun, misfit: map[int]bool{}, stories: map[int]*sim.Story{}}
 	neverFits := a.neverFits()
-	for i := range r.Records {
-		if rules.Starved(r, i) && !a.misfit[i] {
-			a.starved = append(a.starved, i)
-		}
-	}
+	a.starved = slices.DeleteFunc(rules.StarvedJobs(r), func(i int) bool { return a.misfit[i] })
 	unbounded, err := a.unbounded()
 	if err != nil {
 		return nil, err

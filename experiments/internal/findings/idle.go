@@ -65,9 +65,10 @@ func (a *analysis) idle() []draft {
 
 // waitedFor counts the jobs that waited for a cause, and finds the one that did so longest.
 func (a *analysis) waitedFor(cause sim.Cause) (jobs, worst int, longest sim.Time) {
-	for i := range a.Records {
+	first, _ := a.arrivals()
+	for i := first; i < len(a.Records); i++ {
 		for _, share := range a.Waits(i) {
-			if share.Cause == cause && a.rules.Counts(a.Result, i) {
+			if share.Cause == cause {
 				if jobs++; share.Time > longest {
 					worst, longest = i, share.Time
 				}

@@ -12,9 +12,12 @@ import (
 // starvation gives one finding for each queue, those with the most starved jobs first.
 func (a *analysis) starvation() []draft {
 	byQueue := map[string][]int{}
-	for _, job := range a.starved {
-		queue := a.Jobs[job].Owner.Queue
-		byQueue[queue] = append(byQueue[queue], job)
+	for rest := a.starved; len(rest) > 0; {
+		owner, n := a.Jobs[rest[0]].Owner, 1
+		for n < len(rest) && a.Jobs[rest[n]].Owner == owner {
+			n++
+		}
+		byQueue[owner.Queue], rest = append(byQueue[owner.Queue], rest[:n]...), rest[n:]
 	}
 	queues := metrics.Labels(byQueue)
 	slices.SortStableFunc(queues, func(x, y string) int { return len(byQueue[y]) - len(byQueue[x]) })

@@ -1,5 +1,0 @@
-//go:build !linux
-
-package sim
-
-func preferHugePages[T any]([]T) {}
