@@ -1,12 +1,13 @@
 # Eight short jobs on one shared card, to run for real with gpuqsim validate.
 #
-# In the model a higher limit buys only the hand-offs and start-ups, since the jobs
-# then share the card. validate replaces these figures with what its probes measure.
+# Each multiplies for a second, and then holds the card for another. A higher limit
+# overlaps the holds, hand-offs and start-ups, but the busy parts share the card.
+# validate replaces the lock's and start-up's figures with what its probes measure.
 version: 1
 name: matmul-batch
 workload:
   generate:
-    job: {count: 8, duration: 2s}
+    job: {count: 8, duration: 2s, hold: 1s}
 lock: {limit: 1, handoff: 0.1s}
 startup: {process: 0.5s}
 sharing: {cards: 1}
