@@ -1,6 +1,7 @@
 package main
 
 import (
+	"go/ast"
 	"go/parser"
 	"go/token"
 	"io/fs"
@@ -10,37 +11,51 @@ import (
 	"testing"
 )
 
+// mayImport lists the folders, and the others that each may import.
+var mayImport = map[string][]string{
+	"sim":         nil,
+	"models":      {"sim"},
+	"traces":      {"sim"},
+	"experiments": {"sim", "models", "traces"},
+	"plots":       {"sim", "experiments"},
+	"cmd":         {"sim", "models", "traces", "experiments", "plots"},
+}
+
+// eachSourceFile visits the module's Go files, but for its tests.
+func eachSourceFile(t *testing.T, visit func(name string, file *ast.File)) {
+	t.Helper()
+	for folder := range mayImport {
+		err := fs.WalkDir(os.DirFS("../.."), folder, func(name string, _ fs.DirEntry, err error) error {
+			if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
+				return err
+			}
+			file, err := parser.ParseFile(token.NewFileSet(), "../../"+name, nil, parser.SkipObjectResolution)
+			if err == nil {
+				visit(name, file)
+			}
+			return err
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
 func TestImportsPointOneWay(t *testing.T) {
 	const module = `"github.com/gpuqsim/gpuqsim/`
-	allowed := map[string][]string{
-		"sim":         nil,
-		"models":      {"sim"},
-		"traces":      {"sim"},
-		"experiments": {"sim", "models", "traces"},
-		"plots":       {"sim", "experiments"},
-		"cmd":         {"sim", "models", "traces", "experiments", "plots"},
-	}
 	checked := 0
-	err := fs.WalkDir(os.DirFS("../.."), ".", func(path string, _ fs.DirEntry, err error) error {
-		folder, _, _ := strings.Cut(path, "/")
-		if _, ours := allowed[folder]; err != nil || !ours || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
-			return err
-		}
-		file, err := parser.ParseFile(token.NewFileSet(), "../../"+path, nil, parser.ImportsOnly)
-		if err != nil {
-			return err
-		}
+	eachSourceFile(t, func(name string, file *ast.File) {
+		folder, _, _ := strings.Cut(name, "/")
 		for _, spec := range file.Imports {
 			if rest, ours := strings.CutPrefix(spec.Path.Value, module); ours {
 				checked++
-				if target, _, _ := strings.Cut(strings.TrimSuffix(rest, `"`), "/"); target != folder && !slices.Contains(allowed[folder], target) {
-					t.Errorf("%s imports %s", path, spec.Path.Value)
+				if target, _, _ := strings.Cut(strings.TrimSuffix(rest, `"`), "/"); target != folder && !slices.Contains(mayImport[folder], target) {
+					t.Errorf("%s imports %s", name, spec.Path.Value)
 				}
 			}
 		}
-		return nil
 	})
-	if err != nil || checked == 0 {
-		t.Fatalf("checked %d imports: %v", checked, err)
+	if checked == 0 {
+		t.Error("no import of this module was found")
 	}
 }
