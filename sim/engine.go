@@ -75,7 +75,9 @@ func Run(cfg Config) (*Result, error) {
 		g.Open(&Port{e: e, stage: stage})
 	}
 	e.act()
-	for e.settle(); e.err == nil && e.advance(); e.settle() {
+	e.settle()
+	for e.err == nil && e.advance() {
+		e.settle()
 	}
 	if e.err != nil {
 		return nil, e.err

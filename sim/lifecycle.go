@@ -14,7 +14,7 @@ func (e *engine) later(t *Task, outcome Outcome) {
 }
 
 func (e *engine) act() {
-	for i := 0; i < len(e.actions); i++ {
+	for i := 0; i < len(e.actions); i++ { //nolint:intrange // an action may add more
 		a := e.actions[i]
 		switch t := a.task; {
 		case t.index != a.index || t.phase == unused:
