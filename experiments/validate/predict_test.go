@@ -17,7 +17,7 @@ func predictBatch(t *testing.T, o Options, set string, levels ...Level) *Predict
 	if err != nil {
 		t.Fatal(err)
 	}
-	settings, err := scenario.ParseSettings(set)
+	settings, err := scenario.ParseSettings("workload.generate.job.hold=0s, " + set)
 	if err != nil {
 		t.Fatal(err)
 	}
