@@ -42,8 +42,7 @@ func readRows(t *testing.T, path string) []row {
 	return rows
 }
 
-// predict runs files as the run command does. set may be empty.
-func predict(t *testing.T, set string, files ...string) *run.Outcome {
+func readInputs(t *testing.T, set string, files ...string) (*scenario.Inputs, []scenario.Setting) {
 	t.Helper()
 	var settings []scenario.Setting
 	inputs, err := scenario.Read(files...)
@@ -53,6 +52,13 @@ func predict(t *testing.T, set string, files ...string) *run.Outcome {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return inputs, settings
+}
+
+// predict runs files as the run command does. set may be empty.
+func predict(t *testing.T, set string, files ...string) *run.Outcome {
+	t.Helper()
+	inputs, settings := readInputs(t, set, files...)
 	s, err := inputs.Resolve(settings...)
 	if err != nil {
 		t.Fatal(err)

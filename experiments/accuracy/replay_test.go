@@ -11,7 +11,6 @@ import (
 
 	"github.com/gpuqsim/gpuqsim/experiments/forecast"
 	"github.com/gpuqsim/gpuqsim/experiments/replay"
-	"github.com/gpuqsim/gpuqsim/experiments/scenario"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
@@ -24,22 +23,9 @@ func exportFiles(folder string, names ...string) (files []string) {
 	return files
 }
 
-func readExport(t *testing.T, set string, files ...string) (*scenario.Inputs, []scenario.Setting) {
-	t.Helper()
-	var settings []scenario.Setting
-	inputs, err := scenario.Read(files...)
-	if err == nil && set != "" {
-		settings, err = scenario.ParseSettings(set)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return inputs, settings
-}
-
 func replayExport(t *testing.T, set string, fit bool, files ...string) *replay.Comparison {
 	t.Helper()
-	inputs, settings := readExport(t, set, files...)
+	inputs, settings := readInputs(t, set, files...)
 	c, _, err := replay.Run(inputs, replay.Options{Settings: settings, Fit: fit})
 	if err != nil {
 		t.Fatal(err)
@@ -138,7 +124,7 @@ func TestAccuracyForecast(t *testing.T) {
 		{"random-mix-1", "", math.Inf(1), units.Minute},
 	} {
 		folder := "testdata/kueue/" + c.name
-		inputs, settings := readExport(t, c.set, exportFiles(folder, "cluster-export.yaml", "snapshot.json")...)
+		inputs, settings := readInputs(t, c.set, exportFiles(folder, "cluster-export.yaml", "snapshot.json")...)
 		r, err := forecast.Run(inputs, forecast.Options{Settings: settings, Arrivals: c.arrivals})
 		if err != nil {
 			t.Fatal(err)
