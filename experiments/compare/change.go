@@ -3,6 +3,7 @@ package compare
 import (
 	"math"
 
+	"github.com/gpuqsim/gpuqsim/experiments/internal/rounding"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 )
 
@@ -117,4 +118,4 @@ func hasGroup(s *metrics.Summary, figure metrics.Metric) bool {
 }
 
 // round keeps six decimals, as summaries do. Adding 0 turns -0 into 0.
-func round(v float64) float64 { return math.Round(v*1e6)/1e6 + 0 }
+func round(v float64) float64 { return rounding.Figure(v) + 0 }

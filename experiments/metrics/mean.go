@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/gpuqsim/gpuqsim/experiments/internal/rounding"
 )
 
 // Interval returns the mean of independent values and the half-width of its 95%
@@ -69,7 +71,7 @@ func average(values []any) (mean, interval any) {
 		if half == 0 {
 			return m, nil
 		}
-		return round(m), []any{round(m - half), round(m + half)}
+		return rounding.Figure(m), []any{rounding.Figure(m - half), rounding.Figure(m + half)}
 	case map[string]any:
 		return averageMaps(values)
 	}

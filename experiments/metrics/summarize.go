@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"github.com/gpuqsim/gpuqsim/experiments/internal/rounding"
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
@@ -58,10 +59,10 @@ func Summarize(r *sim.Result, rules Rules) *Summary {
 		span = *s.Drain
 	}
 	if span > 0 {
-		s.Throughput = round(s.Jobs.Succeeded / span * 60)
+		s.Throughput = rounding.Figure(s.Jobs.Succeeded / span * 60)
 	}
 	if r.Usage.Offered > 0 {
-		s.Utilization = new(round(r.Usage.Used / r.Usage.Offered))
+		s.Utilization = new(rounding.Figure(r.Usage.Used / r.Usage.Offered))
 		s.UtilizationOf = [...]string{sim.BasisSlots: "lock", sim.BasisQuota: "quota", sim.BasisGPUs: "gpus"}[r.Usage.Basis]
 	}
 	for _, d := range dimensions {
@@ -100,12 +101,12 @@ func (s *Summary) addFigures(figures []sim.Figure) {
 		if s.Models[f.Section][f.Name] == nil {
 			s.Models[f.Section][f.Name] = map[string]float64{}
 		}
-		s.Models[f.Section][f.Name][f.Key] = round(f.Value)
+		s.Models[f.Section][f.Name][f.Key] = rounding.Figure(f.Value)
 		if total := totals[f.Key]; total != nil {
 			if *total == nil {
 				*total = new(0.0)
 			}
-			**total = round(**total + f.Value)
+			**total = rounding.Figure(**total + f.Value)
 		}
 	}
 }

@@ -119,9 +119,6 @@ func (t *tally) group() *Group {
 // seconds converts microseconds, rounding to whole ones.
 func seconds(microseconds float64) float64 { return math.Round(microseconds) / 1e6 }
 
-// round keeps six decimals.
-func round(v float64) float64 { return seconds(v * 1e6) }
-
 // appendDoubling leaves a quarter of the garbage that append does for a long list.
 func appendDoubling[T any](list []T, item T) []T {
 	if len(list) == cap(list) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/experiments/compare"
+	"github.com/gpuqsim/gpuqsim/experiments/internal/rounding"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/run"
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -93,7 +94,7 @@ func atBadEnd(goal metrics.Goal, replications []*metrics.Summary) (compare.Check
 		return compare.Check{Goal: goal, Met: goal.Holds(worst)}, nil
 	}
 	mean, margin := metrics.Interval(values)
-	low, high := max(0, round(mean-margin)), round(mean+margin)
+	low, high := max(0, rounding.Figure(mean-margin)), rounding.Figure(mean+margin)
 	check := compare.Check{Goal: goal, Value: &high, Met: goal.Holds(low) && goal.Holds(high)}
 	if goal.Operator == "!=" {
 		check.Met = goal.Bound < low || goal.Bound > high
@@ -103,8 +104,6 @@ func atBadEnd(goal metrics.Goal, replications []*metrics.Summary) (compare.Check
 	}
 	return check, nil
 }
-
-func round(v float64) float64 { return math.Round(v*1e6) / 1e6 }
 
 // cost is infinite for a setting with no price, which can then never be cheapest.
 func (probe *Probe) cost() float64 {
@@ -197,6 +196,6 @@ func (b *Binding) blame(s *metrics.Summary) {
 		}
 	}
 	if total > 0 {
-		b.Share, b.Seconds = round(byCause[b.Cause]/total), round(mean*byCause[b.Cause]/total)
+		b.Share, b.Seconds = rounding.Figure(byCause[b.Cause]/total), rounding.Figure(mean*byCause[b.Cause]/total)
 	}
 }

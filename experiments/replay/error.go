@@ -2,9 +2,9 @@ package replay
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
+	"github.com/gpuqsim/gpuqsim/experiments/internal/rounding"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -101,16 +101,14 @@ func groupError(recorded, predicted *metrics.Group, misses []sim.Time) GroupErro
 }
 
 func difference(recorded, predicted float64) (seconds float64, fraction *float64) {
-	switch seconds = round(predicted - recorded); {
+	switch seconds = rounding.Figure(predicted - recorded); {
 	case seconds == 0:
 		return 0, new(0.0)
 	case recorded == 0:
 		return seconds, nil
 	}
-	return seconds, new(round(seconds / recorded))
+	return seconds, new(rounding.Figure(seconds / recorded))
 }
-
-func round(v float64) float64 { return math.Round(v*1e6) / 1e6 }
 
 // describe sorts times, and returns their mean and percentiles.
 func describe(times []sim.Time) metrics.Waits {
@@ -123,7 +121,7 @@ func describe(times []sim.Time) metrics.Waits {
 		sum += t.Seconds()
 	}
 	at := func(percent int) float64 { return percentile(times, percent).Seconds() }
-	return metrics.Waits{Mean: round(sum / float64(len(times))), P50: at(50), P95: at(95), P99: at(99), Max: at(100)}
+	return metrics.Waits{Mean: rounding.Figure(sum / float64(len(times))), P50: at(50), P95: at(95), P99: at(99), Max: at(100)}
 }
 
 // percentile is by nearest rank.

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gpuqsim/gpuqsim/experiments/internal/rounding"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -78,7 +79,7 @@ func (t *Tolerances) Missed(c *Comparison) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !(round(math.Abs(predicted-recorded)) <= round(one.seconds+float64(one.fraction*recorded))) {
+		if !(rounding.Figure(math.Abs(predicted-recorded)) <= rounding.Figure(one.seconds+float64(one.fraction*recorded))) {
 			misses = append(misses, fmt.Sprintf("%s is predicted as %s against %s, which is not within %s",
 				one.metric, one.metric.Human(predicted), one.metric.Human(recorded), one.text))
 		}
