@@ -4,6 +4,7 @@ package jobfiles
 import (
 	"io"
 	"strconv"
+	"strings"
 
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -28,6 +29,19 @@ func writeRows(w io.Writer, header []byte, n int, row func(out []byte, i int) []
 	return err
 }
 
+// A timeText remembers the last time that it wrote, as the next is often the same.
+type timeText struct {
+	last sim.Time
+	text []byte
+}
+
+func (m *timeText) append(out []byte, t sim.Time) []byte {
+	if t != m.last || m.text == nil {
+		m.last, m.text = t, t.AppendSeconds(m.text[:0])
+	}
+	return append(out, m.text...)
+}
+
 // WriteJobs writes a row for each job that was submitted: what happened to it, what
 // it asked for, and its wait by cause. The file reads back as a trace.
 func WriteJobs(w io.Writer, r *sim.Result) error {
@@ -36,6 +50,8 @@ func WriteJobs(w io.Writer, r *sim.Result) error {
 	for _, cause := range causes {
 		header = append(header, ",wait_"+cause.String()...)
 	}
+	var times timeText
+	zeros := strings.Repeat(",0", len(causes))
 	return writeRows(w, header, len(r.Jobs), func(out []byte, i int) []byte {
 		job, record := &r.Jobs[i], &r.Records[i]
 		if record.Outcome == sim.Unsubmitted {
@@ -44,38 +60,42 @@ func WriteJobs(w io.Writer, r *sim.Result) error {
 		out = traces.AppendText(out, job.ID)
 		for _, t := range [...]sim.Time{job.Submit, record.FirstStart, record.Start, record.End, record.Wait} {
 			if out = append(out, ','); t != units.Never {
-				out = t.AppendSeconds(out)
+				out = times.append(out, t)
 			}
 		}
 		out = strconv.AppendInt(append(out, ','), int64(record.Preemptions), 10)
 		out = append(append(out, ','), record.Outcome.String()...)
 		out = columns.Append(traces.AppendText(append(out, ','), r.Flavor(i)), job)
-		shares := r.Waits(i)
-		for _, cause := range causes {
-			if len(shares) > 0 && shares[0].Cause == cause {
-				out, shares = shares[0].Time.AppendSeconds(append(out, ',')), shares[1:]
-			} else {
-				out = append(out, ',', '0')
-			}
+		next := sim.Cause(0)
+		for _, share := range r.Waits(i) {
+			out = append(out, zeros[:2*(share.Cause-next)]...)
+			out, next = share.Time.AppendSeconds(append(out, ',')), share.Cause+1
 		}
+		out = append(out, zeros[2*next:]...)
 		return append(out, '\n')
 	})
 }
 
 // WriteEvents writes a row for each of the run's events, in time order.
 func WriteEvents(w io.Writer, r *sim.Result) error {
+	// Jobs end out of order, so looking each one up in its record would miss the cache.
+	outcomes := make([]sim.Outcome, len(r.Records))
+	for i := range outcomes {
+		outcomes[i] = r.Records[i].Outcome
+	}
+	var times timeText
 	evictions := r.Evictions
 	return writeRows(w, []byte("time,id,event,kind,outcome,by"), len(r.Events), func(out []byte, i int) []byte {
 		event := r.Events[i]
 		isJob := int(event.Job) < len(r.Jobs)
-		out = traces.AppendText(append(event.At.AppendSeconds(out), ','), r.Job(int(event.Job)).ID)
+		out = traces.AppendText(append(times.append(out, event.At), ','), r.Job(int(event.Job)).ID)
 		if out = append(append(out, ','), event.Kind.String()...); isJob {
 			out = append(out, ",job,"...)
 		} else {
 			out = append(out, ",service,"...)
 		}
 		if event.Kind == sim.EventEnd && isJob {
-			out = append(out, r.Records[event.Job].Outcome.String()...)
+			out = append(out, outcomes[event.Job].String()...)
 		}
 		if out = append(out, ','); event.Kind == sim.EventEvict && len(evictions) > 0 {
 			if by := evictions[0].By; by >= 0 {
