@@ -35,7 +35,7 @@ func setupForecast(flags *pflag.FlagSet) func(*console, []string) error {
 	})
 	input, output, out, expect := addInputFlags(flags), addFormatFlag(flags), addOutFlag(flags), addExpectFlag(flags)
 	input.snapshot = true
-	flags.Lookup("replications").Usage = "take the median and the range of `N` runs (default 1, or 50 if anything is random)"
+	flags.Lookup("replications").Usage = "take the median and the range of `N` runs (default 1; if anything is random, 50, or down to 10 for a long queue)"
 	return func(c *console, files []string) error {
 		s, err := input.load(c, files)
 		if err != nil {

@@ -18,8 +18,10 @@ import (
 )
 
 const (
-	// defaultReplications puts five draws beyond each end of a range.
-	defaultReplications = 50
+	// usualReplications puts five draws beyond each end of a range. A long queue gets
+	// fewer, down to leastReplications, to keep replications times jobs at usualDraws.
+	usualReplications, leastReplications = 50, 10
+	usualDraws                           = 1_000_000
 	// maxDraws bounds replications times jobs, each of which keeps a start and an end.
 	maxDraws = 100_000_000
 )
@@ -68,7 +70,7 @@ func Run(in *scenario.Inputs, opts Options) (*Result, error) {
 	s := p.scenario.WithJobs(&traces.Trace{Jobs: first, Origin: p.origin}, traces.Workload{})
 	if !s.Given("replications") {
 		if s.Replications = 1; p.random() {
-			s.Replications = defaultReplications
+			s.Replications = defaultReplications(len(first))
 		}
 	}
 	if s.Replications*len(first) > maxDraws {
@@ -90,6 +92,10 @@ func Run(in *scenario.Inputs, opts Options) (*Result, error) {
 	r := &Result{Summary: outcome.Summary, Forecast: draws.forecast(), Outcome: outcome}
 	r.Forecast.Notes = slices.Concat(p.notes(), notes)
 	return r, nil
+}
+
+func defaultReplications(jobs int) int {
+	return max(leastReplications, min(usualDraws/max(jobs, 1), usualReplications))
 }
 
 func prepare(in *scenario.Inputs, opts Options) (*plan, []string, error) {

@@ -158,3 +158,11 @@ func FuzzAdditions(f *testing.F) {
 		}
 	})
 }
+
+func TestLongQueuesGetFewerReplications(t *testing.T) {
+	for jobs, want := range map[int]int{0: 50, 20_000: 50, 40_000: 25, 100_000: 10, 1_000_000: 10} {
+		if got := defaultReplications(jobs); got != want {
+			t.Errorf("%d jobs get %d replications, want %d", jobs, got, want)
+		}
+	}
+}

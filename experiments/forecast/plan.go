@@ -19,6 +19,10 @@ type plan struct {
 	// estimates has the running and the pending jobs, by id.
 	estimates map[string]estimate
 	additions []addition
+	// queued is the pending jobs as they follow the first replication's seating, and
+	// runTimes has their estimates in the same order. Replications share both.
+	queued   []sim.Job
+	runTimes []estimate
 }
 
 func newPlan(s *scenario.Scenario, q *snapshot, additions []addition) (*plan, error) {
@@ -37,8 +41,14 @@ func newPlan(s *scenario.Scenario, q *snapshot, additions []addition) (*plan, er
 		}
 	}
 	var err error
-	p.seats, err = seat(s, q)
-	return p, err
+	if p.seats, err = seat(s, q); err != nil {
+		return nil, err
+	}
+	p.queued, p.runTimes = p.enqueue(q.pending, p.seats.release), make([]estimate, len(q.pending))
+	for i := range q.pending {
+		p.runTimes[i] = p.estimates[q.pending[i].ID]
+	}
+	return p, nil
 }
 
 func (p *plan) estimateFor(j *sim.Job) (estimate, error) {
@@ -63,36 +73,43 @@ func (p *plan) random() bool {
 
 // jobs returns the jobs of one replication, in submit order.
 func (p *plan) jobs(replication int) ([]sim.Job, error) {
-	seats, stream := p.seats, sim.NewStream(p.scenario.Seed, replication)
+	seats, pending, stream := p.seats, p.queued, sim.NewStream(p.scenario.Seed, replication)
 	var err error
 	if replication > 0 && p.scenario.Random {
 		if seats, err = probe(p.scenario, seats.jobs, p.now, replication); err != nil {
 			return nil, err
 		}
 	}
+	if seats.release != p.seats.release {
+		pending = p.enqueue(p.pending, seats.release)
+	}
 	arrivals, err := p.arrivals(stream)
 	if err != nil {
 		return nil, err
 	}
+	jobs := slices.Concat(ownCopies(seats.jobs), pending, p.enqueue(arrivals, seats.release))
+	running, pending, arrivals := jobs[:len(seats.jobs)], jobs[len(seats.jobs):][:len(pending)], jobs[len(jobs)-len(arrivals):]
+
 	draws := stream.Key("run time")
-	jobs := ownCopies(slices.Concat(seats.jobs, p.pending, arrivals))
-	for i := range jobs {
-		j := &jobs[i]
-		e, known := p.estimates[j.ID]
-		if isArrival := i >= len(jobs)-len(arrivals); isArrival && known {
+	draw := func(j *sim.Job, e estimate) { j.Duration = e.at(draws.Key(j.ID).Uniform(0)) }
+	for i := range running {
+		draw(&running[i], p.estimates[running[i].ID])
+		p.resume(&running[i], seats.starts[i])
+	}
+	for i := range pending {
+		draw(&pending[i], p.runTimes[i])
+	}
+	for i := range arrivals {
+		j := &arrivals[i]
+		if _, taken := p.estimates[j.ID]; taken {
 			return nil, fmt.Errorf("the snapshot already has a job %q; rename the generator or the added job", j.ID)
-		} else if isArrival && j.Duration < 0 {
-			if e, err = p.estimateFor(j); err != nil {
+		}
+		if j.Duration < 0 {
+			e, err := p.estimateFor(j)
+			if err != nil {
 				return nil, err
 			}
-		}
-		if e.at != nil {
-			j.Duration = e.at(draws.Key(j.ID).Uniform(0))
-		}
-		if i < len(seats.jobs) {
-			p.resume(j, seats.starts[i])
-		} else {
-			p.enqueue(j, seats.release)
+			draw(j, e)
 		}
 	}
 	sim.SortJobs(jobs)
@@ -118,12 +135,18 @@ func (p *plan) resume(j *sim.Job, simulatedStart sim.Time) {
 	j.Details.Hold = min(j.Details.Hold, j.Duration)
 }
 
-func (p *plan) enqueue(j *sim.Job, release sim.Time) {
-	d := j.Details
-	if created := d.Recorded.Created; created.Known && created.At > j.Submit && p.scenario.Given("lock") {
-		release-- // its pod is there, so it has the lock already
+// enqueue returns copies of jobs that stay before the gates until release, when the
+// running jobs have their places.
+func (p *plan) enqueue(jobs []sim.Job, release sim.Time) []sim.Job {
+	jobs, locked := ownCopies(jobs), p.scenario.Given("lock")
+	for i := range jobs {
+		d, at := jobs[i].Details, release
+		if created := d.Recorded.Created; locked && created.Known && created.At > jobs[i].Submit {
+			at-- // its pod is there, so it has the lock already and must go first
+		}
+		d.Eligible = max(d.Eligible, at)
 	}
-	d.Eligible = max(d.Eligible, release)
+	return jobs
 }
 
 // arrivals returns the jobs to come. For generators, second 0 is the snapshot.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gpuqsim/gpuqsim/experiments/internal/rank"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -87,11 +88,17 @@ func newDraws(p *plan, first []sim.Job, replications int) *draws {
 
 func (d *draws) record(replication int, r *sim.Result) {
 	lives := make([]life, len(d.jobs))
+	next := 0
 	for i := range r.Records {
-		n, reported := d.numbers[r.Jobs[i].ID]
+		// Replications mostly list the jobs in one order, which spares the look-up.
+		n, reported := next, true
+		if id := r.Jobs[i].ID; n == len(d.jobs) || d.jobs[n].ID != id {
+			n, reported = d.numbers[id]
+		}
 		if !reported {
 			continue
 		}
+		next = n + 1
 		l := &lives[n]
 		if l.start, l.end = r.Records[i].FirstStart, r.Records[i].End; r.Records[i].Outcome == sim.Rejected {
 			l.end = units.Never
@@ -112,7 +119,7 @@ func (d *draws) record(replication int, r *sim.Result) {
 
 func (d *draws) forecast() Forecast {
 	p := d.plan
-	f := Forecast{NowSeconds: p.now.Seconds(), Jobs: []Job{}}
+	f := Forecast{NowSeconds: p.now.Seconds(), Jobs: make([]Job, 0, len(d.jobs)+len(p.held))}
 	if !p.origin.IsZero() {
 		f.Now = wallClock(p.origin, p.now)
 	}
@@ -189,7 +196,7 @@ func (d *draws) job(n int) Job {
 // rangeOf sorts times.
 func (d *draws) rangeOf(times []sim.Time) Range {
 	slices.Sort(times)
-	at := func(percent int) sim.Time { return times[(len(times)*percent+99)/100-1] }
+	at := func(percent int) sim.Time { return rank.Percentile(times, percent) }
 	after := func(t sim.Time) *float64 {
 		if t == units.Never {
 			return nil

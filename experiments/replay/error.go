@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gpuqsim/gpuqsim/experiments/internal/rank"
 	"github.com/gpuqsim/gpuqsim/experiments/internal/rounding"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -120,13 +121,8 @@ func describe(times []sim.Time) metrics.Waits {
 	for _, t := range times {
 		sum += t.Seconds()
 	}
-	at := func(percent int) float64 { return percentile(times, percent).Seconds() }
+	at := func(percent int) float64 { return rank.Percentile(times, percent).Seconds() }
 	return metrics.Waits{Mean: rounding.Figure(sum / float64(len(times))), P50: at(50), P95: at(95), P99: at(99), Max: at(100)}
-}
-
-// percentile is by nearest rank.
-func percentile(sorted []sim.Time, percent int) sim.Time {
-	return sorted[max(0, (len(sorted)*percent+99)/100-1)]
 }
 
 func missedMost(pairs []Pair) []Miss {

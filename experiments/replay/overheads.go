@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/gpuqsim/gpuqsim/experiments/internal/rank"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -97,7 +98,7 @@ func typical(lists ...[]sim.Time) []sim.Time {
 		for _, percent := range []int{10, 50, 90} {
 			if len(list) > 0 {
 				// A model may spend a fraction of a second of its own on the way.
-				value := toTenths(percentile(list, percent))
+				value := toTenths(rank.Percentile(list, percent))
 				values = append(values, value, value-value%units.Second)
 			}
 		}
@@ -108,7 +109,7 @@ func typical(lists ...[]sim.Time) []sim.Time {
 
 func median(times []sim.Time) sim.Time {
 	slices.Sort(times)
-	return toTenths(percentile(times, 50))
+	return toTenths(rank.Percentile(times, 50))
 }
 
 func toTenths(t sim.Time) sim.Time {
