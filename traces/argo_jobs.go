@@ -32,7 +32,9 @@ type argoJob struct {
 // An attempt holds the times of one pod.
 type attempt struct{ created, scheduled, start, end sim.Stamp }
 
+// addWorkflows turns the Workflows of all files into jobs, once their Pods are attached.
 func (r *reader) addWorkflows(workflows []*kubeJob) error {
+	// releases holds the times at which a lock may have come free, for the nodes that have no Pod.
 	var releases []sim.Time
 	for _, k := range workflows {
 		releases = append(releases, k.workflow.closed.At)
@@ -287,71 +289,6 @@ func (r *reader) settleRetries(jobs []*argoJob) {
 	if limit > 0 && backoff > 0 {
 		r.hint("retry.backoff", backoff.String())
 	}
-}
-
-func (r *reader) settleLocks(jobs []*argoJob) {
-	var locks []lockID
-	takers, levels, cancels := map[lockID]int{}, map[string]int{}, map[string]int{}
-	for _, j := range jobs {
-		for _, id := range j.locks {
-			if takers[id]++; takers[id] == 1 {
-				locks = append(locks, id)
-			}
-		}
-		if len(j.locks) > 0 {
-			levels[j.nodes[0].level]++
-			cancels[j.from.workflow.shutdown]++
-		}
-	}
-	if len(locks) == 0 {
-		return
-	}
-	names, main := lockNames(locks), slices.IndexFunc(locks, func(id lockID) bool { return takers[id] == len(jobs) })
-	for i, id := range locks {
-		lock := Lock{Name: names[id], Main: i == main}
-		if id.configMap != "" {
-			lock.ConfigMap, lock.Key = id.configMap, id.name
-		}
-		r.Locks = append(r.Locks, lock)
-	}
-	for _, j := range jobs {
-		for _, id := range j.locks {
-			if main < 0 || id != locks[main] {
-				j.Details.Locks = append(j.Details.Locks, names[id])
-			}
-		}
-	}
-	// Where retries give the lock up, jobs without retries behave the same.
-	level := slices.MaxFunc([]string{"template", "workflow"}, func(a, b string) int { return levels[a] - levels[b] })
-	if level == "template" && levels["step"] > 0 {
-		level = "step"
-	}
-	r.hint("lock.level", level)
-	if cancels["Stop"] > cancels["Terminate"] {
-		r.hint("lock.cancel", "stop")
-	}
-}
-
-// lockNames gives each lock the shortest name that tells it from the others.
-func lockNames(locks []lockID) map[lockID]string {
-	forms := func(id lockID) [3]string {
-		kind := cmp.Or(id.configMap, "mutex")
-		return [3]string{cmp.Or(id.name, kind), kind + "/" + id.name, id.namespace + "/" + kind + "/" + id.name}
-	}
-	uses, names := map[string]int{}, map[lockID]string{}
-	for _, id := range locks {
-		for _, name := range forms(id) {
-			uses[name]++
-		}
-	}
-	for _, id := range locks {
-		for _, name := range forms(id) {
-			if names[id] = strings.Join(strings.Fields(name), "_"); uses[name] == 1 {
-				break
-			}
-		}
-	}
-	return names
 }
 
 // addArgoJob counts each of the job's nodes as a row.

@@ -10,7 +10,7 @@ type dialect struct {
 	format string
 	// signs lists sets of names. A header that has all of one set is of this dialect.
 	signs []string
-	// names come before the common ones.
+	// names come before the common ones. Those of noField are left unread.
 	names vocabulary
 	// recorded is set for exports, of which only jobs that ran to an end on a GPU are usable.
 	recorded bool
@@ -26,6 +26,7 @@ var slurmDialect = &dialect{
 		"alloctres", "tresalloc", "reqtres", "trespernode", "allocgres", "jobid alloccpus", "jobid nodelist",
 		"jobid nodelistreason", "jobidraw", "jobid nnodes", "jobid exitcode jobname",
 	},
+	// The names that end in _x are those of the public log of the Graham cluster.
 	names: newVocabulary([fieldCount]string{
 		noField:          "name job_name uid constraints total_cpu cpu_time user_cpu priority_x",
 		fieldDuration:    "elapsed_raw elapsed elapsed_time time time_used",

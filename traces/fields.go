@@ -14,7 +14,7 @@ import (
 // A field is the meaning of a column.
 type field uint8
 
-// The order matters: fields from fieldPods to fieldPodSets make a job's shape, and so on.
+// The order matters: isInstant, isShape and their like each test for a range.
 const (
 	noField field = iota
 	fieldID
@@ -78,6 +78,7 @@ func (f field) isShape() bool    { return f >= fieldPods && f <= fieldPodSets }
 func (f field) isOwner() bool    { return f >= fieldQueue && f <= fieldPriorityClass }
 
 // fieldNames gives each field's job CSV column, then its other names, best first.
+// A name whose values are not in the usual unit ends in its own, as in ":min".
 var fieldNames = [fieldCount]string{
 	fieldID:          "id job_id job job_unique_id job_id_raw job_number name job_name",
 	fieldPriority:    "priority prio",
@@ -238,28 +239,10 @@ func resourceNamed(name string) string {
 	return name
 }
 
-// outcomeWords maps each system's own words, as normalName writes them.
-var outcomeWords = func() map[string]sim.Outcome {
-	words := map[string]sim.Outcome{"unsubmitted": sim.Unsubmitted}
-	for outcome, list := range map[sim.Outcome]string{
-		sim.Pending:   "pending pd queued waiting requested requeuehold requeuefed resvdelhold specialexit",
-		sim.Running:   "running r inprogress suspended s completing cg configuring cf stopped signaling stageout",
-		sim.Succeeded: "succeeded success successful completed complete cd pass passed finished done ok neutral",
-		sim.Failed: "failed failure fail f error errored timeout timedout to nodefail nf bootfail bf outofmemory oom outofme " +
-			"deadline dl preempted pr evicted requeued rq resizing startupfailure",
-		sim.Cancelled: "cancelled canceled ca killed aborted terminated revoked",
-		sim.Rejected:  "rejected",
-	} {
-		for word := range strings.FieldsSeq(list) {
-			words[word] = outcome
-		}
+// perPod returns the field for each pod of a field that counts a job's total.
+func (f field) perPod() field {
+	if f >= fieldTotalGPU && f <= fieldTotalMemory {
+		return f - fieldTotalGPU + fieldGPU
 	}
-	return words
-}()
-
-// stateWord drops what Slurm adds to a state: "CANCELLED by 1001", "CANCELLED+".
-func stateWord(state string) string {
-	state, _, _ = strings.Cut(state, " by ")
-	state, _, _ = strings.Cut(state, ",")
-	return normalName(state)
+	return f
 }

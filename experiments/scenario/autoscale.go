@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -76,9 +77,7 @@ func (k *schedulerKeys) startingCounts() map[string]int {
 	counts := map[string]int{}
 	for i := range k.Nodes {
 		if p := &k.Nodes[i]; p.Autoscale != nil {
-			if counts[p.Name] = 0; p.Count != nil {
-				counts[p.Name] = *p.Count
-			}
+			counts[p.Name] = *cmp.Or(p.Count, new(0))
 		}
 	}
 	return counts

@@ -8,6 +8,9 @@ import (
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/keys"
 	"github.com/gpuqsim/gpuqsim/models/lock"
 	"github.com/gpuqsim/gpuqsim/models/preempt"
+	"github.com/gpuqsim/gpuqsim/models/quota"
+	"github.com/gpuqsim/gpuqsim/models/service"
+	"github.com/gpuqsim/gpuqsim/models/share"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -15,7 +18,7 @@ import (
 // formatVersion is the version of the scenario format that this program writes.
 const formatVersion = 1
 
-// config is a whole scenario. Each embedded struct holds the sections of one model.
+// config is a whole scenario. The order of its fields is that of a saved one.
 type config struct {
 	Version      int          `key:"version"`
 	Name         string       `key:"name"`
@@ -27,14 +30,15 @@ type config struct {
 	Include      []string     `key:"include"`
 	Workload     workloadKeys `key:"workload"`
 
-	Lock  *lock.Config `key:"lock"`
-	Retry sim.Retry    `key:"retry"`
-	quotaKeys
+	Lock  *lock.Config  `key:"lock"`
+	Retry sim.Retry     `key:"retry"`
+	Quota *quota.Config `key:"quota"`
 	schedulerKeys
-	Preemption preempt.Config `key:"preemption"`
-	Startup    sim.Startup    `key:"startup"`
-	serviceKeys
-	sharingKeys
+	Preemption preempt.Config   `key:"preemption"`
+	Startup    sim.Startup      `key:"startup"`
+	Services   []service.Config `key:"services"`
+	Windows    []service.Window `key:"windows"`
+	Sharing    *share.Config    `key:"sharing"`
 
 	Events     []eventKeys `key:"events"`
 	Starvation struct {

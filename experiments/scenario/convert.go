@@ -6,8 +6,12 @@ import (
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/keys"
+	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/kueue"
 	"github.com/gpuqsim/gpuqsim/traces"
 )
+
+// fromExport stands in place of a file and line for a setting that the jobs' export implies.
+const fromExport = "the export"
 
 // clusterFiles is the cluster's own configuration, as it was given.
 type clusterFiles struct {
@@ -36,7 +40,7 @@ type converter struct {
 
 var converters = []converter{
 	{isConfigMap, lockSettings, [][]string{{"lock", "limit"}}},
-	{isKueueObject, kueueSettings, [][]string{{"quota", "queues"}, {"quota", "cohorts"}, {"quota", "flavors"}}},
+	{kueue.Takes, kueueSettings, [][]string{{"quota", "queues"}, {"quota", "cohorts"}, {"quota", "flavors"}}},
 	{isNodeObject, schedulerSettings, [][]string{{"nodes"}, {"gpus"}}},
 }
 
@@ -49,7 +53,7 @@ func (f clusterFiles) convert() (conversion, error) {
 	var all conversion
 	for _, hint := range f.trace.Hints {
 		var err error
-		if all.settings, err = (Setting{Path: hint.Path, Value: hint.Value, where: "the export"}).apply(all.settings); err != nil {
+		if all.settings, err = (Setting{Path: hint.Path, Value: hint.Value, where: fromExport}).apply(all.settings); err != nil {
 			return all, err
 		}
 	}
@@ -96,4 +100,11 @@ func (f *clusterFiles) replaceWith(other clusterFiles) (replaced [][]string) {
 		return slices.ContainsFunc(other.texts, func(t textFile) bool { return t.kind == old.kind })
 	}), other.texts...)
 	return replaced
+}
+
+// lay puts the settings that came from a file over those so far.
+func (c *conversion) lay(settings any, file string, warnings []string) error {
+	tree, err := keys.Encode(settings, file)
+	c.settings, c.warnings = keys.Merge(c.settings, tree), append(c.warnings, warnings...)
+	return err
 }

@@ -27,7 +27,7 @@ func (e *event) errorf(format string, args ...any) error {
 func (s *Scenario) resolveEvents() ([]event, error) {
 	inOrder := slices.Clone(s.config.Events)
 	slices.SortStableFunc(inOrder, func(a, b eventKeys) int { return cmp.Compare(*a.At, *b.At) })
-	tree := without(without(s.given, "events"), "variants")
+	tree := keys.Without(keys.Without(s.given, "events"), "variants")
 	var events []event
 	for _, k := range inOrder {
 		settings, err := settingsOf(k.Set, "events", k.Name, "set")

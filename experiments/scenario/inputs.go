@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -151,26 +150,6 @@ func readAll(source *traces.Source) ([]byte, error) {
 	return text, nil
 }
 
-const scenarioKeys = `version|seed|replications|until|warmup|origin|include|workload|gpus|lock|retry|quota|scheduler|` +
-	`preemption|startup|services|windows|sharing|events|starvation|variants|expect|nodes`
-
-var (
-	objectKey   = regexp.MustCompile(`(?m)^(- )?["']?(apiVersion|kind|metadata|items|status|spec)["']?\s*:`)
-	blockStart  = regexp.MustCompile(`\A(\s*(#.*|---|%YAML.*)\r?\n)*\s*["']?([\w-]+)["']?[ \t]*:(\s|\z)`)
-	scenarioKey = regexp.MustCompile(`(?m)^["']?(` + scenarioKeys + `)["']?[ \t]*:(\s|\z)`)
-	flowStart   = regexp.MustCompile(`\A(\s*(#.*|---)\r?\n)*\s*\{\s*(["']?name["']?\s*:[^,]*,\s*)?["']?(` + scenarioKeys + `)["']?\s*:`)
-)
-
-// looksLikeScenario goes by the file's name only when no key is spelled right, so
-// that such a file is told of its unknown keys.
-func looksLikeScenario(path string, head []byte) bool {
-	if flowStart.Match(head) {
-		return true
-	}
-	isYAML := strings.HasSuffix(path, ".yaml") || strings.HasSuffix(path, ".yml")
-	return blockStart.Match(head) && !objectKey.Match(head) && (isYAML || scenarioKey.Match(head))
-}
-
 func (in *Inputs) addScenario(path string, text []byte, including []string) error {
 	name := path
 	if path == "-" {
@@ -201,7 +180,7 @@ func (in *Inputs) addScenario(path string, text []byte, including []string) erro
 		}
 		tree = keys.Merge(tree, keys.Nest([]string{"workload", "trace"}, files))
 	}
-	in.settings = keys.Merge(in.settings, without(tree, "include"))
+	in.settings = keys.Merge(in.settings, keys.Without(tree, "include"))
 	return nil
 }
 
@@ -217,19 +196,4 @@ func relativeTo(scenario string, list *keys.Node, path ...string) (*keys.Node, e
 		}
 	}
 	return keys.Encode(names, list.Where)
-}
-
-// without returns tree with the key at path removed.
-func without(tree *keys.Node, path ...string) *keys.Node {
-	if tree.Get(path...) == nil {
-		return tree
-	}
-	i := slices.Index(tree.Keys, path[0])
-	rest := &keys.Node{Kind: keys.Map, Keys: slices.Clone(tree.Keys), Items: slices.Clone(tree.Items), Where: tree.Where}
-	if len(path) > 1 {
-		rest.Items[i] = without(tree.Items[i], path[1:]...)
-	} else {
-		rest.Keys, rest.Items = slices.Delete(rest.Keys, i, i+1), slices.Delete(rest.Items, i, i+1)
-	}
-	return rest
 }

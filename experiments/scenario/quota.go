@@ -5,15 +5,7 @@ import (
 
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/kueue"
 	"github.com/gpuqsim/gpuqsim/models/quota"
-	"github.com/gpuqsim/gpuqsim/traces"
 )
-
-// quotaKeys holds the quota section.
-type quotaKeys struct {
-	Quota *quota.Config `key:"quota"`
-}
-
-func isKueueObject(o traces.Object) bool { return kueue.Takes(o) }
 
 func kueueSettings(f clusterFiles) (c conversion, err error) {
 	c.settings, c.warnings, err = kueue.Convert(f.objects)

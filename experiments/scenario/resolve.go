@@ -78,9 +78,9 @@ func (in *Inputs) gatherAgainst(overrides []Setting) (clusterFiles, *keys.Node, 
 		}
 	}
 	for _, path := range files.replaceWith(clusterFiles{texts: in.texts, objects: other.Objects}) {
-		written = without(written, path...)
+		written = keys.Without(written, path...)
 	}
-	return files, keys.Merge(written, without(in.settings, "workload", "trace")), nil
+	return files, keys.Merge(written, keys.Without(in.settings, "workload", "trace")), nil
 }
 
 // readTrace reads the files of jobs and objects, as the tree's workload says.

@@ -1,5 +1,14 @@
 // Package scenario turns a user's files (scenario YAML, Kueue manifests, Slurm's
-// configuration, traces) into runs of the simulator.
+// configuration, traces) into runs of the simulator, in three steps:
+//
+//  1. [Read] recognises the files, and gives [Inputs].
+//  2. [Inputs.Resolve] converts the cluster's own files to settings, lays scenario
+//     files and overrides over them, and checks the result: a [Scenario]. A sweep
+//     resolves the same Inputs many times.
+//  3. [Scenario.Jobs] and [Scenario.Config] give one replication's jobs and gates.
+//
+// [Load] takes the first two steps at once, and [Scenario.Run] the third and the run.
+// Settings travel as a tree that remembers each one's file and line; see internal/keys.
 package scenario
 
 import (
@@ -68,6 +77,12 @@ func (s *Scenario) Run(replication int) (*sim.Result, error) {
 func (s *Scenario) Given(path string) bool {
 	split, err := keys.SplitPath(path)
 	return err == nil && s.given.Get(split...) != nil
+}
+
+// Configured is like Given, but false for what was only guessed from the jobs' export.
+func (s *Scenario) Configured(path string) bool {
+	split, err := keys.SplitPath(path)
+	return err == nil && s.Given(path) && s.given.Get(split...).Where != fromExport
 }
 
 // Value returns the setting at path, defaults included, or "" if there is none.

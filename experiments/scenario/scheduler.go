@@ -155,3 +155,5 @@ func (k *schedulerKeys) checkChange(next *schedulerKeys, earlier []nodes.State) 
 	}
 	return next.checkQueuePools()
 }
+
+func (k *schedulerKeys) hasMachines() bool { return k.GPUs != nil || len(k.Nodes) > 0 }

@@ -7,12 +7,6 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
-// serviceKeys holds the services and windows sections.
-type serviceKeys struct {
-	Services []service.Config `key:"services"`
-	Windows  []service.Window `key:"windows"`
-}
-
 func serviceStage(b *build) error {
 	hasServices := func(e event) bool { return len(e.config.Services) > 0 }
 	if len(b.cfg.Services)+len(b.cfg.Windows) == 0 && !slices.ContainsFunc(b.events, hasServices) {
@@ -31,12 +25,12 @@ func serviceStage(b *build) error {
 }
 
 // lastFixed returns the latest time that a service or a window names.
-func (k *serviceKeys) lastFixed() (last sim.Time) {
-	for i := range k.Services {
-		last = max(last, k.Services[i].LastFixed())
+func (c *config) lastFixed() (last sim.Time) {
+	for i := range c.Services {
+		last = max(last, c.Services[i].LastFixed())
 	}
-	for i := range k.Windows {
-		last = max(last, k.Windows[i].Closes())
+	for i := range c.Windows {
+		last = max(last, c.Windows[i].Closes())
 	}
 	return last
 }

@@ -2,11 +2,6 @@ package scenario
 
 import "github.com/gpuqsim/gpuqsim/models/share"
 
-// sharingKeys holds the sharing section.
-type sharingKeys struct {
-	Sharing *share.Config `key:"sharing"`
-}
-
 func sharingStage(b *build) error {
 	if b.cfg.Sharing == nil {
 		return nil

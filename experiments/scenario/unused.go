@@ -49,8 +49,6 @@ func (c *config) unused() []string {
 	return r
 }
 
-func (k *schedulerKeys) hasMachines() bool { return k.GPUs != nil || len(k.Nodes) > 0 }
-
 func (r *remarks) ofLock(c *lock.Config) {
 	var usual lock.Config
 	usual.Defaults()

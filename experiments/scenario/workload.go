@@ -82,9 +82,3 @@ func (s *Scenario) WithJobs(trace *traces.Trace, w traces.Workload) *Scenario {
 	}
 	return &other
 }
-
-// Configured is like Given, but false for what was only guessed from the jobs' export.
-func (s *Scenario) Configured(path string) bool {
-	split, err := keys.SplitPath(path)
-	return err == nil && s.Given(path) && s.given.Get(split...).Where != "the export"
-}

@@ -112,37 +112,3 @@ func QuantityOf(name string, amount int64) Quantity {
 	}
 	return Quantity(amount) / 1000
 }
-
-// HumanAmount writes an amount with its resource for reading: "8 GPUs",
-// "1,024 MiB of example.com/gpu-memory".
-func HumanAmount(name string, amount int64) string {
-	const mebi, gibi = 1 << 20, 1 << 30
-	q := float64(QuantityOf(name, amount))
-	switch {
-	case name == GPU || name == CPU:
-		if q == 1 {
-			return "1 " + strings.ToUpper(name)
-		}
-		return HumanNumber(q) + " " + strings.ToUpper(name) + "s"
-	case q >= 32*gibi:
-		return HumanNumber(math.Round(q/gibi*10)/10) + " GiB of " + name
-	case q >= mebi:
-		return HumanNumber(math.Round(q/mebi)) + " MiB of " + name
-	}
-	return HumanNumber(q) + " " + name
-}
-
-// HumanNumber writes v with thousands separators and at most three decimals.
-func HumanNumber(v float64) string {
-	whole, fraction, _ := strings.Cut(strconv.FormatFloat(math.Abs(v), 'f', 3, 64), ".")
-	for i := len(whole) - 3; i > 0; i -= 3 {
-		whole = whole[:i] + "," + whole[i:]
-	}
-	if fraction = strings.TrimRight(fraction, "0"); fraction != "" {
-		whole += "." + fraction
-	}
-	if v < 0 && whole != "0" {
-		return "-" + whole
-	}
-	return whole
-}

@@ -1,5 +1,9 @@
 // Package units parses and prints the values that users write: durations,
 // quantities and distributions.
+//
+// A String method writes a value exactly, so that it reads back the same; the
+// Human functions round it for reading. [KeyError] and [Nearest] let any package
+// say which setting is wrong, and what may have been meant.
 package units
 
 import (
@@ -176,39 +180,13 @@ func (t Time) AppendSeconds(out []byte) []byte {
 	out = strconv.AppendInt(out, int64(t/Second), 10)
 	if t %= Second; t > 0 {
 		out = append(out, '.')
-		for place := Second / 10; t > 0; place /= 10 {
-			out = append(out, byte('0'+t/place))
-			t %= place
+		for t > 0 {
+			t *= 10
+			out = append(out, byte('0'+t/Second))
+			t %= Second
 		}
 	}
 	return out
-}
-
-// HumanSeconds rounds a number of seconds for reading: "16.1 s", "2.7 min", "3.2 d".
-func HumanSeconds(s float64) string {
-	size := math.Abs(s)
-	switch {
-	case size == 0:
-		return "0 s"
-	case size < 0.995:
-		return strconv.FormatFloat(s, 'f', 2, 64) + " s"
-	case size < 119.95:
-		return oneDecimal(s) + " s"
-	case size < 119.95*60:
-		return oneDecimal(s/60) + " min"
-	case size < 47.95*3600:
-		return oneDecimal(s/3600) + " h"
-	case size < 730*86400:
-		return oneDecimal(s/86400) + " d"
-	}
-	return oneDecimal(s/Year.Seconds()) + " y"
-}
-
-// Human rounds t for reading, as HumanSeconds does.
-func (t Time) Human() string { return HumanSeconds(t.Seconds()) }
-
-func oneDecimal(v float64) string {
-	return strings.TrimSuffix(strconv.FormatFloat(v, 'f', 1, 64), ".0")
 }
 
 // MarshalText implements encoding.TextMarshaler.
@@ -223,4 +201,13 @@ func (t Time) MarshalText() ([]byte, error) {
 func (t *Time) UnmarshalText(text []byte) (err error) {
 	*t, err = ParseTime(string(text))
 	return err
+}
+
+// NextTick returns the first multiple of period that is not before t, which must
+// not be negative. With a period of 0 every instant is a tick.
+func (t Time) NextTick(period Time) Time {
+	if period == 0 || t >= Never {
+		return min(t, Never)
+	}
+	return min((t+period-1)/period*period, Never)
 }

@@ -25,12 +25,3 @@ func (t *Timeout) UnmarshalText(text []byte) error {
 	}
 	return nil
 }
-
-// NextTick returns the first multiple of period that is not before t, which must
-// not be negative. With a period of 0 every instant is a tick.
-func (t Time) NextTick(period Time) Time {
-	if period == 0 || t >= Never {
-		return min(t, Never)
-	}
-	return min((t+period-1)/period*period, Never)
-}

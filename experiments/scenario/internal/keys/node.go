@@ -123,3 +123,18 @@ func (n *Node) Closest(path []string) *Node {
 	}
 	return n
 }
+
+// Without returns tree with the key at path removed.
+func Without(tree *Node, path ...string) *Node {
+	if tree.Get(path...) == nil {
+		return tree
+	}
+	i := slices.Index(tree.Keys, path[0])
+	rest := &Node{Kind: Map, Keys: slices.Clone(tree.Keys), Items: slices.Clone(tree.Items), Where: tree.Where}
+	if len(path) > 1 {
+		rest.Items[i] = Without(tree.Items[i], path[1:]...)
+	} else {
+		rest.Keys, rest.Items = slices.Delete(rest.Keys, i, i+1), slices.Delete(rest.Items, i, i+1)
+	}
+	return rest
+}

@@ -4,23 +4,12 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/keys"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/machines"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/slurmconf"
 	"github.com/gpuqsim/gpuqsim/models/batch"
 	"github.com/gpuqsim/gpuqsim/models/nodes"
 	"github.com/gpuqsim/gpuqsim/traces"
 )
-
-const machineList = "machine list"
-
-// schedulerFileKind names the kind of configuration that a file starts like, or "".
-func schedulerFileKind(head []byte) string {
-	if machines.IsList(head) {
-		return machineList
-	}
-	return slurmconf.Kind(head)
-}
 
 func isNodeObject(o traces.Object) bool { return o.Kind == "Node" }
 
@@ -67,13 +56,6 @@ func schedulerSettings(f clusterFiles) (conversion, error) {
 	}{listed.Pools, batch.Config{Queues: listed.Queues, Split: listed.Split}}
 	err := c.lay(&settings, source, listed.Warnings)
 	return c, err
-}
-
-// lay puts the settings that came from a file over those so far.
-func (c *conversion) lay(settings any, file string, warnings []string) error {
-	tree, err := keys.Encode(settings, file)
-	c.settings, c.warnings = keys.Merge(c.settings, tree), append(c.warnings, warnings...)
-	return err
 }
 
 // readIncluded reads a file that slurm.conf includes, which must be a plain one.

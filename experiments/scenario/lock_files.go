@@ -1,0 +1,114 @@
+package scenario
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/keys"
+	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/kueue"
+	"github.com/gpuqsim/gpuqsim/traces"
+)
+
+// isConfigMap leaves out the one in which Kueue keeps its own configuration.
+func isConfigMap(o traces.Object) bool { return o.Kind == "ConfigMap" && !kueue.Takes(o) }
+
+// A configEntry is one key of a ConfigMap.
+type configEntry struct {
+	configMap, key string
+	value          *keys.Node
+}
+
+// argoController is the ConfigMap of Argo's own settings, which are no semaphores.
+const argoController = "workflow-controller-configmap"
+
+// lockSettings sets each lock that the jobs take from its ConfigMap. Where the
+// jobs name no lock, a lone number in a ConfigMap is the limit.
+func lockSettings(f clusterFiles) (conversion, error) {
+	entries, err := configEntries(f.objects)
+	if err != nil {
+		return conversion{}, err
+	}
+	var c conversion
+	entries = c.takeControllerSettings(entries)
+	if len(f.trace.Locks) == 0 {
+		return c, c.setLoneLimit(entries)
+	}
+	c.setLock(keys.Text("none", fromExport), "limit")
+	for _, l := range f.trace.Locks {
+		limit := keys.Text("1", fromExport)
+		path := []string{"named", l.Name}
+		if l.Main {
+			path = []string{"limit"}
+		}
+		i := slices.IndexFunc(entries, func(e configEntry) bool { return e.configMap == l.ConfigMap && e.key == l.Key })
+		if i >= 0 {
+			limit = entries[i].value
+		} else if l.ConfigMap != "" {
+			c.warnings = append(c.warnings, fmt.Sprintf(
+				"no file gives the limit of semaphore %s/%s, which is 1 unless lock.%s is set; add the output of: kubectl get configmap %[1]s -o yaml",
+				l.ConfigMap, l.Key, keys.JoinPath(path)))
+		}
+		c.setLock(limit, path...)
+	}
+	return c, nil
+}
+
+func (c *conversion) setLock(value *keys.Node, path ...string) {
+	c.settings = keys.Merge(c.settings, keys.Nest(append([]string{"lock"}, path...), value))
+}
+
+func (c *conversion) takeControllerSettings(entries []configEntry) (rest []configEntry) {
+	for _, e := range entries {
+		switch {
+		case !strings.HasSuffix(e.configMap, argoController):
+			rest = append(rest, e)
+		case e.key == "parallelism":
+			c.setLock(e.value, "parallelism")
+		case slices.Contains([]string{"config", "namespaceParallelism", "resourceRateLimit", "initialDelay", "synchronization"}, e.key):
+			c.warnings = append(c.warnings, fmt.Sprintf("%s: the controller setting %s is not modelled", e.value.Where, e.key))
+		}
+	}
+	return rest
+}
+
+func (c *conversion) setLoneLimit(entries []configEntry) error {
+	var names []string
+	var limit *keys.Node
+	for _, e := range entries {
+		if _, err := strconv.Atoi(e.value.Text); err == nil {
+			names, limit = append(names, e.key), e.value
+		}
+	}
+	switch {
+	case len(names) > 1:
+		return limit.Errorf(nil, "the jobs name no semaphore, and this could be any of %s; keep one, or leave the file out and --set lock.limit=N", strings.Join(names, ", "))
+	case len(names) == 1:
+		c.setLock(limit, "limit")
+	case len(entries) > 0:
+		return entries[0].value.Errorf(nil, "ConfigMap %s holds no semaphore limit; one looks like gpu: \"1\"", entries[0].configMap)
+	}
+	return nil
+}
+
+func configEntries(objects []traces.Object) ([]configEntry, error) {
+	var entries []configEntry
+	for _, o := range objects {
+		where := fmt.Sprintf("%s:%d", o.File, o.Line)
+		var configMap struct {
+			Metadata struct{ Name string }
+			Data     map[string]any
+		}
+		if err := json.Unmarshal(o.JSON, &configMap); err != nil {
+			return nil, fmt.Errorf("%s: the ConfigMap needs a name and a map under data: %w", where, err)
+		}
+		for _, key := range slices.Sorted(maps.Keys(configMap.Data)) {
+			value := keys.Text(strings.TrimSpace(fmt.Sprint(configMap.Data[key])), where)
+			entries = append(entries, configEntry{configMap.Metadata.Name, key, value})
+		}
+	}
+	return entries, nil
+}

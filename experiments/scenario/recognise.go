@@ -1,0 +1,61 @@
+package scenario
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+
+	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/machines"
+	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/slurmconf"
+)
+
+const noBreakSpace = "\u00a0"
+
+var (
+	fenceLine  = regexp.MustCompile("(?m)^```\\w*[ \\t]*$")
+	yamlSpaces = regexp.MustCompile("(?m)^[ " + noBreakSpace + "]+|:" + noBreakSpace)
+)
+
+// tidy undoes what editors and web pages do to a configuration file: other line
+// ends, a Markdown fence, and no-break spaces. Lines keep their numbers.
+func tidy(text []byte, isYAML bool) []byte {
+	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("```")) {
+		text = fenceLine.ReplaceAll(text, nil)
+	}
+	plainSpaces := func(text []byte) []byte { return bytes.ReplaceAll(text, []byte(noBreakSpace), []byte(" ")) }
+	if isYAML && bytes.Contains(text, []byte(noBreakSpace)) {
+		return yamlSpaces.ReplaceAllFunc(text, plainSpaces) // one inside a name must stay
+	}
+	return plainSpaces(text)
+}
+
+const scenarioKeys = `version|seed|replications|until|warmup|origin|include|workload|gpus|lock|retry|quota|scheduler|` +
+	`preemption|startup|services|windows|sharing|events|starvation|variants|expect|nodes`
+
+var (
+	objectKey   = regexp.MustCompile(`(?m)^(- )?["']?(apiVersion|kind|metadata|items|status|spec)["']?\s*:`)
+	blockStart  = regexp.MustCompile(`\A(\s*(#.*|---|%YAML.*)\r?\n)*\s*["']?([\w-]+)["']?[ \t]*:(\s|\z)`)
+	scenarioKey = regexp.MustCompile(`(?m)^["']?(` + scenarioKeys + `)["']?[ \t]*:(\s|\z)`)
+	flowStart   = regexp.MustCompile(`\A(\s*(#.*|---)\r?\n)*\s*\{\s*(["']?name["']?\s*:[^,]*,\s*)?["']?(` + scenarioKeys + `)["']?\s*:`)
+)
+
+// looksLikeScenario goes by the file's name only when no key is spelled right, so
+// that such a file is told of its unknown keys.
+func looksLikeScenario(path string, head []byte) bool {
+	if flowStart.Match(head) {
+		return true
+	}
+	isYAML := strings.HasSuffix(path, ".yaml") || strings.HasSuffix(path, ".yml")
+	return blockStart.Match(head) && !objectKey.Match(head) && (isYAML || scenarioKey.Match(head))
+}
+
+const machineList = "machine list"
+
+// schedulerFileKind names the kind of configuration that a file starts like, or "".
+func schedulerFileKind(head []byte) string {
+	if machines.IsList(head) {
+		return machineList
+	}
+	return slurmconf.Kind(head)
+}
