@@ -28,8 +28,9 @@ type seat struct {
 // pack seats every job that it can, and notes the oldest that it cannot.
 func (s *Scaler) pack() {
 	for _, l := range s.lanes {
-		l.oldestUnseated = units.Never
-		s.offerNext(l)
+		if l.oldestUnseated = units.Never; l.unseated > 0 && !s.passOver(l) {
+			s.offerNext(l)
+		}
 	}
 	for len(s.order) > 0 {
 		c := s.order.pop()
@@ -51,6 +52,28 @@ func (s *Scaler) pack() {
 		}
 		l.passed = l.passed[:0]
 	}
+}
+
+// passOver does what packing a lane comes to when no machine has room for any of
+// its pods, as under most backlogs. It reports whether that is so.
+func (s *Scaler) passOver(l *lane) bool {
+	if len(l.needy) > maxPassed || slices.ContainsFunc(l.pools, func(p *pool) bool { return p.launching || p.roomy.len > 0 }) {
+		return false
+	}
+	oldest := units.Never
+	for _, listed := range l.needy {
+		c := listed.item
+		w := c.oldest()
+		if w == nil {
+			continue
+		}
+		if w.bumped || s.cluster.FitsAPod(c.demand) {
+			return false
+		}
+		oldest = min(oldest, w.since)
+	}
+	l.oldestUnseated = oldest
+	return true
 }
 
 // offerNext moves the class of a lane's next job from its needy ones to the order of packing.

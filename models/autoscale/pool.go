@@ -82,6 +82,7 @@ type machine struct {
 func (p *pool) configure(c *Config) {
 	known := p.sources
 	p.rules, p.sources, p.futile = c.rules(), nil, 0
+	p.scaler.anyEdge = p.scaler.anyEdge || p.edge
 	for _, supply := range p.supplies {
 		s := &source{shortAt: -1}
 		if i := slices.IndexFunc(known, func(s *source) bool { return s.name == supply.name }); i >= 0 {

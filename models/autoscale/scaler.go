@@ -18,6 +18,8 @@ type Scaler struct {
 	machines []*machine
 	timer    sim.Timer
 	passed   sim.Time
+	// anyEdge is whether a pool has had the edge trigger.
+	anyEdge bool
 
 	waiters sim.Table[waiter]
 	turns   int64
@@ -86,13 +88,17 @@ func (s *Scaler) machineOf(n *fleet.Node) *machine {
 func (s *Scaler) Pass() {
 	now, next := s.port.Now(), units.Never
 	for _, l := range s.lanes {
-		next = min(next, s.expire(l, now))
+		if l.waiters.len > 0 {
+			next = min(next, s.expire(l, now))
+		}
 	}
 	if s.pack(); s.untidy {
 		s.repack()
 	}
 	s.scan(now)
-	next = min(next, s.answerRequests(now))
+	if s.anyEdge {
+		next = min(next, s.answerRequests(now))
+	}
 	for _, p := range s.pools {
 		next = min(next, p.scaleDown(now))
 	}

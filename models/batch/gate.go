@@ -91,7 +91,9 @@ type Gate struct {
 	placed []*entry
 	// version changes with whatever is free. The classes' causes are as of attributed.
 	version, attributed uint64
-	capacity            int64
+	// switches and capacity are the cluster's, as last seen.
+	switches uint64
+	capacity int64
 
 	walk
 	handover
@@ -113,8 +115,10 @@ type policy struct {
 	byPriority bool
 	// plans is whether backfill looks at time limits.
 	plans bool
-	plan  *plan
-	slurm *slurm
+	// yields is whether a job that cannot start is of no concern to any other.
+	yields bool
+	plan   *plan
+	slurm  *slurm
 
 	recent [recentKinds]struct {
 		kind
@@ -160,10 +164,12 @@ func (g *Gate) configure() {
 	if g.setup.UnderQuota || g.scaler != nil {
 		fallback = "greedy"
 	}
-	backfill := backfills[cmp.Or(config.Backfill, fallback)]
+	name := cmp.Or(config.Backfill, fallback)
+	backfill := backfills[name]
 	g.policy = policy{
 		config: config, key: order.key, backfill: backfill.pass, plans: backfill.plans,
 		byPriority: order.byPriority && config.Ageing == 0,
+		yields:     name == "greedy" && order.ranker == nil && g.rule == nil,
 		placement:  fleet.PlacementNamed(config.Placement),
 		byKind:     map[kind]*lane{}, byKey: map[laneKey]*lane{}, byDemand: map[*fleet.Demand]*class{},
 		rows: map[rowKey]*lane{}, blends: map[string]*class{},
@@ -285,7 +291,7 @@ func (g *Gate) Leave(t *sim.Task, _ bool) {
 // Pass implements [sim.Gate].
 func (g *Gate) Pass() {
 	if g.scaler != nil {
-		g.version++ // it may have opened nodes
+		g.followScaler()
 	}
 	if len(g.pending) > 0 {
 		g.sendPending()
@@ -305,14 +311,22 @@ func (g *Gate) Pass() {
 	g.attribute()
 	if g.scaler != nil {
 		g.scaler.Pass()
-		g.version++
+		g.followScaler()
 		g.noteCapacity()
+	}
+}
+
+// followScaler takes note if the scaler has opened or closed nodes.
+func (g *Gate) followScaler() {
+	if switches := g.cluster.Switches(); switches != g.switches {
+		g.switches = switches
+		g.version++
 	}
 }
 
 // startAlone starts a job that has nobody to compete with, as most have not.
 func (g *Gate) startAlone() bool {
-	if len(g.lanes) > 0 || len(g.fresh) != 1 {
+	if len(g.fresh) != 1 || len(g.lanes) > 0 && (!g.yields || g.anyHope()) {
 		return false
 	}
 	e := g.fresh[0]

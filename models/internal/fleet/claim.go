@@ -85,19 +85,23 @@ func (n *Node) shareFor(fraction int64) int {
 // room returns how many pods, up to most, fit on the node.
 func (n *Node) room(need *Need, most int) int {
 	most = need.Within(n.free, most)
-	if need.fraction == 0 {
+	if need.fraction == 0 || most == 0 {
 		if need.cards*most > n.cards {
 			return n.cards / need.cards
 		}
 		return most
 	}
-	spare, perCard := 0, int(units.OneGPU/need.fraction)
+	spare := 0
 	for _, used := range n.shares {
-		if used > 0 {
+		if used > 0 && used+need.fraction <= units.OneGPU {
 			spare += int((units.OneGPU - used) / need.fraction)
 		}
 	}
+	if spare == 0 && n.cards == 0 {
+		return 0
+	}
 	// k pods take k*cards whole GPUs, and split one more for each perCard past the spare room.
+	perCard := int(units.OneGPU / need.fraction)
 	if need.cards > 0 {
 		most = min(most, n.cards/need.cards)
 	}

@@ -40,11 +40,13 @@ type Cluster struct {
 	sharing Set
 	// freeGPUs counts open nodes only; gpus also those that are closed but busy.
 	freeGPUs, gpus int64
+	switches       uint64
 
-	zones   []*zone
-	demands map[string]*Demand
-	runs    []run
-	trial   []Claim
+	zones    []*zone
+	demands  map[string]*Demand
+	runs     []run
+	trial    []Claim
+	anywhere Filter
 }
 
 // A Pool is the nodes of one [Config].
@@ -237,6 +239,7 @@ func (c *Cluster) SetOpen(n *Node, open bool) {
 	}
 	p, sign := n.Pool, int64(-1)
 	c.settle(p)
+	c.switches++
 	if n.open = open; open {
 		sign = 1
 		c.reindex(n, -1, n.cards)
@@ -253,6 +256,9 @@ func (c *Cluster) SetOpen(n *Node, open bool) {
 	c.freeGPUs += sign * n.free[0]
 	c.tidy(n)
 }
+
+// Switches returns how often a node has been opened or closed.
+func (c *Cluster) Switches() uint64 { return c.switches }
 
 // Remove closes a node, and takes it away as soon as it has no job.
 func (c *Cluster) Remove(n *Node) {

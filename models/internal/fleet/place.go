@@ -84,6 +84,17 @@ func (c *Cluster) Fits(d *Demand, f *Filter) bool {
 	return fits
 }
 
+// FitsAPod reports whether some node may have room for one of a job's pods. It goes by GPUs alone.
+func (c *Cluster) FitsAPod(d *Demand) bool {
+	for i := range d.Needs {
+		s := search{c, d, &d.Needs[i], &c.anywhere}
+		if s.need.Amounts[0] <= c.FreeGPUs() && s.next(0, s.lowest(), false) != nil {
+			return true
+		}
+	}
+	return false
+}
+
 // Scattered reports whether the nodes that a job may use have enough free in total.
 func (c *Cluster) Scattered(d *Demand) bool {
 	if c.whole != nil || d.GPUs > c.freeGPUs {
