@@ -36,6 +36,8 @@ type podNode struct {
 	waitsInside bool
 	// holds is set if it has its lock at the export, and foreseen if Argo has no node for it yet.
 	holds, foreseen bool
+	// asksMore is set if its template does not tell all that its Pod asks for.
+	asksMore bool
 	// metered is its run time going by the resources that Argo billed, or 0.
 	metered sim.Time
 	shape   *sim.Shape

@@ -75,10 +75,8 @@ func (g *nodeGraph) addPod(c *catalog, id string, n *kube.Node) error {
 	}
 	g.findLocks(p, n)
 	p.holds = g.w.Holds(id)
-	spec := kube.PodSpec{}
-	if t := g.w.TemplateOf(n); t != nil {
-		spec.Placement, spec.Containers = t.Placement, []kube.Container{*cmp.Or(t.Container, t.Script, &kube.Container{})}
-	}
+	var spec kube.PodSpec
+	spec, p.asksMore = g.w.PodOf(n)
 	set, err := podSetOf(&spec, 1)
 	if err == nil {
 		p.shape, err = c.shape(set)

@@ -2,6 +2,7 @@ package traces
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,7 +47,13 @@ func (r *reader) addWorkflows(workflows []*kubeJob) error {
 	}
 	slices.Sort(releases)
 	var jobs []*argoJob
+	links := 0
 	for _, k := range workflows {
+		for _, n := range k.workflow.nodes {
+			if links += len(n.before); links > maxLinks {
+				return fmt.Errorf("%s: %w; export fewer Workflows", r.where(k.at), errTooManyLinks)
+			}
+		}
 		r.files[k.at.file].skip("not a Pod", k.workflow.otherNodes)
 		steps := jobsOfWorkflow(k)
 		for _, j := range steps {
@@ -194,6 +201,9 @@ func (r *reader) timeArgoJob(j *argoJob, releases []sim.Time) {
 		// The controller stops a pod on a visit, and sees it gone only on the next. Cut to
 		// the second, the exit would seem to come before that visit and free the slot early.
 		j.Duration += units.Second
+	}
+	if h.Outcome == sim.Cancelled {
+		f.note("a step that was stopped while running keeps the time that it ran, and counts as succeeded except in replay")
 	}
 }
 

@@ -64,6 +64,7 @@ func FuzzReadSlurm(f *testing.F) {
 		"1.0|a|||10|10|20|30|0:10||FAILED||\n2_[1-9:2%2]|a|u|p|10|Unknown|Unknown|Unknown|0:00|UNLIMITED|PENDING|gres/gpu=1|\n"
 	fuzzRead(f, sacctHeader+rows, strings.ReplaceAll(sacctHeader+rows, "|", ","),
 		"JobID Submit Start End  AllocTRES\n----- ------ ----- --- ----------\n    1     10    20  30 gres/gpu=1\n",
+		"JOBID|SUBMIT_TIME|START_TIME|STATE|TRES_ALLOC|DEPENDENCY\n1_[1-3]|10|N/A|PENDING|gres/gpu=1|\n2_[2-4%2]|10|N/A|PENDING|gres/gpu=1|aftercorr:1_*,afterok:1_2\n",
 		"JobId=1 UserId=u(1) JobState=COMPLETED StartTime=20 EndTime=30 NodeList=n Tres=gres/gpu=1 SubmitTime=10\n",
 		`{"jobs":[{"job_id":1,"array":{"job_id":1,"task":"0x6"},"time":{"submission":9,"start":10,"end":20,"limit":{"set":true,"number":5}},`+
 			`"state":{"current":["FAILED"]},"tres":{"allocated":[{"type":"gres","name":"gpu","count":2}]}}]}`)
@@ -77,4 +78,26 @@ func FuzzReadObjects(f *testing.F) {
 			`{"name":"s","steps":[[{"name":"x","template":"p"}],[{"name":"y","template":"d"}]]}]},`+
 			`"status":{"nodes":{"w":{"name":"w","type":"DAG","templateName":"d","phase":"Running"}}}}`,
 		"kind: List\nitems:\n- &a {kind: Node, metadata: {name: n}}\n- {<<: *a, kind: Pod}\n")
+}
+
+// FuzzReadOptions holds that no --map, --columns or --zone loses a row unreported, or gives a time out of range.
+func FuzzReadOptions(f *testing.F) {
+	f.Add("duration", "took:min", "", "Europe/Oslo")
+	f.Add("cards", "total_gpu", "id,submit:ms,start,took,cards", "+02:00")
+	f.Add("submit", "n:excel", "n|x|y|z|gpu", "")
+	f.Fuzz(func(t *testing.T, ours, theirs, columns, zone string) {
+		opts := Options{Map: map[string]string{ours: theirs}, Columns: strings.Fields(columns), Zone: zone}
+		trace, err := readTexts(opts, "n,submit,start,took,cards\n46000,2026-03-02 10:00,2026-03-02 10:05,5,2\n46001,2026-03-02 11:00,,7.5,1\n")
+		if err != nil {
+			return
+		}
+		if trace.Files[0].Rows < 2 {
+			t.Fatal(trace.Files[0])
+		}
+		for _, j := range trace.Jobs {
+			if j.Submit < 0 || max(j.Submit, j.Duration, j.Limit) > units.MaxTime || j.Shape.GPUs() < 0 {
+				t.Fatalf("job %+v", j)
+			}
+		}
+	})
 }

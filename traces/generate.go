@@ -3,6 +3,7 @@ package traces
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -46,6 +47,9 @@ func generateAll(generators []Generator, p pace, random sim.Stream) ([]sim.Job, 
 	if err := checkGeneratedIDs(batches); err != nil {
 		return nil, err
 	}
+	if err := checkGeneratorCycle(generators); err != nil {
+		return nil, err
+	}
 	var shared catalog
 	jobs := make([]sim.Job, 0, total)
 	for i := range batches {
@@ -73,7 +77,7 @@ type generated struct {
 // arrivals returns the submit time of each job, of which there may be room at most.
 func (b *generated) arrivals(p pace, room int) ([]sim.Time, error) {
 	first := b.At.Quantile(b.random.Key("at").Uniform(0))
-	count, end := room+1, units.Never
+	count, end := room+1, units.Never // without a count, one job past the room shows that there are too many
 	if b.Count != nil {
 		count = *b.Count
 	} else if p.until > 0 {
@@ -89,6 +93,7 @@ func (b *generated) arrivals(p pace, room int) ([]sim.Time, error) {
 	switch {
 	case b.Count == nil && end == units.Never:
 		return nil, errors.New("its arrivals would never stop; give it a count, or set until")
+	// Where the mean rate is far too high, say so before any job is made.
 	case count > room && (b.Count != nil || float64(end-first)/float64(b.Every.Mean())*p.load > 2*float64(room)):
 		return nil, tooMany
 	}
@@ -151,6 +156,27 @@ func checkGeneratedIDs(batches []generated) error {
 	return nil
 }
 
+// checkGeneratorCycle refuses generators that wait for each other.
+func checkGeneratorCycle(generators []Generator) error {
+	before := make([][]int, len(generators))
+	for i := range generators {
+		for _, name := range splitNames(generators[i].After) {
+			if other := slices.IndexFunc(generators, func(g Generator) bool { return g.Name == name }); other >= 0 {
+				before[i] = append(before[i], other)
+			}
+		}
+	}
+	switch cycle := findCycle(before); len(cycle) {
+	case 0:
+		return nil
+	case 1:
+		return generators[cycle[0]].fault(errors.New("its jobs are after themselves; name another generator or job"))
+	default:
+		return generators[cycle[0]].fault(fmt.Errorf("its jobs are after those of %q, which in turn wait for them; remove one after", generators[cycle[1]].Name))
+	}
+}
+
+// dependencies returns the ids that each of the generator's jobs is after.
 func (b *generated) dependencies(all []generated) ([]string, error) {
 	var after []string
 	for _, name := range splitNames(b.After) {
@@ -159,9 +185,6 @@ func (b *generated) dependencies(all []generated) ([]string, error) {
 			if all[i].Name == name {
 				ids = all[i].ids
 			}
-		}
-		if name == b.Name {
-			return nil, errors.New("its jobs are after themselves; name another generator or job")
 		}
 		if after = append(after, ids...); len(after)*len(b.ids) > maxMadeJobs {
 			return nil, fmt.Errorf("after makes more than the limit of %s links; put one short job between the two groups", units.HumanNumber(maxMadeJobs))
@@ -225,7 +248,7 @@ func (b *generated) owners(shared *catalog) func(n int) *sim.Owner {
 
 func (b *generated) details(after []string) func(n int, duration sim.Time) *sim.Details {
 	locks := splitNames(b.Locks)
-	if len(after)+len(locks) == 0 && b.Cancel == nil && b.Hold.Mean() == 0 {
+	if len(after)+len(locks) == 0 && b.Cancel == nil && b.Hold.Mean() == 0 && !b.Hold.Random() {
 		return func(int, sim.Time) *sim.Details { return nil }
 	}
 	holds, cancels := b.random.Key("hold"), b.random.Key("cancel")

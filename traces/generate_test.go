@@ -143,11 +143,14 @@ func TestGenerateRefuses(t *testing.T) {
 		"weekly: give 7":          func(g *Generator) { g.Every, g.Weekly = delayOf("1s"), []float64{1, 2} },
 		"hold: it is the last":    func(g *Generator) { g.Hold = *delayOf("2m") },
 		"after themselves":        func(g *Generator) { g.After = []string{"a"} },
+		"which in turn wait":      func(g *Generator) { g.Name, g.After = "c", []string{"b-2"} },
+		"no job arrives":          func(g *Generator) { g.At, g.Until = *delayOf("2h"), units.Hour },
+		"from 0 to 10000":         func(g *Generator) { g.Fails = "10001" },
 		"also makes a job of thi": func(g *Generator) { g.Name = "b" },
 	} {
 		g := Generator{Name: "a", Count: new(3), Duration: delayOf("1m")}
 		change(&g)
-		_, err := generateAll([]Generator{g, {Name: "b-2", Count: new(1), Duration: delayOf("1m")}}, pace{load: 1}, 0)
+		_, err := generateAll([]Generator{g, {Name: "b-2", Count: new(1), Duration: delayOf("1m"), After: []string{"c"}}}, pace{load: 1}, 0)
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}

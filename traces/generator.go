@@ -97,6 +97,8 @@ func (r *recipe) checkTimes() (err error) {
 		return units.BadKey("count", "%d is outside the limits of 0 to %s jobs", *r.Count, units.HumanNumber(maxMadeJobs))
 	case r.Count == nil && (r.Every == nil || r.Every.Mean() == 0):
 		return errors.New("it does not say how many jobs come; add count, or a gap above 0s in every")
+	case r.Until > 0 && !r.At.Random() && r.At.Mean() >= r.Until:
+		return units.BadKey("until", "it counts from second 0, so no job arrives; make it later than at (%s)", &r.At)
 	case r.Every == nil && len(r.Daily)+len(r.Weekly) > 0:
 		return errors.New("daily and weekly vary the gap between arrivals, so they need every")
 	case !r.Hold.Random() && !r.Duration.Random() && r.Hold.Mean() > r.Duration.Mean():
@@ -117,7 +119,7 @@ func (r *recipe) parseNumbers() error {
 		{"burst", r.Burst, &r.burst, 1, 1, maxMadeJobs},
 		{"pods", r.Pods, &r.pods, 1, 1, maxPods},
 		{"priority", r.Priority, &r.priority, 0, math.MinInt32, math.MaxInt32},
-		{"fails", r.Fails, &r.fails, 0, 0, math.MaxInt32},
+		{"fails", r.Fails, &r.fails, 0, 0, maxFails},
 	} {
 		*column.into = constantDraw(column.absent)
 		if column.text == "" {

@@ -26,6 +26,8 @@ type kubeJob struct {
 	latest sim.Stamp
 
 	hasPriority bool
+	// runtimeClass is that of a template whose overhead only the cluster knows.
+	runtimeClass string
 	// node is a Pod's key among Argo's nodes; main holds the times of its main container.
 	node               string
 	mainStart, mainEnd sim.Stamp
@@ -46,8 +48,10 @@ func objectKey(uid, kind, namespace, name string) string {
 	return cmp.Or(uid, kind+"/"+namespace) + "/" + name
 }
 
+var formatOfKind = map[string]string{"Pod": "Kubernetes Pods", "Job": "Kubernetes Jobs", "Workload": "Kueue Workloads", "Workflow": "Argo Workflows"}
+
 func (r *reader) newKubeJob(f *input, it *stream.Item, kind string, meta *kube.Meta) *kubeJob {
-	f.holds(map[string]string{"Pod": "Kubernetes Pods", "Job": "Kubernetes Jobs", "Workload": "Kueue Workloads", "Workflow": "Argo Workflows"}[kind])
+	f.holds(formatOfKind[kind])
 	f.dated, f.parser.Zoned = true, true
 	k := &kubeJob{at: f.at(it.Line), kind: kind, key: objectKey(meta.UID, kind, meta.Namespace, meta.Name), latest: meta.CreationTimestamp.Stamp()}
 	k.Job = sim.Job{ID: meta.Name, Submit: k.latest.At, Duration: unknown, Details: &sim.Details{}}
@@ -154,6 +158,7 @@ func (r *reader) readJob(f *input, it *stream.Item) error {
 		return err
 	}
 	r.warnOfKueueFeatures(f, it.JSON)
+	k.runtimeClass = spec.Template.UnknownOverhead()
 	h := &k.Details.Recorded
 	k.Limit, k.latest = seconds(spec.ActiveDeadlineSeconds), kube.Later(k.latest, status.Conditions.Latest())
 	complete, _ := status.Conditions.Since("Complete")
@@ -185,8 +190,7 @@ func (r *reader) readWorkload(f *input, it *stream.Item) error {
 	r.warnOfKueueFeatures(f, it.JSON)
 	r.kube.learnRoute(localQueue{w.Metadata.Namespace, spec.QueueName}, route{w.Status.Admission.ClusterQueue, k.at})
 	h := &k.Details.Recorded
-	var err error
-	if k.Shape, h.Flavor, err = r.workloadShape(&w); err != nil {
+	if err := r.setWorkloadShape(k, &w); err != nil {
 		return err
 	}
 	for _, e := range w.Status.SchedulingStats.Evictions {
@@ -210,8 +214,8 @@ func (r *reader) readWorkload(f *input, it *stream.Item) error {
 	return r.hold(k)
 }
 
-// workloadShape prefers the totals that Kueue counted, which include defaults that a template lacks.
-func (r *reader) workloadShape(w *kube.Workload) (shape *sim.Shape, flavor string, err error) {
+// setWorkloadShape prefers the totals that Kueue counted, which include defaults that a template lacks.
+func (r *reader) setWorkloadShape(k *kubeJob, w *kube.Workload) (err error) {
 	type usage struct {
 		count  *int32
 		totals kube.Resources
@@ -237,17 +241,20 @@ func (r *reader) workloadShape(w *kube.Workload) (shape *sim.Shape, flavor strin
 		set, err := podSetOf(&from.Template.Spec, pods)
 		if err == nil && len(used.totals) > 0 {
 			set.Requests, err = sharesOf(used.totals, int64(pods))
+		} else {
+			k.runtimeClass = cmp.Or(k.runtimeClass, from.Template.UnknownOverhead())
 		}
 		if err != nil {
-			return nil, "", err
+			return err
 		}
 		sets = append(sets, set)
 	}
 	if len(sets) == 0 {
 		sets = []sim.PodSet{{Pods: 1}}
 	}
-	shape, err = r.shape(sets...)
-	return shape, strings.Join(slices.Sorted(maps.Keys(flavors)), "+"), err
+	k.Details.Recorded.Flavor = strings.Join(slices.Sorted(maps.Keys(flavors)), "+")
+	k.Shape, err = r.shape(sets...)
+	return err
 }
 
 func sharesOf(totals kube.Resources, pods int64) ([]sim.Request, error) {

@@ -28,15 +28,15 @@ func (r *reader) joinKubernetes() error {
 		if value, known := priorities[k.Owner.PriorityClass]; known && !k.hasPriority {
 			k.Priority = value
 		}
-		switch {
-		case k.partOf != nil:
+		if k.partOf != nil {
 			f.skip(joinedTo+k.partOf.kind, 1)
-		case k.workflow != nil:
+			continue
+		}
+		r.warnOfUnknownRequests(f, k)
+		if k.workflow != nil {
 			workflows = append(workflows, k)
-		default:
-			if err := r.addKubeJob(f, k); err != nil {
-				return err
-			}
+		} else if err := r.addKubeJob(f, k); err != nil {
+			return err
 		}
 	}
 	return r.addWorkflows(workflows)
@@ -96,10 +96,10 @@ func (o *kubeObjects) attachPods() {
 func (o *kubeObjects) findWholes() {
 	workloadOf := map[string]*kubeJob{}
 	for _, k := range o.all {
+		if k.kind != "Workload" {
+			continue
+		}
 		for _, owner := range k.owners {
-			if k.kind != "Workload" {
-				break
-			}
 			workloadOf[owner] = k
 			if pod := o.byKey[owner]; pod != nil && pod.partOf != nil {
 				k.partOf, pod.Owner = pod.partOf, k.Owner

@@ -247,3 +247,39 @@ func TestArgoWorkflowWaitingForItsLock(t *testing.T) {
 		"spec": {"priority": 3, "synchronization": {"mutexes": [{"name": "m"}]}}, "status": {"phase": "Pending"}}`)
 	wantJobs(t, trace.Unfinished, "id,submit,duration,pods,gpu,priority,outcome", "w,0,,1,1,3,pending")
 }
+
+func TestWhatAnExportLeavesOpenIsNamed(t *testing.T) {
+	kata := func(object string) string {
+		return strings.Replace(object, `{"containers"`, `{"runtimeClassName": "kata", "containers"`, 1)
+	}
+	withStatus := func(status string) string {
+		return strings.Replace(workloadJSON("w", "", 1, 9), `"status": {`, `"status": {`+status+",", 1)
+	}
+	step := func(template string) string {
+		return strings.Replace(pipelineJSON(""), `"name": "cpu", "container": {}`, `"name": "cpu", `+template, 1)
+	}
+	for name, c := range map[string]struct{ export, want string }{
+		"a Job's runtime class":      {kata(jobJSON("j")), `runtimeClassName "kata"`},
+		"a Workload's runtime class": {kata(workloadJSON("w", "", 1, 9)), `runtimeClassName "kata"`},
+		"Kueue's own totals":         {kata(withStatus(`"resourceRequests": [{"name": "main", "resources": {"cpu": 4}}]`)), ""},
+		"a Pod, which has it all":    {kata(podJSON("p", "", 1, 2, 3, 4)), ""},
+		"indented admission checks":  {withStatus("\"admissionChecks\": [\n    {\"name\": \"a\"}\n]"), "admissionChecks"},
+		"a plain step":               {pipelineJSON(""), ""},
+		"a patched step":             {step(`"container": {}, "podSpecPatch": "{}"`), "podSpecPatch"},
+		"a step with a parameter":    {step(`"container": {"resources": {"limits": {"nvidia.com/gpu": "{{inputs.parameters.n}}"}}}`), "a parameter"},
+	} {
+		if got := strings.Join(mustRead(t, c.export).Warnings, "\n"); !strings.Contains(got, c.want) || c.want == "" && got != "" {
+			t.Errorf("%s: the warnings are %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestArgoStepsTakeTheWorkflowsPlacement(t *testing.T) {
+	export := pipelineJSON(`"nodeSelector": {"pool": "any"}, "tolerations": [{"key": "gpu"}],`)
+	trace := mustRead(t, strings.Replace(export, `"name": "gpu",`, `"name": "gpu", "nodeSelector": {"pool": "a100"},`, 1))
+	for id, pool := range map[string]string{"w.prepare": "any", "w.train": "a100"} {
+		if c := jobNamed(t, trace.Jobs, id).Shape.Constraints; c == nil || c.NodeSelector["pool"] != pool || len(c.Tolerations) != 1 {
+			t.Errorf("%s has the constraints %+v", id, c)
+		}
+	}
+}

@@ -14,6 +14,12 @@ import (
 // maxFails bounds the failed attempts of one job.
 const maxFails = 10_000
 
+// maxLinks bounds the dependencies that an export's few words may stand for, as
+// when each task of one array waits for all of another.
+const maxLinks = 20_000_000
+
+var errTooManyLinks = fmt.Errorf("the jobs wait for each other in more than %d million pairs", maxLinks/1_000_000)
+
 // A row holds the cells of one line, parsed.
 type row struct {
 	// present has a bit for each field that has a value.
@@ -191,6 +197,20 @@ func (p *rowParser) id() string {
 		return p.rowNumber()
 	}
 	return p.text(p.texts[fieldID])
+}
+
+// openRow parses a row, and returns its job without details. A row with no submit time is counted as skipped.
+func (p *rowParser) openRow(cells [][]byte) (job sim.Job, usable bool, err error) {
+	if err = p.parse(cells); err != nil {
+		return job, false, err
+	}
+	if p.numbered++; !p.has(fieldSubmit) {
+		p.f.skip(noSubmit, 1)
+		return job, false, nil
+	}
+	job, err = p.job(cells)
+	job.ID = p.id()
+	return job, err == nil, err
 }
 
 // job returns the row's job, but for its id and details.

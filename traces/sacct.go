@@ -187,21 +187,13 @@ func (p *rowParser) addSlurmRow(cells [][]byte, at place) error {
 		p.f.skip("step", 1)
 		return nil
 	}
-	if err := p.parse(cells); err != nil {
+	job, usable, err := p.openRow(cells)
+	if !usable {
 		return err
 	}
-	if p.numbered++; !p.has(fieldSubmit) {
-		p.f.skip(noSubmit, 1)
-		return nil
-	}
-	job, err := p.job(cells)
-	if err == nil {
-		job.Details, err = p.detailsOf(&job)
-	}
-	if err != nil {
+	if job.Details, err = p.detailsOf(&job); err != nil {
 		return err
 	}
-	job.ID = p.id()
 	h, state := &job.Details.Recorded, p.state()
 	if job.Duration >= 0 && p.of[fieldStart] == nil && h.End.Known {
 		h.Start = sim.At(h.End.At - job.Duration)

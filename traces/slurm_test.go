@@ -1,6 +1,7 @@
 package traces
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -133,4 +134,33 @@ func TestParseTRES(t *testing.T) {
 			t.Errorf("%s gives %+v, %v", list, got, err)
 		}
 	}
+}
+
+func TestSlurmDependencies(t *testing.T) {
+	queue := func(first, second, dependency string) string {
+		return "JOBID|SUBMIT_TIME|START_TIME|STATE|TRES_ALLOC|DEPENDENCY\n" +
+			first + "|10|N/A|PENDING|gres/gpu=1|(null)\n" + second + "|10|N/A|PENDING|gres/gpu=1|" + dependency + "(unfulfilled)\n"
+	}
+	for _, c := range []struct{ first, second, dependency, want string }{
+		{"1_[1-2]", "2_[1-2]", "afterok:1_*", "[] [] [1_1 1_2] [1_1 1_2]"},
+		{"1_[2-3]", "2_[1-3]", "aftercorr:1_*", "[] [] [] [1_2] [1_3]"},
+		{"1_[1-2]", "2_[1-2%1]", "aftercorr:1_*", "[] [] [1_1] [2_1 1_2]"},
+		{"1_[1-2]", "2_2", "aftercorr:1_*", "[] [] [1_2]"},
+		{"1", "2_[1-2]", "aftercorr:1", "[] [1] [1]"},
+		{"1", "2", "afternotok:1", "[] [1] warned"},
+	} {
+		trace := mustRead(t, queue(c.first, c.second, c.dependency))
+		var got []string
+		for _, j := range trace.Unfinished {
+			got = append(got, fmt.Sprint(j.Details.After))
+		}
+		if len(trace.Warnings) > 0 {
+			got = append(got, "warned")
+		}
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+	_, err := readTexts(Options{}, queue("1_[1-50000]", "2_[1-50000]", "afterok:1_*"))
+	wantError(t, err, "a:3:", "20 million pairs")
 }

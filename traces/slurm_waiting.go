@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gpuqsim/gpuqsim/sim"
 )
 
 // maxArrayTasks bounds the waiting tasks that rows such as 12_[1-500] stand for, all together.
@@ -16,6 +18,8 @@ var (
 	arrayRow   = regexp.MustCompile(`^([0-9]+)_\[([-0-9,:]+)(?:%([0-9]{1,7}))?\]$`)
 	arrayRange = regexp.MustCompile(`^([0-9]{1,8})(?:-([0-9]{1,8})(?::([0-9]{1,8}))?)?$`)
 	awaitedID  = regexp.MustCompile(`:([0-9]+(?:_[0-9]+)?)`)
+	// otherDependency finds the kinds that do not wait for the end of every job that they name.
+	otherDependency = regexp.MustCompile(`after:|afternotok:|singleton|\?`)
 )
 
 // A slurmQueue adds the jobs that have not ended, each after those that it waits for.
@@ -23,7 +27,8 @@ type slurmQueue struct {
 	*reader
 	// added gives, for the id of a job or of a whole array, the ids added so far.
 	added map[string][]string
-	tasks int
+	// tasks and links count towards their limits.
+	tasks, links int
 }
 
 func (r *reader) addWaiting(runs []*slurmRun) error {
@@ -33,9 +38,12 @@ func (r *reader) addWaiting(runs []*slurmRun) error {
 	})
 	q := slurmQueue{reader: r, added: map[string][]string{}}
 	for _, run := range runs {
-		for _, match := range awaitedID.FindAllStringSubmatch(*cmp.Or(run.dependency, new("")), 100) {
-			run.Details.After = slices.Concat(run.Details.After, q.added[match[1]])
+		dependency := *cmp.Or(run.dependency, new(""))
+		if otherDependency.MatchString(dependency) {
+			r.warnf("%s: dependencies with after, afternotok, singleton or ? are not modelled; such a job waits until all whose ids it names have ended", r.files[run.at.file].Name)
 		}
+		_, task, _ := strings.Cut(run.ID, "_")
+		run.Details.After = append(run.Details.After, q.awaited(dependency, task)...)
 		before := len(r.Unfinished)
 		if err := r.addRecorded(run.at, &run.Job, false); err != nil {
 			return err
@@ -53,21 +61,47 @@ func (r *reader) addWaiting(runs []*slurmRun) error {
 		if strings.Contains(run.ID, "[") {
 			r.warnf("%s: some lists of array tasks are cut short, and count as one job each; export with SLURM_BITSTR_LEN=0", r.files[run.at.file].Name)
 		}
-		q.remember(run.ID)
+		if err := q.remember(&run.Job); err != nil {
+			return fmt.Errorf("%s: %w", r.where(run.at), err)
+		}
 	}
 	return nil
 }
 
-func (q *slurmQueue) remember(id string) {
-	q.added[id] = []string{id}
-	if array, _, isTask := strings.Cut(id, "_"); isTask {
-		q.added[array] = append(q.added[array], id)
+// awaited returns the jobs that a dependency such as afterok:12:13_* makes one task wait for.
+func (q *slurmQueue) awaited(dependency, task string) (ids []string) {
+	for clause := range strings.SplitSeq(dependency, ",") {
+		for _, match := range awaitedID.FindAllStringSubmatch(clause, -1) {
+			id := match[1]
+			// Under aftercorr it waits only for the task of its own number.
+			isArray := !slices.Equal(q.added[id], []string{id})
+			if isArray && task != "" && strings.HasPrefix(clause, "aftercorr:") {
+				id += "_" + task
+			}
+			if ids = append(ids, q.added[id]...); len(ids) > maxLinks {
+				return ids // remember refuses it
+			}
+		}
 	}
+	return ids
+}
+
+// remember lets later jobs wait for this one.
+func (q *slurmQueue) remember(job *sim.Job) error {
+	q.added[job.ID] = []string{job.ID}
+	if array, _, isTask := strings.Cut(job.ID, "_"); isTask {
+		q.added[array] = append(q.added[array], job.ID)
+	}
+	if q.links += len(job.Details.After); q.links > maxLinks {
+		return fmt.Errorf("%w; export fewer users or partitions, or leave Dependency out", errTooManyLinks)
+	}
+	return nil
 }
 
 // addTasks adds the tasks of a row such as 12_[1-9%2]. The throttle becomes that many chains of dependencies.
 func (q *slurmQueue) addTasks(run *slurmRun, array, list, throttle string) error {
 	atOnce, _ := strconv.Atoi(throttle) // absent is 0
+	taskByTask := run.dependency != nil && strings.Contains(*run.dependency, "aftercorr:")
 	for item := range strings.SplitSeq(list, ",") {
 		bounds := arrayRange.FindStringSubmatch(item)
 		if bounds == nil {
@@ -83,12 +117,17 @@ func (q *slurmQueue) addTasks(run *slurmRun, array, list, throttle string) error
 			job := run.Job
 			job.ID, job.Details = array+"_"+strconv.Itoa(task), q.keep(run.Details)
 			if siblings := q.added[array]; atOnce > 0 && len(siblings) >= atOnce {
-				job.Details.After = []string{siblings[len(siblings)-atOnce]}
+				job.Details.After = []string{siblings[len(siblings)-atOnce]} // which waits for the rest
+			}
+			if taskByTask {
+				job.Details.After = distinct(slices.Concat(job.Details.After, q.awaited(*run.dependency, strconv.Itoa(task))))
 			}
 			if err := q.addUnfinished(run.at, &job); err != nil {
 				return err
 			}
-			q.remember(job.ID)
+			if err := q.remember(&job); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"slices"
 	"sync"
 
 	"github.com/gpuqsim/gpuqsim/traces"
@@ -73,9 +72,10 @@ func (c *traceCache) open(paths []string) (sources []*traces.Source, err error) 
 	return sources, nil
 }
 
-// expandAll replaces folders by their files, and drops repeats.
-func expandAll(paths []string) ([]string, error) {
+// expandAll replaces folders by their files, and drops repeats and those whose realPath is taken.
+func expandAll(paths []string, taken map[string]bool) ([]string, error) {
 	var all []string
+	seen := map[string]bool{}
 	for _, path := range paths {
 		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && path != "-" {
 			return nil, fmt.Errorf("there is no file %s; a scenario's paths are relative to its own folder", path)
@@ -85,8 +85,8 @@ func expandAll(paths []string) ([]string, error) {
 			return nil, err
 		}
 		for _, file := range files {
-			if !slices.Contains(all, file) {
-				all = append(all, file)
+			if key := realPath(file); !seen[key] && !taken[key] {
+				seen[key], all = true, append(all, file)
 			}
 		}
 	}

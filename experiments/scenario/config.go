@@ -20,7 +20,7 @@ const formatVersion = 1
 
 // config is a whole scenario. The order of its fields is that of a saved one.
 type config struct {
-	Version      int          `key:"version"`
+	Version      int          `key:"version" min:"1" max:"1"`
 	Name         string       `key:"name"`
 	Seed         uint64       `key:"seed"`
 	Replications int          `key:"replications,omitzero" min:"1" max:"100000"`

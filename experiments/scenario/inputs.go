@@ -18,6 +18,8 @@ const (
 	examplePrefix = "example:"
 	// maxConfigBytes bounds a scenario or a scheduler's configuration file.
 	maxConfigBytes = 64 << 20
+	// maxIncludes bounds the entries of all include lists, counted each time that one is followed.
+	maxIncludes = 1000
 )
 
 // Inputs is a set of files, recognised but not yet interpreted. It reads each
@@ -30,6 +32,9 @@ type Inputs struct {
 	texts    []textFile
 	// data lists the files of jobs or of Kubernetes objects.
 	data []string
+	// taken holds the realPath of each of texts and data, so that none counts twice.
+	taken    map[string]bool
+	includes int
 	// baseline holds the inputs whose configuration these replace; see Against.
 	baseline *Inputs
 
@@ -70,7 +75,7 @@ func read(files []string, cache *traceCache) (*Inputs, error) {
 		return nil, errors.New("no files were given; name a scenario, a trace or example:NAME")
 	}
 	name := filepath.Base(strings.TrimPrefix(files[0], examplePrefix))
-	in := &Inputs{name: strings.TrimSuffix(name, filepath.Ext(name)), cache: cache}
+	in := &Inputs{name: strings.TrimSuffix(name, filepath.Ext(name)), taken: map[string]bool{}, cache: cache}
 	if files[0] == "-" || in.name == "" {
 		in.name = "input"
 	}
@@ -82,11 +87,8 @@ func read(files []string, cache *traceCache) (*Inputs, error) {
 	return in, nil
 }
 
-// add takes in a file or a folder. including lists the scenarios that led to it.
+// add takes in a file or a folder. including holds the realPath of each scenario that led to it.
 func (in *Inputs) add(path string, including []string) error {
-	if slices.Contains(including, path) || len(including) > 32 {
-		return fmt.Errorf("%s includes itself; remove it from the include list", path)
-	}
 	if name, isExample := strings.CutPrefix(path, examplePrefix); isExample {
 		text, err := examples.Text(name)
 		if err != nil {
@@ -102,7 +104,8 @@ func (in *Inputs) add(path string, including []string) error {
 }
 
 func (in *Inputs) addFile(path string, including []string) error {
-	if slices.Contains(in.data, path) || slices.ContainsFunc(in.texts, func(f textFile) bool { return f.name == path }) {
+	file := realPath(path)
+	if in.taken[file] {
 		return nil
 	}
 	source, err := traces.Open(path)
@@ -113,7 +116,7 @@ func (in *Inputs) addFile(path string, including []string) error {
 	head := tidy(source.Head(), false)
 	kind, isScenario := "", looksLikeScenario(path, head)
 	if !isScenario {
-		kind = schedulerFileKind(head)
+		kind, in.taken[file] = schedulerFileKind(head), true
 	}
 	if !isScenario && kind == "" {
 		in.data = append(in.data, path)
@@ -132,6 +135,18 @@ func (in *Inputs) addFile(path string, including []string) error {
 	}
 	in.texts = append(in.texts, textFile{name: path, kind: kind, text: tidy(text, false)})
 	return nil
+}
+
+// realPath gives all the paths to one file the same spelling.
+func realPath(path string) string {
+	full, err := filepath.Abs(path)
+	if err == nil {
+		full, err = filepath.EvalSymlinks(full)
+	}
+	if err != nil || path == "-" {
+		return path // a pipe, an example, or a file that Open will refuse
+	}
+	return full
 }
 
 func canReopen(path string) bool {
@@ -155,6 +170,9 @@ func (in *Inputs) addScenario(path string, text []byte, including []string) erro
 	if path == "-" {
 		name = "standard input"
 	}
+	if slices.Contains(including, realPath(path)) {
+		return fmt.Errorf("%s includes itself; remove it, or its folder, from the include list", name)
+	}
 	tree, err := keys.Parse(text, name)
 	if err != nil {
 		return err
@@ -168,20 +186,34 @@ func (in *Inputs) addScenario(path string, text []byte, including []string) erro
 			return err
 		}
 		for _, file := range files.Items {
-			if err := in.add(file.Text, append(slices.Clip(including), path)); err != nil {
+			if in.includes++; in.includes > maxIncludes {
+				return file.Errorf([]string{"include"}, "more than %d files are included; include each one once, or their folder", maxIncludes)
+			}
+			if err := in.add(file.Text, append(slices.Clip(including), realPath(path))); err != nil {
 				return file.Errorf([]string{"include"}, "%v", err)
 			}
 		}
 	}
-	if trace := tree.Get("workload", "trace"); trace != nil {
-		files, err := relativeTo(path, trace, "workload", "trace")
+	for _, at := range tracePaths(tree) {
+		files, err := relativeTo(path, tree.Get(at...), at...)
 		if err != nil {
 			return err
 		}
-		tree = keys.Merge(tree, keys.Nest([]string{"workload", "trace"}, files))
+		tree = keys.Merge(tree, keys.Nest(at, files))
 	}
 	in.settings = keys.Merge(in.settings, keys.Without(tree, "include"))
 	return nil
+}
+
+// tracePaths finds where a scenario lists traces: for itself, and for its variants.
+func tracePaths(tree *keys.Node) [][]string {
+	paths := [][]string{{"workload", "trace"}}
+	if variants := tree.Get("variants"); variants != nil {
+		for _, name := range variants.Keys {
+			paths = append(paths, []string{"variants", name, "workload.trace"}, []string{"variants", name, "workload", "trace"})
+		}
+	}
+	return slices.DeleteFunc(paths, func(path []string) bool { return tree.Get(path...) == nil })
 }
 
 // relativeTo returns a list of files as seen from the folder of the scenario.

@@ -3,8 +3,10 @@ package scenario
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/keys"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/machines"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/slurmconf"
 )
@@ -30,10 +32,12 @@ func tidy(text []byte, isYAML bool) []byte {
 	return plainSpaces(text)
 }
 
-const scenarioKeys = `version|seed|replications|until|warmup|origin|include|workload|gpus|lock|retry|quota|scheduler|` +
-	`preemption|startup|services|windows|sharing|events|starvation|variants|expect|nodes`
+// scenarioKeys matches any top-level key but name, which many other files have too.
+var scenarioKeys = strings.Join(slices.DeleteFunc(keys.Names(&config{}), func(key string) bool { return key == "name" }), "|")
 
 var (
+	// nextRecord is where one JSON record ends and another starts, as no scenario has.
+	nextRecord  = regexp.MustCompile(`\}\s*\n\s*\{`)
 	objectKey   = regexp.MustCompile(`(?m)^(- )?["']?(apiVersion|kind|metadata|items|status|spec)["']?\s*:`)
 	blockStart  = regexp.MustCompile(`\A(\s*(#.*|---|%YAML.*)\r?\n)*\s*["']?([\w-]+)["']?[ \t]*:(\s|\z)`)
 	scenarioKey = regexp.MustCompile(`(?m)^["']?(` + scenarioKeys + `)["']?[ \t]*:(\s|\z)`)
@@ -44,7 +48,7 @@ var (
 // that such a file is told of its unknown keys.
 func looksLikeScenario(path string, head []byte) bool {
 	if flowStart.Match(head) {
-		return true
+		return !nextRecord.Match(head)
 	}
 	isYAML := strings.HasSuffix(path, ".yaml") || strings.HasSuffix(path, ".yml")
 	return blockStart.Match(head) && !objectKey.Match(head) && (isYAML || scenarioKey.Match(head))

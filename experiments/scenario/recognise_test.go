@@ -56,3 +56,14 @@ func TestSlipsInSlurmConfAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestJobsAreNotTakenForConfiguration(t *testing.T) {
+	for _, text := range []string{
+		`{"name": "a", "gpus": 1, "submit": 0}` + "\n" + `{"name": "b", "gpus": 1, "submit": 0}`,
+		"name|priority|arrival|runtime\na|1|0|5\nb|1|0|5\n",
+	} {
+		if s, err := loadText(t, "jobs", text); err != nil || len(s.Trace().Jobs) != 2 {
+			t.Errorf("%q does not give 2 jobs (%v)", text, err)
+		}
+	}
+}

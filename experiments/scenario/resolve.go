@@ -91,7 +91,7 @@ func (in *Inputs) readTrace(tree *keys.Node) (*traces.Trace, error) {
 			return nil, err
 		}
 	}
-	named, err := expandAll(w.Trace)
+	named, err := expandAll(w.Trace, in.taken)
 	if err != nil {
 		return nil, keys.Place(err, tree.Get("workload", "trace"), "workload", "trace")
 	}
@@ -99,7 +99,6 @@ func (in *Inputs) readTrace(tree *keys.Node) (*traces.Trace, error) {
 	if err != nil {
 		return nil, err
 	}
-	named = slices.DeleteFunc(named, func(path string) bool { return slices.Contains(in.data, path) })
 	return in.cache.read(slices.Concat(named, in.data), w.Options, options.String())
 }
 

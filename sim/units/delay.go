@@ -1,5 +1,10 @@
 package units
 
+import (
+	"fmt"
+	"regexp"
+)
+
 // A Delay is a fixed or random length of time. The zero value is no delay.
 type Delay struct {
 	fixed   Time
@@ -10,8 +15,14 @@ type Delay struct {
 // Fixed returns the delay that is always t.
 func Fixed(t Time) Delay { return Delay{fixed: t} }
 
+// clockInChoice finds an option such as 01:30:00, which would be 90 seconds with a weight of 0.
+var clockInChoice = regexp.MustCompile(`(?is)^\s*choice\s*\(.*:[^,]*:`)
+
 // ParseDelay reads a duration or a distribution of durations.
 func ParseDelay(text string) (Delay, error) {
+	if clockInChoice.MatchString(text) {
+		return Delay{}, fmt.Errorf("%q is ambiguous, as a colon in a choice starts a weight; write units, as in choice(1h30m:70, 4h:30)", text)
+	}
 	d, err := ParseDistribution(text, func(argument string) (float64, error) {
 		t, err := ParseTime(argument)
 		return t.Seconds(), err

@@ -136,3 +136,14 @@ func FuzzValues(f *testing.F) {
 		}
 	})
 }
+
+func TestAClockInAChoiceIsNotTakenForAWeight(t *testing.T) {
+	if d, err := ParseDelay("choice(01:00:00, 02:30:15)"); err == nil {
+		t.Errorf("it was read as %s", &d)
+	}
+	for text, want := range map[string]Time{"choice(1:3, 5:1)": 2 * Second, "uniform(01:00:00, 03:00:00)": 2 * Hour} {
+		if d, err := ParseDelay(text); err != nil || d.Mean() != want {
+			t.Errorf("%s has the mean %s (%v)", text, d.Mean(), err)
+		}
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -64,6 +65,9 @@ func (t *Text) UnmarshalJSON(text []byte) error {
 	}
 	return nil
 }
+
+// isParameter reports whether Argo fills the text in when it makes a pod.
+func (t Text) isParameter() bool { return strings.Contains(string(t), "{{") }
 
 // Conditions is an object's status.conditions.
 type Conditions []struct {

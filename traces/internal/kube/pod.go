@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,8 +18,8 @@ type Resources map[string]Text
 func (r Resources) Amounts() (map[string]int64, error) {
 	amounts := make(map[string]int64, len(r))
 	for _, name := range slices.Sorted(maps.Keys(r)) {
-		if strings.Contains(string(r[name]), "{{") {
-			continue // a parameter of an Argo template
+		if r[name].isParameter() {
+			continue
 		}
 		q, err := units.ParseQuantity(string(r[name]))
 		if err == nil {
@@ -49,14 +50,16 @@ func (c *Container) requests() (map[string]int64, error) {
 type Placement struct {
 	NodeSelector map[string]Text
 	Tolerations  []struct{ Key, Operator, Value, Effect Text }
-	Affinity     struct {
-		NodeAffinity struct {
-			RequiredDuringSchedulingIgnoredDuringExecution struct {
-				NodeSelectorTerms []struct {
-					MatchExpressions []struct {
-						Key, Operator string
-						Values        []Text
-					}
+	Affinity     *affinity
+}
+
+type affinity struct {
+	NodeAffinity struct {
+		RequiredDuringSchedulingIgnoredDuringExecution struct {
+			NodeSelectorTerms []struct {
+				MatchExpressions []struct {
+					Key, Operator string
+					Values        []Text
 				}
 			}
 		}
@@ -70,6 +73,7 @@ type PodSpec struct {
 	Overhead                   Resources
 	Priority                   *int32
 	PriorityClassName          string
+	RuntimeClassName           string
 	ActiveDeadlineSeconds      int64
 }
 
@@ -118,7 +122,7 @@ func (p *Placement) Constraints() *sim.Constraints {
 			c.Tolerations = append(c.Tolerations, sim.Toleration{Key: string(t.Key), Operator: string(t.Operator), Value: string(t.Value), Effect: string(t.Effect)})
 		}
 	}
-	for _, term := range p.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
+	for _, term := range cmp.Or(p.Affinity, &affinity{}).NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
 		rules := []sim.LabelRule{}
 		for _, e := range term.MatchExpressions {
 			rule := sim.LabelRule{Key: e.Key, Operator: e.Operator}
@@ -168,61 +172,4 @@ func (p *Pod) Ran(name string) (start, end sim.Stamp) {
 		end = sim.Stamp{}
 	}
 	return start, end
-}
-
-// A Template is a pod template.
-type Template struct{ Spec PodSpec }
-
-// A Job is a batch/v1 Job.
-type Job struct {
-	Metadata Meta
-	Spec     struct {
-		Parallelism, Completions *int32
-		ActiveDeadlineSeconds    int64
-		Suspend                  bool
-		Template                 Template
-	}
-	Status struct {
-		StartTime, CompletionTime Time
-		Conditions                Conditions
-	}
-}
-
-// A Workload is Kueue's, of v1beta1 or v1beta2.
-type Workload struct {
-	Metadata Meta
-	Spec     struct {
-		QueueName, PriorityClassName string
-		PriorityClassRef             struct{ Name string }
-		Priority                     *int32
-		Active                       *bool
-		MaximumExecutionTimeSeconds  int64
-		PodSets                      []struct {
-			Name     string
-			Count    *int32
-			Template Template
-		}
-	}
-	Status struct {
-		Conditions Conditions
-		Admission  struct {
-			ClusterQueue      string
-			PodSetAssignments []struct {
-				Name          string
-				Count         *int32
-				Flavors       map[string]string
-				ResourceUsage Resources
-			}
-		}
-		ResourceRequests []struct {
-			Name      string
-			Resources Resources
-		}
-		SchedulingStats struct {
-			Evictions []struct {
-				Reason string
-				Count  uint16
-			}
-		}
-	}
 }

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"fmt"
@@ -37,6 +38,8 @@ type Workflow struct {
 
 // A WorkflowSpec is a Workflow's own spec, or that of the template it was made from.
 type WorkflowSpec struct {
+	Placement
+	PodSpecPatch         Text
 	Entrypoint, Shutdown string
 	Priority             *int32
 	Templates            []*WorkflowTemplate
@@ -49,6 +52,9 @@ type WorkflowTemplate struct {
 	Placement
 	Name              string
 	Container, Script *Container
+	ContainerSet      *struct{}
+	Sidecars          []struct{}
+	PodSpecPatch      Text
 	Synchronization   *Synchronization
 	RetryStrategy     *RetryStrategy
 	Steps             [][]Call
@@ -148,6 +154,27 @@ func (w *Workflow) TemplateOf(n *Node) *WorkflowTemplate {
 		}
 	}
 	return nil
+}
+
+// PodOf returns the pod that a node's template describes, and whether the real one may ask for more.
+func (w *Workflow) PodOf(n *Node) (spec PodSpec, asksMore bool) {
+	t := cmp.Or(w.TemplateOf(n), &WorkflowTemplate{})
+	main := cmp.Or(t.Container, t.Script, &Container{})
+	spec = PodSpec{Placement: t.Placement, Containers: []Container{*main}}
+	// Each kind of rule that the template lacks is the Workflow's.
+	if len(spec.NodeSelector) == 0 {
+		spec.NodeSelector = w.Spec.NodeSelector
+	}
+	if len(spec.Tolerations) == 0 {
+		spec.Tolerations = w.Spec.Tolerations
+	}
+	spec.Affinity = cmp.Or(spec.Affinity, w.Spec.Affinity)
+	for _, amounts := range []Resources{main.Resources.Requests, main.Resources.Limits} {
+		for _, amount := range amounts {
+			asksMore = asksMore || amount.isParameter()
+		}
+	}
+	return spec, asksMore || t.ContainerSet != nil || len(t.Sidecars) > 0 || t.PodSpecPatch+w.Spec.PodSpecPatch != ""
 }
 
 // Holds reports whether the status names the node with this id as the holder of a lock.

@@ -144,18 +144,6 @@ func decodeKey(key string, n *Node, fields []field, path []string) error {
 	return n.Errorf(path, "unknown key %q; the keys here are %s", key, strings.Join(known, ", "))
 }
 
-func keysOf(fields []field) []string {
-	var names []string
-	for _, f := range fields {
-		if f.key != "" {
-			names = append(names, f.key)
-		} else if f.option == "resources" {
-			names = append(names, units.GPU, units.CPU, units.Memory)
-		}
-	}
-	return names
-}
-
 func decodeCollection(n *Node, v reflect.Value, tag reflect.StructTag, path []string) error {
 	if n.Kind != Map {
 		return n.Errorf(path, "give a map keyed by name here, as in {name: ...}")

@@ -116,3 +116,18 @@ func random(v reflect.Value) bool {
 	}
 	return found
 }
+
+// Names lists the keys of the struct that config points to.
+func Names(config any) []string { return keysOf(fieldsOf(reflect.ValueOf(config).Elem())) }
+
+func keysOf(fields []field) []string {
+	var names []string
+	for _, f := range fields {
+		if f.key != "" {
+			names = append(names, f.key)
+		} else if f.option == "resources" {
+			names = append(names, units.GPU, units.CPU, units.Memory)
+		}
+	}
+	return names
+}

@@ -104,7 +104,7 @@ func TestErrorsNameFileLineAndFix(t *testing.T) {
 		"pools:\n\ta: 1":              "f.yaml:2: this is not valid YAML",
 		"cloud: {soon: 1}":            `"soon" is not a duration`,
 		bomb:                          "expands past the limit",
-		"a: &a [*a]":                  "expands past the limit",
+		"a: &a [*a]":                  "no alias refers to itself",
 	} {
 		if _, err := read(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: error %v, want one with %q", text, err, want)

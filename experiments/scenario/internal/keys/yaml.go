@@ -15,8 +15,9 @@ import (
 
 const (
 	maxDepth = 64
-	// maxNodes bounds a document after its aliases are expanded.
+	// maxNodes and maxText bound a document after its aliases are expanded.
 	maxNodes = 1_000_000
+	maxText  = 64 << 20
 )
 
 var yamlFault = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
@@ -72,14 +73,17 @@ func parse(data []byte, where func(line string) string) (*Node, error) {
 }
 
 type converter struct {
-	where func(line string) string
-	nodes int
+	where       func(line string) string
+	nodes, text int
 }
 
 func (c *converter) convert(y *yaml.Node, depth int) (*Node, error) {
 	n := &Node{Where: c.where(fmt.Sprint(y.Line))}
-	if c.nodes++; c.nodes > maxNodes || depth > maxDepth {
-		return nil, n.Errorf(nil, "the document expands past the limit of %d values or %d levels; use fewer aliases", maxNodes, maxDepth)
+	switch c.nodes, c.text = c.nodes+1, c.text+len(y.Value); {
+	case depth > maxDepth:
+		return nil, n.Errorf(nil, "values are nested past the limit of %d levels; check the brackets, and that no alias refers to itself", maxDepth)
+	case c.nodes > maxNodes || c.text > maxText:
+		return nil, n.Errorf(nil, "the document expands past the limit of %d values or %d MiB; use fewer aliases, and put jobs in a trace", maxNodes, maxText>>20)
 	}
 	switch y.Kind {
 	case yaml.AliasNode:
@@ -109,6 +113,7 @@ func (c *converter) convertMap(n *Node, y *yaml.Node, depth int) (*Node, error) 
 	seen := map[string]bool{}
 	for i := 0; i+1 < len(y.Content); i += 2 {
 		keyNode := y.Content[i]
+		c.text += len(keyNode.Value)
 		value, err := c.convert(y.Content[i+1], depth+1)
 		if err != nil {
 			return nil, err

@@ -23,6 +23,7 @@ var (
 	controlKey   = regexp.MustCompile(`(?im)^\s*(ClusterName|SlurmctldHost|ControlMachine|Scheduler\w+|SelectType\w*|Priority(Type|Weight\w+)|PreemptType|GresTypes)\s*=`)
 	gresLine     = regexp.MustCompile(`(?im)^([^#\n]*\s)?(Name=(gpu|mps|shard)(\s|$)|AutoDetect=)`)
 	nodeLine     = regexp.MustCompile(`(?im)^\s*NodeName\s*=`)
+	jobColumn    = regexp.MustCompile(`^(job_?(id|name)|submi|arrival|timestamp|start|elapsed|duration|run_?time)`)
 	partLine     = regexp.MustCompile(`(?im)^\s*PartitionName\s*=`)
 )
 
@@ -46,7 +47,7 @@ func Kind(head []byte) string {
 		return slices.ContainsFunc(header, func(column string) bool { return slices.Contains(names, column) })
 	}
 	switch {
-	case has("jobid", "jobidraw", "jobname", "submit", "start", "elapsed", "duration"):
+	case slices.ContainsFunc(header, jobColumn.MatchString): // a table of jobs may have a name and a priority too
 	case has("account") && has("share", "fairshare", "parentname", "parname", "grptres", "grpjobs", "maxjobs"):
 		return kindAssoc
 	case has("name") && has("priority", "preempt", "usagefactor", "grptres", "maxtrespu", "maxwall"):

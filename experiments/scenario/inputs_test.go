@@ -1,0 +1,120 @@
+package scenario_test
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/gpuqsim/gpuqsim/experiments/examples"
+	"github.com/gpuqsim/gpuqsim/experiments/scenario"
+)
+
+const twoJobs = "submit,duration\n0,10\n1,10\n"
+
+var (
+	namesFiles = regexp.MustCompile(`(?i)include|trace|\\|!!`)
+	plain      = regexp.MustCompile(`^[\n -~]*$`)
+)
+
+// writeFiles fills a new folder, and makes it the working one.
+func writeFiles(t *testing.T, files map[string]string) {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	for name, text := range files {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, []byte(text), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestAFileCountsOnceHoweverItIsNamed(t *testing.T) {
+	writeFiles(t, map[string]string{"jobs.csv": twoJobs, "s.yaml": "workload: {trace: jobs.csv}"})
+	whole, _ := filepath.Abs("jobs.csv")
+	for _, files := range [][]string{{"jobs.csv", "./jobs.csv"}, {"s.yaml", "./jobs.csv"}, {"s.yaml", whole}, {".", whole}} {
+		if s, err := scenario.Load(files...); err != nil || len(s.Trace().Jobs) != 2 {
+			t.Errorf("%q do not give 2 jobs (%v)", files, err)
+		}
+	}
+}
+
+func TestAVariantsTraceIsRelativeToItsScenario(t *testing.T) {
+	writeFiles(t, map[string]string{
+		"sub/b.csv":  twoJobs,
+		"sub/s.yaml": "variants: {dotted: {workload.trace: b.csv}, nested: {workload: {trace: [b.csv]}}}",
+	})
+	in, err := scenario.Read(filepath.Join("sub", "s.yaml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	base, err := in.Resolve()
+	if err != nil || len(base.Variants) != 2 {
+		t.Fatal("there are not two variants:", err)
+	}
+	for _, v := range base.Variants {
+		if s, err := in.Resolve(v.Set...); err != nil || len(s.Trace().Jobs) != 2 {
+			t.Errorf("%s does not get 2 jobs (%v)", v.Name, err)
+		}
+	}
+}
+
+func TestScenariosPastALimitAreRefused(t *testing.T) {
+	files := map[string]string{
+		"own/s.yaml": "include: [.]",
+		"30.yaml":    "gpus: 1",
+		"deep.yaml":  "gpus: " + strings.Repeat("[", 100) + strings.Repeat("]", 100),
+		"text.yaml":  "name: &a " + strings.Repeat("x", 1<<20) + "\nvariants: {v: {name: [" + strings.Repeat("*a, ", 70) + "]}}",
+	}
+	for i := range 30 {
+		files[fmt.Sprint(i, ".yaml")] = fmt.Sprintf("include: [%d.yaml, %[1]d.yaml]", i+1)
+	}
+	writeFiles(t, files)
+	for file, want := range map[string]string{
+		"own/s.yaml": "s.yaml includes itself", "0.yaml": "more than 1000 files are included", "deep.yaml": "64 levels", "text.yaml": "64 MiB",
+	} {
+		if _, err := scenario.Load(file); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want an error with %q", file, err, want)
+		}
+	}
+}
+
+// FuzzScenario holds that any file is either refused, or gives settings that read back as they were saved.
+func FuzzScenario(f *testing.F) {
+	for _, name := range examples.Names() {
+		text, _ := examples.Text(name) // it was just listed
+		f.Add(string(text), "lock.limit=2, nodes.a={count: 1, gpu: 8}")
+	}
+	f.Add(twoNodes, "scheduler.order='sjf'")
+	f.Add("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: m}\ndata: {gpu: '2'}\n", "origin=2026-03-02, expect=[drain<=3m]")
+	f.Fuzz(func(t *testing.T, text, set string) {
+		if namesFiles.MatchString(text + set) {
+			t.Skip("it may name files outside the test's folder")
+		}
+		writeFiles(t, map[string]string{"s.yaml": text})
+		settings, _ := scenario.ParseSettings(set) // none, if they are refused
+		in, err := scenario.Read("s.yaml")
+		if err != nil {
+			return
+		}
+		s, err := in.Resolve(settings...)
+		if err != nil {
+			return
+		}
+		saved, err := s.YAML()
+		if err != nil {
+			t.Fatal(err)
+		}
+		again, err := loadText(t, "saved.yaml", string(saved))
+		if err != nil {
+			t.Fatalf("%v when reading\n%s", err, saved)
+		}
+		for _, section := range []string{"workload", "lock", "quota", "nodes", "scheduler", "services", "windows", "startup"} {
+			if plain.MatchString(text+set) && again.Value(section) != s.Value(section) {
+				t.Fatalf("%s reads back as %s", s.Value(section), again.Value(section))
+			}
+		}
+	})
+}
