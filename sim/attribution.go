@@ -38,6 +38,11 @@ type account struct {
 	since Time
 }
 
+func (a *account) add(cause Cause, length Time) {
+	a.waits[cause] += length
+	a.used |= 1 << cause
+}
+
 func (a *account) current() Cause {
 	if a.clock != nil {
 		return a.clock.cause
@@ -94,8 +99,7 @@ func (e *engine) closeAccount(t *Task) {
 		c.jobs -= t.weight
 		a.clock = nil
 	} else if e.now > a.since {
-		a.waits[a.cause] += e.now - a.since
-		a.used |= 1 << a.cause
+		a.add(a.cause, e.now-a.since)
 	}
 	a.open = false
 }

@@ -44,7 +44,8 @@ type engine struct {
 	passes uint32
 	// jobs[:arrived] have been submitted, and live of them have not ended.
 	arrived, live int
-	firstSubmit   Time
+	// nextSubmit is that of jobs[arrived], or [units.Never].
+	firstSubmit, nextSubmit Time
 
 	tasks, free  []*Task
 	dependencies *dependencies
@@ -92,7 +93,7 @@ func newEngine(cfg Config) (*engine, error) {
 	}
 	e := &engine{
 		cfg: cfg, jobs: cfg.Jobs, gates: cfg.Gates,
-		result:  newResult(cfg.Jobs),
+		agenda: newAgenda(), nextSubmit: units.Never, result: newResult(&cfg),
 		misfits: map[string]int{}, flavors: map[string]uint16{},
 	}
 	for stage, g := range e.gates {
@@ -107,7 +108,7 @@ func newEngine(cfg Config) (*engine, error) {
 		}
 	}
 	if len(e.jobs) > 0 {
-		e.firstSubmit = e.jobs[0].Submit
+		e.firstSubmit, e.nextSubmit = e.jobs[0].Submit, e.jobs[0].Submit
 	}
 	e.meter.from = max(e.firstSubmit, cfg.Warmup)
 	for _, c := range cfg.Changes {
@@ -153,19 +154,14 @@ func (e *engine) inEvictionLoop() bool {
 // settle runs everything that happens at the present instant.
 func (e *engine) settle() {
 	for steps := loopSteps + stepsPerJob*len(e.jobs); e.err == nil && !e.inEvictionLoop(); steps-- {
-		var next *event
-		if e.agenda.mayBeDue(e.now) {
-			next = e.agenda.next()
-		}
-		due := next != nil && next.at <= e.now
+		due := e.agenda.next() <= e.now
 		switch {
 		case steps == 0:
 			e.fail(fmt.Errorf("the gates keep acting at %s without letting time pass", e.now))
-		case due && next.order < uint64(rankCancel):
+		case due && e.agenda.nextRank() < rankCancel:
 			e.agenda.fire()
-		case e.arrived < len(e.jobs) && e.jobs[e.arrived].Submit <= e.now:
-			e.arrived++
-			e.arrive(e.arrived - 1)
+		case e.nextSubmit <= e.now:
+			e.arrive()
 		case due:
 			e.agenda.fire()
 		case e.passes != 0:
@@ -183,13 +179,7 @@ func (e *engine) settle() {
 
 // advance moves the clock to the next instant, or reports false at the run's end.
 func (e *engine) advance() bool {
-	next, arriving := units.Never, e.arrived < len(e.jobs)
-	if ev := e.agenda.next(); ev != nil {
-		next = ev.at
-	}
-	if arriving {
-		next = min(next, e.jobs[e.arrived].Submit)
-	}
+	next, arriving := min(e.agenda.next(), e.nextSubmit), e.arrived < len(e.jobs)
 	until := e.cfg.Until
 	switch {
 	case !arriving && e.live == 0 && (len(e.jobs) > 0 || until == 0):

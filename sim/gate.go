@@ -74,7 +74,7 @@ const tableChunk = 128
 
 // At returns the entry of t.
 func (table *Table[T]) At(t *Task) *T {
-	for t.slot/tableChunk >= len(table.chunks) {
+	for t.slot/tableChunk >= uint(len(table.chunks)) {
 		table.chunks = append(table.chunks, new([tableChunk]T))
 	}
 	return &table.chunks[t.slot/tableChunk][t.slot%tableChunk]

@@ -28,7 +28,11 @@ func (e *engine) act() {
 	e.actions = e.actions[:0]
 }
 
-func (e *engine) arrive(index int) {
+func (e *engine) arrive() {
+	index := e.arrived
+	if e.arrived, e.nextSubmit = index+1, units.Never; e.arrived < len(e.jobs) {
+		e.nextSubmit = e.jobs[e.arrived].Submit
+	}
 	if err := e.check(&e.jobs[index]); err != nil {
 		e.fail(err)
 		return
@@ -123,7 +127,9 @@ func (e *engine) startWork(t *Task) {
 	e.closeAccount(t)
 	t.phase, t.start, t.workSince = running, At(e.now), e.now
 	if !t.firstStart.Known {
-		t.firstStart = t.start
+		if t.firstStart = t.start; t.account.used != 0 {
+			e.fileWaits(t)
+		}
 	}
 	e.meter.use(t, 1)
 	e.measureGap(t)

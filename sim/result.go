@@ -148,9 +148,12 @@ func (r *Result) Waits(index int) []Share {
 // Flavor returns what the job was last granted, if a gate named it.
 func (r *Result) Flavor(index int) string { return r.flavors[r.Records[index].flavor] }
 
-func newResult(jobs []Job) *Result {
-	r := &Result{Jobs: jobs, Records: make([]Record, len(jobs)), flavors: []string{""}}
-	r.shares = make([]Share, 0, len(jobs))
+func newResult(cfg *Config) *Result {
+	jobs := cfg.Jobs
+	r := &Result{Jobs: jobs, Records: make([]Record, len(jobs)), shares: make([]Share, 0, len(jobs)), flavors: []string{""}}
+	if cfg.Log {
+		r.Events = make([]Event, 0, 3*len(jobs)) // submit, start and end
+	}
 	return r
 }
 
@@ -163,21 +166,35 @@ func (e *engine) log(t *Task, kind EventKind) {
 	}
 }
 
+// fileWaits moves what the task has waited so far from its closed account to the
+// result. Doing so at the first start, and not only at the end, keeps the shares
+// close to job order, in which they are several times quicker to read.
+func (e *engine) fileWaits(t *Task) {
+	r, a := e.result, &t.account
+	for _, share := range r.shares[t.firstShare:][:t.shareCount] {
+		a.add(share.Cause, share.Time)
+	}
+	first := len(r.shares)
+	if r.shares = a.drain(r.shares); t.Background() {
+		r.shares = r.shares[:first]
+	}
+	t.firstShare, t.shareCount = uint32(first), uint8(len(r.shares)-first)
+}
+
 // record closes the task's account and writes its job's record.
 func (e *engine) record(t *Task) {
-	e.closeAccount(t)
-	r := e.result
-	first := len(r.shares)
-	r.shares = t.account.drain(r.shares)
+	if e.closeAccount(t); t.account.used != 0 {
+		e.fileWaits(t)
+	}
 	if t.Background() {
-		r.shares = r.shares[:first]
 		return
 	}
+	r := e.result
 	record := &r.Records[t.index]
 	record.blank()
 	record.Wait, record.Ran, record.Lost = e.now-t.Submit-t.ran, t.ran, t.lost
 	record.Attempts, record.Preemptions, record.Outcome = t.attempts, t.preemptions, t.outcome
-	record.firstShare, record.shareCount = uint32(first), uint8(len(r.shares)-first)
+	record.firstShare, record.shareCount = t.firstShare, t.shareCount
 	if t.start.Known {
 		record.FirstStart, record.Start = t.firstStart.At, t.start.At
 	}

@@ -68,4 +68,9 @@ func (s *Shape) Total(resource string) int64 {
 }
 
 // GPUs returns the job's total of GPUs, in thousandths.
-func (s *Shape) GPUs() int64 { return s.Total(units.GPU) }
+func (s *Shape) GPUs() int64 {
+	if len(s.Others) > 0 {
+		return s.Total(units.GPU)
+	}
+	return int64(s.Pods) * s.Amount(units.GPU) // inlined, this compares no strings byte by byte
+}

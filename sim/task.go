@@ -21,7 +21,7 @@ type Task struct {
 	*Job
 
 	taskState
-	slot    int
+	slot    uint
 	account account
 
 	life, eviction, cancel Timer
@@ -42,6 +42,10 @@ type taskState struct {
 	blockers          int32
 
 	attempts, failures, spentFails, preemptions int32
+
+	// The waits that have been filed are at firstShare of the result.
+	firstShare uint32
+	shareCount uint8
 
 	firstStart, start Stamp
 	ran, lost         Time
@@ -124,7 +128,7 @@ func (e *engine) growPool() {
 	tasks := make([]Task, tableChunk)
 	for i := range tasks {
 		t := &tasks[i]
-		t.slot = len(e.tasks)
+		t.slot = uint(len(e.tasks))
 		t.life.Fire = func() { e.step(t) }
 		e.tasks = append(e.tasks, t)
 	}

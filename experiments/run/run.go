@@ -5,6 +5,7 @@ package run
 import (
 	"fmt"
 	"slices"
+	"sort"
 
 	"github.com/gpuqsim/gpuqsim/experiments/internal/findings"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
@@ -99,7 +100,7 @@ func coverageWarnings(cfg sim.Config, r *sim.Result, summary *metrics.Summary) (
 	if len(cfg.Gates) == 0 {
 		warnings = append(warnings, "nothing limits these jobs, so none of them queues; give --gpus N, a lock, a quota or nodes")
 	}
-	if first := slices.IndexFunc(r.Records, func(rec sim.Record) bool { return rec.Outcome == sim.Unsubmitted }); first >= 0 {
+	if first := sort.Search(len(r.Records), func(i int) bool { return r.Records[i].Outcome == sim.Unsubmitted }); first < len(r.Records) {
 		warnings = append(warnings, fmt.Sprintf("the run ended at %s, before %d of the jobs were submitted; they are left out", r.End.Human(), len(r.Jobs)-first))
 	}
 	if summary.Jobs.Total == 0 && cfg.Warmup > 0 {
