@@ -1,6 +1,8 @@
 package traces
 
 import (
+	"iter"
+	"slices"
 	"time"
 
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -9,9 +11,10 @@ import (
 
 // setClock makes the times of all dated files count from one origin.
 func (r *reader) setClock() {
-	zero, anyDated := r.firstSubmit(r.Jobs, r.places)
+	zero, anyDated := firstSubmit(r.dated(0, len(r.Jobs)))
+	unfinished := r.dated(len(r.Jobs), len(r.Jobs)+len(r.Unfinished))
 	if !anyDated {
-		zero, anyDated = r.firstSubmit(r.Unfinished, r.unfinishedPlaces)
+		zero, anyDated = firstSubmit(unfinished)
 	}
 	if anyDated {
 		r.Origin = time.UnixMicro(int64(zero)).UTC()
@@ -20,25 +23,32 @@ func (r *reader) setClock() {
 		}
 	}
 	r.compareClocks(zero, anyDated)
-	if !anyDated {
-		return
+	for job := range r.dated(0, len(r.Jobs)) {
+		shift(job, zero, 0)
 	}
-	for i, at := range r.places {
-		if r.files[at.file].dated {
-			shift(&r.Jobs[i], zero, 0)
+	for job := range unfinished {
+		shift(job, zero, -units.MaxTime)
+	}
+}
+
+// dated yields the jobs of dated files, among those that nth numbers from first up to end.
+func (r *reader) dated(first, end int) iter.Seq[*sim.Job] {
+	return func(yield func(*sim.Job) bool) {
+		if !slices.ContainsFunc(r.files, func(f *input) bool { return f.dated }) {
+			return
 		}
-	}
-	for i, at := range r.unfinishedPlaces {
-		if r.files[at.file].dated {
-			shift(&r.Unfinished[i], zero, -units.MaxTime)
+		for i := first; i < end; i++ {
+			if r.files[r.nthPlace(i).file].dated && !yield(r.nth(i)) {
+				return
+			}
 		}
 	}
 }
 
-func (r *reader) firstSubmit(jobs []sim.Job, places []place) (first sim.Time, found bool) {
-	for i, at := range places {
-		if r.files[at.file].dated && (!found || jobs[i].Submit < first) {
-			first, found = jobs[i].Submit, true
+func firstSubmit(jobs iter.Seq[*sim.Job]) (first sim.Time, found bool) {
+	for job := range jobs {
+		if !found || job.Submit < first {
+			first, found = job.Submit, true
 		}
 	}
 	return first, found

@@ -33,10 +33,10 @@ func (r *reader) nth(i int) *sim.Job {
 }
 
 func (r *reader) nthPlace(i int) place {
-	if i < len(r.places) {
-		return r.places[i]
+	if i < len(r.Jobs) {
+		return r.places.of(i)
 	}
-	return r.unfinishedPlaces[i-len(r.places)]
+	return r.unfinishedPlaces[i-len(r.Jobs)]
 }
 
 // find returns the job that has the id. If there is none it returns -1, and
@@ -84,6 +84,9 @@ func (r *reader) settleIDs() error {
 			clashes = append(clashes, [2]int{first, i})
 		}
 	}
+	if len(clashes) == 0 {
+		return nil
+	}
 	renamed, copies, seen := map[fileID]string{}, map[string]int{}, map[fileID]place{}
 	for _, clash := range clashes {
 		first, job, was, at := r.nth(clash[0]), r.nth(clash[1]), r.nthPlace(clash[0]), r.nthPlace(clash[1])
@@ -112,8 +115,7 @@ func (r *reader) settleIDs() error {
 		f.note("ids that were already taken got a suffix such as #2")
 	}
 	r.followRenames(renamed)
-	r.Jobs, r.places = withoutDropped(r.Jobs, r.places)
-	r.Unfinished, r.unfinishedPlaces = withoutDropped(r.Unfinished, r.unfinishedPlaces)
+	r.removeDropped()
 	return nil
 }
 
@@ -128,22 +130,28 @@ func (r *reader) followRenames(renamed map[fileID]string) {
 	}
 }
 
-// withoutDropped removes the jobs that have no Shape.
-func withoutDropped(jobs []sim.Job, places []place) ([]sim.Job, []place) {
-	kept := 0
-	for i := range jobs {
-		if jobs[i].Shape != nil {
-			jobs[kept], places[kept] = jobs[i], places[i]
-			kept++
+// removeDropped removes the jobs that have no Shape.
+func (r *reader) removeDropped() {
+	dropped := func(j sim.Job) bool { return j.Shape == nil }
+	var places placeList
+	var unfinishedPlaces []place
+	for i := range len(r.Jobs) + len(r.Unfinished) {
+		switch {
+		case dropped(*r.nth(i)):
+		case i < len(r.Jobs):
+			places.add(r.nthPlace(i))
+		default:
+			unfinishedPlaces = append(unfinishedPlaces, r.nthPlace(i))
 		}
 	}
-	return jobs[:kept], places[:kept]
+	r.Jobs, r.Unfinished = slices.DeleteFunc(r.Jobs, dropped), slices.DeleteFunc(r.Unfinished, dropped)
+	r.places, r.unfinishedPlaces = places, unfinishedPlaces
 }
 
 // checkDependencies refuses unknown ids and cycles.
 func (r *reader) checkDependencies() error {
 	hasAfter := func(j sim.Job) bool { return j.Details != nil && len(j.Details.After) > 0 }
-	if !slices.ContainsFunc(r.Jobs, hasAfter) && !slices.ContainsFunc(r.Unfinished, hasAfter) {
+	if !(r.anyDetails && slices.ContainsFunc(r.Jobs, hasAfter) || slices.ContainsFunc(r.Unfinished, hasAfter)) {
 		return nil
 	}
 	index, total := r.newIndex(), len(r.Jobs)+len(r.Unfinished)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -18,11 +17,6 @@ import (
 	"github.com/gpuqsim/gpuqsim/traces/internal/stream"
 	"github.com/gpuqsim/gpuqsim/traces/internal/table"
 )
-
-// maxJobs bounds the jobs of all files together.
-const maxJobs = 20_000_000
-
-var errTooMany = fmt.Errorf("there are more than %d million jobs; export a shorter period", maxJobs/1_000_000)
 
 // The reasons for skipping a row that several formats share.
 const (
@@ -84,11 +78,14 @@ type reader struct {
 	opts  Options
 	files []*input
 	// places and unfinishedPlaces run beside Jobs and Unfinished.
-	places, unfinishedPlaces []place
+	places           placeList
+	unfinishedPlaces []place
 	// mapped holds the keys of Options.Map that some file had a use for.
 	mapped map[string]bool
 	// numbered counts the rows of all files that have no id column.
 	numbered int
+	// anyDetails says that one of Jobs has Details.
+	anyDetails bool
 
 	slurmRuns slurmRuns
 	kube      kubeObjects
@@ -96,9 +93,6 @@ type reader struct {
 	arena   strings.Builder
 	details []sim.Details
 }
-
-// A place is a line of a file.
-type place struct{ file, line int32 }
 
 // An input is a file that is being read.
 type input struct {
@@ -219,54 +213,34 @@ func (r *reader) readSource(f *input, s *Source) error {
 	return r.readTable(f, s, head)
 }
 
-// expect makes room for a file's jobs. Spare room is never touched, so it costs no memory.
-func (r *reader) expect(rows int) {
-	r.Jobs, r.places = slices.Grow(r.Jobs, rows), slices.Grow(r.places, rows)
-}
-
-// likelyRows returns a little more than a large file's size and first lines promise.
-func likelyRows(s *Source, head []byte) int {
-	lines := int64(bytes.Count(head, []byte("\n")))
-	if s.size <= headSize || lines < 16 {
-		return 0
-	}
-	return int(min(s.size/max(int64(len(head))/lines, 2)*9/8, maxJobs))
-}
-
-// hasMoreLines counts a plain file's lines, which is far quicker than reading them as jobs.
-func hasMoreLines(s *Source, most int) bool {
-	file, err := os.Open(s.path)
-	if err != nil {
-		return false // reading will tell
-	}
-	defer func() { _ = file.Close() }() // it is only read
-	for buf := make([]byte, headSize); err == nil && most >= 0; {
-		var n int
-		n, err = file.Read(buf)
-		most -= bytes.Count(buf[:n], []byte("\n"))
-	}
-	return most < 0
-}
-
 // add takes a job from a usable row.
 func (r *reader) add(at place, job *sim.Job) error {
-	f := r.files[at.file]
-	if len(r.Jobs)+len(r.Unfinished) >= maxJobs {
-		return r.tooMany(at)
-	}
-	f.Usable++
-	f.Jobs++
 	if job.Duration < 0 || job.Details != nil && len(job.Details.After) > 0 {
 		if job.Details == nil {
 			job.Details = r.keep(&sim.Details{})
 		}
 		job.Details.Source = r.where(at)
 	}
-	if n := len(r.Jobs); n == cap(r.Jobs) {
+	r.anyDetails = r.anyDetails || job.Details != nil
+	_, err := r.push(at, job)
+	return err
+}
+
+// push counts a usable row, and returns the trace's copy of its job.
+func (r *reader) push(at place, job *sim.Job) (*sim.Job, error) {
+	f, n := r.files[at.file], len(r.Jobs)
+	if n+len(r.Unfinished) >= maxJobs {
+		return nil, r.tooMany(at)
+	}
+	f.Usable++
+	f.Jobs++
+	if n == cap(r.Jobs) {
 		r.expect(max(1, min(n, maxJobs-n))) // append alone would copy a large slice many more times
 	}
-	r.Jobs, r.places = append(r.Jobs, *job), append(r.places, at)
-	return nil
+	r.places.add(at)
+	r.Jobs = r.Jobs[:n+1]
+	r.Jobs[n] = *job
+	return &r.Jobs[n], nil
 }
 
 // addUnfinished takes a job that is still waiting or running. It counts no row.
@@ -319,14 +293,6 @@ func (r *reader) addRecorded(at place, job *sim.Job, keepCPU bool) error {
 		return r.addUnfinished(at, job)
 	}
 	return nil
-}
-
-func (r *reader) tooMany(at place) error {
-	return fmt.Errorf("%s: %w", r.where(at), errTooMany)
-}
-
-func (r *reader) where(at place) string {
-	return fmt.Sprintf("%s:%d", r.files[at.file].Name, at.line)
 }
 
 func (r *reader) warnf(format string, args ...any) {

@@ -58,11 +58,12 @@ func (r *reader) readTable(f *input, s *Source, head []byte) error {
 		r.slurmRuns.all = slices.Grow(r.slurmRuns.all, likelyRows(s, head))
 		return p.readSlurm(rows, layout)
 	}
-	if h.dialect == jobCSV && likelyRows(s, head) == maxJobs && hasMoreLines(s, maxJobs+layout.Above) {
-		return fmt.Errorf("%s: %w", f.Name, errTooMany)
+	if h.dialect != jobCSV {
+		r.expect(likelyRows(s, head))
+	} else if err := r.expectEveryRow(s, head, layout.Above); err != nil {
+		return err
 	}
-	r.expect(likelyRows(s, head))
-	return p.readRows(rows)
+	return p.readRows(rows, p.newLikenesses(layout))
 }
 
 func (r *reader) checkHeader(f *input, h *header, head []byte) error {
@@ -165,28 +166,34 @@ func (p *rowParser) checkDayNumbers(sample [][]string) error {
 	return nil
 }
 
-func (p *rowParser) readRows(rows *table.Reader) error {
-	for bare := p.isBare(); rows.Next(); {
-		if bare {
-			if added, err := p.addBare(rows.Cells, p.f.at(rows.Line)); err != nil {
-				return p.f.errorf(rows.Line, "%w", err)
-			} else if added {
-				continue
-			}
+func (p *rowParser) readRows(rows *table.Reader, likes *likenesses) error {
+	for rows.Next() {
+		before := len(p.Jobs)
+		if err := p.readRow(rows.Cells, p.f.at(rows.Line)); err != nil {
+			return p.f.errorf(rows.Line, "%w", err)
 		}
-		if reason := p.aside(rows.Cells); reason != "" {
-			p.f.skip(reason, 1)
+		if likes == nil {
 			continue
 		}
-		err := p.checkWidth(rows.Cells)
-		if err == nil {
-			err = p.addRow(rows.Cells, p.f.at(rows.Line))
+		if len(p.Jobs) > before {
+			likes.learn(&p.Jobs[before])
 		}
-		if err != nil {
-			return p.f.errorf(rows.Line, "%w", err)
+		if err := p.addLikeRows(rows, likes); err != nil {
+			return err
 		}
 	}
 	return rows.Err()
+}
+
+func (p *rowParser) readRow(cells [][]byte, at place) error {
+	if reason := p.aside(cells); reason != "" {
+		p.f.skip(reason, 1)
+		return nil
+	}
+	if err := p.checkWidth(cells); err != nil {
+		return err
+	}
+	return p.addRow(cells, at)
 }
 
 // aside names a row that is no job: a header that came with a joined file, or a spreadsheet's sums.

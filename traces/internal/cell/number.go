@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"regexp"
@@ -168,32 +169,36 @@ func (p *Parser) Duration(c []byte, unit units.Time) (units.Time, error) {
 // spelledDays is how Python and pandas write a long duration.
 var spelledDays = regexp.MustCompile(`^([0-9]+) days?,? ([0-9]+:[0-9]+:[0-9.]+)$`)
 
-// simple reads, in millionths, the numbers that fill large files: up to ten
-// digits, and up to six after a point that is known to be the decimal mark.
+// simple reads a cell that is all LeadingMillionths, if a point in it is known to be the decimal mark.
 func (p *Parser) simple(c []byte) (int64, bool) {
-	var v int64
+	v, n := LeadingMillionths(c)
+	return v, n > 0 && n == len(c) && (p.Decimal == '.' || bytes.IndexByte(c, '.') < 0)
+}
+
+// LeadingMillionths reads the numbers that fill large files: up to ten digits, and
+// up to six after a point. It returns the length read, which is 0 for any other text.
+func LeadingMillionths(text []byte) (v int64, length int) {
 	i := 0
-	for ; i < len(c) && c[i]-'0' <= 9; i++ {
-		v = v*10 + int64(c[i]-'0')
+	for ; i < len(text) && text[i]-'0' <= 9; i++ {
+		v = v*10 + int64(text[i]-'0')
 	}
 	if i == 0 || i > 10 {
-		return 0, false
+		return 0, 0
 	}
-	if i == len(c) {
-		return v * 1e6, true
+	if i == len(text) || text[i] != '.' {
+		return v * 1e6, i
 	}
-	places := len(c) - i - 1
-	if c[i] != '.' || places > 6 || p.Decimal != '.' {
-		return 0, false
+	point := i
+	for i++; i < len(text) && text[i]-'0' <= 9; i++ {
+		v = v*10 + int64(text[i]-'0')
 	}
-	for _, digit := range c[i+1:] {
-		if digit-'0' > 9 {
-			return 0, false
-		}
-		v = v*10 + int64(digit-'0')
+	if places := i - point - 1; places < len(millionthsInPlace) {
+		return v * millionthsInPlace[places], i
 	}
-	return v * [...]int64{1e6, 1e5, 1e4, 1e3, 100, 10, 1}[places], true
+	return 0, 0
 }
+
+var millionthsInPlace = [...]int64{1e6, 1e5, 1e4, 1e3, 100, 10, 1}
 
 func simpleClock(c []byte) (units.Time, bool) {
 	if len(c) != len("01:02:03") || c[2] != ':' || c[5] != ':' {
@@ -213,10 +218,4 @@ func digits[T string | []byte](text T) int {
 		v = v*10 + int(text[i]-'0')
 	}
 	return v
-}
-
-// PlainSeconds reads a cell that is nothing but decimal seconds.
-func (p *Parser) PlainSeconds(c []byte) (units.Time, bool) {
-	micros, ok := p.simple(c)
-	return units.Time(micros), ok
 }
