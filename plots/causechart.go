@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gpuqsim/gpuqsim/experiments/compare"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/plots/internal/chart"
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -29,7 +30,7 @@ func waitCausesChart(s *metrics.Summary) *chart.Chart {
 		all.Rows = append(all.Rows, row)
 	}
 	c.Panels = []chart.Panel{all}
-	for _, dimension := range []string{"queue", "account", "priority", "size"} {
+	for _, dimension := range compare.Dimensions() {
 		if groups := s.Groups(dimension); len(groups) > 1 {
 			c.Legend, c.Panels = causeKeys(all.Rows), append(c.Panels, groupCauses(dimension, groups))
 		}
@@ -38,13 +39,10 @@ func waitCausesChart(s *metrics.Summary) *chart.Chart {
 }
 
 func groupCauses(dimension string, groups map[string]*metrics.Group) *chart.Rows {
-	panel := &chart.Rows{Heading: "By " + dimension, X: chart.Axis{Title: "mean wait", Unit: chart.Seconds}}
+	panel := &chart.Rows{Heading: "By " + dimensionWords(dimension), X: chart.Axis{Title: "mean wait", Unit: chart.Seconds}}
 	labels, most := metrics.Labels(groups), 10
-	switch dimension {
-	case "queue":
+	if dimension == "queue" {
 		most = maxTracked
-	case "size":
-		panel.Heading = "By job size (GPUs)"
 	}
 	if len(labels) > most {
 		longest := slices.Clone(labels)

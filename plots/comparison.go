@@ -1,16 +1,12 @@
 package plots
 
 import (
-	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/experiments/compare"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
-	"github.com/gpuqsim/gpuqsim/experiments/scenario"
-	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
 const (
@@ -23,8 +19,9 @@ const (
 // Comparison returns the answer to "is the change better, and for whom?".
 func Comparison(c *compare.Result) *Document {
 	d := &Document{}
-	d.add(section{heading: comparisonHeadline(c.Runs), table: changeTable(c.Runs)})
-	d.add(section{paragraphs: []string{pairingNote(c)}})
+	verdict := judge(c.Runs)
+	d.add(section{heading: c.Runs[0].Summary.Name + ": " + verdict.headline(), bullets: verdict.lists()})
+	d.add(section{paragraphs: []string{pairingNote(c)}, table: changeTable(c.Runs)})
 	changes := section{heading: "What each variant does"}
 	for _, r := range c.Runs[1:] {
 		changes.bullets = append(changes.bullets, describeVariant(c.Runs[0], r))
@@ -33,60 +30,9 @@ func Comparison(c *compare.Result) *Document {
 	d.addCausesByRun(c.Runs)
 	d.addGroupsByRun(c.Runs)
 	d.addModelsByRun(c.Runs)
-	baseline := section{heading: "Findings in the baseline"}
-	if c.Runs[0].Summary.Replications > 1 {
-		baseline.heading += " (first replication)"
-	}
-	for _, f := range c.Runs[0].Summary.Findings {
-		baseline.bullets = append(baseline.bullets, f.Message)
-	}
-	if len(baseline.bullets) > 0 {
-		d.add(baseline)
-	}
+	d.addFindings("Findings in the baseline", c.Runs[0].Summary)
 	d.addChecksByRun(c.Runs)
 	return d
-}
-
-func comparisonHeadline(runs []compare.Run) string {
-	base := runs[0].Summary
-	better := slices.DeleteFunc(slices.Clone(runs), func(r compare.Run) bool {
-		return direction(runs[0], r, meanWaitMeasure) >= 0 || r.Summary.Jobs.Rejected > base.Jobs.Rejected
-	})
-	// A remedy for the same jobs comes before a change of jobs.
-	if sameJobs := slices.DeleteFunc(slices.Clone(better), changesJobs); len(sameJobs) > 0 {
-		better = sameJobs
-	}
-	switch {
-	case len(better) > 0:
-		best := slices.MinFunc(better, byMeanWait)
-		return fmt.Sprintf("%s: %s cuts the mean wait from %s to %s", base.Name, best.Name,
-			units.HumanSeconds(base.Wait.Mean), units.HumanSeconds(best.Summary.Wait.Mean))
-	case len(runs) == 2 && direction(runs[0], runs[1], meanWaitMeasure) > 0:
-		return fmt.Sprintf("%s: %s raises the mean wait from %s to %s", base.Name, runs[1].Name,
-			units.HumanSeconds(base.Wait.Mean), units.HumanSeconds(runs[1].Summary.Wait.Mean))
-	}
-	text := fmt.Sprintf("%s: no variant clearly cuts the mean wait of %s", base.Name, units.HumanSeconds(base.Wait.Mean))
-	switch {
-	case slices.ContainsFunc(runs, func(r compare.Run) bool { return r.Summary.Jobs.Rejected > base.Jobs.Rejected }):
-		text += " and still serves every job"
-	case slices.ContainsFunc(runs, func(r compare.Run) bool { return causeShift(base, r.Summary) != "" }):
-		text += ", but its main cause changes"
-	}
-	return text
-}
-
-func changesJobs(r compare.Run) bool {
-	return slices.ContainsFunc(r.Set, func(s scenario.Setting) bool { return strings.HasPrefix(s.Path, "workload") })
-}
-
-// direction is the sign of a change that is neither noise nor negligible, or 0.
-func direction(baseline, r compare.Run, m measure) int {
-	c := r.Change[m.String()]
-	from, _ := compare.Value(baseline.Summary, m.Metric)
-	if c.Noise || math.Abs(c.Difference) <= negligible*from {
-		return 0
-	}
-	return cmp.Compare(c.Difference, 0)
 }
 
 func changeTable(runs []compare.Run) *table {
@@ -97,11 +43,11 @@ func changeTable(runs []compare.Run) *table {
 	if len(runs) <= sideBySide {
 		return sideBySideTable(runs, slices.Insert(measures, slices.Index(measures, p95WaitMeasure)+1, measureOf("wait.max", "max wait")))
 	}
-	t := &table{header: append([]string{"variant"}, titles(measures)...), align: "lr"}
+	t := &table{header: append([]string{"variant"}, mapped(measures, measure.heading)...), align: "lr"}
 	for i, r := range runs {
-		t.addRow(append([]string{r.Name}, cells(measures, func(m measure) string { return m.cell(r.Summary) })...)...)
+		t.addRow(append([]string{r.Name}, mapped(measures, func(m measure) string { return m.cell(r.Summary) })...)...)
 		if i > 0 {
-			t.addRow(append([]string{"↳ change"}, cells(measures, func(m measure) string { return m.change(r) })...)...)
+			t.addRow(append([]string{"↳ change"}, mapped(measures, func(m measure) string { return m.change(r) })...)...)
 		}
 	}
 	return t
@@ -142,7 +88,10 @@ func describeVariant(baseline, r compare.Run) string {
 	}
 	sentences := []string{name + ": " + overallChange(baseline, r) + "."}
 	if more := r.Summary.Jobs.Rejected - baseline.Summary.Jobs.Rejected; more > 0 {
-		sentences = append(sentences, fmt.Sprintf("It rejects %s more, whose waits are not counted.", counted(more, "job")))
+		sentences = append(sentences, fmt.Sprintf("It rejects %s, whose waits are not counted.", counted(more, "more job")))
+	}
+	if more := stranded(r.Summary.Jobs, r.Summary.Stop) - stranded(baseline.Summary.Jobs, baseline.Summary.Stop); more > 0 {
+		sentences = append(sentences, fmt.Sprintf("It leaves %s waiting for good; waits count only up to the end of the run.", counted(more, "more job")))
 	}
 	if shift := causeShift(baseline.Summary, r.Summary); shift != "" {
 		sentences = append(sentences, shift)
@@ -205,60 +154,6 @@ func overallChange(baseline, r compare.Run) string {
 		return "the mean wait changes by less than 1%"
 	}
 	return strings.Join(parts, ", ")
-}
-
-func groupName(dimension, label string) string {
-	switch {
-	case dimension == "size" && label == "0":
-		return "jobs without GPUs"
-	case dimension == "size":
-		return label + "-GPU jobs"
-	}
-	return dimension + " " + label
-}
-
-// distinctDimensions leaves out a grouping that splits the jobs as an earlier one does.
-func distinctDimensions(s *metrics.Summary) (dimensions []string) {
-	seen := map[string]bool{}
-	for _, dimension := range compare.Dimensions() {
-		var marks []string
-		for _, g := range s.Groups(dimension) {
-			marks = append(marks, fmt.Sprint(g.Jobs.Total, g.Wait.Mean, g.GPUSeconds))
-		}
-		slices.Sort(marks)
-		if split := strings.Join(marks, ";"); len(marks) > 1 && !seen[split] {
-			seen[split], dimensions = true, append(dimensions, dimension)
-		}
-	}
-	return dimensions
-}
-
-// groupsMoved names, for each grouping, the groups whose mean wait went furthest one way.
-func groupsMoved(baseline, r compare.Run, sign int) string {
-	dimensions, named := distinctDimensions(baseline.Summary), 2
-	if len(dimensions) > 2 {
-		named = 1
-	}
-	var parts []string
-	for _, dimension := range dimensions {
-		size := func(label string) float64 {
-			return math.Abs(r.Change[meanWaitMeasure.of(dimension, label).String()].Difference)
-		}
-		labels := slices.DeleteFunc(metrics.Labels(baseline.Summary.Groups(dimension)), func(label string) bool {
-			return direction(baseline, r, meanWaitMeasure.of(dimension, label)) != sign
-		})
-		slices.SortStableFunc(labels, func(a, b string) int { return cmp.Compare(size(b), size(a)) })
-		names := mapCells(labels[:min(named, len(labels))], func(label string) string {
-			return fmt.Sprintf("%s (%s%s)", groupName(dimension, label), map[int]string{-1: "-", 1: "+"}[sign], units.HumanSeconds(size(label)))
-		})
-		if len(labels) > named {
-			names = append(names, fmt.Sprintf("%d more", len(labels)-named))
-		}
-		if len(names) > 0 {
-			parts = append(parts, listed(names))
-		}
-	}
-	return strings.Join(parts, "; ")
 }
 
 func findingsOnlyIn(s, other *metrics.Summary) string {

@@ -2,7 +2,6 @@ package plots
 
 import (
 	"image/color"
-	"math"
 	"slices"
 	"strings"
 
@@ -25,9 +24,7 @@ func ComparisonReport(c *compare.Result, d *Document) *Report {
 	if groups := groupChangeChart(runs); len(groups.Panels) > 0 {
 		charts = append(charts, groups)
 	}
-	own := c.Scenarios[0].Warnings
-	warnings := slices.DeleteFunc(slices.Clone(c.Warnings), func(w string) bool { return slices.Contains(own, w) })
-	return &Report{document: d, lead: 3, charts: charts, scenario: c.Scenarios[0], warnings: warnings}
+	return &Report{document: d, lead: 3, charts: charts, scenario: c.Scenarios[0], warnings: c.Warnings}
 }
 
 func causesByRunChart(name string, runs []compare.Run) *chart.Chart {
@@ -39,16 +36,6 @@ func causesByRunChart(name string, runs []compare.Run) *chart.Chart {
 		Name: name, Title: "Mean wait by cause", Legend: causeKeys(rows),
 		Panels: []chart.Panel{&chart.Rows{X: chart.Axis{Title: "mean wait", Unit: chart.Seconds}, Rows: rows}},
 	}
-}
-
-func (m measure) unit() chart.Unit {
-	switch {
-	case m.IsTime():
-		return chart.Seconds
-	case m.Name == "utilization":
-		return chart.Percent
-	}
-	return chart.Number
 }
 
 var changeKeys = []chart.Key{
@@ -128,12 +115,4 @@ func groupChangeChart(runs []compare.Run) *chart.Chart {
 		c.Panels = append(c.Panels, panel)
 	}
 	return c
-}
-
-// valueOrNaN returns a figure as a chart takes it.
-func (m measure) valueOrNaN(r compare.Run) float64 {
-	if v, ok := compare.Value(r.Summary, m.Metric); ok {
-		return v
-	}
-	return math.NaN()
 }

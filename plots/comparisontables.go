@@ -6,7 +6,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/gpuqsim/gpuqsim/experiments/compare"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
@@ -32,7 +31,7 @@ func (d *Document) addCausesByRun(runs []compare.Run) {
 	leastStartup, base := math.Inf(1), 0.0
 	for i, r := range runs {
 		perJob := waitPerJob(r.Summary)
-		t.addRow(append([]string{r.Name}, mapCells(t.header[1:], func(cause string) string { return units.HumanSeconds(perJob[cause]) })...)...)
+		t.addRow(append([]string{r.Name}, mapped(t.header[1:], func(cause string) string { return units.HumanSeconds(perJob[cause]) })...)...)
 		startup := perJob[sim.CauseContainer.String()] + perJob[sim.CauseProcess.String()]
 		if leastStartup = min(leastStartup, startup); i == 0 {
 			base = startup
@@ -47,7 +46,7 @@ func (d *Document) addCausesByRun(runs []compare.Run) {
 
 func (d *Document) addGroupsByRun(runs []compare.Run) {
 	for _, dimension := range distinctDimensions(runs[0].Summary) {
-		labels, by := movedMost(runs, dimension), strings.Replace(dimension, "size", "job size (GPUs)", 1)
+		labels, by := movedMost(runs, dimension), dimensionWords(dimension)
 		heading := "Mean wait by " + by + ", and its change"
 		if all := len(runs[0].Summary.Groups(dimension)); all > len(labels) {
 			heading += fmt.Sprintf(": the %d of %d that change most", len(labels), all)
@@ -112,27 +111,36 @@ func transposed(grid [][]string) [][]string {
 	return turned
 }
 
-// addModelsByRun shows those of the models' own figures that differ between runs.
-func (d *Document) addModelsByRun(runs []compare.Run) {
-	places := map[[3]string]bool{}
-	t := &table{header: []string{"figure"}, align: "lr"}
+// A modelFigure is a place in a summary's Models.
+type modelFigure struct{ section, name, key string }
+
+// modelFigures lists the figures that any run has, but for those in the main table.
+func modelFigures(runs []compare.Run) []modelFigure {
+	found := map[modelFigure]bool{}
 	for _, r := range runs {
-		t.header = append(t.header, r.Name)
 		for section, members := range r.Summary.Models {
 			for name, figures := range members {
 				for key := range figures {
-					places[[3]string{section, name, key}] = key != "cost" && key != "api_writes"
+					if key != costMeasure.Name && key != apiWritesMeasure.Name {
+						found[modelFigure{section, name, key}] = true
+					}
 				}
 			}
 		}
 	}
-	for _, p := range slices.SortedFunc(maps.Keys(places), func(a, b [3]string) int { return slices.Compare(a[:], b[:]) }) {
-		row := []string{p[1] + ": " + strings.ReplaceAll(strings.TrimSuffix(p[2], "_s"), "_", " ")}
-		for _, r := range runs {
-			row = append(row, figure(r.Summary.Models[p[0]][p[1]], p[2]))
-		}
-		if places[p] && (row[1] != "-" || len(runs) <= sideBySide) && slices.Min(row[1:]) != slices.Max(row[1:]) {
-			t.addRow(row...)
+	return slices.SortedFunc(maps.Keys(found), func(a, b modelFigure) int {
+		return cmp.Or(cmp.Compare(a.section, b.section), cmp.Compare(a.name, b.name), cmp.Compare(a.key, b.key))
+	})
+}
+
+// addModelsByRun shows those of the models' own figures that differ between runs.
+func (d *Document) addModelsByRun(runs []compare.Run) {
+	t := &table{header: append([]string{"figure"}, mapped(runs, func(r compare.Run) string { return r.Name })...), align: "lr"}
+	for _, f := range modelFigures(runs) {
+		values := mapped(runs, func(r compare.Run) string { return figure(r.Summary.Models[f.section][f.name], f.key) })
+		// With many variants, what only some of them have would leave the table mostly empty.
+		if (values[0] != "-" || len(runs) <= sideBySide) && slices.Min(values) != slices.Max(values) {
+			t.addRow(append([]string{f.name + ": " + keyWords(f.key)}, values...)...)
 		}
 	}
 	heading := "Other figures that change"

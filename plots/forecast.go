@@ -32,7 +32,7 @@ func Forecast(r *forecast.Result, verdicts []metrics.Verdict) *Document {
 		shown := running[:min(len(running), maxRunningRows)]
 		d.add(section{heading: "Running" + firstOf(len(shown), len(running), "end"), table: runningTable(r, shown)})
 	}
-	d.addFindings(r.Summary)
+	d.addFindings("Findings", r.Summary)
 	d.addVerdicts(verdicts)
 	if len(f.Notes) > 0 {
 		d.add(section{heading: "Notes", bullets: f.Notes})
@@ -158,22 +158,4 @@ func runningTable(r *forecast.Result, jobs []forecast.Job) *table {
 		t.addRow(slices.Concat([]string{j.ID, j.Queue, units.HumanNumber(j.GPUs)}, whenCells(r, j.End), []string{string(j.Basis)})...)
 	}
 	return t
-}
-
-// ForecastRows returns a CSV header and one row for each job. What never comes is an empty cell.
-func ForecastRows(r *forecast.Result) [][]string {
-	rows := [][]string{strings.Fields(`id state queue gpus start_in_s start_p10_s start_p90_s start_at
-		end_in_s end_p10_s end_p90_s end_at cause run_time_from`)}
-	for _, j := range r.Forecast.Jobs {
-		row := []string{j.ID, string(j.State), j.Queue, cellOrEmpty(&j.GPUs)}
-		for _, when := range []forecast.Range{j.Start, j.End} {
-			at := ""
-			if !when.At.IsZero() {
-				at = when.At.Format(time.RFC3339)
-			}
-			row = append(row, cellOrEmpty(when.Median), cellOrEmpty(when.Low), cellOrEmpty(when.High), at)
-		}
-		rows = append(rows, append(row, j.Cause, string(j.Basis)))
-	}
-	return rows
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/gpuqsim/gpuqsim/experiments/forecast"
 	"github.com/gpuqsim/gpuqsim/plots/internal/chart"
-	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
@@ -51,8 +50,8 @@ func forecastRow(j forecast.Job) chart.Row {
 		return row
 	}
 	start := max(0, *j.Start.Median)
-	if cause := slices.IndexFunc(sim.Causes(), func(c sim.Cause) bool { return c.String() == j.Cause }); cause >= 0 {
-		row.Stack(start, chart.CauseColor(sim.Cause(cause)))
+	if cause, waits := causeNamed(j.Cause); waits {
+		row.Stack(start, chart.CauseColor(cause))
 	}
 	if j.End.Median != nil {
 		row.Bars = append(row.Bars, chart.Bar{From: start, To: *j.End.Median, Color: chart.Running})

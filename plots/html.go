@@ -74,9 +74,10 @@ func (r *Report) addInputs(p *page) error {
 		p.Warnings, p.Settings = pageList(r.warnings), pageSettings(r.settings)
 		return nil
 	}
-	p.Warnings = pageList(slices.Concat(s.Warnings, r.warnings))
+	others := slices.DeleteFunc(slices.Clone(r.warnings), func(w string) bool { return slices.Contains(s.Warnings, w) })
+	p.Warnings = pageList(slices.Concat(s.Warnings, others))
 	// A report is sent on, so it leaves out the folders of its author's machine.
-	files := mapCells(s.Files, filepath.Base)
+	files := mapped(s.Files, filepath.Base)
 	var traceFiles []string
 	for _, file := range s.Trace().Files {
 		if file.HasJobs {
@@ -104,7 +105,7 @@ func pageText(text string) string {
 }
 
 func pageList(items []string) []string {
-	list := mapCells(items[:min(len(items), maxPageItems)], pageText)
+	list := mapped(items[:min(len(items), maxPageItems)], pageText)
 	if more := len(items) - len(list); more > 0 {
 		list = append(list, fmt.Sprintf("and %d more", more))
 	}

@@ -21,9 +21,10 @@ type load struct {
 	// edges has one more entry than there are bins.
 	edges []sim.Time
 	// queues has the busiest first. If there are too many, the last stands for the rest.
-	queues   []*queueLoad
-	queueSum int
-	services gauge
+	queues []*queueLoad
+	// queueCount includes those that the last one stands for.
+	queueCount int
+	services   gauge
 	// waiting and gpus are the totals; gpus includes the services'.
 	waiting, gpus gauge
 }
@@ -180,7 +181,7 @@ func (l *load) chooseQueues(r *sim.Result) (queueOf []int32) {
 	weight := func(t *tally) float64 { return t.wait/max(total.wait, 1) + t.used/max(total.used, 1) }
 	slices.SortFunc(all, func(a, b *tally) int { return cmp.Or(cmp.Compare(weight(b), weight(a)), cmp.Compare(a.name, b.name)) })
 
-	l.queueSum = len(all)
+	l.queueCount = len(all)
 	place := make([]int32, len(all))
 	for rank, t := range all {
 		if place[t.number] = int32(min(rank, maxTracked-1)); rank < maxTracked {

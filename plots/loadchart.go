@@ -139,7 +139,7 @@ func (l *load) layers(clock runClock, values func(*queueLoad) []float64) (layers
 				rest[bin] += v
 			}
 		}
-		layers = append(layers, l.series(clock, otherQueues(l.queueSum-named), chart.Neutral, rest))
+		layers = append(layers, l.series(clock, otherQueues(l.queueCount-named), chart.Neutral, rest))
 	}
 	return layers
 }
@@ -148,7 +148,7 @@ func (l *load) layers(clock runClock, values func(*queueLoad) []float64) (layers
 func (l *load) profiles(clock runClock, values func(*queueLoad) (steps []float64, peak float64)) *chart.Rows {
 	panel := &chart.Rows{Heading: "Each queue, on a scale of its own", X: clock.axis(), RowHeight: 20}
 	colored, queues := l.colored(), inReadingOrder(l.queues)
-	if l.queueSum > maxTracked {
+	if l.queueCount > maxTracked {
 		queues = append(inReadingOrder(l.queues[:maxTracked-1]), l.queues[maxTracked-1])
 	}
 	for _, q := range queues {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/experiments/compare"
@@ -16,10 +15,7 @@ import (
 func Plan(r *plan.Result) *Document {
 	d := &Document{}
 	chosen := cmp.Or(r.Best, r.Closest)
-	goals := make([]string, len(chosen.Goals))
-	for i, c := range chosen.Goals {
-		goals[i] = c.Goal.String()
-	}
+	goals := mapped(chosen.Goals, func(c compare.Check) string { return c.Goal.String() })
 	if r.Best != nil {
 		d.add(section{
 			heading:    fmt.Sprintf("%s: %s is the %s that meets %s", chosen.Summary.Name, chosen.Name, r.Prefer, listed(goals)),
@@ -36,8 +32,8 @@ func Plan(r *plan.Result) *Document {
 	if len(r.Grid) > 1 {
 		heading += " along " + r.Grid[r.Along].Path
 	}
-	d.add(probeSection(heading, planLine(r), maxRunRows, r.Best))
-	d.addFindings(chosen.Summary)
+	d.add(probeSection(heading, r.Line(), maxRunRows, r.Best))
+	d.addFindings("Findings", chosen.Summary)
 	if len(chosen.Expect) > 0 {
 		d.add(expectationsOf(chosen.Run))
 	}
@@ -52,14 +48,6 @@ func expectationsOf(r compare.Run) section {
 	return section{heading: "Expectations (with " + r.Name + ")", table: t}
 }
 
-// planLine returns the probes that differ from the chosen one only along the bisected axis.
-func planLine(r *plan.Result) []*plan.Probe {
-	chosen := cmp.Or(r.Best, r.Closest)
-	return slices.DeleteFunc(slices.Clone(r.Runs), func(p *plan.Probe) bool {
-		return !slices.Equal(p.At[:r.Along], chosen.At[:r.Along]) || !slices.Equal(p.At[r.Along+1:], chosen.At[r.Along+1:])
-	})
-}
-
 func planNotes(r *plan.Result) (notes []string) {
 	if _, ordered := r.Grid[r.Along].Ascending(); ordered {
 		notes = neighbourNotes(r)
@@ -72,7 +60,7 @@ func planNotes(r *plan.Result) (notes []string) {
 
 // neighbourNotes says how the values on either side of the best one fare.
 func neighbourNotes(r *plan.Result) (notes []string) {
-	line := planLine(r)
+	line := r.Line()
 	if r.Prefer == plan.Most {
 		slices.Reverse(line)
 	}
@@ -107,7 +95,7 @@ func missWords(p *plan.Probe) string {
 			parts = append(parts, fmt.Sprintf("%s is %s", c.Goal.Metric, checkValue(c)))
 		}
 	}
-	if p.Unserved > 0 {
+	if p.TooManyUnserved {
 		parts = append(parts, counted(float64(p.Unserved), "job")+" cannot start")
 	}
 	return listed(parts)
@@ -122,13 +110,13 @@ func checkValue(c compare.Check) string {
 	if metric.IsTime() {
 		return units.HumanNumber(*c.Value) + " s"
 	}
-	return strconv.FormatFloat(*c.Value, 'f', -1, 64)
+	return exact(*c.Value)
 }
 
 // PlanObstacles says what keeps a plan with no answer from its goals: at least one sentence.
 func PlanObstacles(r *plan.Result) (sentences []string) {
 	closest := r.Closest
-	if closest.Unserved > 0 {
+	if closest.TooManyUnserved {
 		text := fmt.Sprintf("Even with %s, %s cannot start (--tolerate %d would overlook that).", closest.Name, counted(float64(closest.Unserved), "job"), closest.Unserved)
 		for _, f := range closest.Summary.Findings {
 			if f.Kind == "never_fits" {
@@ -174,7 +162,7 @@ func probeSection(heading string, probes []*plan.Probe, most int, best *plan.Pro
 		return !m.occursIn(runs) || slices.Contains(t.header, m.Name)
 	})
 	t.align = strings.Repeat("r", len(t.header)+len(further)) + "l"
-	t.header = slices.Concat(t.header, titles(further), []string{"verdict"})
+	t.header = slices.Concat(t.header, mapped(further, measure.heading), []string{"verdict"})
 	for _, p := range probes {
 		var row []string
 		for _, setting := range p.Set {
@@ -183,7 +171,7 @@ func probeSection(heading string, probes []*plan.Probe, most int, best *plan.Pro
 		for _, c := range p.Goals {
 			row = append(row, checkValue(c))
 		}
-		t.addRow(slices.Concat(row, cells(further, func(m measure) string { return m.cell(p.Summary) }), []string{probeVerdict(p, best)})...)
+		t.addRow(slices.Concat(row, mapped(further, func(m measure) string { return m.cell(p.Summary) }), []string{probeVerdict(p, best)})...)
 	}
 	return section{heading: heading, table: t}
 }
@@ -194,26 +182,12 @@ func probeVerdict(p, best *plan.Probe) string {
 		return "met: best"
 	case p.Met:
 		return "met"
-	case p.Unserved > 0:
+	case p.TooManyUnserved:
 		return "missed: " + counted(float64(p.Unserved), "job") + " cannot start"
 	}
 	return "missed"
 }
 
 func probeRuns(probes []*plan.Probe) []compare.Run {
-	runs := make([]compare.Run, len(probes))
-	for i, p := range probes {
-		runs[i] = p.Run
-	}
-	return runs
-}
-
-// PlanRows returns a CSV header and a row for each setting that was tried.
-func PlanRows(r *plan.Result) [][]string {
-	rows := RunRows(probeRuns(r.Runs))
-	rows[0] = append(rows[0], "unserved", "met", "best")
-	for i, p := range r.Runs {
-		rows[i+1] = append(rows[i+1], strconv.Itoa(p.Unserved), strconv.FormatBool(p.Met), strconv.FormatBool(p == r.Best))
-	}
-	return rows
+	return mapped(probes, func(p *plan.Probe) compare.Run { return p.Run })
 }

@@ -2,7 +2,6 @@ package plots
 
 import (
 	"math"
-	"slices"
 
 	"github.com/gpuqsim/gpuqsim/experiments/plan"
 	"github.com/gpuqsim/gpuqsim/plots/internal/chart"
@@ -13,8 +12,7 @@ func PlanFiles() []string { return reportFiles("plan-search", "plan-cost") }
 
 // PlanReport returns the report around the document of [Plan].
 func PlanReport(r *plan.Result, d *Document) *Report {
-	report := &Report{document: d, lead: 2, scenario: r.Scenario, charts: []*chart.Chart{searchChart(r)}}
-	report.warnings = slices.DeleteFunc(slices.Clone(r.Warnings), func(w string) bool { return slices.Contains(r.Scenario.Warnings, w) })
+	report := &Report{document: d, lead: 2, scenario: r.Scenario, warnings: r.Warnings, charts: []*chart.Chart{searchChart(r)}}
 	if runs := probeRuns(r.Runs); costVaries(runs) {
 		m, rules := meanWaitMeasure, []chart.Rule(nil)
 		if metric := r.Runs[0].Goals[0].Goal.Metric; metric.IsTime() {
@@ -30,7 +28,7 @@ func PlanReport(r *plan.Result, d *Document) *Report {
 
 // searchChart has a panel for each goal, with the settings tried along the bisected axis.
 func searchChart(r *plan.Result) *chart.Chart {
-	line := planLine(r)
+	line := r.Line()
 	runs := probeRuns(line)
 	x, at := settingAxis(r.Grid[r.Along].Path, settingValues(runs, r.Along))
 	c := &chart.Chart{Name: "plan-search", Title: "Settings tried"}

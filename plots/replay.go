@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/replay"
@@ -14,8 +12,12 @@ import (
 )
 
 // Replay returns the answer to "how well does the model reproduce what happened?".
-// truth is the word for the real side: "recorded" or "measured".
-func Replay(c *replay.Comparison, truth string) *Document {
+func Replay(c *replay.Comparison) *Document { return replayDocument(c, recorded) }
+
+// The words for the real side of a comparison, which functions take as truth.
+const recorded, measured = "recorded", "measured"
+
+func replayDocument(c *replay.Comparison, truth string) *Document {
 	d := &Document{}
 	d.add(section{heading: replayHeadline(c, truth), table: replayTable(c, truth)})
 	d.add(section{paragraphs: []string{perJobSentence(c)}})
@@ -113,13 +115,6 @@ func replayTable(c *replay.Comparison, truth string) *table {
 	return t
 }
 
-func timeOrNever(seconds *float64) string {
-	if seconds == nil {
-		return "never"
-	}
-	return units.HumanSeconds(*seconds)
-}
-
 func perJobSentence(c *replay.Comparison) string {
 	e := c.Error.PerJob
 	text := fmt.Sprintf("Job by job, half of the waits are within %s, 95%% within %s and all within %s.",
@@ -173,7 +168,7 @@ func replayGapTable(c *replay.Comparison, truth string) *table {
 
 func queueErrorSection(c *replay.Comparison, truth string) section {
 	errs := c.Error.ByQueue
-	queues, heading := metrics.Labels(errs), "By queue"
+	queues, heading := metrics.Labels(errs), "Waits by queue"
 	if len(queues) > maxGroupRows {
 		slices.SortStableFunc(queues, func(a, b string) int { return cmp.Compare(errs[b].PerJob.Mean, errs[a].PerJob.Mean) })
 		heading += fmt.Sprintf(": the %d of %d that are missed by most", maxGroupRows, len(queues))
@@ -186,7 +181,7 @@ func queueErrorSection(c *replay.Comparison, truth string) section {
 			units.HumanSeconds(r.Wait.Mean), units.HumanSeconds(p.Wait.Mean), secondsOff(e.WaitSeconds.Mean),
 			units.HumanSeconds(r.Wait.P95), units.HumanSeconds(p.Wait.P95), secondsOff(e.WaitSeconds.P95))
 	}
-	return section{heading: strings.Replace(heading, "By", "Waits by", 1), table: t}
+	return section{heading: heading, table: t}
 }
 
 func missTable(misses []replay.Miss, truth string) *table {
@@ -199,31 +194,4 @@ func missTable(misses []replay.Miss, truth string) *table {
 		t.addRow(m.ID, m.Queue, units.HumanNumber(m.GPUs), units.HumanSeconds(m.Recorded), predicted, secondsOff(m.Error))
 	}
 	return t
-}
-
-// ReplayRows returns a CSV header and one row for each figure: first those of all
-// jobs, with an empty queue, then those of each queue.
-func ReplayRows(c *replay.Comparison) [][]string {
-	rows := [][]string{{"queue", "figure", "recorded", "predicted", "error", "error_fraction"}}
-	add := func(queue string, figures []pairedFigure) {
-		for _, f := range figures {
-			var off *float64
-			if f.recorded != nil && f.predicted != nil {
-				off = new(math.Round((*f.predicted-*f.recorded)*1e6) / 1e6)
-			}
-			rows = append(rows, []string{queue, f.key, cellOrEmpty(f.recorded), cellOrEmpty(f.predicted), cellOrEmpty(off), cellOrEmpty(f.fraction)})
-		}
-	}
-	add("", overallFigures(c))
-	for _, queue := range metrics.Labels(c.Error.ByQueue) {
-		add(queue, pairedFigures(c.Recorded.ByQueue[queue], c.Predicted.ByQueue[queue], c.Error.ByQueue[queue]))
-	}
-	return rows
-}
-
-func cellOrEmpty(v *float64) string {
-	if v == nil {
-		return ""
-	}
-	return strconv.FormatFloat(*v, 'f', -1, 64)
 }

@@ -28,8 +28,10 @@ const (
 func ReplayFiles() []string { return reportFiles(pairedTimelineName, waitScatterName, waitCurvesName) }
 
 // ReplayReport puts charts of both sides under the answer of [Replay].
-func ReplayReport(c *replay.Comparison, truth string) *Report {
-	return &Report{document: Replay(c, truth), lead: 2, charts: replayCharts(c, truth), scenario: c.Outcome.Scenario, warnings: c.Outcome.Warnings}
+func ReplayReport(c *replay.Comparison) *Report { return replayReport(c, recorded) }
+
+func replayReport(c *replay.Comparison, truth string) *Report {
+	return &Report{document: replayDocument(c, truth), lead: 2, charts: replayCharts(c, truth), scenario: c.Outcome.Scenario, warnings: c.Outcome.Warnings}
 }
 
 func replayCharts(c *replay.Comparison, truth string) []*chart.Chart {

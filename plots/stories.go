@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/experiments/explain"
@@ -111,11 +110,6 @@ func (d *Document) addStory(job explain.Job) {
 	}
 }
 
-func causeNamed(name string) (sim.Cause, bool) {
-	i := slices.IndexFunc(sim.Causes(), func(c sim.Cause) bool { return c.String() == name })
-	return sim.Cause(max(i, 0)), i >= 0
-}
-
 func intervalWords(in explain.Interval) string {
 	text := in.Cause
 	cause, waits := causeNamed(in.Cause)
@@ -151,14 +145,6 @@ func lengthsByCause(byCause map[string]float64) string {
 	return listed(parts)
 }
 
-// someOf lists the names of a larger number of things.
-func someOf(names []string, total int) string {
-	if total > len(names) {
-		names = append(slices.Clip(names), "others")
-	}
-	return listed(names)
-}
-
 func evictors(evictions []explain.Eviction) string {
 	var names []string
 	for _, e := range evictions {
@@ -190,25 +176,4 @@ func storySums(job explain.Job) (sentences []string) {
 		sentences = append(sentences, fmt.Sprintf("Evicted %s%s, losing %s of work.", counted(float64(job.Preemptions), "time"), evictors(job.Evictions), units.HumanSeconds(job.Lost)))
 	}
 	return sentences
-}
-
-// StoryRows returns a CSV header and a row for each interval of each story.
-func StoryRows(r *explain.Result) [][]string {
-	number := func(v float64) string { return strconv.FormatFloat(v, 'f', -1, 64) }
-	rows := [][]string{{"id", "outcome", "from_s", "to_s", "cause", "mixed", "detail", "holders", "evicted_by"}}
-	for _, job := range r.Jobs {
-		intervals := job.Intervals
-		if len(intervals) == 0 {
-			intervals = []explain.Interval{{From: job.Submit, To: job.Submit, Detail: job.NeverFits}}
-		}
-		for _, in := range intervals {
-			var by []string
-			for _, e := range in.Evictions {
-				by = appendNew(by, e.By)
-			}
-			rows = append(rows, []string{job.ID, job.Outcome, number(in.From), number(in.To), in.Cause,
-				strconv.FormatBool(in.Mixed), in.Detail, strings.Join(in.Holders, " "), strings.Join(by, " ")})
-		}
-	}
-	return rows
 }

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/gpuqsim/gpuqsim/experiments/compare"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -16,28 +16,6 @@ import (
 // maxGroupRows bounds a table of groups. The JSON has them all.
 const maxGroupRows = 12
 
-var causeMeanings = map[sim.Cause]string{
-	sim.CauseDependency:    "another job had to end first",
-	sim.CauseRetry:         "backoff, or sitting out after an eviction",
-	sim.CauseLock:          "every slot of the lock was in use",
-	sim.CauseHandoff:       "a slot was finished with, but not yet passed on",
-	sim.CauseQuota:         "the quota was in use",
-	sim.CauseControlPlane:  "it fitted, but the controller had not got to it",
-	sim.CauseWindow:        "the GPU was reserved for another run",
-	sim.CauseCapacity:      "too little was free",
-	sim.CauseOrder:         "it fitted, but stood behind a blocked job or a reservation",
-	sim.CauseFragmentation: "enough was free, but not in one place",
-	sim.CauseLimit:         "its account or queue was at a limit",
-	sim.CauseDispatch:      "on its way to its nodes, or until the scheduler next looked",
-	sim.CauseBoot:          "a machine was booting",
-	sim.CauseThreshold:     "the autoscaler had not chosen to launch yet",
-	sim.CauseMaximum:       "the pool was at its largest size",
-	sim.CauseCloud:         "the cloud had no machine to give",
-	sim.CauseBackoff:       "the autoscaler was waiting to try again",
-	sim.CauseContainer:     "the container was starting",
-	sim.CauseProcess:       "the process was starting",
-}
-
 // Run returns the answer to "when does it drain, who waits, and why?".
 func Run(s *metrics.Summary, verdicts []metrics.Verdict) *Document {
 	d := &Document{}
@@ -45,7 +23,7 @@ func Run(s *metrics.Summary, verdicts []metrics.Verdict) *Document {
 	if causes := causeTable(s.WaitByCause); len(causes.rows) > 0 {
 		d.add(section{heading: "Where the waiting went", table: causes})
 	}
-	d.addFindings(s)
+	d.addFindings("Findings", s)
 	d.addGroups(s)
 	d.addModels(s)
 	d.addVerdicts(verdicts)
@@ -131,7 +109,7 @@ func gapParts(s *metrics.Summary) string {
 	g := s.Gap
 	names := []string{"hand-off", "admission", "container", "process"}
 	if s.APIWrites == nil {
-		names[1] = "scheduling" // only a quota admits
+		names[1] = "scheduling" // only a quota admits jobs, and only its controller makes API writes
 	}
 	for i, length := range []float64{g.Handoff, g.Admission, g.Container, g.Process} {
 		if length > 0 {
@@ -144,17 +122,6 @@ func gapParts(s *metrics.Summary) string {
 	return ": " + strings.Join(parts, ", ")
 }
 
-// causesByWait lists the causes that took any time, longest first, and their sum.
-func causesByWait(byCause map[string]float64) (causes []sim.Cause, total float64) {
-	for _, cause := range sim.Causes() {
-		if length := byCause[cause.String()]; length > 0 {
-			causes, total = append(causes, cause), total+length
-		}
-	}
-	slices.SortStableFunc(causes, func(a, b sim.Cause) int { return cmp.Compare(byCause[b.String()], byCause[a.String()]) })
-	return causes, total
-}
-
 func causeTable(byCause map[string]float64) *table {
 	t := &table{header: []string{"cause", "share", "all jobs", "meaning"}, align: "lrrl"}
 	causes, total := causesByWait(byCause)
@@ -165,15 +132,8 @@ func causeTable(byCause map[string]float64) *table {
 	return t
 }
 
-func mainCause(byCause map[string]float64) string {
-	if causes, _ := causesByWait(byCause); len(causes) > 0 {
-		return causes[0].String()
-	}
-	return "-"
-}
-
-func (d *Document) addFindings(s *metrics.Summary) {
-	findings := section{heading: "Findings"}
+func (d *Document) addFindings(heading string, s *metrics.Summary) {
+	findings := section{heading: heading}
 	if s.Replications > 1 {
 		findings.heading += " (first replication)"
 	}
@@ -187,15 +147,12 @@ func (d *Document) addFindings(s *metrics.Summary) {
 
 // addGroups always compares queues, and the other groupings only where jobs starve.
 func (d *Document) addGroups(s *metrics.Summary) {
-	for _, dimension := range []string{"queue", "account", "priority", "size"} {
+	for _, dimension := range compare.Dimensions() {
 		groups := s.Groups(dimension)
 		if len(groups) < 2 || dimension != "queue" && s.Starved == 0 {
 			continue
 		}
-		labels, heading := metrics.Labels(groups), "By "+dimension
-		if dimension == "size" {
-			heading = "By job size (GPUs)"
-		}
+		labels, heading := metrics.Labels(groups), "By "+dimensionWords(dimension)
 		if len(labels) > maxGroupRows {
 			slices.SortStableFunc(labels, func(a, b string) int { return cmp.Compare(groups[b].Wait.Mean, groups[a].Wait.Mean) })
 			heading += fmt.Sprintf(": the %d of %d that wait longest", maxGroupRows, len(labels))
@@ -229,7 +186,6 @@ func groupTable(s *metrics.Summary, dimension string, labels []string) *table {
 }
 
 func (d *Document) addModels(s *metrics.Summary) {
-	words := func(key string) string { return strings.ReplaceAll(strings.TrimSuffix(key, "_s"), "_", " ") }
 	for _, name := range metrics.Labels(s.Models) {
 		members, columns := s.Models[name], map[string]bool{}
 		for _, figures := range members {
@@ -237,15 +193,15 @@ func (d *Document) addModels(s *metrics.Summary) {
 				columns[key] = true
 			}
 		}
-		keys, heading := metrics.Labels(columns), words(name)
-		t := &table{header: append([]string{"name"}, mapCells(keys, words)...), align: "lr"}
+		keys, heading := metrics.Labels(columns), keyWords(name)
+		t := &table{header: append([]string{"name"}, mapped(keys, keyWords)...), align: "lr"}
 		labels := metrics.Labels(members)
 		if len(labels) > maxGroupRows {
 			heading += fmt.Sprintf(": the first %d of %d", maxGroupRows, len(labels))
 			labels = labels[:maxGroupRows]
 		}
 		for _, label := range labels {
-			t.addRow(append([]string{label}, mapCells(keys, func(key string) string { return figure(members[label], key) })...)...)
+			t.addRow(append([]string{label}, mapped(keys, func(key string) string { return figure(members[label], key) })...)...)
 		}
 		d.add(section{heading: strings.ToUpper(heading[:min(1, len(heading))]) + heading[min(1, len(heading)):], table: t})
 	}
@@ -268,41 +224,7 @@ func (d *Document) addVerdicts(verdicts []metrics.Verdict) {
 	}
 	t := &table{header: []string{"expectation", "value", "verdict"}, align: "lrl"}
 	for _, v := range verdicts {
-		verdict := "MISSED"
-		if v.Met {
-			verdict = "met"
-		}
-		t.addRow(v.Goal.String(), v.Goal.Metric.Human(v.Value), verdict)
+		t.addRow(v.Goal.String(), v.Goal.Metric.Human(v.Value), verdictWord(v.Met))
 	}
 	d.add(section{heading: "Expectations", table: t})
-}
-
-// SummaryRows returns a CSV header and one row for each summary. A figure that
-// does not apply is an empty cell.
-func SummaryRows(summaries ...*metrics.Summary) [][]string {
-	header := strings.Fields(`name jobs succeeded failed cancelled rejected running pending drain_s last_end_s
-		throughput_per_min gap_p50_s wait_mean_s wait_p50_s wait_p95_s wait_p99_s wait_max_s peak_queue starved
-		preemptions lost_gpu_s gpu_s utilization cost api_writes`)
-	for _, cause := range sim.Causes() {
-		header = append(header, "wait_"+cause.String()+"_s")
-	}
-	rows := [][]string{header}
-	for _, s := range summaries {
-		j, w := &s.Jobs, &s.Wait
-		values := []*float64{&j.Total, &j.Succeeded, &j.Failed, &j.Cancelled, &j.Rejected, &j.Running, &j.Pending, s.Drain, s.LastEnd,
-			&s.Throughput, &s.Gap.P50, &w.Mean, &w.P50, &w.P95, &w.P99, &w.Max, &s.PeakQueue, &s.Starved,
-			&s.Preemptions, &s.LostGPU, &s.GPUSeconds, s.Utilization, s.Cost, s.APIWrites}
-		for _, cause := range sim.Causes() {
-			values = append(values, new(s.WaitByCause[cause.String()]))
-		}
-		row := make([]string, 1+len(values))
-		row[0] = s.Name
-		for i, v := range values {
-			if v != nil {
-				row[1+i] = strconv.FormatFloat(*v, 'f', -1, 64)
-			}
-		}
-		rows = append(rows, row)
-	}
-	return rows
 }

@@ -1,7 +1,6 @@
 package plots
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,12 +26,10 @@ func Sweep(r *sweep.Result) *Document {
 	return d
 }
 
-func byMeanWait(a, b compare.Run) int { return cmp.Compare(a.Summary.Wait.Mean, b.Summary.Wait.Mean) }
-
-// fullyServed returns the runs that reject no more jobs than they must.
+// fullyServed returns the runs that leave no more jobs unserved than they must.
 func fullyServed(runs []compare.Run) []compare.Run {
-	least := slices.MinFunc(runs, func(a, b compare.Run) int { return cmp.Compare(a.Summary.Jobs.Rejected, b.Summary.Jobs.Rejected) })
-	return slices.DeleteFunc(slices.Clone(runs), func(r compare.Run) bool { return r.Summary.Jobs.Rejected > least.Summary.Jobs.Rejected })
+	least := slices.Min(mapped(runs, func(r compare.Run) float64 { return unserved(r.Summary) }))
+	return slices.DeleteFunc(slices.Clone(runs), func(r compare.Run) bool { return unserved(r.Summary) > least })
 }
 
 func sweepHeadline(r *sweep.Result) string {
@@ -57,8 +54,8 @@ func sweepNotes(r *sweep.Result) []string {
 		note += fmt.Sprintf(", each the mean of %d replications; ± is the 95%% interval", s.Replications)
 	}
 	notes := []string{note + "."}
-	if rejecting := len(r.Runs) - len(fullyServed(r.Runs)); rejecting > 0 {
-		notes = append(notes, fmt.Sprintf("In %s more jobs are rejected, and their waits are not counted.", counted(float64(rejecting), "run")))
+	if short := len(r.Runs) - len(fullyServed(r.Runs)); short > 0 {
+		notes = append(notes, fmt.Sprintf("In %s more jobs are rejected or wait for good, which can make the waits look short.", counted(float64(short), "run")))
 	}
 	return notes
 }
@@ -71,13 +68,13 @@ func runSection(runs []compare.Run) section {
 		t.header = append(t.header, setting.Path)
 	}
 	t.align = strings.Repeat("r", len(t.header)+len(measures)) + "l"
-	t.header = slices.Concat(t.header, titles(measures), []string{"main cause"})
+	t.header = slices.Concat(t.header, mapped(measures, measure.heading), []string{"main cause"})
 	for _, r := range runs[:min(len(runs), maxRunRows)] {
 		var values []string
 		for _, setting := range r.Set {
 			values = append(values, setting.Value)
 		}
-		figures := cells(measures, func(m measure) string { return m.cellWithMargin(r.Summary) })
+		figures := mapped(measures, func(m measure) string { return m.cellWithMargin(r.Summary) })
 		t.addRow(slices.Concat(values, figures, []string{mainCause(r.Summary.WaitByCause)})...)
 	}
 	s := section{table: t}
@@ -101,7 +98,7 @@ func (d *Document) addMisses(runs []compare.Run) {
 			}
 		}
 	}
-	bullets := mapCells(goals, func(goal string) string {
+	bullets := mapped(goals, func(goal string) string {
 		list := misses[goal]
 		if len(list) == 0 {
 			return goal + ": met by every run."

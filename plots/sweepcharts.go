@@ -43,18 +43,6 @@ func SweepReport(r *sweep.Result, d *Document) *Report {
 	return report
 }
 
-// thinned keeps at most n items, the first and the last among them.
-func thinned[T any](items []T, n int) []T {
-	if len(items) <= n {
-		return items
-	}
-	kept := make([]T, n)
-	for i := range kept {
-		kept[i] = items[i*(len(items)-1)/(n-1)]
-	}
-	return kept
-}
-
 // A flatGrid lays a sweep out along its longest axis, with a row for each
 // combination of the other settings.
 type flatGrid struct {
@@ -97,29 +85,6 @@ func (g *flatGrid) measures() []measure {
 	})
 }
 
-// spansDecades reports whether values are too far apart to be told on an even scale.
-func spansDecades(values []float64) bool {
-	least, most := math.Inf(1), 0.0
-	for _, v := range values {
-		if v > 0 {
-			least, most = min(least, v), max(most, v)
-		}
-	}
-	return most > 200*least
-}
-
-func (m measure) axis(runs []compare.Run) chart.Axis {
-	values := make([]float64, len(runs))
-	for i, r := range runs {
-		values[i] = m.valueOrNaN(r)
-	}
-	axis := chart.Axis{Title: m.title, Unit: m.unit(), Log: m.IsTime() && spansDecades(values)}
-	if axis.Log && slices.Contains(values, 0) {
-		axis.Title += " (0 is drawn at the scale's low end)"
-	}
-	return axis
-}
-
 // settingAxis returns the chart's axis for some values of a setting, and where each lies.
 func settingAxis(path string, values []string) (chart.Axis, []float64) {
 	axis := chart.Axis{Title: path, Tight: true, Unit: chart.Count}
@@ -147,11 +112,7 @@ func settingAxis(path string, values []string) (chart.Axis, []float64) {
 }
 
 func settingValues(runs []compare.Run, along int) []string {
-	values := make([]string, len(runs))
-	for i, r := range runs {
-		values[i] = r.Set[along].Value
-	}
-	return values
+	return mapped(runs, func(r compare.Run) string { return r.Set[along].Value })
 }
 
 func (g *flatGrid) lineChart() *chart.Chart {
@@ -216,54 +177,5 @@ func (g *flatGrid) heatChart() *chart.Chart {
 		}
 		c.Panels = append(c.Panels, panel)
 	}
-	return c
-}
-
-func costVaries(runs []compare.Run) bool {
-	first := costMeasure.cell(runs[0].Summary)
-	return slices.ContainsFunc(runs, func(r compare.Run) bool { return costMeasure.cell(r.Summary) != first })
-}
-
-// costChart draws a figure against cost, and joins the runs that no other beats in both.
-func costChart(name string, runs []compare.Run, m measure, goals ...chart.Rule) *chart.Chart {
-	runs = slices.DeleteFunc(fullyServed(runs), func(r compare.Run) bool { return r.Summary.Cost == nil || math.IsNaN(m.valueOrNaN(r)) })
-	slices.SortStableFunc(runs, func(a, b compare.Run) int {
-		return cmp.Or(cmp.Compare(*a.Summary.Cost, *b.Summary.Cost), cmp.Compare(m.valueOrNaN(a), m.valueOrNaN(b)))
-	})
-	var unbeaten, beaten []compare.Run
-	for _, r := range runs {
-		if len(unbeaten) == 0 || m.valueOrNaN(r) < m.valueOrNaN(unbeaten[len(unbeaten)-1]) {
-			unbeaten = append(unbeaten, r)
-		} else {
-			beaten = append(beaten, r)
-		}
-	}
-	series := func(s chart.Series, runs []compare.Run) chart.Series {
-		for _, r := range runs {
-			label := r.Set[0].Value
-			for _, setting := range r.Set[1:] {
-				label += ", " + setting.Value
-			}
-			s.X, s.Y = append(s.X, *r.Summary.Cost), append(s.Y, m.valueOrNaN(r))
-			if s.Style == chart.Line {
-				s.Labels = append(s.Labels, label)
-			}
-		}
-		return s
-	}
-	c := &chart.Chart{Name: name, Title: "Cost against " + m.title}
-	panel := &chart.XY{X: chart.Axis{Title: "cost", Tight: true}, Y: m.axis(runs), YRules: goals, Height: 300}
-	if len(beaten) > 0 {
-		panel.Series = append(panel.Series, series(chart.Series{Name: "others", Color: chart.Tint(chart.Muted, 0.65), Style: chart.Dots}, thinned(beaten, maxCostDots)))
-	}
-	if len(runs) > 0 {
-		var paths []string
-		for _, setting := range runs[0].Set {
-			paths = append(paths, setting.Path)
-		}
-		c.Note = "Points are labelled with " + listed(paths) + "."
-	}
-	panel.Series = append(panel.Series, series(chart.Series{Name: "best for their cost", Color: chart.Better, Style: chart.Line}, thinned(unbeaten, maxLinePoints)))
-	c.Panels = []chart.Panel{panel}
 	return c
 }

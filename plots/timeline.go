@@ -70,15 +70,6 @@ func timelineChart(o *run.Outcome, clock runClock) (*chart.Chart, error) {
 	return c, nil
 }
 
-// evenly picks at most n of the indexes from one up to another, both ends among them.
-func evenly(from, to, n int) (picked []int) {
-	n = min(n, to-from)
-	for i := range n {
-		picked = append(picked, from+i*(to-from-1)/max(1, n-1))
-	}
-	return picked
-}
-
 func longestWaiters(r *sim.Result, rules metrics.Rules) (worst []int) {
 	for i := range r.Records {
 		wait := r.Records[i].Wait

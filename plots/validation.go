@@ -12,15 +12,12 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-const (
-	measured = "measured"
-	// A terminal's timeline has this many columns, and at most this many jobs.
-	timelineColumns, timelineJobs = 50, 20
-)
+// A terminal's timeline has this many columns, and at most this many jobs.
+const timelineColumns, timelineJobs = 50, 20
 
 // Validation returns the answer to "do real jobs behave as predicted?".
 func Validation(r *validate.Result) *Document {
-	d := Replay(r.Comparison, measured)
+	d := replayDocument(r.Comparison, measured)
 	d.add(textTimeline(r.Jobs))
 	d.add(calibrationSection(r))
 	return d
@@ -28,7 +25,7 @@ func Validation(r *validate.Result) *Document {
 
 // ValidationReport is a [ReplayReport] with the calibration, and with the warnings of the whole run.
 func ValidationReport(r *validate.Result, warnings []string) *Report {
-	report := ReplayReport(r.Comparison, measured)
+	report := replayReport(r.Comparison, measured)
 	report.document.add(calibrationSection(r))
 	report.warnings = warnings
 	return report

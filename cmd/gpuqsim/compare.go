@@ -48,6 +48,11 @@ func setupCompare(flags *pflag.FlagSet) func(*console, []string) error {
 			return err
 		}
 		defer dir.close()
+		if dir != nil {
+			if err := s.Save(dir.Create); err != nil {
+				return err
+			}
+		}
 		result, err := comparison.Run()
 		if err != nil {
 			return err
@@ -60,9 +65,6 @@ func setupCompare(flags *pflag.FlagSet) func(*console, []string) error {
 		}
 		a := answer{plots.Comparison(result), result, plots.RunRows(result.Runs)}
 		if dir != nil {
-			if err := s.Save(dir.Create); err != nil {
-				return err
-			}
 			if err := dir.finishTable(c, a, plots.ComparisonReport(result, a.document)); err != nil {
 				return err
 			}
@@ -70,7 +72,7 @@ func setupCompare(flags *pflag.FlagSet) func(*console, []string) error {
 		if err := output.write(c.stdout, a); err != nil {
 			return err
 		}
-		return missedBy(result.Runs)
+		return missed(missesOfRuns(result.Runs...))
 	}
 }
 

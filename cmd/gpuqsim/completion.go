@@ -90,21 +90,15 @@ func completedCommands() []completedCommand {
 
 func completeFlag(flag *pflag.Flag) completedFlag {
 	value, usage := pflag.UnquoteUsage(flag)
-	done := completedFlag{
-		Name: flag.Name, Usage: usage, TakesValue: flag.NoOptDefVal == "",
+	return completedFlag{
+		Name: flag.Name, Usage: usage, TakesValue: flag.NoOptDefVal == "", Words: flag.Annotations[choicesKey],
 		Files: slices.Contains([]string{"file", "files", "folder"}, strings.ToLower(value)),
 	}
-	switch flag.Name {
-	case "format":
-		done.Words = formats
-	case "via", "emit":
-		done.Words = []string{value}
-	case "dates":
-		done.Words = []string{"dmy", "mdy"}
-	case "prefer":
-		for _, p := range preferences {
-			done.Words = append(done.Words, string(p))
-		}
-	}
-	return done
+}
+
+const choicesKey = "choices"
+
+// offer notes the words that a shell is to complete a flag's value with.
+func offer(flags *pflag.FlagSet, name string, choices ...string) {
+	flags.Lookup(name).Annotations = map[string][]string{choicesKey: choices}
 }

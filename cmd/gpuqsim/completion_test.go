@@ -28,6 +28,7 @@ func TestCompletion(t *testing.T) {
 		"gpuqsim plan --tol":                  "--tolerate",
 		"gpuqsim compare --format mark":       "markdown",
 		"gpuqsim run --seed 2 example:lock-b": "example:lock-baseline",
+		"gpuqsim validate --via ku":           "kueue",
 		"gpuqsim completion fi":               "fish",
 	}
 	for _, shell := range shells {

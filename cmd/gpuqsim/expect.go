@@ -2,10 +2,12 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
 
+	"github.com/gpuqsim/gpuqsim/experiments/compare"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
 )
@@ -35,9 +37,10 @@ func (g *goalFlag) Set(list string) error {
 
 // with returns the scenario's own expectations, followed by the flag's.
 func (g *goalFlag) with(s *scenario.Scenario) []metrics.Goal {
-	return append(append([]metrics.Goal{}, s.Expect...), *g...)
+	return slices.Concat(s.Expect, []metrics.Goal(*g))
 }
 
+// missesOf describes the verdicts that were not met.
 func missesOf(verdicts []metrics.Verdict) (misses []string) {
 	for _, v := range verdicts {
 		if !v.Met {
@@ -47,9 +50,24 @@ func missesOf(verdicts []metrics.Verdict) (misses []string) {
 	return misses
 }
 
-// missed returns the error for the verdicts that were not met, or nil.
-func missed(verdicts []metrics.Verdict) error {
-	misses := missesOf(verdicts)
+// missesOfRuns describes the first few expectations that runs did not meet.
+func missesOfRuns(runs ...compare.Run) (misses []string) {
+	const named = 5
+	for _, r := range runs {
+		for _, check := range r.Expect {
+			if !check.Met {
+				misses = append(misses, fmt.Sprintf("%s (it is %s with %s)", check.Goal, check.Human(), r.Name))
+			}
+		}
+	}
+	if len(misses) > named {
+		misses = append(misses[:named], fmt.Sprintf("and %d more", len(misses)-named))
+	}
+	return misses
+}
+
+// missed returns the error for some misses, or nil if there are none.
+func missed(misses []string) error {
 	if len(misses) == 0 {
 		return nil
 	}

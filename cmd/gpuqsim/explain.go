@@ -65,7 +65,7 @@ func setupExplain(flags *pflag.FlagSet) func(*console, []string) error {
 		if err := output.write(c.stdout, a); err != nil {
 			return err
 		}
-		return missed(verdicts)
+		return missed(missesOf(verdicts))
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 func init() {
 	register(&command{
 		name: "import", place: 80, arguments: "FILE...",
-		summary: "Turn any trace or cluster export into a job CSV on standard output",
+		summary: "Turn any trace or cluster export into a job CSV on standard output.",
 		details: "Reads sacct and squeue, Kueue Workloads, Kubernetes Jobs and Pods, Argo Workflows,\n" +
 			"GitHub Actions jobs, SWF, Philly, Helios, Acme, Alibaba v2023 and any other table.\n" +
 			"Standard error tells what was read, and what was skipped and why. The other\n" +
@@ -39,6 +39,7 @@ func setupImport(flags *pflag.FlagSet) func(*console, []string) error {
 		}
 		return nil
 	})
+	offer(flags, "format", "csv")
 	return func(c *console, files []string) error {
 		s, err := input.load(c, files)
 		if err != nil {
@@ -67,7 +68,7 @@ func setupImport(flags *pflag.FlagSet) func(*console, []string) error {
 }
 
 func saveJobs(c *console, out *outFlag, inputs []string, jobs []sim.Job) error {
-	dir, err := out.open(inputs, jobsFile)
+	dir, err := out.openFor(inputs, []string{jobsFile})
 	if err != nil {
 		return err
 	}

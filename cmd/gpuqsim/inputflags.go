@@ -51,6 +51,8 @@ func declareInputFlags(flags *pflag.FlagSet, extra []shorthand) *inputFlags {
 	flags.StringArrayVar(&f.columnMap, "map", nil, "say which of a table's columns is which, as `column=name`")
 	flags.StringVar(&f.columns, "columns", "", "the `names` of the columns of a table with no header")
 	f.declare(readShorthands)
+	offer(flags, "dates", "dmy", "mdy")
+	offer(flags, "decimal", "point", "comma")
 	flags.Bool("keep-cpu", false, "keep an export's jobs that ask for no GPU")
 	f.shorthands = append(f.shorthands, shorthand{flag: "keep-cpu", path: "workload.keep_cpu"})
 	return f

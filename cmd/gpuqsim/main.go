@@ -1,9 +1,11 @@
 // Gpuqsim simulates GPU job queues: it predicts when a queue drains, who waits,
 // who starves and why. Run "gpuqsim help" for its commands.
+//
+// Each command has a file of its name, which registers it. The other files hold what
+// commands share: the flags for inputs, for the format and for the output folder.
 package main
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -13,7 +15,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/gpuqsim/gpuqsim/plots"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
@@ -56,45 +57,13 @@ type missedError struct{ error }
 
 func missedf(format string, args ...any) error { return missedError{fmt.Errorf(format, args...)} }
 
-// A console is where a command writes. Results go to stdout, all else to stderr.
-type console struct {
-	stdout *bufio.Writer
-	stderr io.Writer
-	said   map[string]bool
-}
-
-// note writes a line to standard error, once.
-func (c *console) note(line string) {
-	if !c.said[line] {
-		c.said[line] = true
-		fmt.Fprintln(c.stderr, printableLines(line))
-	}
-}
-
-func (c *console) warn(warnings ...string) {
-	for _, w := range warnings {
-		c.note("warning: " + w)
-	}
-}
-
-func printableLines(text string) string {
-	lines := strings.Split(text, "\n")
-	for i := range lines {
-		lines[i] = plots.Printable(lines[i])
-	}
-	return strings.Join(lines, "\n")
-}
-
 func main() {
 	setGCPercent(runningGCPercent)
 	os.Exit(execute(os.Args[1:], os.Stdout, os.Stderr))
 }
 
 func execute(args []string, stdout, stderr io.Writer) int {
-	if file, isFile := stdout.(*os.File); isFile && isTerminal(file) {
-		stdout = &screen{w: file}
-	}
-	c := &console{stdout: bufio.NewWriter(stdout), stderr: stderr, said: map[string]bool{}}
+	c := newConsole(stdout, stderr)
 	err := dispatch(c, args)
 	if flushErr := c.stdout.Flush(); flushErr != nil {
 		err = fmt.Errorf("cannot write the results: %w", flushErr)

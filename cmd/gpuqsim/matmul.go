@@ -7,7 +7,6 @@ import (
 	"os/signal"
 	"runtime"
 	"syscall"
-	"time"
 
 	"github.com/spf13/pflag"
 
@@ -28,10 +27,13 @@ func init() {
 	})
 }
 
+var backends = []string{matmul.Auto, matmul.CUDA, matmul.CPU}
+
 func setupMatmul(flags *pflag.FlagSet) func(*console, []string) error {
 	var o matmul.Options
 	var hold units.Time
 	flags.StringVar(&o.Backend, "backend", matmul.Auto, "the `name` of the back end: cuda, cpu, or auto for cuda where it loads")
+	offer(flags, "backend", backends...)
 	flags.IntVar(&o.Size, "size", 4096, "multiply matrices of `N` by N")
 	flags.IntVar(&o.Repeat, "repeat", 1, "multiply `N` times")
 	flags.Var((*timeFlag)(&hold), "hold", "then keep the device, idle, for this long")
@@ -71,23 +73,4 @@ func setupMatmul(flags *pflag.FlagSet) func(*console, []string) error {
 		}
 		return err
 	}
-}
-
-// A timeFlag is a flag that takes a duration as a scenario does.
-type timeFlag units.Time
-
-func (t *timeFlag) Type() string { return "duration" }
-
-func (t *timeFlag) Set(text string) error { return (*units.Time)(t).UnmarshalText([]byte(text)) }
-
-func (t *timeFlag) String() string {
-	if *t == 0 {
-		return "0"
-	}
-	return units.Time(*t).String()
-}
-
-// wallTime converts a flag's time, of which a century is as good as any more.
-func wallTime(t units.Time) time.Duration {
-	return time.Duration(min(t, 100*units.Year)) * time.Microsecond
 }

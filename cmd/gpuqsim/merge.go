@@ -27,11 +27,16 @@ func setupMerge(flags *pflag.FlagSet) func(*console, []string) error {
 		if len(shards) == 0 {
 			return usagef("name the folders that gpuqsim sweep --shard i/n --out wrote")
 		}
+		out.ownSignals = true
 		dir, err := out.openTable(nil, plots.SweepFiles())
 		if err != nil {
 			return err
 		}
 		defer dir.close()
+		defer exitOnInterrupt(func() {
+			sweep.StopWriting()
+			dir.discard()
+		})()
 		result, err := sweep.Merge(shards, out.path, *expect...)
 		if err != nil {
 			return err
@@ -39,6 +44,6 @@ func setupMerge(flags *pflag.FlagSet) func(*console, []string) error {
 		if err := showSweep(c, result, output, dir); err != nil {
 			return err
 		}
-		return missedBy(result.Runs)
+		return missed(missesOfRuns(result.Runs...))
 	}
 }

@@ -2,9 +2,6 @@ package main
 
 import (
 	"io"
-	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/pflag"
 
@@ -12,13 +9,20 @@ import (
 	"github.com/gpuqsim/gpuqsim/plots"
 )
 
-const summaryFile = "summary.json"
+const (
+	summaryFile  = "summary.json"
+	jobsFile     = "jobs.csv"
+	scenarioFile = "scenario.yaml"
+	eventsFile   = "events.csv"
+	// runsFile holds what --format csv prints for a command of many runs.
+	runsFile = "runs.csv"
+)
 
 // outFlag is the value of --out.
 type outFlag struct {
 	path string
-	// ownSignals is set by a command that catches interrupts itself, and then
-	// returns through its deferred close.
+	// ownSignals is set by a command that catches interrupts itself, since it has
+	// more to tidy than the folder.
 	ownSignals bool
 }
 
@@ -42,47 +46,48 @@ func (o *outFlag) Set(path string) error {
 // A folder is an open --out folder.
 type folder struct {
 	*outdir.Dir
-	signals chan os.Signal
+	// unwatch has the functions that stop watching for signals.
+	unwatch []func()
 }
 
 // open returns nil without --out. It belongs before the simulation, since it refuses
 // a folder in which summary.json or one of the named files would replace an input
 // or a stranger's file.
 func (o *outFlag) open(inputs []string, names ...string) (*folder, error) {
+	return o.openFor(inputs, append([]string{summaryFile}, names...))
+}
+
+// openFor is open for the named files alone.
+func (o *outFlag) openFor(inputs, names []string) (*folder, error) {
 	if o.path == "" {
 		return nil, nil
 	}
-	// Caught, a closed pipe is an error like any other, which lets close run.
-	f := &folder{signals: make(chan os.Signal, 4)}
-	for _, s := range []os.Signal{syscall.SIGPIPE, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
-		if !signal.Ignored(s) && (s == syscall.SIGPIPE || !o.ownSignals) {
-			signal.Notify(f.signals, s)
-		}
-	}
-	var err error
-	if f.Dir, err = outdir.Open(o.path, inputs, append([]string{summaryFile}, names...)...); err != nil {
-		signal.Stop(f.signals)
+	dir, err := outdir.Open(o.path, inputs, names...)
+	if err != nil {
 		return nil, err
 	}
-	go f.discardOnSignal()
+	f := &folder{Dir: dir, unwatch: []func(){surviveClosedPipe()}}
+	if !o.ownSignals {
+		f.unwatch = append(f.unwatch, exitOnInterrupt(f.discard))
+	}
 	return f, nil
 }
 
-func (f *folder) discardOnSignal() {
-	for s := range f.signals {
-		if number, _ := s.(syscall.Signal); number != syscall.SIGPIPE {
-			f.Close()
-			os.Exit(128 + int(number))
-		}
+// discard removes what was not finished. It does nothing on nil.
+func (f *folder) discard() {
+	if f != nil {
+		f.Close()
 	}
 }
 
-// close discards what was not finished. It does nothing on nil.
+// close also stops watching for signals. It does nothing on nil.
 func (f *folder) close() {
-	if f != nil {
-		f.Close()
-		signal.Stop(f.signals)
-		close(f.signals)
+	if f == nil {
+		return
+	}
+	f.discard()
+	for _, stop := range f.unwatch {
+		stop()
 	}
 }
 
@@ -100,4 +105,17 @@ func (f *folder) finish(c *console, a answer, report *plots.Report) error {
 	}
 	c.note("wrote " + f.Path(plots.ReportFile))
 	return nil
+}
+
+// openTable is open for a command that ends with finishTable.
+func (o *outFlag) openTable(inputs, names []string) (*folder, error) {
+	return o.open(inputs, append(names, runsFile)...)
+}
+
+// finishTable is finish with the answer's rows as one more file.
+func (f *folder) finishTable(c *console, a answer, report *plots.Report) error {
+	if err := f.Create(runsFile, func(w io.Writer) error { return writeCSV(w, a.rows) }); err != nil {
+		return err
+	}
+	return f.finish(c, a, report)
 }

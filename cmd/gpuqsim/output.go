@@ -4,12 +4,14 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/gpuqsim/gpuqsim/plots"
+	"github.com/gpuqsim/gpuqsim/traces"
 )
 
 // A format is the value of --format.
@@ -20,6 +22,7 @@ var formats = []string{"table", "json", "csv", "markdown"}
 func addFormatFlag(flags *pflag.FlagSet) *format {
 	f := new(format("table"))
 	flags.Var(f, "format", "print as "+strings.Join(formats, ", "))
+	offer(flags, "format", formats...)
 	return f
 }
 
@@ -48,9 +51,42 @@ func (f *format) write(w io.Writer, a answer) error {
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(a.data)
 	case "csv":
-		return plots.WriteCSV(w, a.rows)
+		return writeCSV(w, a.rows)
 	case "markdown":
 		return a.document.WriteMarkdown(w)
 	}
 	return a.document.WriteText(w)
+}
+
+// noteAside puts on standard error the notes that only a table for people shows.
+func (f *format) noteAside(c *console, notes []string) {
+	if *f != "json" && *f != "csv" {
+		return
+	}
+	for _, note := range notes {
+		c.note(note)
+	}
+}
+
+var negativeNumber = regexp.MustCompile(`^-\d+(\.\d+)?$`)
+
+// writeCSV writes text as jobs.csv does, so that no spreadsheet runs it as a formula
+// and an id reads the same in both.
+func writeCSV(w io.Writer, rows [][]string) error {
+	var line []byte
+	for _, row := range rows {
+		line = line[:0]
+		for _, cell := range row {
+			if strings.HasPrefix(cell, "-") && negativeNumber.MatchString(cell) {
+				line = append(line, cell...)
+			} else {
+				line = traces.AppendText(line, cell)
+			}
+			line = append(line, ',')
+		}
+		if _, err := w.Write(append(line[:len(line)-1], '\n')); err != nil {
+			return err
+		}
+	}
+	return nil
 }

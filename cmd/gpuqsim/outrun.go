@@ -10,11 +10,6 @@ import (
 	"github.com/gpuqsim/gpuqsim/plots"
 )
 
-const (
-	jobsFile   = "jobs.csv"
-	eventsFile = "events.csv"
-)
-
 // openRun opens the folder for the files of one run and any more, and writes the
 // scenario. It returns nil without --out.
 func (o *outFlag) openRun(s *scenario.Scenario, more ...string) (*folder, error) {

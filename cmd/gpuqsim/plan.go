@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/gpuqsim/gpuqsim/experiments/compare"
 	"github.com/gpuqsim/gpuqsim/experiments/plan"
 	"github.com/gpuqsim/gpuqsim/experiments/sweep"
 	"github.com/gpuqsim/gpuqsim/plots"
@@ -28,7 +27,7 @@ expectations are the goals. The answer must also meet the expectations.`,
 	})
 }
 
-var preferences = []plan.Preference{plan.Least, plan.Most, plan.Cheapest}
+var preferences = []string{string(plan.Least), string(plan.Most), string(plan.Cheapest)}
 
 func setupPlan(flags *pflag.FlagSet) func(*console, []string) error {
 	var (
@@ -38,11 +37,12 @@ func setupPlan(flags *pflag.FlagSet) func(*console, []string) error {
 	vary := addVaryFlag(flags)
 	flags.Var(&goals, "goal", "a `comparison` that must hold, as in 'wait.p95<=10m'; may be repeated")
 	flags.Func("prefer", "`which` setting is best: least, most or cheapest (default least; with prices and several --vary, cheapest)", func(text string) error {
-		if q.Prefer = plan.Preference(text); !slices.Contains(preferences, q.Prefer) {
+		if q.Prefer = plan.Preference(text); !slices.Contains(preferences, text) {
 			return errors.New("use least, most or cheapest")
 		}
 		return nil
 	})
+	offer(flags, "prefer", preferences...)
 	tolerate := flags.Uint32("tolerate", 0, "let up to `N` jobs be rejected or never start")
 	input, output, out, expect := addInputFlags(flags), addFormatFlag(flags), addOutFlag(flags), addExpectFlag(flags)
 	return func(c *console, files []string) error {
@@ -60,7 +60,7 @@ func setupPlan(flags *pflag.FlagSet) func(*console, []string) error {
 		if len(q.Goals) == 0 {
 			return usagef("give a goal, as in --goal 'wait.p95<=10m'")
 		}
-		dir, err := out.openTable(s.Files, plots.PlanFiles())
+		dir, err := out.openTable(s.Files, append(plots.PlanFiles(), scenarioFile))
 		if err != nil {
 			return err
 		}
@@ -97,5 +97,5 @@ func showPlan(c *console, result *plan.Result, output *format, dir *folder) erro
 	if result.Best == nil {
 		return missedf("no setting meets the goals. %s", plots.PlanObstacles(result)[0])
 	}
-	return missedBy([]compare.Run{result.Best.Run})
+	return missed(missesOfRuns(result.Best.Run))
 }

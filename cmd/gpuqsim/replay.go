@@ -3,7 +3,6 @@ package main
 import (
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -79,7 +78,7 @@ func (f *replayFlags) replay(c *console, files []string) error {
 		return err
 	}
 	misses = append(misses, missesOf(verdicts)...)
-	result := answer{plots.Replay(comparison, "recorded"), comparison, plots.ReplayRows(comparison)}
+	result := answer{plots.Replay(comparison), comparison, plots.ReplayRows(comparison)}
 	if err := dir.finishReplay(c, result, comparison); err != nil {
 		return err
 	}
@@ -89,17 +88,10 @@ func (f *replayFlags) replay(c *console, files []string) error {
 		}
 	}
 	f.output.noteAside(c, comparison.Notes)
-	if err := f.output.write(c.stdout, result); err != nil || len(misses) == 0 {
+	if err := f.output.write(c.stdout, result); err != nil {
 		return err
 	}
-	return missedf("missed: %s", strings.Join(misses, "; "))
-}
-
-// noteAside puts on standard error the notes that only a table for people shows.
-func (f *format) noteAside(c *console, notes []string) {
-	for i := 0; i < len(notes) && (*f == "json" || *f == "csv"); i++ {
-		c.note(notes[i])
-	}
+	return missed(misses)
 }
 
 // finishReplay does nothing on nil.
@@ -113,7 +105,7 @@ func (f *folder) finishReplay(c *console, a answer, comparison *replay.Compariso
 	if err := f.addRunFiles(comparison.Outcome); err != nil {
 		return err
 	}
-	return f.finish(c, a, plots.ReplayReport(comparison, "recorded"))
+	return f.finish(c, a, plots.ReplayReport(comparison))
 }
 
 // saveScenario writes s with its traces named as seen from the new file.

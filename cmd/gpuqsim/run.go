@@ -51,6 +51,6 @@ func setupRun(flags *pflag.FlagSet) func(*console, []string) error {
 		if err := output.write(c.stdout, result); err != nil {
 			return err
 		}
-		return missed(verdicts)
+		return missed(missesOf(verdicts))
 	}
 }

@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"runtime/debug"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/pflag"
 
@@ -74,7 +72,8 @@ func (f *sweepFlags) sweep(c *console, files []string) error {
 		return f.emitKubernetes(c, s, files)
 	}
 	var dir *folder
-	if f.out.ownSignals = true; f.shard.Count <= 1 {
+	f.out.ownSignals = true
+	if f.shard.Count <= 1 {
 		if dir, err = f.out.openTable(s.Files, plots.SweepFiles()); err != nil {
 			return err
 		}
@@ -90,7 +89,12 @@ func (f *sweepFlags) sweep(c *console, files []string) error {
 		if store, err = f.openStore(sw, f.shard.Count); err != nil {
 			return err
 		}
-		defer exitOnInterrupt(c, store, dir)()
+		defer exitOnInterrupt(func() {
+			sweep.StopWriting()
+			dir.discard()
+			kept, total := store.Count()
+			fmt.Fprintf(c.stderr, "\ngpuqsim: interrupted with %d of %d runs kept; the same command resumes\n", kept, total)
+		})()
 	}
 	bar := c.startProgress(len(f.shard.Points(grid)))
 	result, err := sw.Run(sweep.Options{Shard: f.shard, Store: store, Progress: bar.set}, *f.expect...)
@@ -100,10 +104,11 @@ func (f *sweepFlags) sweep(c *console, files []string) error {
 	if result.Reused > 0 && f.farm.via == "" {
 		c.note(fmt.Sprintf("%d of %d runs were already in %s", result.Reused, len(result.Runs), f.out.path))
 	}
+	// A shard that keeps its runs leaves the expectations to the merge.
 	if err := showSweep(c, result, f.output, dir); err != nil || store != nil && dir == nil {
 		return err
 	}
-	return missedBy(result.Runs)
+	return missed(missesOfRuns(result.Runs...))
 }
 
 func showSweep(c *console, result *sweep.Result, output *format, dir *folder) error {
@@ -143,37 +148,4 @@ func buildID() (string, error) {
 	hash := sha256.New()
 	_, err = io.Copy(hash, program)
 	return fmt.Sprintf("%x", hash.Sum(nil)), err
-}
-
-// interrupts lists the signals that end a sweep, less those that it was started to ignore.
-func interrupts() []os.Signal {
-	signals := []os.Signal{syscall.SIGTERM}
-	for _, s := range []os.Signal{os.Interrupt, syscall.SIGHUP} {
-		if !signal.Ignored(s) {
-			signals = append(signals, s)
-		}
-	}
-	return signals
-}
-
-// exitOnInterrupt has a signal end the program at once, between two writes of the
-// store. It returns the function that stops watching.
-func exitOnInterrupt(c *console, store *sweep.Store, dir *folder) (stop func()) {
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, interrupts()...)
-	go func() {
-		for s := range signals {
-			if store.Stop(); dir != nil {
-				dir.Close()
-			}
-			kept, total := store.Count()
-			fmt.Fprintf(c.stderr, "\ngpuqsim: interrupted with %d of %d runs kept; the same command resumes\n", kept, total)
-			number, _ := s.(syscall.Signal)
-			os.Exit(128 + int(number))
-		}
-	}()
-	return func() {
-		signal.Stop(signals)
-		close(signals)
-	}
 }

@@ -35,6 +35,8 @@ func addFarmFlags(flags *pflag.FlagSet) *farmFlags {
 	flags.StringArrayVar(&f.sbatch, "sbatch", nil, "one more `option` for sbatch, as in --sbatch=--time=30; may be repeated")
 	flags.StringVar(&f.image, "image", "gpuqsim", "the Job's `image`, which has gpuqsim on its PATH")
 	flags.StringVar(&f.claim, "claim", "gpuqsim", "the Job's volume claim, by `name`; it holds the files and gets the results")
+	offer(flags, "via", "slurm")
+	offer(flags, "emit", "kubernetes")
 	return f
 }
 
@@ -78,12 +80,15 @@ func (f *sweepFlags) work(program, out string, files []string) farm.Work {
 	inputFlags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	addInputFlags(inputFlags)
 	f.input.flags.Visit(func(flag *pflag.Flag) {
+		if inputFlags.Lookup(flag.Name) == nil {
+			return
+		}
 		values := []string{flag.Value.String()}
 		if list, ok := flag.Value.(pflag.SliceValue); ok {
 			values = list.GetSlice()
 		}
-		for i := 0; inputFlags.Lookup(flag.Name) != nil && i < len(values); i++ {
-			command = append(command, "--"+flag.Name+"="+values[i])
+		for _, value := range values {
+			command = append(command, "--"+flag.Name+"="+value)
 		}
 	})
 	return farm.Work{Command: command, Files: files, Shards: min(f.farm.shards, sweep.Grid(*f.vary).Len())}

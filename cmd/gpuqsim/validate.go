@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +14,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/pflag"
 
@@ -83,6 +83,9 @@ func setupValidate(flags *pflag.FlagSet) func(*console, []string) error {
 	flags.StringVar(&o.Namespace, "namespace", "", "the `name` of the namespace (default the context's)")
 	flags.StringVar(&o.Semaphore, "semaphore", "", "take the Argo semaphore `CONFIGMAP/KEY` (default one of the run's own)")
 	flags.StringVar(&o.ServiceAccount, "service-account", "", "the `name` of the Workflows' service account")
+	offer(flags, "via", "local", "slurm", "kueue", "argo")
+	offer(flags, "backend", backends...)
+	offer(flags, "job", "matmul", "pytorch")
 	output, out, input := addFormatFlag(flags), addOutFlag(flags), addInputFlags(flags)
 	return func(c *console, files []string) error {
 		v.console = c
@@ -107,7 +110,8 @@ func setupValidate(flags *pflag.FlagSet) func(*console, []string) error {
 		if v.dryRun {
 			return v.printScript(prediction)
 		}
-		if out.ownSignals = true; out.path == "" {
+		out.ownSignals = true
+		if out.path == "" {
 			out.path = filepath.Join(os.TempDir(), v.plan.Name)
 		}
 		if err := v.confirm(prediction == nil); err != nil {
@@ -186,11 +190,7 @@ func (v *validation) confirm(probes bool) error {
 // context ends at an interrupt or at the timeout. Later interrupts are caught
 // too, since giving up on the cancels would leave jobs behind.
 func (v *validation) context() (context.Context, func()) {
-	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) {
-		signals = append(signals, syscall.SIGHUP)
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), signals...)
+	ctx, stop := signal.NotifyContext(context.Background(), interrupts()...)
 	cancel := context.CancelFunc(func() {})
 	if v.timeout > 0 {
 		ctx, cancel = context.WithTimeoutCause(ctx, wallTime(v.timeout), fmt.Errorf("the timeout of %s has passed", v.timeout))
@@ -234,10 +234,7 @@ func (v *validation) run(prediction *validate.Prediction, output *format) (err e
 		return err
 	}
 	misses, err := v.tolerances.Missed(result.Comparison)
-	if len(misses) > 0 {
-		return missedf("missed: %s", strings.Join(misses, "; "))
-	}
-	return err
+	return cmp.Or(err, missed(misses))
 }
 
 func (v *validation) calibrate(ctx context.Context) (*validate.Prediction, error) {

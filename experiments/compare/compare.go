@@ -1,5 +1,6 @@
 // Package compare runs variants of a scenario on the same jobs and the same random
-// draws, and measures how each differs from the first.
+// draws, and measures how each differs from the first: [New] checks them, and
+// [Comparison.Run] simulates. Sweeps and plans report their points as a [Run] too.
 package compare
 
 import (

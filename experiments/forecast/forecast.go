@@ -1,5 +1,10 @@
 // Package forecast predicts, from an export of running and pending jobs, when
 // each will start and when the backlog drains.
+//
+// A simulation starts empty, so [Run] rebuilds the queue. It sorts the jobs by their
+// state at the snapshot, lets the running ones through the gates first and holds the
+// pending ones back until those have their places. Each replication draws the unknown
+// run times from like jobs that have finished.
 package forecast
 
 import (
@@ -38,23 +43,6 @@ type Options struct {
 	Arrivals sim.Time
 	// Log keeps the first replication's events.
 	Log bool
-}
-
-// A Result is a forecast, beside the figures that a run of the same jobs gives.
-type Result struct {
-	*metrics.Summary
-	Forecast Forecast `json:"forecast"`
-	// Outcome's scenario has the jobs of the first replication.
-	Outcome *run.Outcome `json:"-"`
-}
-
-// Outlook returns the summary with the forecast's own drain, for checking expectations.
-func (r *Result) Outlook() *metrics.Summary {
-	s := *r.Summary
-	if s.Drain = r.Forecast.Drain.Median; slices.ContainsFunc(r.Forecast.Jobs, func(j Job) bool { return j.End.Median == nil }) {
-		s.Drain = nil
-	}
-	return &s
 }
 
 // Run forecasts the queue that the inputs hold.

@@ -123,7 +123,7 @@ func largestFirst(running []sim.Job) []sim.Job {
 		first = min(first, jobs[i].Details.Eligible)
 	}
 	slices.SortStableFunc(jobs, func(a, b sim.Job) int {
-		return cmp.Or(min(len(b.Shape.GPUType), 1)-min(len(a.Shape.GPUType), 1),
+		return cmp.Or(boolRank(b.Shape.GPUType != "")-boolRank(a.Shape.GPUType != ""),
 			cmp.Compare(b.Shape.Amount(units.GPU), a.Shape.Amount(units.GPU)), b.Shape.Pods-a.Shape.Pods)
 	})
 	for i := range jobs {

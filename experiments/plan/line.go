@@ -26,8 +26,6 @@ type line struct {
 	length int
 	// ordered is false if a value says nothing about the next.
 	ordered bool
-	// tolerate is the number of jobs that may go unserved.
-	tolerate int
 	// evaluate gives the probe for each of some ranks.
 	evaluate func(ranks []int) ([]*Probe, error)
 	prefer   func(a, b *Probe) int
@@ -49,7 +47,7 @@ func (p *planner) newLine(others []int, serial bool) *line {
 		return probes, together.Each(len(ranks), p.replications, one)
 	}
 	return &line{
-		length: p.Grid[p.along].Len(), ordered: p.ordered[p.along], tolerate: p.Tolerate,
+		length: p.Grid[p.along].Len(), ordered: p.ordered[p.along],
 		evaluate: evaluate, prefer: p.prefer, tried: map[int]*Probe{},
 	}
 }
@@ -119,15 +117,16 @@ func (l *line) search() error {
 	if err := l.try(0, l.length-1); err != nil {
 		return err
 	}
-	// Goals may pull opposite ways, as a short wait and a high utilization do. Where
-	// those that the first value misses come to hold is the best place for the rest.
+	// Goals may pull opposite ways, as a short wait and a high utilization do. So
+	// first find where the goals that the first value misses come to hold: the others
+	// have their best chance there.
 	repaired := func(probe *Probe) bool {
 		for g, check := range l.tried[0].Goals {
 			if !check.Met && !probe.Goals[g].Met {
 				return false
 			}
 		}
-		return probe.Unserved <= l.tolerate
+		return !probe.TooManyUnserved
 	}
 	if rank, _ := l.first(repaired); rank < 0 {
 		if err := l.sample(0); err != nil {

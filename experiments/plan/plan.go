@@ -1,5 +1,8 @@
 // Package plan searches a grid of settings for the least, or the cheapest, that
 // meets a list of goals.
+//
+// [Search] bisects along the longest ordered axis, once for each combination of the
+// other axes. Each setting that it tries is a [Probe].
 package plan
 
 import (
@@ -51,8 +54,10 @@ type Probe struct {
 	// Goals holds each goal against the bad end of its figure's 95% interval.
 	Goals []compare.Check `json:"goals"`
 	// Unserved is the most jobs that any replication rejected or could never start.
-	Unserved int  `json:"unserved"`
-	Met      bool `json:"met"`
+	Unserved int `json:"unserved"`
+	// TooManyUnserved reports that Unserved is more than the question tolerates.
+	TooManyUnserved bool `json:"-"`
+	Met             bool `json:"met"`
 	// At is the index of the setting's value on each axis of the result's Grid.
 	At []int `json:"-"`
 
@@ -80,6 +85,13 @@ type Result struct {
 	// Scenario is that of Best or Closest.
 	Scenario *scenario.Scenario `json:"-"`
 	Warnings []string           `json:"-"`
+}
+
+// Line returns the runs that differ from the best, or else the closest, only along
+// the bisected axis.
+func (r *Result) Line() []*Probe {
+	chosen := cmp.Or(r.Best, r.Closest)
+	return slices.DeleteFunc(slices.Clone(r.Runs), func(p *Probe) bool { return !sameLine(p, chosen, r.Along) })
 }
 
 // A planner holds what the probes of one search share.

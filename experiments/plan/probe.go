@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -30,7 +29,8 @@ func (p *planner) probe(at []int, opts run.Options) (*Probe, error) {
 		Run: compare.Run{Name: set.String(), Set: set, Summary: outcome.Summary},
 		At:  at, Unserved: slices.Max(unserved), warnings: slices.Concat(s.Warnings, outcome.Warnings),
 	}
-	probe.Met = probe.Unserved <= p.Tolerate
+	probe.TooManyUnserved = probe.Unserved > p.Tolerate
+	probe.Met = !probe.TooManyUnserved
 	for _, goal := range p.Goals {
 		check, err := atBadEnd(goal, outcome.Replications)
 		if err != nil {
@@ -111,91 +111,4 @@ func (probe *Probe) cost() float64 {
 		return math.Inf(1)
 	}
 	return *probe.Summary.Cost
-}
-
-// shortfall adds up how far the goals are missed, each as a share of its figure.
-func (probe *Probe) shortfall() (sum float64) {
-	for _, c := range probe.Goals {
-		switch {
-		case c.Met:
-		case c.Value == nil:
-			sum += 2
-		default:
-			sum += math.Abs(*c.Value-c.Goal.Bound) / (math.Abs(*c.Value) + math.Abs(c.Goal.Bound) + 1)
-		}
-	}
-	return sum
-}
-
-// closest returns the probe that misses by least; of equals, the most generous.
-func (p *planner) closest(probes []*Probe) *Probe {
-	return slices.MinFunc(probes, func(a, b *Probe) int {
-		return cmp.Or(max(a.Unserved, p.Tolerate)-max(b.Unserved, p.Tolerate), cmp.Compare(a.shortfall(), b.shortfall()), p.prefer(b, a))
-	})
-}
-
-// A Binding says what keeps the closest setting from one goal.
-type Binding struct {
-	compare.Check
-	// Cause accounts for most of the wait of the goal's jobs: Share of it, and
-	// Seconds of the mean. It is empty where the goal is not about waiting.
-	Cause   string  `json:"cause,omitempty"`
-	Share   float64 `json:"share,omitempty"`
-	Seconds float64 `json:"cause_s,omitempty"`
-	// MetBy names the nearest setting that meets this goal and misses another.
-	MetBy string `json:"met_by,omitempty"`
-	// Improving reports that the figure still got better at the end of the range.
-	Improving bool `json:"improving"`
-}
-
-func (p *planner) bindings(closest *Probe, probes []*Probe) (list []Binding) {
-	distance := func(probe *Probe) (d int) {
-		for axis, index := range probe.At {
-			d += max(index-closest.At[axis], closest.At[axis]-index)
-		}
-		return d
-	}
-	nearest := slices.Clone(probes)
-	slices.SortStableFunc(nearest, func(a, b *Probe) int { return distance(a) - distance(b) })
-	atEnd := p.ordered[p.along] && p.rank(p.along, closest.At[p.along]) == p.Grid[p.along].Len()-1
-	for g, check := range closest.Goals {
-		if check.Met {
-			continue
-		}
-		b := Binding{Check: check}
-		b.blame(closest.Summary)
-		if i := slices.IndexFunc(nearest, func(o *Probe) bool { return o.Goals[g].Met && o.Unserved <= p.Tolerate }); i >= 0 {
-			b.MetBy = nearest[i].Name
-		}
-		if i := slices.IndexFunc(nearest[1:], func(o *Probe) bool { return p.sameLine(o, closest) }); i >= 0 && atEnd && check.Value != nil {
-			before := nearest[1+i].Goals[g].Value
-			b.Improving = before == nil || math.Abs(*before-check.Goal.Bound) > math.Abs(*check.Value-check.Goal.Bound)*1.001
-		}
-		list = append(list, b)
-	}
-	return list
-}
-
-func (p *planner) sameLine(a, b *Probe) bool {
-	return slices.Equal(a.At[:p.along], b.At[:p.along]) && slices.Equal(a.At[p.along+1:], b.At[p.along+1:])
-}
-
-func (b *Binding) blame(s *metrics.Summary) {
-	metric := b.Goal.Metric
-	if !metric.IsTime() && metric.Name != "starved" {
-		return
-	}
-	byCause, mean := s.WaitByCause, s.Wait.Mean
-	if g := s.Groups(metric.Dimension)[metric.Group]; g != nil {
-		byCause, mean = g.WaitByCause, g.Wait.Mean
-	}
-	total := 0.0
-	for _, cause := range sim.Causes() {
-		if total += byCause[cause.String()]; byCause[cause.String()] > byCause[b.Cause] {
-			b.Cause = cause.String()
-		}
-	}
-	if total > 0 {
-		b.Share, b.Seconds = rounding.Figure(byCause[b.Cause]/total), rounding.Figure(mean*byCause[b.Cause]/total)
-	}
 }

@@ -1,5 +1,3 @@
-// Package replay simulates recorded jobs and sets what the model predicts beside
-// what really happened.
 package replay
 
 import (

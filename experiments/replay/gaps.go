@@ -9,8 +9,9 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// An ascent is the recorded steps from a job's turn to its first start. A step
-// that was not recorded takes no time.
+// An ascent is the recorded steps from a job's turn to its first start: the lock is
+// handed over, it is admitted, its container is up. A step that was not recorded
+// takes no time.
 type ascent struct {
 	job                                      int
 	handedOver, admitted, containerUp, start sim.Time

@@ -51,6 +51,7 @@ func (t *Tolerances) Set(list string) error {
 	return nil
 }
 
+// parseBound takes a bare number below 1 as a fraction, and any other as a percentage.
 func parseBound(text string) (tolerance, error) {
 	number, isPercent := strings.CutSuffix(text, "%")
 	v, err := strconv.ParseFloat(strings.TrimSpace(number), 64)

@@ -41,8 +41,6 @@ type manifest struct {
 type Store struct {
 	dir      string
 	manifest manifest
-	// writing is held for reading by each write, so that Stop can wait for them all.
-	writing sync.RWMutex
 }
 
 // Open makes dir the sweep's store. program names the simulator's build, whose runs
@@ -64,8 +62,7 @@ func create(dir string, m manifest) (*Store, error) {
 	if err := os.MkdirAll(filepath.Join(dir, runsFolder), 0o777); err != nil {
 		return nil, err
 	}
-	store := &Store{dir: dir, manifest: m}
-	return store, store.replace(filepath.Join(dir, manifestFile), m)
+	return &Store{dir: dir, manifest: m}, writeWhole(filepath.Join(dir, manifestFile), m)
 }
 
 var (
@@ -112,17 +109,17 @@ func (s *Store) read(point int) *finished {
 
 func (s *Store) write(point int, f *finished) error {
 	f.Fingerprint = s.manifest.Runs[point]
-	return s.replace(s.path(point), f)
+	return writeWhole(s.path(point), f)
 }
 
-// replace writes a file whole or not at all.
-func (s *Store) replace(path string, value any) error {
+// writeWhole writes a file of JSON whole or not at all.
+func writeWhole(path string, value any) error {
 	text, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
-	s.writing.RLock()
-	defer s.writing.RUnlock()
+	writing.RLock()
+	defer writing.RUnlock()
 	draft := filepath.Join(filepath.Dir(path), "."+rand.Text()+".tmp")
 	if err = os.WriteFile(draft, append(text, '\n'), 0o666); err == nil {
 		err = os.Rename(draft, path)
@@ -134,9 +131,12 @@ func (s *Store) replace(path string, value any) error {
 	return nil
 }
 
-// Stop waits for the writes in progress and holds back all later ones for good. It
-// is for a program that is about to exit.
-func (s *Store) Stop() { s.writing.Lock() }
+// writing is held for reading by each write of any store.
+var writing sync.RWMutex
+
+// StopWriting waits for the writes that any store has in progress, and holds back all
+// later ones for good. A program that is about to exit thus leaves no draft behind.
+func StopWriting() { writing.Lock() }
 
 // Count returns how many of the sweep's runs have a file, and how many it has in all.
 func (s *Store) Count() (kept, total int) {
@@ -156,16 +156,4 @@ func (s *Store) Count() (kept, total int) {
 // Unfinished lists those of count shards that lack a run.
 func (s *Store) Unfinished(count int) []Shard {
 	return unfinished(len(s.manifest.Runs), count, func(point int) bool { return s.read(point) != nil })
-}
-
-func unfinished(points, count int, has func(point int) bool) (shards []Shard) {
-	for first := range min(count, points) {
-		for point := first; point < points; point += count {
-			if !has(point) {
-				shards = append(shards, shardOf(point, count))
-				break
-			}
-		}
-	}
-	return shards
 }

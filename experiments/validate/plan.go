@@ -1,14 +1,16 @@
-// Package validate checks a prediction against real jobs. A [Plan] is calibrated
-// on probe jobs, predicts, and only then runs the scenario's jobs.
+// Package validate checks a prediction against real jobs, on this machine or through
+// Slurm, Kueue or Argo.
+//
+// The steps are [NewPlan], [Plan.Calibrate] on probe jobs, [Plan.Predict], [Plan.Run]
+// and [Compare], in that order: the prediction is made before any of the scenario's
+// own jobs has run.
 package validate
 
 import (
-	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/experiments/run"
@@ -41,7 +43,8 @@ type Plan struct {
 	// peak is the most jobs that are expected to run at once.
 	peak     int
 	launcher launch.Launcher
-	named    int
+	// named counts the jobs and probes that have been given a name.
+	named int
 }
 
 // NewPlan works out what to run. It starts no job and touches no cluster.
@@ -123,7 +126,7 @@ func (p *Plan) takeJobs(s *scenario.Scenario) error {
 		if p.options.takes("hold") {
 			j.Details.Hold = min(was.Hold, j.Duration)
 		}
-		if err := p.fit(&j, s); err != nil {
+		if err := p.adaptRequest(&j, s); err != nil {
 			return err
 		}
 		p.jobs = append(p.jobs, j)
@@ -132,8 +135,8 @@ func (p *Plan) takeJobs(s *scenario.Scenario) error {
 	return nil
 }
 
-// fit makes a job's request the one that the queue will see.
-func (p *Plan) fit(j *sim.Job, s *scenario.Scenario) error {
+// adaptRequest makes a job's request the one that the queue will see.
+func (p *Plan) adaptRequest(j *sim.Job, s *scenario.Scenario) error {
 	if len(j.Shape.Others) > 0 {
 		j.Shape = &sim.Shape{PodSet: j.Shape.PodSet}
 	}
@@ -211,31 +214,4 @@ func peakOf(r *sim.Result) (peak int) {
 		}
 	}
 	return peak
-}
-
-func (p *Plan) newLauncher(s *scenario.Scenario) launch.Launcher {
-	o := &p.options
-	limit, err := strconv.Atoi(s.Value("lock.limit"))
-	if err != nil {
-		limit = maxJobs // "none"
-	}
-	kubectl := &launch.Kubectl{Run: p.Name, Context: o.Context, Namespace: o.Namespace, Image: o.Image, Queue: o.Queue}
-	switch o.Via {
-	case viaSlurm:
-		top := slices.MaxFunc(p.jobs, func(a, b sim.Job) int { return cmp.Compare(a.Priority, b.Priority) })
-		return &launch.Slurm{Run: p.Name, Partition: o.Queue, TopPriority: top.Priority, Extra: o.SbatchArgs}
-	case viaKueue:
-		return kubectl
-	case viaArgo:
-		kubectl.Argo = &launch.Argo{
-			Limit: limit, WorkflowLevel: s.Value("lock.level") == "workflow", Cancel: s.Value("lock.cancel"),
-			ServiceAccount: o.ServiceAccount, UnderKueue: s.Given("quota") || o.Queue != "",
-		}
-		kubectl.Argo.ConfigMap, kubectl.Argo.Key, _ = strings.Cut(o.Semaphore, "/")
-		return kubectl
-	}
-	if gpus, err := strconv.ParseInt(s.Value("gpus"), 10, 64); err == nil {
-		return &launch.Local{Slots: gpus * units.OneGPU, ByGPU: true}
-	}
-	return &launch.Local{Slots: int64(limit)}
 }

@@ -64,7 +64,7 @@ func (p *Plan) Predict(c *Calibration) (*Prediction, error) {
 	for i := range jobs {
 		job, hold := &jobs[i], jobs[i].Details.Hold
 		a, busy := c.amountFor(job.Duration - hold)
-		if off := (busy + hold - job.Duration).Scale(5); len(warnings) == 0 && max(off, -off) > job.Duration {
+		if off := busy + hold - job.Duration; len(warnings) == 0 && max(off, -off) > job.Duration/5 {
 			warnings = append(warnings, p.misfit(job, busy+hold))
 		}
 		a.hold, job.Duration = hold, busy+hold
@@ -114,7 +114,8 @@ func (p *Plan) calibrated(c *Calibration) ([]scenario.Setting, error) {
 		points = append(points, fmt.Sprintf("%d: %.3f", p.Jobs, top.Throughput*float64(p.Jobs)/float64(top.Jobs)))
 	}
 	delay := func(path string, seconds float64) scenario.Setting {
-		return scenario.Setting{Path: path, Value: (units.FromSeconds(seconds/1000) * 1000).String()}
+		toMilliseconds := units.FromSeconds(seconds/1000) * 1000
+		return scenario.Setting{Path: path, Value: toMilliseconds.String()}
 	}
 	var settings []scenario.Setting
 	if !p.options.OnCluster() && lone.Scenario.Given("lock") {

@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,10 +9,18 @@ import (
 	"time"
 
 	"github.com/gpuqsim/gpuqsim/experiments/matmul"
+	"github.com/gpuqsim/gpuqsim/experiments/validate/internal/launch"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// One probe works for this part of the time that calibration may take.
-const probesPerBudget = 25
+const (
+	localProbeTime, clusterProbeTime = 20 * units.Second, 90 * units.Second
+	// localLevels are always probed, so that one calibration serves several limits.
+	localLevels = 4
+	// One probe works for this part of the time that calibration may take.
+	probesPerBudget = 25
+)
 
 // A prober calibrates. It can only run probes, and so never sees the scenario's own jobs.
 type prober struct {
@@ -112,4 +121,63 @@ func (p *prober) size(ctx context.Context) (a amount, least measurement, err err
 			return a, least, err
 		}
 	}
+}
+
+// ProbeTime is about how long Calibrate takes.
+func (p *Plan) ProbeTime() sim.Time {
+	if p.options.OnCluster() {
+		return cmp.Or(p.options.ProbeTime, clusterProbeTime)
+	}
+	return cmp.Or(p.options.ProbeTime, localProbeTime)
+}
+
+// ProbesAtOnce is the most probes that Calibrate submits together.
+func (p *Plan) ProbesAtOnce() int {
+	if p.options.OnCluster() {
+		return max(1, p.peak)
+	}
+	return max(localLevels, p.peak)
+}
+
+// probe returns a job that asks for what the smallest one does.
+func (p *Plan) probe() sim.Job {
+	size := func(j sim.Job) int64 { return cmp.Or(j.Shape.GPUs(), units.MaxAmount) }
+	like := slices.MinFunc(p.jobs, func(a, b sim.Job) int { return cmp.Compare(size(a), size(b)) })
+	probe := sim.Job{ID: "probe", Duration: units.Second, Priority: like.Priority, Shape: like.Shape, Owner: like.Owner}
+	if like.Limit > 0 {
+		probe.Limit = max(like.Limit, p.ProbeTime()) // a partition may insist on one
+	}
+	return probe
+}
+
+// Calibrate runs probe jobs, alone and together. A cluster's probes obey its limits.
+func (p *Plan) Calibrate(ctx context.Context) (*Calibration, error) {
+	launcher, probe, budget := p.launcher, p.probe(), launch.Duration(p.ProbeTime())
+	if !p.options.OnCluster() {
+		launcher = &launch.Local{Slots: maxProcesses}
+	}
+	together := func(ctx context.Context, a amount, count int) ([]measurement, error) {
+		jobs := make([]launch.Job, count)
+		for i := range jobs {
+			jobs[i] = p.launchable(&probe, a)
+		}
+		ctx, cancel := withPatience(ctx, budget, "a probe")
+		defer cancel()
+		batch, err := launch.Run(ctx, launcher, jobs)
+		if err != nil {
+			return nil, err
+		}
+		probes := make([]measurement, count)
+		for i, seen := range batch.Seen {
+			probes[i] = measure(seen, false)
+			switch m := &probes[i]; {
+			case m.Outcome != sim.Succeeded:
+				return nil, m.failure("a probe")
+			case m.start.IsZero() || m.end.IsZero() || !m.reported && p.options.JobCommand == "":
+				return nil, fmt.Errorf("a probe's times cannot be read: %w", m.failure("it"))
+			}
+		}
+		return probes, nil
+	}
+	return (&prober{options: &p.options, together: together, levels: levelsUpTo(p.ProbesAtOnce()), budget: budget}).calibrate(ctx)
 }

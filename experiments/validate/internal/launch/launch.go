@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -206,4 +207,13 @@ func (p *player) stop(sent []Job) error {
 func Duration(t sim.Time) time.Duration {
 	const longest = 200 * 365 * 24 * time.Hour
 	return time.Duration(min(t, sim.Time(longest/time.Microsecond))) * time.Microsecond
+}
+
+// heading is a comment that says when a job is submitted and cancelled.
+func heading(job Job) string {
+	text := fmt.Sprintf("# job %q at %s", job.ID, job.Submit)
+	if cancel := job.More().Cancel; cancel.Known {
+		text += ", cancelled at " + cancel.At.String()
+	}
+	return text + "\n"
 }

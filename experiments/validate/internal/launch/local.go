@@ -60,15 +60,6 @@ func (*Local) Script(jobs []Job) (string, error) {
 	return script.String(), nil
 }
 
-// heading is a comment that says when a job is submitted and cancelled.
-func heading(job Job) string {
-	text := fmt.Sprintf("# job %q at %s", job.ID, job.Submit)
-	if cancel := job.More().Cancel; cancel.Known {
-		text += ", cancelled at " + cancel.At.String()
-	}
-	return text + "\n"
-}
-
 // Submit implements Launcher.
 func (l *Local) Submit(jobs []Job) error {
 	l.mutex.Lock()
