@@ -102,7 +102,7 @@ func easy(g *Gate) {
 		failed := e.row
 		g.keep(func(l *lane) *item {
 			switch {
-			case l.queue.pass != g.passes, l != failed && g.mayPreempt(l.cursor.entry):
+			case l.queue.pass != g.passes, l != failed && g.rule != nil && g.mayPreempt(l.cursor.entry):
 				return l.cursor
 			case l.class.blend == nil && !g.fits(l.class):
 				return nil

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -203,6 +204,16 @@ func (c *Config) Check() error {
 	if c.DefaultQueue != "" && d.queues[c.DefaultQueue] == nil {
 		return units.BadKey("default_queue", "there is no queue %q under scheduler.queues", c.DefaultQueue)
 	}
+	if c.FairShare != nil {
+		if err := checkBilling(c.FairShare.Billing, "fair_share"); err != nil {
+			return err
+		}
+	}
+	for i := range c.Queues {
+		if err := checkBilling(c.Queues[i].Billing, "queues", c.Queues[i].Name); err != nil {
+			return err
+		}
+	}
 	for i := range c.Accounts {
 		a, depth := &c.Accounts[i], 0
 		bad := func(format string, args ...any) error {
@@ -215,6 +226,18 @@ func (c *Config) Check() error {
 			if depth++; depth > maxAccountDepth {
 				return bad("the parents go round in a circle, or more than %d deep", maxAccountDepth)
 			}
+		}
+	}
+	return nil
+}
+
+// checkBilling refuses a price for what no job can ask for, which would charge nothing.
+func checkBilling(prices map[string]float64, path ...string) error {
+	plain := []string{units.GPU, units.CPU, units.Memory, "pods", jobCount}
+	for _, name := range slices.Sorted(maps.Keys(prices)) {
+		if !slices.Contains(plain, name) && !strings.ContainsAny(name, "/-") {
+			message := fmt.Sprintf("%q is not a resource; write %s or a name with a /", name, strings.Join(plain, ", "))
+			return &units.KeyError{Path: append(path, "billing", name), Message: message}
 		}
 	}
 	return nil

@@ -107,7 +107,7 @@ type Gate struct {
 // policy is the part of a gate that follows from its settings.
 type policy struct {
 	config    *directory
-	key       func(*Gate, *entry) int64
+	key       sortKey
 	ranker    ranker
 	backfill  func(*Gate)
 	placement fleet.Placement

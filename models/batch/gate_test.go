@@ -17,6 +17,9 @@ func TestOrders(t *testing.T) {
 	wantStarts(t, simulate(t, onGPUs(Config{Order: "sjf"}, 1), jobs...), 0, 14, 10, 11)
 	// One point is worth 7.5 minutes, which passes the job of minute 2 but not that of minute 1.
 	wantStarts(t, simulate(t, onGPUs(Config{Ageing: minutes(7.5)}, 1), jobs...), 0, 10, 18, 15)
+	// Priorities as high as those of Kubernetes are worth more than any time, and still differ.
+	jobs[1].priority, jobs[2].priority = 100_000_000, 1_000_000_000
+	wantStarts(t, simulate(t, onGPUs(Config{Ageing: units.Hour}, 1), jobs...), 0, 11, 10, 16)
 }
 
 func TestPaddedTimeLimitsSwitchBackfillOff(t *testing.T) {
@@ -157,6 +160,16 @@ func TestFairShare(t *testing.T) {
 	long.run, late.at, a.at, b.at = 100, 1000, 1001, 1001
 	for halfLife, want := range map[sim.Time][]float64{0: {0, 1000, 1020, 1010}, units.Hour: {0, 1000, 1010, 1020}} {
 		wantStarts(t, simulate(t, onGPUs(Config{Order: "fair-share", FairShare: &FairShare{HalfLife: halfLife}}, 1), long, late, a, b), want...)
+	}
+}
+
+func TestBillingNamesResources(t *testing.T) {
+	a, b := spec{run: 10, gpu: 1, owner: sim.Owner{Account: "a"}}, spec{run: 10, gpu: 1, owner: sim.Owner{Account: "b"}}
+	config := Config{Order: "fair-share", FairShare: &FairShare{Billing: map[string]float64{"nvidia.com/gpu": 1}}}
+	wantStarts(t, simulate(t, onGPUs(config, 1), a, a, b), 0, 20, 10)
+	config.Queues = []Queue{{Name: "q", Billing: map[string]float64{"gpus": 1}}}
+	if err := config.Check(); err == nil || !strings.HasPrefix(err.Error(), "queues.q.billing.gpus: ") {
+		t.Errorf("a price for gpus gives %v", err)
 	}
 }
 

@@ -24,8 +24,7 @@ type class struct {
 	// window is the longest job that can start without delaying a reservation, as of windowAt.
 	window   sim.Time
 	windowAt uint64
-	// frontier serves Slurm's backfill.
-	frontier *frontier
+	frontier frontier
 }
 
 // A lane holds jobs that the scheduler treats alike, in an order that never
@@ -219,7 +218,8 @@ func (g *Gate) refuse(e *entry) {
 func (g *Gate) enqueue(e *entry) {
 	l, t := g.rowOf(e.lane), e.task
 	e.state, e.row, e.amounts = waiting, l, l.class.blend.amountsOf(e.lane.class.demand)
-	e.key, e.tie, e.index = g.key(g, e), int64(t.Submit), t.Index()
+	e.key, e.tie = g.key(g, e)
+	e.index = t.Index()
 	if l.jobs.root == nil {
 		l.at, g.lanes = len(g.lanes), append(g.lanes, l)
 		l.inClass, l.class.lanes = len(l.class.lanes), append(l.class.lanes, l)

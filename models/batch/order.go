@@ -5,40 +5,52 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// orders names the orders of the queue. Jobs go by tier, rank, key, submit time
-// and file order, the lowest rank and key first.
+// A sortKey gives a job its place in its lane, lowest first. Jobs that are equal
+// in both numbers go by file order.
+type sortKey func(*Gate, *entry) (key, tie int64)
+
+// orders names the orders of the queue. Jobs go by their queue's tier, highest
+// first, then by their lane's rank, and then by key.
 var orders = map[string]struct {
-	key        func(*Gate, *entry) int64
+	key        sortKey
 	ranker     func(*Gate) ranker
 	byPriority bool
 }{
 	"priority":    {key: byPriority, byPriority: true},
-	"fifo":        {key: func(*Gate, *entry) int64 { return 0 }},
-	"sjf":         {key: func(g *Gate, e *entry) int64 { return int64(g.estimate(e.task, 1)) }},
+	"fifo":        {key: bySubmit},
+	"sjf":         {key: byLength},
 	"fair-share":  {key: byPriority, ranker: newFairShare, byPriority: true},
 	"multifactor": {key: byAge, ranker: newMultifactor},
 }
 
+func bySubmit(_ *Gate, e *entry) (key, tie int64) { return 0, int64(e.task.Submit) }
+
+func byLength(g *Gate, e *entry) (key, tie int64) {
+	return int64(g.estimate(e.task, 1)), int64(e.task.Submit)
+}
+
 // byPriority counts each point of priority as an earlier submit, if jobs age.
 // All age alike, so their order never changes while they wait.
-func byPriority(g *Gate, e *entry) int64 {
-	if ageing := g.config.Ageing; ageing > 0 {
-		return int64(e.task.Submit - ageing.Scale(float64(e.task.Priority)))
+func byPriority(g *Gate, e *entry) (key, tie int64) {
+	submit, priority := int64(e.task.Submit), int64(e.task.Priority)
+	if ageing := int64(g.config.Ageing); ageing > 0 {
+		// The key is in points, since a high priority would overflow as a time.
+		return submit/ageing - priority, submit % ageing
 	}
-	return -int64(e.task.Priority)
+	return -priority, submit
 }
 
 // byAge is when the job became eligible, from which Slurm counts its age. For a
 // victim it is the eviction, which is its new submit time.
-func byAge(g *Gate, e *entry) int64 {
+func byAge(g *Gate, e *entry) (key, tie int64) {
 	t := e.task
+	eligible := max(t.Submit, t.More().Eligible)
 	if t.Preemptions() > 0 {
-		return int64(e.since - g.sitOut())
+		eligible = e.since - g.sitOut()
+	} else if len(t.More().After) > 0 {
+		eligible = e.since
 	}
-	if len(t.More().After) > 0 {
-		return int64(e.since)
-	}
-	return int64(max(t.Submit, t.More().Eligible))
+	return int64(eligible), int64(t.Submit)
 }
 
 // A rank places a lane in an order that changes with time.

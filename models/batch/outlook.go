@@ -26,16 +26,21 @@ type outlook struct {
 	known    map[question]answer
 	answered fleet.Set
 
-	key     []byte
-	open    fleet.Set
-	trial   []fleet.Claim
-	removed []*entry
+	// The rest is scratch space.
+	key            []byte
+	open           fleet.Set
+	trial, removed []fleet.Claim
+	latest         []int
 }
 
+// An ending is the deadline of one claim.
 type ending struct {
 	at    sim.Time
 	node  int
-	entry *entry
+	claim *fleet.Claim
+	// gpus is what its node then has free, and previous the place of the node's ending before it, or -1.
+	gpus     int64
+	previous int
 }
 
 // A question is about a class of jobs and a set of nodes.
@@ -55,9 +60,20 @@ func (t *timetable) takeStock() {
 		return
 	}
 	t.takenAt, t.version, t.endings, t.answered = t.now, t.g.version, t.endings[:0], t.answered[:0]
+	t.latest = t.latest[:0]
+	for range t.g.cluster.Nodes() {
+		t.latest = append(t.latest, -1)
+	}
 	for x := t.g.deadlines.first; x != nil && sim.Time(x.key) < units.Never; x = x.next() {
 		for i := range x.entry.claims {
-			t.endings = append(t.endings, ending{x.deadline(t.now), x.entry.claims[i].Node.ID, x.entry})
+			claim := &x.entry.claims[i]
+			id, gpus := claim.Node.ID, claim.Node.Free()[0]
+			if t.latest[id] >= 0 {
+				gpus = t.endings[t.latest[id]].gpus
+			}
+			gpus += claim.Need.Amounts[0] * int64(claim.Pods)
+			t.endings = append(t.endings, ending{x.deadline(t.now), id, claim, gpus, t.latest[id]})
+			t.latest[id] = len(t.endings) - 1
 		}
 	}
 	clear(t.known)
@@ -91,35 +107,44 @@ func (t *timetable) lookAhead(d *fleet.Demand) sim.Time {
 	if t.choose(d) {
 		return t.now
 	}
-	c := t.g.cluster
+	c, smallestPod := t.g.cluster, d.Needs[len(d.Needs)-1].Amounts[0]
 	start, base, span := units.Never, sim.Time(-1), firstBatch
 	t.removed = t.removed[:0]
-	for rest := t.onOpenNodes(t.endings, nil); len(rest) > 0 && start == units.Never; {
+	for rest := t.onOpenNodes(t.endings); len(rest) > 0 && start == units.Never; {
 		end := rest[0].at
 		if base < 0 {
 			base = end + firstBatch - t.unix(end)%firstBatch
 		} else {
 			span = t.widen(span, end-base)
 		}
-		for ; len(rest) > 0 && rest[0].at <= base+span; rest = t.onOpenNodes(rest, rest[0].entry) {
-			c.Give(rest[0].entry.claims)
-			t.removed, end = append(t.removed, rest[0].entry), rest[0].at
+		before := len(t.removed)
+		for ; len(rest) > 0 && rest[0].at <= base+span; rest = t.onOpenNodes(rest[1:]) {
+			if end = rest[0].at; rest[0].gpus >= smallestPod {
+				t.remove(&rest[0], smallestPod)
+			}
 		}
-		if t.choose(d) {
+		if c.Give(t.removed[before:]); len(t.removed) > before && t.choose(d) {
 			start = end
 		}
 	}
-	for _, running := range t.removed {
-		c.Take(running.claims)
-	}
+	c.Take(t.removed)
 	return start
 }
 
-// onOpenNodes skips to the first ending on an open node, of any job but one.
-func (t *timetable) onOpenNodes(endings []ending, but *entry) []ending {
+// remove lists a claim to be taken away, with the earlier ones on its node that
+// were left in place because their ends freed too few GPUs to matter.
+func (t *timetable) remove(x *ending, enough int64) {
+	t.removed = append(t.removed, *x.claim)
+	for i := x.previous; i >= 0 && t.endings[i].gpus < enough; i = t.endings[i].previous {
+		t.removed = append(t.removed, *t.endings[i].claim)
+	}
+}
+
+// onOpenNodes skips to the first ending on an open node.
+func (t *timetable) onOpenNodes(endings []ending) []ending {
 	open := t.open
 	for i := range endings {
-		if open.Has(endings[i].node) && endings[i].entry != but {
+		if open.Has(endings[i].node) {
 			return endings[i:]
 		}
 	}

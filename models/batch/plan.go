@@ -1,8 +1,8 @@
 package batch
 
 import (
-	"cmp"
 	"slices"
+	"sort"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -18,6 +18,8 @@ type plan struct {
 	profiles []*profile
 	epoch    uint64
 	now      sim.Time
+	// filling changes whenever room comes free, which outdates the frontiers.
+	filling uint64
 	// starts and ends of the reservations are in time order.
 	starts []sim.Time
 	ends   []booking
@@ -50,6 +52,7 @@ func newPlan(g *Gate) *plan {
 
 func (p *plan) reset() {
 	p.epoch++
+	p.filling++
 	p.now, p.starts, p.ends = p.g.port.Now(), p.starts[:0], p.ends[:0]
 }
 
@@ -79,6 +82,7 @@ func (p *plan) add(e *entry) {
 
 // drop forgets a job. Reservations that this pass has made around it stay as they are.
 func (p *plan) drop(e *entry) {
+	p.filling++
 	for i := range e.claims {
 		f := p.profiles[e.claims[i].Node.ID]
 		if f.release(sim.Time(e.key), &e.claims[i]); f.reservedFrom == units.Never {
@@ -122,15 +126,34 @@ func (p *plan) window(c *class) sim.Time {
 
 // reserve books the earliest start of a job, if the ends of others ever make room.
 func (p *plan) reserve(e *entry) bool {
+	c := e.lane.class
+	if len(c.demand.Needs) > 1 || c.demand.Needs[0].Pods > 1 {
+		// Its choice of nodes depends on those that come free before its start.
+		return p.bookFrom(e, p.now) < units.Never
+	}
+	earliest := max(p.now, c.frontier.earliest(p.filling, e.length))
+	start := p.bookFrom(e, earliest)
+	if start > earliest {
+		c.frontier.note(e.length, start)
+	}
+	return start < units.Never
+}
+
+// bookFrom books a job at its first room from some time on, and returns when that is, or Never.
+func (p *plan) bookFrom(e *entry, at sim.Time) sim.Time {
 	d := e.lane.class.demand
 	p.search++
 	p.candidates, p.total = p.candidates[:0], 0
-	for n := range p.g.cluster.Roomy(&d.Needs[0], &p.g.anywhere) {
-		p.consider(n, e, p.now)
-	}
 	// Room on a node grows only when a job or a reservation on it ends.
-	running, ended := p.g.deadlines.first, 0
-	for at := p.now; p.total < d.Needs[0].Pods || !p.commit(e, at); {
+	running, ended := p.g.deadlines.first, p.firstEnd(at)
+	if at == p.now {
+		for n := range p.g.cluster.Roomy(&d.Needs[0], &p.g.anywhere) {
+			p.consider(n, e, at)
+		}
+	} else if at > p.now+1 { // which is when overdue jobs end
+		running = p.g.deadlines.from(int64(at))
+	}
+	for p.total < d.Needs[0].Pods || !p.commit(e, at) {
 		if at = units.Never; running != nil {
 			at = running.deadline(p.now)
 		}
@@ -138,7 +161,7 @@ func (p *plan) reserve(e *entry) bool {
 			at = min(at, p.ends[ended].end)
 		}
 		if at == units.Never {
-			return false
+			break
 		}
 		for ; running != nil && running.deadline(p.now) == at; running = running.next() {
 			for i := range running.entry.claims {
@@ -149,7 +172,12 @@ func (p *plan) reserve(e *entry) bool {
 			p.consider(p.ends[ended].node, e, at)
 		}
 	}
-	return true
+	return at
+}
+
+// firstEnd returns the place in ends of the first booking that ends at some time or later.
+func (p *plan) firstEnd(at sim.Time) int {
+	return sort.Search(len(p.ends), func(i int) bool { return p.ends[i].end >= at })
 }
 
 // consider counts the job's largest pods that a node could take at some time.
@@ -205,8 +233,7 @@ func (p *plan) commit(e *entry, at sim.Time) bool {
 	}
 	first, _ := slices.BinarySearch(p.starts, at)
 	p.starts = slices.Insert(p.starts, first, at)
-	first, _ = slices.BinarySearchFunc(p.ends, end, func(b booking, t sim.Time) int { return cmp.Compare(b.end, t) })
-	p.ends = slices.Insert(p.ends, first, p.booked...)
+	p.ends = slices.Insert(p.ends, p.firstEnd(end), p.booked...)
 	for _, b := range p.booked {
 		b.reservedFrom = min(b.reservedFrom, at)
 	}

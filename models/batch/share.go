@@ -105,7 +105,7 @@ func (b *ledger) join(l *lane, t *sim.Task) {
 		prices = b.settings.Billing
 	}
 	for _, name := range slices.Sorted(maps.Keys(prices)) {
-		amount := amountOf(t.Shape, name)
+		amount := amountOf(t.Shape, units.Resource(name))
 		if name == units.CPU && amount == 0 {
 			amount = amountOf(t.Shape, "pods") // Slurm gives a job at least one on each node
 		}

@@ -1,7 +1,6 @@
 package batch
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
@@ -100,28 +99,12 @@ func (t *timetable) reserve(e *entry) bool {
 	}
 }
 
-// A frontier holds, for jobs of one class, the time before which the pass has left
-// no room. Element n goes for all whose length in seconds takes n bits.
-type frontier struct {
-	pass uint64
-	from [44]sim.Time
-}
-
-// earliestRoom is firstRoom from now on. The table only fills up, so it begins
-// where a shorter job of the class found its room.
+// earliestRoom is firstRoom from now on.
 func (t *timetable) earliestRoom(e *entry) (step int, from sim.Time) {
-	c := e.lane.class
-	if c.frontier == nil {
-		c.frontier = &frontier{}
-	}
-	f, size := c.frontier, bits.Len64(uint64(e.length/units.Second))
-	if f.pass != t.g.passes {
-		*f = frontier{pass: t.g.passes}
-	}
-	from = max(t.now, f.from[size])
-	step, from = t.firstRoom(e, t.stepAt(from), from)
-	for size++; size < len(f.from) && f.from[size] < from; size++ {
-		f.from[size] = from
+	f := &e.lane.class.frontier
+	earliest := max(t.now, f.earliest(t.g.passes, e.length))
+	if step, from = t.firstRoom(e, t.stepAt(earliest), earliest); from > earliest {
+		f.note(e.length, from)
 	}
 	return step, from
 }

@@ -163,6 +163,18 @@ func (x *item) next() *item {
 	return x.parent
 }
 
+// from returns the first item whose key is at least the given one, or nil.
+func (t *tree) from(key int64) (found *item) {
+	for x := t.root; x != nil; {
+		if x.key >= key {
+			found, x = x, x.left
+		} else {
+			x = x.right
+		}
+	}
+	return found
+}
+
 // seek returns the first item from x on that is no longer than most, or nil.
 func (x *item) seek(most sim.Time) *item {
 	for x != nil && x.length > most {

@@ -25,7 +25,7 @@ func (l *locks) Explain(t *sim.Task) sim.Blocker {
 		return sim.Blocker{Detail: "it has its slot, and its pod is being created"}
 	}
 	for _, s := range w.class.locks {
-		if s.busy >= s.limit {
+		if s.full() {
 			return s.explainFull()
 		}
 	}

@@ -215,12 +215,15 @@ func (l *locks) stopped(w *workflow) {
 func (l *locks) setBusy(w *workflow, busy bool) {
 	w.busy = busy
 	for _, s := range w.class.locks {
+		wasFull := s.full()
 		if busy {
 			s.busy++
 		} else {
 			s.busy--
 		}
-		l.recharge(s)
+		if s.full() != wasFull {
+			l.recharge(s)
+		}
 	}
 }
 

@@ -23,6 +23,9 @@ type semaphore struct {
 
 func (s *semaphore) free() int { return s.limit - len(s.holders) }
 
+// full reports whether every slot has a job under way.
+func (s *semaphore) full() bool { return s.busy >= s.limit }
+
 func (s *semaphore) head() *workflow {
 	if len(s.queue) == 0 {
 		return nil
@@ -53,7 +56,7 @@ type class struct {
 
 func (c *class) cause() sim.Cause {
 	for _, s := range c.locks {
-		if s.busy >= s.limit {
+		if s.full() {
 			return sim.CauseLock
 		}
 	}

@@ -191,6 +191,20 @@ func TestPodSetsMustFitTogether(t *testing.T) {
 	}
 }
 
+func TestEveryRulePlacesPodSetsThatFit(t *testing.T) {
+	node := pool("n", 2, 8)
+	node.Resources[units.CPU] = 8
+	// Workers on both nodes would leave the launcher none with all its CPUs.
+	job := shape(1, 0, 8)
+	job.Others = []sim.PodSet{shape(2, 4, 1).PodSet}
+	for name, rule := range placements {
+		c := newCluster(t, nodes.Setup{}, node)
+		if claims, _ := c.Place(c.Demand(Request{Shape: job}), rule, &Filter{}, nil); !slices.Equal(nodeIDs(claims), []int{0, 0, 1}) {
+			t.Errorf("%s puts the pods on nodes %v", name, nodeIDs(claims))
+		}
+	}
+}
+
 func TestARemovedNodeFinishesItsJob(t *testing.T) {
 	c := newCluster(t, nodes.Setup{Scaled: map[string]int{"n": 2}}, pool("n", 1, 2))
 	d := c.Demand(Request{Shape: shape(1, 1, 0)})

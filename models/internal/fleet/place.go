@@ -50,6 +50,15 @@ func (c *Cluster) Place(d *Demand, rule Placement, f *Filter, claims []Claim) ([
 		n.free[0] = c.freeGPUs
 		return append(claims, Claim{Node: n, Need: &d.Needs[0], Pods: 1}), true
 	}
+	claims, placed := c.placeBy(d, rule, f, claims)
+	if !placed && len(d.Needs) > 1 {
+		// A rule may leave the later pod sets no room where first fit does, and Fits goes by that.
+		return c.placeBy(d, firstFit, f, claims)
+	}
+	return claims, placed
+}
+
+func (c *Cluster) placeBy(d *Demand, rule Placement, f *Filter, claims []Claim) ([]Claim, bool) {
 	first := len(claims)
 	for i := range d.Needs {
 		if i > 0 && d.PodPerNode {
@@ -79,7 +88,7 @@ func (c *Cluster) Fits(d *Demand, f *Filter) bool {
 		return search{c, d, &d.Needs[0], f}.enough()
 	}
 	var fits bool
-	c.trial, fits = c.Place(d, firstFit, f, c.trial[:0])
+	c.trial, fits = c.placeBy(d, firstFit, f, c.trial[:0])
 	c.Give(c.trial)
 	return fits
 }
@@ -121,13 +130,14 @@ func (need *Need) free(resource int) (total float64) {
 
 // Roomy returns the open nodes that the pods may use, that f does not avoid and that may have GPUs enough for one.
 func (c *Cluster) Roomy(need *Need, f *Filter) iter.Seq[*Node] {
-	if c.whole != nil {
-		return slices.Values(c.nodes)
-	}
-	return search{c: c, need: need, filter: f}.all
+	return func(yield func(*Node) bool) { search{c: c, need: need, filter: f}.all(yield) }
 }
 
 func (s search) all(yield func(*Node) bool) {
+	if s.c.whole != nil {
+		yield(s.c.whole)
+		return
+	}
 	for n := s.next(0, s.lowest(), false); n != nil && yield(n); {
 		n = s.next(n.ID+1, s.lowest(), false)
 	}
