@@ -3,6 +3,7 @@ package plots
 import (
 	"cmp"
 	"fmt"
+	"image/color"
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/experiments/compare"
@@ -14,8 +15,7 @@ import (
 // waitCausesChart returns nil if no job waited.
 func waitCausesChart(s *metrics.Summary) *chart.Chart {
 	causes, total := causesByWait(s.WaitByCause)
-	jobs := s.Jobs.Total - s.Jobs.Rejected
-	if len(causes) == 0 || jobs <= 0 {
+	if len(causes) == 0 {
 		return nil
 	}
 	c := &chart.Chart{Name: waitCausesName, Title: "Waits by cause", Note: "Every second of waiting has one cause, so the parts add up to the mean wait."}
@@ -23,10 +23,11 @@ func waitCausesChart(s *metrics.Summary) *chart.Chart {
 		c.Note += fmt.Sprintf(" These are the means of %d replications.", s.Replications)
 	}
 	all := &chart.Rows{Heading: "All jobs", X: chart.Axis{Title: "mean wait", Unit: chart.Seconds}}
+	perJob := waitPerJob(s.Wait.Mean, s.WaitByCause)
 	for _, cause := range causes {
-		length := s.WaitByCause[cause.String()]
-		row := chart.Row{Label: cause.String(), Note: chart.Seconds.Format(length/jobs) + " (" + percent(length/total) + ")"}
-		row.Stack(length/jobs, chart.CauseColor(cause))
+		name := cause.String()
+		row := chart.Row{Label: name, Note: chart.Seconds.Format(perJob[name]) + " (" + percent(s.WaitByCause[name]/total) + ")"}
+		row.Stack(perJob[name], chart.CauseColor(cause))
 		all.Rows = append(all.Rows, row)
 	}
 	c.Panels = []chart.Panel{all}
@@ -52,7 +53,7 @@ func groupCauses(dimension string, groups map[string]*metrics.Group) *chart.Rows
 	}
 	for _, label := range labels {
 		g := groups[label]
-		panel.Rows = append(panel.Rows, causeBar(label, g.WaitByCause, g.Jobs.Total-g.Jobs.Rejected))
+		panel.Rows = append(panel.Rows, causeBar(label, g.Wait.Mean, g.WaitByCause))
 	}
 	if len(labels) > 6 {
 		panel.RowHeight = 17
@@ -61,30 +62,28 @@ func groupCauses(dimension string, groups map[string]*metrics.Group) *chart.Rows
 }
 
 // causeBar returns a row whose length is the mean wait of some jobs, split by cause.
-func causeBar(label string, byCause map[string]float64, jobs float64) chart.Row {
-	row, total := chart.Row{Label: label}, 0.0
+func causeBar(label string, mean float64, byCause map[string]float64) chart.Row {
+	row, perJob := chart.Row{Label: label, Note: chart.Seconds.Format(mean)}, waitPerJob(mean, byCause)
 	for _, cause := range sim.Causes() {
-		if length := byCause[cause.String()]; length > 0 && jobs > 0 {
-			row.Stack(length/jobs, chart.CauseColor(cause))
-			total += length / jobs
+		if length := perJob[cause.String()]; length > 0 {
+			row.Stack(length, chart.CauseColor(cause))
 		}
 	}
-	row.Note = chart.Seconds.Format(total)
 	return row
 }
 
 // causeKeys returns the legend for the causes that colour any bar of the rows.
-func causeKeys(rows []chart.Row) (keys []chart.Key) {
-	used := map[any]bool{}
+func causeKeys(rows []chart.Row) []chart.Key {
+	return usedKeys(rows, mapped(sim.Causes(), func(c sim.Cause) chart.Key { return chart.Key{Name: c.String(), Color: chart.CauseColor(c)} }))
+}
+
+// usedKeys returns those of the keys that colour any bar of the rows.
+func usedKeys(rows []chart.Row, keys []chart.Key) []chart.Key {
+	used := map[color.Color]bool{}
 	for _, row := range rows {
 		for _, bar := range row.Bars {
 			used[bar.Color] = true
 		}
 	}
-	for _, cause := range sim.Causes() {
-		if c := chart.CauseColor(cause); used[c] {
-			keys = append(keys, chart.Key{Name: cause.String(), Color: c})
-		}
-	}
-	return keys
+	return slices.DeleteFunc(slices.Clone(keys), func(key chart.Key) bool { return !used[key.Color] })
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
@@ -53,13 +52,13 @@ func mainCause(byCause map[string]float64) string {
 	return "-"
 }
 
-// waitPerJob returns what each cause adds to the mean wait.
-func waitPerJob(s *metrics.Summary) map[string]float64 {
+// waitPerJob returns what each cause adds to a mean wait. Over replications, a sum
+// divided by a count of jobs is not the mean of the means, so it goes by shares.
+func waitPerJob(mean float64, byCause map[string]float64) map[string]float64 {
 	perJob := map[string]float64{}
-	// Over replications, a sum divided by a count is not quite the mean of the means.
-	causes, total := causesByWait(s.WaitByCause)
+	causes, total := causesByWait(byCause)
 	for _, cause := range causes {
-		perJob[cause.String()] = s.Wait.Mean * s.WaitByCause[cause.String()] / total
+		perJob[cause.String()] = mean * byCause[cause.String()] / total
 	}
 	return perJob
 }

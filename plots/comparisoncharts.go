@@ -1,6 +1,7 @@
 package plots
 
 import (
+	"fmt"
 	"image/color"
 	"slices"
 	"strings"
@@ -28,21 +29,40 @@ func ComparisonReport(c *compare.Result, d *Document) *Report {
 }
 
 func causesByRunChart(name string, runs []compare.Run) *chart.Chart {
-	var rows []chart.Row
-	for _, r := range runs {
-		rows = append(rows, causeBar(r.Name, waitPerJob(r.Summary), 1))
-	}
+	rows := mapped(runs, func(r compare.Run) chart.Row {
+		row := causeBar(r.Name, r.Summary.Wait.Mean, r.Summary.WaitByCause)
+		row.Note += unservedNote(r)
+		return row
+	})
 	return &chart.Chart{
 		Name: name, Title: "Mean wait by cause", Legend: causeKeys(rows),
 		Panels: []chart.Panel{&chart.Rows{X: chart.Axis{Title: "mean wait", Unit: chart.Seconds}, Rows: rows}},
 	}
 }
 
-var changeKeys = []chart.Key{
-	{Name: "less", Color: chart.Better}, {Name: "more", Color: chart.Worse}, {Name: "within noise", Color: chart.Muted},
+// unservedNote stands beside a run's wait, which such jobs can make look short.
+func unservedNote(r compare.Run) string {
+	if n := unserved(r.Summary); n > 0 {
+		return ", " + count(n) + " unserved"
+	}
+	return ""
 }
 
-const changeNote = "Each bar is a change from the baseline. With replications, its whisker is the paired 95% interval."
+var noiseColor = chart.Tint(chart.Muted, 0.7)
+
+// newChangeChart gives panels of changes the legend and the note that they need.
+func newChangeChart(name, title string, panels []*chart.Rows) *chart.Chart {
+	c := &chart.Chart{Name: name, Title: title, Note: "Each bar is a change from the baseline."}
+	var rows []chart.Row
+	for _, panel := range panels {
+		c.Panels, rows = append(c.Panels, panel), append(rows, panel.Rows...)
+	}
+	c.Legend = usedKeys(rows, []chart.Key{{Name: "less", Color: chart.Better}, {Name: "more", Color: chart.Worse}, {Name: "within noise", Color: noiseColor}})
+	if slices.ContainsFunc(rows, func(row chart.Row) bool { return len(row.Marks) > 0 }) {
+		c.Note += " Its whisker is the paired 95% interval."
+	}
+	return c
+}
 
 func changeRow(label string, r compare.Run, m measure) chart.Row {
 	c, known := r.Change[m.String()]
@@ -52,7 +72,7 @@ func changeRow(label string, r compare.Run, m measure) chart.Row {
 	}
 	var shade color.Color = chart.Worse
 	if c.Noise {
-		shade = chart.Muted
+		shade = noiseColor
 	} else if c.Difference < 0 {
 		shade = chart.Better
 	}
@@ -66,7 +86,7 @@ func changeRow(label string, r compare.Run, m measure) chart.Row {
 }
 
 func changeChart(runs []compare.Run) *chart.Chart {
-	c := &chart.Chart{Name: "compare-changes", Title: "What each variant changes", Note: changeNote, Legend: changeKeys}
+	var panels []*chart.Rows
 	var same []string
 	for _, m := range []measure{meanWaitMeasure, p95WaitMeasure, drainMeasure, costMeasure} {
 		if m != meanWaitMeasure && !m.occursIn(runs[:1]) {
@@ -74,14 +94,23 @@ func changeChart(runs []compare.Run) *chart.Chart {
 		}
 		panel := &chart.Rows{Heading: m.title + " (baseline " + m.cell(runs[0].Summary) + ")", X: chart.Axis{Unit: m.unit()}}
 		for _, r := range runs[1:] {
-			panel.Rows = append(panel.Rows, changeRow(r.Name, r, m))
+			row := changeRow(r.Name, r, m)
+			if m == meanWaitMeasure {
+				row.Note += unservedNote(r)
+			}
+			panel.Rows = append(panel.Rows, row)
+		}
+		// A lone bar would fill its panel whatever its size, so the baseline gives the scale.
+		if change, from := runs[1].Change[m.String()], m.valueOrNaN(runs[0]); len(runs) == 2 && from > 0 {
+			panel.X.Min, panel.X.Max = min(-from, change.Difference-change.Margin()), max(0, change.Difference+change.Margin())
 		}
 		if m != meanWaitMeasure && !slices.ContainsFunc(panel.Rows, func(row chart.Row) bool { return row.Note != "same" }) {
 			same = append(same, m.title)
 			continue
 		}
-		c.Panels = append(c.Panels, panel)
+		panels = append(panels, panel)
 	}
+	c := newChangeChart("compare-changes", "What each variant changes", panels)
 	if len(same) > 0 {
 		c.Note += " No variant changes the " + strings.Join(same, " or the ") + "."
 	}
@@ -91,7 +120,6 @@ func changeChart(runs []compare.Run) *chart.Chart {
 // groupChangeChart has a panel for each variant, all on one scale.
 func groupChangeChart(runs []compare.Run) *chart.Chart {
 	const mostPanels = 8
-	c := &chart.Chart{Name: "compare-groups", Title: "Who wins and who pays: mean wait", Note: changeNote, Legend: changeKeys}
 	var panels []*chart.Rows
 	axis := chart.Axis{Unit: chart.Seconds}
 	for _, r := range runs[1:min(len(runs), 1+mostPanels)] {
@@ -112,7 +140,10 @@ func groupChangeChart(runs []compare.Run) *chart.Chart {
 	axis.Min, axis.Max = axis.Min-room, axis.Max+room
 	for _, panel := range panels {
 		panel.X = axis
-		c.Panels = append(c.Panels, panel)
+	}
+	c := newChangeChart("compare-groups", "Who wins and who pays: mean wait", panels)
+	if len(runs) > 1+mostPanels {
+		c.Note += fmt.Sprintf(" These are the first %d variants.", mostPanels)
 	}
 	return c
 }

@@ -30,7 +30,7 @@ func (d *Document) addCausesByRun(runs []compare.Run) {
 	}
 	leastStartup, base := math.Inf(1), 0.0
 	for i, r := range runs {
-		perJob := waitPerJob(r.Summary)
+		perJob := waitPerJob(r.Summary.Wait.Mean, r.Summary.WaitByCause)
 		t.addRow(append([]string{r.Name}, mapped(t.header[1:], func(cause string) string { return units.HumanSeconds(perJob[cause]) })...)...)
 		startup := perJob[sim.CauseContainer.String()] + perJob[sim.CauseProcess.String()]
 		if leastStartup = min(leastStartup, startup); i == 0 {

@@ -161,7 +161,7 @@ func waitScatter(pairs []replay.Pair, truth string) *chart.Chart {
 }
 
 func waitCurves(pairs []replay.Pair, truth string) *chart.Chart {
-	panel := &chart.XY{X: waitAxis(pairs, "wait"), Y: chart.Axis{Title: "jobs that waited no longer", Unit: chart.Percent, Max: 1}}
+	panel := &chart.XY{X: waitAxis(pairs, "wait"), Y: chart.Axis{Title: "share of jobs that waited at most so long", Unit: chart.Percent, Max: 1}}
 	waits := make([]sim.Time, len(pairs))
 	for _, side := range replaySides(truth) {
 		for i := range pairs {

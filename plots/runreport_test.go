@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/run"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
 	"github.com/gpuqsim/gpuqsim/plots/internal/chart"
@@ -154,6 +155,19 @@ func TestDistributionCountsEachJobUnderItsUpperBound(t *testing.T) {
 	}
 	if diff := cmp.Diff([]string{"15 s – 30 s: 1 (20.0%)", "30 s – 1 min: 1 (20.0%)", "1 min – 2 min: 2 (40.0%)"}, got); diff != "" || !strings.HasPrefix(c.Note, "1 job (20.0%) did not wait") {
 		t.Errorf("note %q, rows (-want +got):\n%s", c.Note, diff)
+	}
+}
+
+// Replications of 1 job that waits 0 s and of 3 that wait 10 s each have a mean wait
+// of 5 s, although their summed waits over their jobs make 7.5 s.
+func TestWaitCausesAddUpToTheMeanOfTheReplications(t *testing.T) {
+	s := &metrics.Summary{
+		Replications: 2, Jobs: metrics.Counts{Total: 2}, Wait: metrics.Waits{Mean: 5},
+		WaitByCause: map[string]float64{"capacity": 12, "order": 3},
+	}
+	rows := waitCausesChart(s).Panels[0].(*chart.Rows).Rows
+	if got := mapped(rows, func(row chart.Row) float64 { return row.Bars[0].To }); !slices.Equal(got, []float64{4, 1}) {
+		t.Errorf("the bars are %v long, want 4 and 1", got)
 	}
 }
 

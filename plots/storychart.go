@@ -22,7 +22,7 @@ func StoryReport(r *explain.Result, d *Document, s *scenario.Scenario) *Report {
 		rows = append(rows, storyRow(job))
 	}
 	report.charts = []*chart.Chart{{
-		Name: "stories", Title: "Each job's life", Note: "A long series of short turns is drawn as its total for each cause. The figure is the job's wait.",
+		Name: "stories", Title: "Each job's life", Note: "A long series of short turns is drawn as its total for each cause. On the right is the job's wait.",
 		Legend: append(causeKeys(rows), chart.Key{Name: explain.Running, Color: chart.Running}),
 		Panels: []chart.Panel{&chart.Rows{X: chart.Axis{Title: "time since its submit", Unit: chart.Seconds}, Rows: rows}},
 	}}

@@ -53,11 +53,19 @@ func sweepNotes(r *sweep.Result) []string {
 	if s := r.Runs[0].Summary; s.Replications > 1 {
 		note += fmt.Sprintf(", each the mean of %d replications; ± is the 95%% interval", s.Replications)
 	}
-	notes := []string{note + "."}
-	if short := len(r.Runs) - len(fullyServed(r.Runs)); short > 0 {
-		notes = append(notes, fmt.Sprintf("In %s more jobs are rejected or wait for good, which can make the waits look short.", counted(float64(short), "run")))
+	if caution := unservedCaution(r.Runs); caution != "" {
+		return []string{note + ".", caution}
 	}
-	return notes
+	return []string{note + "."}
+}
+
+// unservedCaution is empty if all the runs serve as many jobs.
+func unservedCaution(runs []compare.Run) string {
+	short := len(runs) - len(fullyServed(runs))
+	if short == 0 {
+		return ""
+	}
+	return fmt.Sprintf("In %s more jobs are rejected or wait for good, which can make the waits look short.", counted(float64(short), "run"))
 }
 
 // runSection has a row for each run, and a column for each of their settings.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/gpuqsim/gpuqsim/experiments/compare"
 	"github.com/gpuqsim/gpuqsim/experiments/sweep"
@@ -33,6 +34,9 @@ func SweepReport(r *sweep.Result, d *Document) *Report {
 	}
 	if len(g.rows) <= chart.SeriesColors {
 		report.charts = append(report.charts, g.lineChart())
+	}
+	for _, c := range report.charts {
+		c.Note = strings.TrimSpace(c.Note + " " + unservedCaution(r.Runs))
 	}
 	if costVaries(r.Runs) {
 		report.charts = append(report.charts, costChart("sweep-cost", r.Runs, meanWaitMeasure))

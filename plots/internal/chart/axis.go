@@ -68,6 +68,10 @@ func (a Axis) settle(values []float64, most int, round bool) scale {
 		return s
 	case !fixed:
 		s.cover(values)
+		// Room keeps points off the edges, and a zero below every value that is not.
+		if s.Log {
+			s.Min, s.Max = s.Min/2, s.Max*1.5
+		}
 	}
 	if s.Log = s.Log && s.Min > 0; s.Log {
 		if s.ticks = s.logTicks(most); len(s.ticks) >= 3 {
