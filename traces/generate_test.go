@@ -186,3 +186,15 @@ func BenchmarkGenerate(b *testing.B) {
 		}
 	}
 }
+
+func TestAHoldWithAMeanOfZeroIsStillDrawn(t *testing.T) {
+	held := 0
+	for _, j := range mustGenerate(t, 0, Generator{Name: "a", Count: new(100), Duration: delayOf("1m"), Hold: *delayOf("normal(0s, 5s)")}) {
+		if j.More().Hold > 0 {
+			held++
+		}
+	}
+	if held < 30 || held > 70 {
+		t.Errorf("%d of 100 jobs have a hold, want about half", held)
+	}
+}

@@ -283,3 +283,14 @@ func TestArgoStepsTakeTheWorkflowsPlacement(t *testing.T) {
 		}
 	}
 }
+
+func TestArgoFanOutPastTheLimitIsRefused(t *testing.T) {
+	var nodes, later []string
+	for i := range 4500 {
+		later = append(later, fmt.Sprint("b", i))
+		nodes = append(nodes, nodeJSON(fmt.Sprint("a", i), "Pod", "", "Succeeded", 0, 1, "group"), nodeJSON(later[i], "Pod", "", "Succeeded", 2, 3))
+	}
+	nodes = append(nodes, nodeJSON("group", "StepGroup", "", "Succeeded", 1, 3, later...))
+	_, err := readTexts(Options{}, `{"kind": "Workflow", "metadata": {"name": "w", "creationTimestamp": `+second(0)+`}, "status": {"nodes": {`+strings.Join(nodes, ",")+`}}}`)
+	wantError(t, err, "a:1:", "20 million pairs")
+}
