@@ -65,9 +65,12 @@ func TestMixedJobsOnSeveralPools(t *testing.T) {
 		}
 		pools[1].autoscale.BootTimeout = nil
 		scheduler := batch.Config{
-			Backfill:   rapid.SampledFrom([]string{"greedy", "none", "easy", "conservative"}).Draw(t, "backfill"),
-			Order:      rapid.SampledFrom([]string{"fifo", "sjf"}).Draw(t, "order"),
+			Backfill:   rapid.SampledFrom([]string{"greedy", "none", "easy", "conservative", "slurm"}).Draw(t, "backfill"),
+			Order:      rapid.SampledFrom([]string{"fifo", "sjf", "fair-share", "multifactor"}).Draw(t, "order"),
 			PodPerNode: maybe(t, true),
+		}
+		if rapid.Bool().Draw(t, "limited") {
+			scheduler.Accounts = []batch.Account{{Name: "root", Limit: &batch.Limit{Jobs: new(rapid.IntRange(1, 4).Draw(t, "jobs"))}}}
 		}
 		jobs := drawJobs(t, shapes...)
 		cfg, scaler := build(t, jobs, scheduler, pools...)

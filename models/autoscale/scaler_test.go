@@ -24,11 +24,9 @@ type failer interface {
 	Fatalf(format string, args ...any)
 }
 
-func ptr[T any](v T) *T { return &v }
+func fixed(t sim.Time) *units.Delay { return new(units.Fixed(t)) }
 
-func fixed(t sim.Time) *units.Delay { return ptr(units.Fixed(t)) }
-
-func timeout(t sim.Time) *units.Timeout { return ptr(units.Timeout(t)) }
+func timeout(t sim.Time) *units.Timeout { return new(units.Timeout(t)) }
 
 func outageUntil(t sim.Time) Supply {
 	return Supply{Cloud: Cloud{Steps: map[units.Time]Limit{0: 0, t: 100}}}
@@ -179,23 +177,23 @@ func TestThreeCausesOfOneAlert(t *testing.T) {
 	jobs, boot, peak := times(29, job(0, 25*minute, 1, 1)), fixed(12*minute), map[string]float64{"peak_queue": 29}
 	tell(t, map[string]story{
 		"a small maximum": {
-			jobs: jobs, pools: scaled(1, Config{Boot: boot, Max: ptr(Limit(10))}),
+			jobs: jobs, pools: scaled(1, Config{Boot: boot, Max: new(Limit(10))}),
 			unit: minute, waits: runs(10, 12, 10, 37, 9, 62), causes: causes{"boot": 120, "maximum": 928}, end: 87, figures: peak,
 		},
 		"a cautious scaler": {
-			jobs: jobs, pools: scaled(1, Config{Boot: boot, Ephemeral: ptr(true), Scan: ptr(10 * minute), Batch: ptr(Limit(5))}),
+			jobs: jobs, pools: scaled(1, Config{Boot: boot, Ephemeral: new(true), Scan: new(10 * minute), Batch: new(Limit(5))}),
 			unit: minute, waits: runs(5, 12, 5, 22, 5, 32, 5, 42, 5, 52, 4, 62), causes: causes{"boot": 348, "threshold": 700}, end: 87, figures: peak,
 		},
 		"an outage": {
-			jobs: jobs, pools: scaled(1, Config{Boot: boot, Supply: outageUntil(48 * minute), Backoff: Backoff{First: ptr(5 * minute)}}),
+			jobs: jobs, pools: scaled(1, Config{Boot: boot, Supply: outageUntil(48 * minute), Backoff: Backoff{First: new(5 * minute)}}),
 			unit: minute, waits: runs(29, 62), causes: causes{"boot": 348, "cloud": 29 * 48, "backoff": 29 * 2}, end: 87, figures: peak,
 		},
 		"a small maximum of single-use machines": {
-			jobs: jobs, pools: scaled(1, Config{Boot: boot, Max: ptr(Limit(10)), Ephemeral: ptr(true)}),
+			jobs: jobs, pools: scaled(1, Config{Boot: boot, Max: new(Limit(10)), Ephemeral: new(true)}),
 			unit: minute, waits: runs(10, 12, 10, 49, 9, 86), end: 111, figures: map[string]float64{"launches": 29, "idle_hours": 0},
 		},
 		"a fixed pool is ready at once": {
-			jobs: jobs, pools: scaled(1, Config{Boot: boot, Min: 10, Max: ptr(Limit(10))}),
+			jobs: jobs, pools: scaled(1, Config{Boot: boot, Min: 10, Max: new(Limit(10))}),
 			unit: minute, waits: runs(10, 0, 10, 25, 9, 50), figures: map[string]float64{"launches": 0, "machine_hours": 12.5, "peak_queue": 19},
 		},
 	})
@@ -244,10 +242,10 @@ func TestPresets(t *testing.T) {
 
 func TestBackoffBouncesBetweenDeadSources(t *testing.T) {
 	with := func(first sim.Time, silent bool) []testPool {
-		dead := Supply{Cloud: Cloud{Limit: ptr(Limit(0))}, Silent: silent}
+		dead := Supply{Cloud: Cloud{Limit: new(Limit(0))}, Silent: silent}
 		return scaled(1, Config{
 			Boot: fixed(10 * minute), BootTimeout: timeout(15 * minute),
-			Backoff: Backoff{First: &first, Factor: ptr(2.0), Cap: timeout(30 * minute)},
+			Backoff: Backoff{First: &first, Factor: new(2.0), Cap: timeout(30 * minute)},
 			Sources: []Source{{"a", dead}, {"b", dead}, {Name: "c"}},
 		})
 	}
@@ -267,7 +265,7 @@ func TestJobShapesAndSeveralPools(t *testing.T) {
 	tell(t, map[string]story{
 		"a gang keeps its first machines until the last is ready": {
 			jobs:  []sim.Job{job(0, 30*minute, 8, 3)},
-			pools: scaled(8, Config{Boot: boot, MaxBooting: ptr(Limit(1)), Idle: timeout(0)}),
+			pools: scaled(8, Config{Boot: boot, MaxBooting: new(Limit(1)), Idle: timeout(0)}),
 			unit:  minute, waits: []sim.Time{30}, causes: causes{"threshold": 20, "boot": 10}, figures: map[string]float64{"launches": 3},
 		},
 		"a gang counts the fixed nodes that are free": {
@@ -276,7 +274,7 @@ func TestJobShapesAndSeveralPools(t *testing.T) {
 			unit:  minute, waits: []sim.Time{10}, causes: causes{"boot": 10}, figures: map[string]float64{"launches": 1},
 		},
 		"pods that must be apart get a machine each": {
-			jobs: []sim.Job{job(0, 30*minute, 1, 3)}, scheduler: batch.Config{PodPerNode: ptr(true)}, pools: scaled(8, Config{Boot: boot}),
+			jobs: []sim.Job{job(0, 30*minute, 1, 3)}, scheduler: batch.Config{PodPerNode: new(true)}, pools: scaled(8, Config{Boot: boot}),
 			unit: minute, waits: []sim.Time{10}, figures: map[string]float64{"launches": 3},
 		},
 		"fractions do not straddle GPUs": {
@@ -284,13 +282,13 @@ func TestJobShapesAndSeveralPools(t *testing.T) {
 			unit: minute, waits: runs(3, 10), figures: map[string]float64{"launches": 2},
 		},
 		"a single-use machine takes one job, however large it is": {
-			jobs: times(2, one), pools: scaled(8, Config{Boot: boot, Ephemeral: ptr(true)}),
+			jobs: times(2, one), pools: scaled(8, Config{Boot: boot, Ephemeral: new(true)}),
 			unit: minute, waits: runs(2, 10), figures: map[string]float64{"launches": 2},
 		},
 		"jobs spill from a fixed pool to each scaled one in turn": {
 			jobs: times(4, one),
 			pools: []testPool{
-				{gpus: 1, count: 1}, {gpus: 1, autoscale: &Config{Boot: boot, Max: ptr(Limit(2))}}, {gpus: 1, autoscale: &Config{Boot: fixed(15 * minute)}},
+				{gpus: 1, count: 1}, {gpus: 1, autoscale: &Config{Boot: boot, Max: new(Limit(2))}}, {gpus: 1, autoscale: &Config{Boot: fixed(15 * minute)}},
 			},
 			unit: minute, waits: []sim.Time{0, 10, 10, 15}, figures: map[string]float64{"launches": 3},
 		},
@@ -299,7 +297,7 @@ func TestJobShapesAndSeveralPools(t *testing.T) {
 			unit: minute, waits: []sim.Time{0, 30}, causes: causes{"capacity": 30}, figures: map[string]float64{"launches": 0},
 		},
 		"a job larger than the cloud allows is rejected": {
-			jobs: []sim.Job{job(0, minute, 1, 3), one}, pools: scaled(1, Config{Supply: Supply{Cloud: Cloud{Limit: ptr(Limit(2))}}}),
+			jobs: []sim.Job{job(0, minute, 1, 3), one}, pools: scaled(1, Config{Supply: Supply{Cloud: Cloud{Limit: new(Limit(2))}}}),
 			unit: minute, waits: []sim.Time{never, 0}, end: 30,
 		},
 		"a job behind a blocked head launches nothing": {
@@ -308,7 +306,7 @@ func TestJobShapesAndSeveralPools(t *testing.T) {
 			unit:  minute, waits: runs(2, 10), causes: causes{"boot": 10, "order": 10}, figures: map[string]float64{"launches": 1},
 		},
 		"set-up holds the machine before the work": {
-			jobs: times(2, one), pools: scaled(1, Config{Max: ptr(Limit(1)), Setup: units.Fixed(5 * minute)}),
+			jobs: times(2, one), pools: scaled(1, Config{Max: new(Limit(1)), Setup: units.Fixed(5 * minute)}),
 			unit: minute, waits: []sim.Time{5, 40}, causes: causes{"container": 10, "maximum": 35},
 		},
 	})
@@ -317,7 +315,7 @@ func TestJobShapesAndSeveralPools(t *testing.T) {
 func TestQuietTimeCostsNoPasses(t *testing.T) {
 	for preset := range presets {
 		jobs := []sim.Job{job(0, units.Hour, 1, 1), job(units.Year, units.Year, 1, 1), job(units.Year, minute, 1, 1)}
-		cfg, scaler := build(t, jobs, batch.Config{}, scaled(1, Config{Preset: preset, Boot: fixed(minute), Max: ptr(Limit(1)), Patience: timeout(never)})...)
+		cfg, scaler := build(t, jobs, batch.Config{}, scaled(1, Config{Preset: preset, Boot: fixed(minute), Max: new(Limit(1)), Patience: timeout(never)})...)
 		if r := mustRun(t, cfg); r.Stop != sim.StopDrained || scaler.passes > 20 {
 			t.Errorf("%s: stopped as %s after %d passes; want it drained in 20", preset, r.Stop, scaler.passes)
 		}
@@ -349,5 +347,18 @@ func BenchmarkWideJob(b *testing.B) {
 	for b.Loop() {
 		cfg, _ := build(b, []sim.Job{job(0, units.Hour, 1, 20_000)}, batch.Config{}, scaled(1, Config{Boot: &boot})...)
 		mustRun(b, cfg)
+	}
+}
+
+func TestNothingIsLaunchedForJobsThatALimitHolds(t *testing.T) {
+	jobs := times(20, job(0, 10*minute, 1, 1))
+	for i := range jobs {
+		jobs[i].Owner = &sim.Owner{Account: "lab", User: fmt.Sprint(i)}
+	}
+	scheduler := batch.Config{Accounts: []batch.Account{{Name: "lab", Limit: &batch.Limit{Jobs: new(2)}}}}
+	cfg, _ := build(t, jobs, scheduler, testPool{gpus: 1, autoscale: &Config{Boot: fixed(minute)}})
+	r := mustRun(t, cfg)
+	if launches, boot := figure(r, "launches"), byCause(r, minute)["boot"]; launches != 2 || boot != 2 || r.End != 101*minute {
+		t.Errorf("%v launches, %d minutes of waiting for boots, and an end at %s", launches, boot, r.End)
 	}
 }

@@ -225,11 +225,11 @@ func drawConfig(t *rapid.T) *Config {
 	count := func(least, most int) int { return rapid.IntRange(least, most).Draw(t, "count") }
 	c := &Config{
 		Trigger: rapid.SampledFrom([]string{"level", "edge"}).Draw(t, "trigger"),
-		Scan:    ptr(seconds(t, 1, 20)), Delay: maybe(t, seconds(t, 0, 30)), Threshold: maybe(t, count(1, 3)),
+		Scan:    new(seconds(t, 1, 20)), Delay: maybe(t, seconds(t, 0, 30)), Threshold: maybe(t, count(1, 3)),
 		Batch: maybe(t, Limit(count(1, 3))), MaxBooting: maybe(t, Limit(count(1, 4))),
 		Boot: fixed(seconds(t, 1, 40)), BootTimeout: timeout(seconds(t, 35, 90)),
 		Min: count(0, 2), Spare: count(0, 2), Max: maybe(t, Limit(count(3, 8))), Ephemeral: maybe(t, true),
-		Idle: maybe(t, units.Timeout(seconds(t, 0, 60))), DownScan: ptr(seconds(t, 1, 20)), DownHold: maybe(t, seconds(t, 0, 60)),
+		Idle: maybe(t, units.Timeout(seconds(t, 0, 60))), DownScan: new(seconds(t, 1, 20)), DownHold: maybe(t, seconds(t, 0, 60)),
 		Backoff: Backoff{First: maybe(t, seconds(t, 1, 20)), Factor: maybe(t, 2.0), Cap: maybe(t, units.Timeout(minute)), Reset: maybe(t, units.Timeout(90*second))},
 		Sweep:   maybe(t, units.Timeout(seconds(t, 1, 60))), SweepAge: maybe(t, seconds(t, 0, 60)), Patience: maybe(t, units.Timeout(seconds(t, 0, 200))),
 	}

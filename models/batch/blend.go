@@ -31,9 +31,6 @@ type rowKey struct {
 // rowOf returns the lane in which a job of lane l is to wait. Whichever it is,
 // each job is tried in its turn; but a blend shares one cause of waiting.
 func (g *Gate) rowOf(l *lane) *lane {
-	if g.scaler != nil && len(l.tolls) > 0 {
-		return l
-	}
 	if l.plain == nil {
 		l.plain = g.share(l, l.class)
 	}
@@ -55,20 +52,38 @@ func mayBlend(d *fleet.Demand) bool {
 func (g *Gate) share(l *lane, c *class) *lane {
 	key := rowKey{laneKey: l.key, points: l.points}
 	key.class, key.shape = c, nil
-	for _, t := range l.tolls {
-		key.tolls += fmt.Sprintf("%p %d ", t.counter, t.amount)
+	tolls := g.tollsIn(c.blend, l)
+	for _, t := range tolls {
+		key.tolls += fmt.Sprintf("%p %d %d ", t.counter, t.amount, t.perUnit)
 	}
 	row := g.rows[key]
 	if row == nil {
 		if row = l; c != l.class {
 			copied := *l
 			row = &copied
-			row.class, row.jobs = c, tree{}
+			row.class, row.tolls, row.jobs, row.offered = c, tolls, tree{}, nil
 			row.setClock()
 		}
 		g.rows[key] = row
 	}
 	return row
+}
+
+// tollsIn returns the tolls of l as they are in a blend, which may be nil: those on
+// its resources follow each job's amounts. Offers to a scaler need fixed ones.
+func (g *Gate) tollsIn(b *blend, l *lane) []toll {
+	if b == nil || g.scaler != nil {
+		return l.tolls
+	}
+	tolls, need := slices.Clone(l.tolls), &l.class.demand.Needs[0]
+	for i := range tolls {
+		for part, r := range b.resources {
+			if t, pods := &tolls[i], int64(need.Pods); r > 0 && t.resource == g.cluster.Resource(r) && t.amount == pods*need.Amounts[r] {
+				t.amount, t.perUnit[part] = 0, pods
+			}
+		}
+	}
+	return tolls
 }
 
 func (g *Gate) blendOf(d *fleet.Demand) *class {
@@ -133,7 +148,7 @@ func (g *Gate) nextToFit(l *lane, x *item, p *plan) *item {
 		longest = p.window(l.class)
 	}
 	return x.find(func(size *extent) bool {
-		if size.length > longest {
+		if size.length > longest || !l.allows(size) {
 			return false
 		}
 		for i, r := range b.resources {

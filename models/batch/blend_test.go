@@ -46,7 +46,8 @@ func TestBlendingChangesNoStart(t *testing.T) {
 		r := rand.New(rand.NewPCG(seed, 9))
 		setup := onNodes(Config{
 			Order: pick(r, slices.Sorted(maps.Keys(orders))...), Backfill: pick(r, slices.Sorted(maps.Keys(backfills))...),
-			Accounts: []Account{{Name: "x", Limit: pick(r, nil, gpuLimit(12), &Limit{Resources: map[string]units.Quantity{units.CPU: 150}})}},
+			Accounts: []Account{{Name: "x", Limit: pick(r, nil, gpuLimit(12), &Limit{Resources: map[string]units.Quantity{units.CPU: 150}},
+				&Limit{Resources: map[string]units.Quantity{units.CPU: 100, units.Memory: 700}})}},
 		}, fullPool(5, 4))
 		jobs := unlikeJobs(r, randomSpecs(r, 80))
 		crowdedClasses, crowdedLanes = math.MaxInt, math.MaxInt

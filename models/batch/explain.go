@@ -36,6 +36,8 @@ func (g *Gate) Explain(t *sim.Task) sim.Blocker {
 				return slices.ContainsFunc(other.lane.tolls, func(t toll) bool { return t.counter == full })
 			}),
 		}
+	case cause == sim.CauseLimit && g.scaler != nil:
+		return sim.Blocker{Detail: "its limit left room only for other jobs, which were waiting for machines"}
 	case e.row != nil && e.row.class.blend != nil && !g.fits(l.class):
 		// The cause is that of another job of its blend.
 	case cause == sim.CauseDispatch:

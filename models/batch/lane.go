@@ -135,7 +135,7 @@ func (g *Gate) findLane(t *sim.Task, apart trait) *lane {
 		g.byDemand[demand] = &class{demand: demand}
 	}
 	key := laneKey{class: g.byDemand[demand], queue: g.queueOf(t), maxTime: g.config.maxTime(t.Owner), trait: apart}
-	l := &lane{class: key.class, queue: key.queue, tier: key.queue.Tier, maxTime: key.maxTime, tolls: g.tollsOf(t)}
+	l := &lane{class: key.class, queue: key.queue, tier: key.queue.Tier, maxTime: key.maxTime, tolls: g.tollsOf(t, demand)}
 	l.refusal, l.rejected = g.refusal(t, demand)
 	if g.ranker != nil || len(l.tolls) > 0 || l.refusal != "" || g.rule != nil && g.rule.Listed != nil {
 		key.shape, key.owner = t.Shape, *t.Owner

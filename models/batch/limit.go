@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -26,12 +26,19 @@ type ceiling struct {
 type counter struct {
 	ceiling
 	used int64
+	// offered is what the jobs that the scaler has would add. It is kept for each
+	// set of nodes, so that a pool which cannot grow does not hold up another.
+	offered map[*fleet.Set]*int64
 }
 
 // A toll is what each job of a lane adds to a counter.
 type toll struct {
 	*counter
 	amount int64
+	// perUnit, in a blend, is added for each unit of a job's own amounts.
+	perUnit [2]int64
+	// pledged is the counter's entry in offered for the lane's nodes.
+	pledged *int64
 }
 
 // ceilings lists the limits over an owner's jobs.
@@ -132,16 +139,20 @@ func (d *directory) tooLarge(t *sim.Task) string {
 	return ""
 }
 
-func (g *Gate) tollsOf(t *sim.Task) (tolls []toll) {
+func (g *Gate) tollsOf(t *sim.Task, d *fleet.Demand) (tolls []toll) {
 	for _, c := range g.config.ceilings(t.Owner) {
 		amount := amountOf(t.Shape, c.resource)
 		if amount == 0 || c.perJob && amount <= c.most {
 			continue
 		}
 		if g.counters[c] == nil {
-			g.counters[c] = &counter{ceiling: c}
+			g.counters[c] = &counter{ceiling: c, offered: map[*fleet.Set]*int64{}}
 		}
-		tolls = append(tolls, toll{g.counters[c], amount})
+		count, nodes := g.counters[c], d.Needs[0].Nodes()
+		if count.offered[nodes] == nil {
+			count.offered[nodes] = new(int64)
+		}
+		tolls = append(tolls, toll{counter: count, amount: amount, pledged: count.offered[nodes]})
 	}
 	return tolls
 }
@@ -156,11 +167,21 @@ func (l *lane) limiting() *counter {
 	return nil
 }
 
-// headroom returns how many more of the lane's jobs its limits allow.
-func (l *lane) headroom() int {
-	room := int64(math.MaxInt32)
-	for _, t := range l.tolls {
-		room = min(room, (t.most-t.used)/t.amount)
+// allows reports whether the limits of a row have room for one of its jobs, of the given size.
+func (l *lane) allows(size *extent) bool {
+	for i := range l.tolls {
+		t := &l.tolls[i]
+		if t.used+t.amount+t.perUnit[0]*size.amounts[0]+t.perUnit[1]*size.amounts[1] > t.most {
+			return false
+		}
 	}
-	return int(max(0, room))
+	return true
+}
+
+// nextAllowed returns the first job of a row, from x on, for which its limits have room.
+func (l *lane) nextAllowed(x *item) *item {
+	if !l.allows(&l.jobs.root.least) {
+		return nil
+	}
+	return x.find(l.allows)
 }

@@ -70,10 +70,11 @@ func (g *Gate) keep(cursor func(*lane) *item) {
 // front returns the next job in order that no limit holds, or nil.
 func (g *Gate) front() *entry {
 	for len(g.live) > 0 {
-		if l := g.live[0]; len(l.tolls) == 0 || l.limiting() == nil {
+		l := g.live[0]
+		if l.allows(&l.cursor.extent) {
 			return l.cursor.entry
 		}
-		g.moveOn(nil)
+		g.moveOn(l.nextAllowed(l.cursor))
 	}
 	return nil
 }
@@ -152,7 +153,7 @@ func (g *Gate) fits(c *class) bool {
 
 // hopeful reports whether a job of the lane might start if nobody were ahead of it.
 func (g *Gate) hopeful(l *lane) bool {
-	return (g.fits(l.class) || g.mayPreempt(l.jobs.first.entry)) && l.limiting() == nil
+	return (g.fits(l.class) || g.mayPreempt(l.jobs.first.entry)) && l.allows(&l.jobs.root.least)
 }
 
 // anyHope reports whether that goes for any waiting job.

@@ -208,6 +208,9 @@ func (c *Cluster) apply() {
 // Pools returns every pool, in order.
 func (c *Cluster) Pools() []*Pool { return c.pools }
 
+// Resource names a place in a vector of amounts.
+func (c *Cluster) Resource(at int) string { return c.resources[at] }
+
 // Capacity returns what each node of the pool has. It is read-only.
 func (p *Pool) Capacity() []int64 { return p.capacity }
 
