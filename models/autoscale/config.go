@@ -1,6 +1,3 @@
-// Package autoscale models pools whose machines are launched for waiting jobs
-// and removed when idle. One mechanism, with presets, stands for PyTorch's runner
-// scaler, actions-runner-controller, cluster-autoscaler and Karpenter.
 package autoscale
 
 import (

@@ -10,9 +10,9 @@ import (
 // so that a pass costs what has changed and not the backlog. These bound the
 // steps that would still grow with the number of booting machines or of classes.
 const (
-	// maxRepacked is the most that are packed afresh.
+	// maxRepacked is the most booting machines that are packed afresh.
 	maxRepacked = 16
-	// maxRoomy is the most partly filled ones that stay on offer after a pod has passed them over.
+	// maxRoomy is the most partly filled booting machines that stay on offer after a pod has passed them over.
 	maxRoomy = 64
 	// maxPassed is the most classes of a lane that may find no room before packing gives the lane up.
 	maxPassed = 32

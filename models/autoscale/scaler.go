@@ -17,11 +17,13 @@ type Scaler struct {
 	// machines is by node ID.
 	machines []*machine
 	timer    sim.Timer
-	passed   sim.Time
+	// passed is the time of the last pass.
+	passed sim.Time
 	// anyEdge is whether a pool has had the edge trigger.
 	anyEdge bool
 
 	waiters sim.Table[waiter]
+	// turns numbers the waiters in order of arrival.
 	turns   int64
 	lanes   []*lane
 	classes map[*fleet.Demand]*class
@@ -30,6 +32,7 @@ type Scaler struct {
 	untidy            bool
 	somePodsNeedNoGPU bool
 
+	// order and room are scratch space for packing.
 	order    heap[*class]
 	room     []int64
 	anywhere fleet.Filter

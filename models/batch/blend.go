@@ -11,6 +11,7 @@ import (
 // A pass costs as much as there are lanes, and in real traces nearly every job
 // asks for its own amount of CPU and memory. Once this many classes or lanes have
 // waiting jobs, further ones that differ only in those amounts wait together.
+// They are variables for the tests to lower.
 var crowdedClasses, crowdedLanes = 32, 256
 
 // A blend makes a class of jobs that differ in two resources other than GPUs.
@@ -18,7 +19,8 @@ var crowdedClasses, crowdedLanes = 32, 256
 type blend struct {
 	// resources gives their places in a demand's amounts, or 0 for none.
 	resources [2]int
-	probe     *fleet.Demand
+	// probe is the class's demand with the amounts that nextToFit is trying.
+	probe *fleet.Demand
 }
 
 // A rowKey is what two lanes must have in common for their jobs to wait together.
@@ -32,14 +34,14 @@ type rowKey struct {
 // each job is tried in its turn; but a blend shares one cause of waiting.
 func (g *Gate) rowOf(l *lane) *lane {
 	if l.plain == nil {
-		l.plain = g.share(l, l.class)
+		l.plain = g.rowIn(l, l.class)
 	}
 	crowded := len(g.lanes) >= crowdedLanes || len(g.classes) >= crowdedClasses && len(l.class.lanes) == 0
 	if !crowded || l.plain.jobs.root != nil || !mayBlend(l.class.demand) {
 		return l.plain
 	}
 	if l.blended == nil {
-		l.blended = g.share(l, g.blendOf(l.class.demand))
+		l.blended = g.rowIn(l, g.blendOf(l.class.demand))
 	}
 	return l.blended
 }
@@ -48,8 +50,8 @@ func mayBlend(d *fleet.Demand) bool {
 	return len(d.Needs) == 1 && slices.ContainsFunc(d.Needs[0].Amounts[1:], func(amount int64) bool { return amount > 0 })
 }
 
-// share returns the lane for all the jobs of a class that are otherwise treated like those of l.
-func (g *Gate) share(l *lane, c *class) *lane {
+// rowIn returns the row for all the jobs of a class that are otherwise treated like those of l.
+func (g *Gate) rowIn(l *lane, c *class) *lane {
 	key := rowKey{laneKey: l.key, points: l.points}
 	key.class, key.shape = c, nil
 	tolls := g.tollsIn(c.blend, l)

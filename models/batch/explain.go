@@ -9,9 +9,6 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
-// maxHolders is as many as a story keeps.
-const maxHolders = 8
-
 // Explain implements [sim.Explainer].
 func (g *Gate) Explain(t *sim.Task) sim.Blocker {
 	e := *g.entries.At(t)
@@ -68,7 +65,7 @@ func behindHead(need, headNeed string) string {
 	return fmt.Sprintf("needed %s and would have fitted, but a job ahead was waiting for %s", need, headNeed)
 }
 
-// holders returns the largest of the placed jobs that pass a test, oldest first among equals.
+// holders returns the placed jobs that pass a test, largest first, and oldest first among equals.
 func (g *Gate) holders(test func(*entry) bool) []*sim.Task {
 	var found []*entry
 	for _, e := range g.placed {
@@ -80,7 +77,7 @@ func (g *Gate) holders(test func(*entry) bool) []*sim.Task {
 		return cmp.Or(cmp.Compare(b.lane.class.demand.GPUs, a.lane.class.demand.GPUs), a.task.Index()-b.task.Index())
 	})
 	var tasks []*sim.Task
-	for _, e := range found[:min(len(found), maxHolders)] {
+	for _, e := range found {
 		tasks = append(tasks, e.task)
 	}
 	return tasks

@@ -13,7 +13,7 @@ import (
 // Rather than shrink all past use as time passes, it counts each new second for
 // more, which gives the same order: clock is the weighted time since epoch.
 type fairShare struct {
-	ledger
+	shareTree
 	epoch, now sim.Time
 	clock      float64
 }
@@ -21,14 +21,14 @@ type fairShare struct {
 // maxHalfLives pass before the weights are scaled back, far from overflow.
 const maxHalfLives = 8
 
-func newFairShare(g *Gate) ranker { return &fairShare{ledger: newLedger(g)} }
+func newFairShare(g *Gate) ranker { return &fairShare{shareTree: newShareTree(g)} }
 
 func (f *fairShare) configure() {
 	if f.settings != nil {
 		f.tick()
 		f.rescale()
 	}
-	f.ledger.configure()
+	f.shareTree.configure()
 }
 
 func (f *fairShare) halfLives() float64 {

@@ -1,6 +1,3 @@
-// Package batch is the scheduler gate. It orders the waiting jobs, lets some
-// pass a blocked one by backfill, keeps to limits, preempts, and places jobs on
-// the nodes of package nodes. With Slurm's settings it follows Slurm 22.05.
 package batch
 
 import (
@@ -11,7 +8,6 @@ import (
 	"github.com/gpuqsim/gpuqsim/models/nodes"
 	"github.com/gpuqsim/gpuqsim/models/preempt"
 	"github.com/gpuqsim/gpuqsim/sim"
-	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
 // Setup is all that a gate needs for one run.
@@ -35,7 +31,7 @@ type state uint8
 const (
 	absent  state = iota
 	arrived       // in Gate.fresh, until the next pass
-	waiting       // in its lane
+	waiting       // in its row
 	parked        // can never start
 	pending       // placed, until victims have left its nodes
 	sent          // placed, and on its way
@@ -45,7 +41,7 @@ const (
 
 // An entry is the gate's record of one task.
 type entry struct {
-	// item is in the lane while the job waits, and then in Gate.deadlines.
+	// item is in the row while the job waits, and then in Gate.deadlines.
 	item
 	// task is nil once a Slurm job has ended, until the pass that takes note.
 	task *sim.Task
@@ -77,17 +73,19 @@ type Gate struct {
 	cluster *fleet.Cluster
 	scaler  fleet.Scaler
 	rule    *preempt.Rule
+	// configs has the settings of each phase: the start, and each event after it.
 	configs []*directory
 	phase   int
 	policy
 
 	entries    sim.Table[*entry]
 	all, spare []*entry
-	fresh      []*entry
+	// fresh lists the jobs that have come since the last pass.
+	fresh []*entry
 	// lanes and classes list those with waiting jobs.
 	lanes   []*lane
 	classes []*class
-	// placed lists the jobs that hold nodes; see account.
+	// placed lists the jobs that hold nodes, from openAccount to closeAccount.
 	placed []*entry
 	// version changes with whatever is free. The classes' causes are as of attributed.
 	version, attributed uint64
@@ -97,9 +95,11 @@ type Gate struct {
 
 	walk
 	handover
-	victims   tree
-	deadlines tree
-	wake      sim.Timer
+	// victims and deadlines hold placed jobs: in the order of eviction, and of their expected ends.
+	victims, deadlines tree
+	wake               sim.Timer
+	// warned is whether the run has been told of a job with no time limit.
+	warned bool
 	// cards is what is in use of each split GPU of an undivided pool; see SplitGPU.
 	cards []int64
 }
@@ -120,6 +120,7 @@ type policy struct {
 	plan   *plan
 	slurm  *slurm
 
+	// recent caches byKind. misses picks the entry to replace.
 	recent [recentKinds]struct {
 		kind
 		lane *lane
@@ -228,35 +229,6 @@ func (g *Gate) admit(e *entry) {
 	}
 	g.fresh = append(g.fresh, e)
 	g.port.RequestPass()
-}
-
-// estimate returns how long a job is expected to run at some speed.
-func (g *Gate) estimate(t *sim.Task, speed float64) sim.Time {
-	switch {
-	case t.Limit > 0:
-		return t.Limit
-	case t.Duration == units.Never:
-		return units.Never
-	}
-	if g.plans && !g.warned && !t.Background() {
-		g.warned = true
-		g.port.Warn("some jobs have no time limit, so backfill plans with their true durations, which a real scheduler does not know")
-	}
-	if speed == 1 {
-		return max(1, g.port.WorkLeft(t))
-	}
-	return max(1, g.port.WorkLeft(t).Scale(1/speed))
-}
-
-// slowest returns the lowest speed of the pools that a job may use.
-func (g *Gate) slowest(d *fleet.Demand) float64 {
-	speed := 1.0
-	for _, p := range g.cluster.Pools() {
-		if p.Config.Speed != nil && d.Needs[0].Allows(p) {
-			speed = min(speed, *p.Config.Speed)
-		}
-	}
-	return speed
 }
 
 // Leave implements [sim.Gate].

@@ -1,8 +1,6 @@
 package batch
 
 import (
-	"fmt"
-
 	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/models/preempt"
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -33,12 +31,12 @@ type lane struct {
 	jobs tree
 	// at and inClass are its places in Gate.lanes and class.lanes while it has jobs.
 	at, inClass int
-	// cursor is the next job that the present pass will look at, and rank goes before its key.
+	// cursor is the next job that the present pass will look at. Lanes go by tier, rank, then cursor.
 	cursor *item
 	tier   int
 	rank   rank
 
-	// Its jobs wait in the lane plain or blended, either of which it may share; see Gate.rowOf.
+	// plain and blended are the rows that its jobs may wait in; see Gate.rowOf.
 	key            laneKey
 	plain, blended *lane
 
@@ -99,7 +97,7 @@ type laneKey struct {
 // A trait is what sets a job apart from others of its shape and owner.
 type trait struct {
 	priority int32
-	// requeued is whether its age counts from later than its place among equals does.
+	// requeued is whether it has been evicted, so that its age counts from the end of its sitting out.
 	requeued bool
 }
 
@@ -172,47 +170,6 @@ func (g *Gate) queueOf(t *sim.Task) *queue {
 		g.queues[config] = &queue{Queue: config, nodes: g.cluster.NodesOf(config.Nodes)}
 	}
 	return g.queues[config]
-}
-
-// refusal says why a job can start neither now nor after any later event, and
-// whether to reject it for that.
-func (g *Gate) refusal(t *sim.Task, now *fleet.Demand) (why string, reject bool) {
-	reject = !g.setup.UnderQuota
-	for phase := len(g.configs) - 1; phase >= 0; phase-- {
-		config, demand := g.configs[phase], now
-		if config.Config != g.config.Config {
-			demand = g.cluster.Demand(config.request(t))
-		}
-		still, ever := g.cluster.Reach(demand)
-		allowed := config.tooLarge(t) == ""
-		if still && allowed && phase >= g.phase {
-			return "", false
-		}
-		reject = reject && (!ever || !allowed)
-	}
-	if still, _ := g.cluster.Reach(now); !still {
-		return g.cluster.WhyNot(g.config.request(t)), reject
-	}
-	return g.config.tooLarge(t), reject
-}
-
-// refuse keeps a job that cannot start out of everybody's way.
-func (g *Gate) refuse(e *entry) {
-	l := e.lane
-	why, reject := l.refusal, l.rejected
-	if why == "" {
-		why, reject = fmt.Sprintf("has a time limit above the %s that its queue and QOS allow", l.maxTime.Human()), true
-	}
-	e.state = parked
-	g.port.NeverFits(e.task, why)
-	switch {
-	case reject:
-		g.port.End(e.task, sim.Rejected)
-	case l.limiting() != nil:
-		g.port.Hold(e.task, sim.CauseLimit)
-	default:
-		g.port.Hold(e.task, sim.CauseCapacity)
-	}
 }
 
 func (g *Gate) enqueue(e *entry) {

@@ -13,7 +13,7 @@ import (
 // period, when running jobs are charged and all use decays. Refreshes are worked
 // out when they are next needed, any number at once.
 type multifactor struct {
-	ledger
+	shareTree
 	weights *Multifactor
 	// last is the time of the latest refresh.
 	last sim.Time
@@ -30,13 +30,13 @@ type charge struct {
 	from  sim.Time
 }
 
-func newMultifactor(g *Gate) ranker { return &multifactor{ledger: newLedger(g)} }
+func newMultifactor(g *Gate) ranker { return &multifactor{shareTree: newShareTree(g)} }
 
 func (m *multifactor) configure() {
 	if m.weights != nil {
 		m.refresh(m.g.port.Now() - 1)
 	}
-	m.ledger.configure()
+	m.shareTree.configure()
 	config := m.g.config
 	m.weights = orDefaults(config.Multifactor)
 	m.last = m.g.nextTick(m.weights.Period, m.g.port.Now()) - m.weights.Period
@@ -50,7 +50,7 @@ func (m *multifactor) configure() {
 }
 
 func (m *multifactor) join(l *lane, t *sim.Task) {
-	m.ledger.join(l, t)
+	m.shareTree.join(l, t)
 	w := m.weights
 	l.points = w.QOS*float64(m.g.config.qosOf(t.Owner).Priority)/float64(m.topQOS) +
 		w.Queue*float64(l.queue.Priority)/float64(m.topQueue) + float64(w.Size*m.size(t))

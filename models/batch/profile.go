@@ -19,7 +19,7 @@ type profile struct {
 
 	// From times[i] on, the i-th vector of free is free.
 	epoch        uint64
-	times        []sim.Time
+	times        steps
 	free         []int64
 	reservedFrom sim.Time
 	// fullUntil is the end of the step in which room last found none.
@@ -87,10 +87,13 @@ func (f *profile) build(now sim.Time) {
 	}
 }
 
-// stepAt returns the step that a time falls in.
-func (f *profile) stepAt(t sim.Time) int {
-	at, exact := slices.BinarySearch(f.times, t)
-	if exact {
+// steps holds the times at which a step function changes, in order.
+type steps []sim.Time
+
+// at returns the step that a time falls in, or the first for an earlier time.
+func (s steps) at(t sim.Time) int {
+	at, exact := slices.BinarySearch(s, t)
+	if exact || at == 0 {
 		return at
 	}
 	return at - 1
@@ -110,7 +113,7 @@ func (f *profile) gpus(need *fleet.Need, pods int) int64 {
 // room returns how many pods, up to most, fit all the time from one time to another.
 func (f *profile) room(need *fleet.Need, most int, from, to sim.Time) int {
 	width, split := len(need.Amounts), f.fraction(need) > 0
-	for i := f.stepAt(from); i < len(f.times) && f.times[i] < to; i++ {
+	for i := f.times.at(from); i < len(f.times) && f.times[i] < to; i++ {
 		step := f.free[i*width:][:width]
 		for most = need.Within(step, most); split && most > 0 && f.gpus(need, most) > step[0]; {
 			most--
@@ -142,7 +145,7 @@ func (f *profile) cut(t sim.Time) int {
 	if t == units.Never {
 		return len(f.times)
 	}
-	at, width := f.stepAt(t), len(f.free)/len(f.times)
+	at, width := f.times.at(t), len(f.free)/len(f.times)
 	if f.times[at] == t {
 		return at
 	}

@@ -13,7 +13,7 @@ type timetable struct {
 	*slurm
 	now sim.Time
 	// From times[i] on, the nodes in reserved[i] are reserved.
-	times    []sim.Time
+	times    steps
 	reserved []fleet.Set
 	unused   []fleet.Set
 
@@ -53,14 +53,6 @@ func (t *timetable) filter(e *entry) *fleet.Filter {
 	return &t.clear
 }
 
-func (t *timetable) stepAt(at sim.Time) int {
-	i, exact := slices.BinarySearch(t.times, at)
-	if exact || i == 0 {
-		return i
-	}
-	return i - 1
-}
-
 // nextFree returns the first step after a given one at which a reserved node of
 // a queue comes free, and its time.
 func (t *timetable) nextFree(q *queue, after int) (int, sim.Time) {
@@ -73,7 +65,7 @@ func (t *timetable) nextFree(q *queue, after int) (int, sim.Time) {
 }
 
 func (t *timetable) reserve(e *entry) bool {
-	if after := t.stepAt(t.now+e.length) + 1; after < len(t.times) {
+	if after := t.times.at(t.now+e.length) + 1; after < len(t.times) {
 		t.changesAt(t.times[after] - e.length)
 	}
 	for step, from := t.earliestRoom(e); ; step, from = t.firstRoom(e, step, from) {
@@ -94,7 +86,7 @@ func (t *timetable) reserve(e *entry) bool {
 			return true
 		default:
 			from = max(start, from+units.Second)
-			step = t.stepAt(from)
+			step = t.times.at(from)
 		}
 	}
 }
@@ -103,7 +95,7 @@ func (t *timetable) reserve(e *entry) bool {
 func (t *timetable) earliestRoom(e *entry) (step int, from sim.Time) {
 	f := &e.lane.class.frontier
 	earliest := max(t.now, f.earliest(t.g.passes, e.length))
-	if step, from = t.firstRoom(e, t.stepAt(earliest), earliest); from > earliest {
+	if step, from = t.firstRoom(e, t.times.at(earliest), earliest); from > earliest {
 		f.note(e.length, from)
 	}
 	return step, from
@@ -156,7 +148,7 @@ func (t *timetable) book(from, to sim.Time) bool {
 		return true
 	}
 	from = max(from, t.now)
-	for i := t.stepAt(from); i < len(t.times) && t.times[i] < to; i++ {
+	for i := t.times.at(from); i < len(t.times) && t.times[i] < to; i++ {
 		if t.reserved[i].Meets(t.chosen) {
 			return false
 		}
@@ -172,7 +164,7 @@ func (t *timetable) cut(at sim.Time) int {
 	if at == units.Never {
 		return len(t.times)
 	}
-	i := t.stepAt(at)
+	i := t.times.at(at)
 	if t.times[i] == at {
 		return i
 	}

@@ -15,11 +15,9 @@ func (g *Gate) Update() {
 	}
 	g.cluster.Advance()
 	g.version++
-	if next := min(g.phase+1, len(g.configs)-1); g.configs[next].Config != g.config.Config || g.changesWhatFits() {
-		g.phase = next
+	g.phase = min(g.phase+1, len(g.configs)-1)
+	if g.configs[g.phase].Config != g.config.Config || g.changesWhatFits() {
 		g.reconfigure()
-	} else {
-		g.phase = next
 	}
 	for _, e := range slices.Clone(g.placed) {
 		if slices.ContainsFunc(e.claims, func(c fleet.Claim) bool { return c.Node.Failed() }) {

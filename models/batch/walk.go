@@ -19,7 +19,6 @@ type walk struct {
 	blocked []*entry
 	// anywhere is never changed; withheld avoids the nodes of blocked queues.
 	anywhere, withheld fleet.Filter
-	warned             bool
 }
 
 // begin starts a pass at the front of every lane.

@@ -1,5 +1,3 @@
-// Package lock models the semaphores and mutexes of Argo Workflows, with the
-// controller's timers, and a plain lock that hands over after a fixed delay.
 package lock
 
 import (

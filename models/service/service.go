@@ -47,7 +47,7 @@ type service struct {
 	requeued bool
 	wakes    int
 
-	ledger
+	totals
 }
 
 func newService(g *Gate, c *Config) *service {

@@ -1,6 +1,3 @@
-// Package fleet tracks the machines of a cluster during a run: what is free on each,
-// where a job's pods go, and what the machines cost. It does not decide which job
-// goes next; package batch does.
 package fleet
 
 import (

@@ -147,6 +147,8 @@ func (c *Cluster) Describe(d *Demand) string {
 		}
 		text := strings.Join(parts, " and ")
 		switch {
+		case text == "" && need.Pods == 1:
+			text = "a place for a pod"
 		case text == "":
 			text = fmt.Sprintf("a place for %d pods", need.Pods)
 		case need.Pods > 1 && d.PodPerNode:

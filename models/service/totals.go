@@ -7,9 +7,9 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// A ledger adds up what a service did. Counts of requests are floats because
+// totals adds up what a service did. Counts of requests are floats because
 // dense traffic over a long run would overflow the sums of their delays.
-type ledger struct {
+type totals struct {
 	uptime                     sim.Time
 	coldStarts, evictions      int
 	requests, delayed, dropped float64
@@ -23,34 +23,34 @@ type ledger struct {
 }
 
 // hold adds requests that came before end and must wait.
-func (l *ledger) hold(b batch, end sim.Time) {
-	l.countDelay(end)
-	if l.waiting == 0 {
-		l.oldest = b.first
+func (t *totals) hold(b batch, end sim.Time) {
+	t.countDelay(end)
+	if t.waiting == 0 {
+		t.oldest = b.first
 	}
-	l.waiting += b.count
-	l.delayed += b.count
-	l.delay += b.age
+	t.waiting += b.count
+	t.delayed += b.count
+	t.delay += b.age
 }
 
-func (l *ledger) countDelay(now sim.Time) {
-	if l.waiting > 0 {
+func (t *totals) countDelay(now sim.Time) {
+	if t.waiting > 0 {
 		// The conversion keeps the product from being fused, which rounds differently.
-		l.delay += float64(l.waiting * float64(now-l.counted))
-		l.longest = max(l.longest, now-l.oldest)
+		t.delay += float64(t.waiting * float64(now-t.counted))
+		t.longest = max(t.longest, now-t.oldest)
 	}
-	l.counted = now
+	t.counted = now
 }
 
 // release ends the wait of every request that has no answer yet.
-func (l *ledger) release(now sim.Time) {
-	l.countDelay(now)
-	l.waiting = 0
+func (t *totals) release(now sim.Time) {
+	t.countDelay(now)
+	t.waiting = 0
 }
 
-func (l *ledger) drop(now sim.Time) {
-	l.dropped += l.waiting
-	l.release(now)
+func (t *totals) drop(now sim.Time) {
+	t.dropped += t.waiting
+	t.release(now)
 }
 
 func (s *service) countUptime(now sim.Time) {
@@ -60,7 +60,7 @@ func (s *service) countUptime(now sim.Time) {
 	s.upSince = sim.Stamp{}
 }
 
-// report closes the ledger. Requests that still wait count with their delay so far.
+// report closes the totals. Requests that still wait count with their delay so far.
 func (s *service) report() []sim.Figure {
 	port, name := s.gate.port, s.config.Name
 	if s.catchUp(port.Now()); s.state == serving {

@@ -33,9 +33,9 @@ func (s *share) run(billing float64, sign int) {
 	}
 }
 
-// A ledger is the tree of shares. Accounts and users that the settings do not
+// A shareTree holds all the shares. Accounts and users that the settings do not
 // list join it with one share when their first job comes.
-type ledger struct {
+type shareTree struct {
 	g        *Gate
 	settings *FairShare
 	root     *share
@@ -47,62 +47,62 @@ type ledger struct {
 	stale bool
 }
 
-func newLedger(g *Gate) ledger {
+func newShareTree(g *Gate) shareTree {
 	root := &share{shares: 1}
-	return ledger{g: g, root: root, all: []*share{root}, accounts: map[string]*share{rootAccount: root}, users: map[[2]string]*share{}}
+	return shareTree{g: g, root: root, all: []*share{root}, accounts: map[string]*share{rootAccount: root}, users: map[[2]string]*share{}}
 }
 
-func (b *ledger) configure() {
-	config := b.g.config
-	b.settings, b.stale = orDefaults(config.FairShare), true
+func (st *shareTree) configure() {
+	config := st.g.config
+	st.settings, st.stale = orDefaults(config.FairShare), true
 	one := 1.0
 	for _, a := range config.Accounts {
-		b.account(a.Name).shares = *cmp.Or(a.Shares, &one)
+		st.account(a.Name).shares = *cmp.Or(a.Shares, &one)
 		for _, u := range a.Users {
-			b.user(a.Name, u.Name).shares = *cmp.Or(u.Shares, &one)
+			st.user(a.Name, u.Name).shares = *cmp.Or(u.Shares, &one)
 		}
 	}
 }
 
-func (b *ledger) add(parent *share, isUser bool) *share {
+func (st *shareTree) add(parent *share, isUser bool) *share {
 	s := &share{parent: parent, isUser: isUser, shares: 1}
-	parent.children, b.all, b.stale = append(parent.children, s), append(b.all, s), true
+	parent.children, st.all, st.stale = append(parent.children, s), append(st.all, s), true
 	return s
 }
 
-func (b *ledger) account(name string) *share {
-	if b.accounts[name] == nil {
-		parent := b.root
-		if a := b.g.config.accounts[name]; a != nil && a.Parent != "" {
-			parent = b.account(a.Parent)
+func (st *shareTree) account(name string) *share {
+	if st.accounts[name] == nil {
+		parent := st.root
+		if a := st.g.config.accounts[name]; a != nil && a.Parent != "" {
+			parent = st.account(a.Parent)
 		}
-		b.accounts[name] = b.add(parent, false)
+		st.accounts[name] = st.add(parent, false)
 	}
-	return b.accounts[name]
+	return st.accounts[name]
 }
 
-func (b *ledger) user(account, name string) *share {
+func (st *shareTree) user(account, name string) *share {
 	key := [2]string{account, name}
-	if b.users[key] == nil {
-		b.users[key] = b.add(b.account(account), true)
+	if st.users[key] == nil {
+		st.users[key] = st.add(st.account(account), true)
 	}
-	return b.users[key]
+	return st.users[key]
 }
 
 // join finds whom a lane's jobs are charged to, and how much. Jobs with neither
 // account nor user are shared out among their namespaces or queues.
-func (b *ledger) join(l *lane, t *sim.Task) {
-	o, config := t.Owner, b.g.config
+func (st *shareTree) join(l *lane, t *sim.Task) {
+	o, config := t.Owner, st.g.config
 	account := o.Account
 	if account == "" && o.User == "" {
 		account = cmp.Or(o.Namespace, o.Queue)
 	}
-	l.user = b.user(account, config.userOf(o))
+	l.user = st.user(account, config.userOf(o))
 	prices := map[string]float64{units.GPU: 1}
 	if len(l.queue.Billing) > 0 {
 		prices = l.queue.Billing
-	} else if len(b.settings.Billing) > 0 {
-		prices = b.settings.Billing
+	} else if len(st.settings.Billing) > 0 {
+		prices = st.settings.Billing
 	}
 	for _, name := range slices.Sorted(maps.Keys(prices)) {
 		amount := amountOf(t.Shape, units.Resource(name))

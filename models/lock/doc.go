@@ -1,0 +1,8 @@
+// Package lock models the semaphores and mutexes of Argo Workflows, with the
+// controller's timers, and a plain lock that hands over after a fixed delay.
+//
+// Each job is a workflow, which waits in the queue of every semaphore that it
+// needs and holds its slots for some time after the job has ended. The books of
+// that are in locks.go. A driver decides when things happen to them: argo.go by
+// the controller's visits, and plain.go at once or after the delay.
+package lock
