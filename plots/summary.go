@@ -36,7 +36,11 @@ func headline(s *metrics.Summary) string {
 		if s.Jobs.Total-s.Jobs.Rejected == 1 {
 			verb = "drains"
 		}
-		return fmt.Sprintf("%s: %s %s in %s", s.Name, counted(s.Jobs.Total-s.Jobs.Rejected, "job"), verb, units.HumanSeconds(*s.Drain))
+		text := fmt.Sprintf("%s: %s %s in %s", s.Name, counted(s.Jobs.Total-s.Jobs.Rejected, "job"), verb, units.HumanSeconds(*s.Drain))
+		if s.Jobs.Rejected > 0 {
+			text += ", with " + count(s.Jobs.Rejected) + " more rejected"
+		}
+		return text
 	}
 	why := map[string]string{
 		sim.StopUntil.String():   "when the run ends",

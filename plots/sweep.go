@@ -36,13 +36,17 @@ func sweepHeadline(r *sweep.Result) string {
 	served := fullyServed(r.Runs)
 	worst, best := slices.MaxFunc(served, byMeanWait), slices.MinFunc(served, byMeanWait)
 	from, to := units.HumanSeconds(worst.Summary.Wait.Mean), units.HumanSeconds(best.Summary.Wait.Mean)
+	text := fmt.Sprintf("goes from %s (%s) to %s (%s)", from, worst.Name, to, best.Name)
 	switch {
 	case len(served) == 1:
-		return fmt.Sprintf("%s: the mean wait is %s with %s", best.Summary.Name, to, best.Name)
+		text = fmt.Sprintf("is %s with %s", to, best.Name)
 	case from == to:
-		return fmt.Sprintf("%s: the mean wait stays at %s", best.Summary.Name, to)
+		text = "stays at " + to
 	}
-	return fmt.Sprintf("%s: the mean wait goes from %s (%s) to %s (%s)", best.Summary.Name, from, worst.Name, to, best.Name)
+	if n := unserved(best.Summary); n > 0 {
+		text += ", but every run leaves " + counted(n, "job") + " or more unserved"
+	}
+	return best.Summary.Name + ": the mean wait " + text
 }
 
 func sweepNotes(r *sweep.Result) []string {

@@ -113,6 +113,8 @@ func find(r *sim.Result, id string) (int, error) {
 		return 0, fmt.Errorf("job %q is submitted at %s, after the run ends at %s; raise until", id, r.Jobs[index].Submit.Human(), r.End.Human())
 	case index >= 0:
 		return index, nil
+	case len(r.Jobs) == 0:
+		return 0, fmt.Errorf("there is no job %q: the workload is empty", id)
 	}
 	ids := make([]string, min(len(r.Jobs), searched))
 	for i := range ids {

@@ -79,6 +79,10 @@ func Run(in *scenario.Inputs, opts Options) (*Result, error) {
 	})
 	r := &Result{Summary: outcome.Summary, Forecast: draws.forecast(), Outcome: outcome}
 	r.Forecast.Notes = slices.Concat(p.notes(), notes)
+	if r.Stop == sim.StopUntil.String() {
+		r.Forecast.Notes = append(r.Forecast.Notes, fmt.Sprintf(
+			"The scenario's until ends the forecast %s after the snapshot, so \"never\" may only mean later.", (s.Until-p.now).Human()))
+	}
 	return r, nil
 }
 

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -92,6 +93,9 @@ func assemble(outcome *run.Outcome, first *sim.Result, predicted *metrics.Summar
 	records := recordedRecords(first.Jobs)
 	counted := countedJobs(first, records, outcome.Rules(), narrow)
 	if !slices.Contains(counted, true) {
+		if slices.ContainsFunc(first.Jobs, func(j sim.Job) bool { return hasRecord(&j) }) {
+			return nil, errors.New("every recorded job was submitted during the warmup or after until; shorten the one, or raise the other")
+		}
 		return nil, errNothingRecorded
 	}
 	c := &Comparison{Version: metrics.Version, Predicted: predicted, Outcome: outcome, Jobs: make([]Pair, 0, len(records))}

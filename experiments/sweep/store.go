@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -126,7 +127,8 @@ func writeWhole(path string, value any) error {
 	}
 	if err != nil {
 		_ = os.Remove(draft) // it may never have been made
-		return fmt.Errorf("cannot write %s: %w", path, err)
+		// The error's own text would name the draft.
+		return fmt.Errorf("cannot write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
 	}
 	return nil
 }
