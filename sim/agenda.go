@@ -24,6 +24,13 @@ type agenda struct {
 	orders   []uint64
 	vacant   []int
 	sequence uint64
+
+	// front, if not nil, is due before all of the tree. A controller's next step
+	// usually is, and so never enters it.
+	front      *Timer
+	frontOrder uint64
+	// next is the time of the earliest timer, and [units.Never] or more if none is set.
+	next Time
 }
 
 type entrant struct {
@@ -35,43 +42,66 @@ type entrant struct {
 func vacancy(leaf int) Time { return units.Never + Time(leaf) }
 
 func newAgenda() agenda {
-	var a agenda
+	a := agenda{next: units.Never}
 	a.grow()
 	return a
 }
 
-// next returns the time of the earliest timer, or [units.Never] if none is set.
-func (a *agenda) next() Time { return a.tree[1].at }
-
 // nextRank returns the rank of the earliest timer.
-func (a *agenda) nextRank() rank { return rank(a.orders[a.tree[1].leaf]) & rankGate }
+func (a *agenda) nextRank() rank {
+	if a.front != nil {
+		return rankGate
+	}
+	return rank(a.orders[a.tree[1].leaf]) & rankGate
+}
 
 func (a *agenda) set(t *Timer, at Time, r rank) {
-	if at >= units.Never {
-		t.Stop()
+	if t.Stop(); at >= units.Never {
 		return
 	}
-	if t.agenda == nil {
-		if len(a.vacant) == 0 {
-			a.grow()
-		}
-		last := len(a.vacant) - 1
-		t.agenda, t.leaf, a.vacant = a, a.vacant[last], a.vacant[:last]
-		a.timers[t.leaf] = t
+	if a.front != nil && at <= a.next {
+		a.plant(a.front, a.frontOrder)
+		a.front = nil
 	}
 	a.sequence++
-	t.at, a.orders[t.leaf] = at, uint64(r)|a.sequence
-	a.replay(entrant{at, t.leaf})
+	t.agenda, t.at = a, at
+	if order := uint64(r) | a.sequence; r == rankGate && at < a.next {
+		a.front, a.frontOrder = t, order
+	} else {
+		a.plant(t, order)
+	}
+	a.next = min(a.next, at)
+}
+
+// plant gives t a leaf.
+func (a *agenda) plant(t *Timer, order uint64) {
+	if len(a.vacant) == 0 {
+		a.grow()
+	}
+	last := len(a.vacant) - 1
+	t.leaf, a.vacant = a.vacant[last], a.vacant[:last]
+	a.timers[t.leaf], a.orders[t.leaf] = t, order
+	a.replay(entrant{t.at, t.leaf})
 }
 
 func (a *agenda) remove(t *Timer) {
-	t.agenda, a.vacant = nil, append(a.vacant, t.leaf)
-	a.replay(entrant{vacancy(t.leaf), t.leaf})
+	if t.agenda = nil; t == a.front {
+		a.front = nil
+	} else {
+		a.vacant = append(a.vacant, t.leaf)
+		a.replay(entrant{vacancy(t.leaf), t.leaf})
+	}
+	if a.front == nil {
+		a.next = a.tree[1].at
+	}
 }
 
 // fire runs the earliest timer.
 func (a *agenda) fire() {
-	t := a.timers[a.tree[1].leaf]
+	t := a.front
+	if t == nil {
+		t = a.timers[a.tree[1].leaf]
+	}
 	a.remove(t)
 	t.Fire()
 }
@@ -82,23 +112,14 @@ func (a *agenda) replay(best entrant) {
 	for node := uint(len(tree)/2 + best.leaf); node > 1; node /= 2 {
 		tree[node] = best
 		rival := tree[node^1]
-		if rival.at == best.at {
-			best.leaf = a.firstOf(node)
+		if rival.at == best.at && a.orders[rival.leaf] < a.orders[tree[node].leaf] {
+			best.leaf = rival.leaf
 		}
 		if rival.at < best.at {
 			best = rival
 		}
 	}
 	tree[1] = best
-}
-
-// firstOf settles a tie between a node and its sibling.
-func (a *agenda) firstOf(node uint) (leaf int) {
-	x, y := a.tree[node].leaf, a.tree[node^1].leaf
-	if a.orders[y] < a.orders[x] {
-		return y
-	}
-	return x
 }
 
 // grow doubles the leaves.

@@ -39,7 +39,7 @@ func TestTheAgendaFiresTheEarliestTimer(t *testing.T) {
 					t.Skip("no timer is set")
 				}
 				want := slices.MinFunc(settings, func(x, y setting) int { return cmp.Or(cmp.Compare(x.at, y.at), cmp.Compare(x.rank, y.rank)) })
-				got := setting{at: a.next(), rank: a.nextRank()}
+				got := setting{at: a.next, rank: a.nextRank()}
 				a.fire()
 				if got.timer = forget(fired); got != want {
 					t.Fatalf("fired %+v, want %+v", got, want)

@@ -55,8 +55,8 @@ func (e *engine) charge(c *Clock, cause Cause) {
 		return
 	}
 	c.settle(e.now)
-	e.waiting[c.cause] -= c.jobs
-	e.waiting[cause] += c.jobs
+	e.waiting.jobs[c.cause] -= c.jobs
+	e.waiting.add(cause, c.jobs)
 	c.cause = cause
 }
 
@@ -64,7 +64,7 @@ func (e *engine) hold(t *Task, cause Cause) {
 	e.closeAccount(t)
 	a := &t.account
 	a.open, a.cause, a.since = true, cause, e.now
-	e.waiting[cause] += t.weight
+	e.waiting.add(cause, t.weight)
 }
 
 func (e *engine) join(t *Task, c *Clock) {
@@ -80,7 +80,7 @@ func (e *engine) join(t *Task, c *Clock) {
 	}
 	a.open, a.clock = true, c
 	c.jobs += t.weight
-	e.waiting[c.cause] += t.weight
+	e.waiting.add(c.cause, t.weight)
 }
 
 func (e *engine) closeAccount(t *Task) {
@@ -88,7 +88,7 @@ func (e *engine) closeAccount(t *Task) {
 	if !a.open {
 		return
 	}
-	e.waiting[a.current()] -= t.weight
+	e.waiting.jobs[a.current()] -= t.weight
 	if c := a.clock; c != nil {
 		c.settle(e.now)
 		for used := c.used; used != 0; used &= used - 1 {

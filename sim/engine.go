@@ -50,8 +50,7 @@ type engine struct {
 	tasks, free  []*Task
 	dependencies *dependencies
 
-	// waiting counts the jobs that are being charged to each cause.
-	waiting [causeCount]int
+	waiting census
 	meter   meter
 	// lastExit is the latest end of an attempt that no start has followed yet.
 	lastExit Stamp
@@ -154,7 +153,7 @@ func (e *engine) inEvictionLoop() bool {
 // settle runs everything that happens at the present instant.
 func (e *engine) settle() {
 	for steps := loopSteps + stepsPerJob*len(e.jobs); e.err == nil && !e.inEvictionLoop(); steps-- {
-		due := e.agenda.next() <= e.now
+		due := e.agenda.next <= e.now
 		switch {
 		case steps == 0:
 			e.fail(fmt.Errorf("the gates keep acting at %s without letting time pass", e.now))
@@ -179,7 +178,7 @@ func (e *engine) settle() {
 
 // advance moves the clock to the next instant, or reports false at the run's end.
 func (e *engine) advance() bool {
-	next, arriving := min(e.agenda.next(), e.nextSubmit), e.arrived < len(e.jobs)
+	next, arriving := min(e.agenda.next, e.nextSubmit), e.arrived < len(e.jobs)
 	until := e.cfg.Until
 	switch {
 	case !arriving && e.live == 0 && (len(e.jobs) > 0 || until == 0):
@@ -189,7 +188,7 @@ func (e *engine) advance() bool {
 	case until > 0 && next > until:
 		e.result.Stop = StopUntil
 		e.moveTo(until)
-	case next == units.Never:
+	case next >= units.Never:
 		e.result.Stop = StopStuck
 	case until == 0 && !arriving && next > e.lastActive+Horizon && !e.jobsActive():
 		e.result.Stop = StopHorizon
@@ -209,7 +208,7 @@ func (e *engine) advance() bool {
 
 // jobsActive reports whether some job will move on by its own timer.
 func (e *engine) jobsActive() bool {
-	return e.meter.running > 0 || e.waiting[CauseContainer]+e.waiting[CauseProcess]+e.waiting[CauseRetry] > 0
+	return e.meter.running > 0 || e.waiting.jobs[CauseContainer]+e.waiting.jobs[CauseProcess]+e.waiting.jobs[CauseRetry] > 0
 }
 
 func (e *engine) moveTo(next Time) {

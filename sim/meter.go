@@ -14,15 +14,6 @@ const (
 	BasisGPUs
 )
 
-// idleBlame orders the causes by how directly each explains an idle GPU. An idle
-// stretch is put down to the first that any job is waiting for.
-var idleBlame = [causeCount]Cause{
-	CauseHandoff, CauseControlPlane, CauseFragmentation, CauseOrder, CauseDispatch,
-	CauseContainer, CauseProcess, CauseWindow, CauseLimit, CauseLock, CauseQuota,
-	CauseBoot, CauseThreshold, CauseCloud, CauseBackoff, CauseMaximum, CauseCapacity,
-	CauseRetry, CauseDependency,
-}
-
 // A meter integrates capacity and its use over time, from the time from on.
 type meter struct {
 	from     Time
@@ -68,11 +59,8 @@ func (m *meter) integrate(e *engine, next Time) {
 	if taken >= m.capacity || int64(e.live) == m.running {
 		return
 	}
-	for _, cause := range &idleBlame {
-		if e.waiting[cause] > 0 {
-			m.idle[cause] += length
-			return
-		}
+	if cause, found := e.waiting.mostToBlame(); found {
+		m.idle[cause] += length
 	}
 }
 

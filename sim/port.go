@@ -38,7 +38,7 @@ func (p *Port) SkipTo(at Time) bool {
 	if at <= e.now || at > min(last, maxClock) || e.live == 0 || e.passes != 0 || len(e.actions) > 0 || e.err != nil {
 		return false
 	}
-	if min(e.agenda.next(), e.nextSubmit) <= at {
+	if min(e.agenda.next, e.nextSubmit) <= at {
 		return false
 	}
 	e.moveTo(at)

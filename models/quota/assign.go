@@ -194,7 +194,7 @@ func (g *Gate) gradeCell(h *head, c ledger.Claim, search bool) grade {
 		return grade{fit, level}
 	}
 	h.digest = h.digest.mention(int64(c.Cell), short)
-	mayPreempt := c.Amount <= cell.Nominal || belowRoot || q.rules.Borrow || g.fair && q.rules.Reclaim != ledger.Never
+	mayPreempt := c.Amount <= cell.Nominal || belowRoot || q.preemptsToBorrow
 	if !mayPreempt || !search {
 		return grade{mode: noFit}
 	}

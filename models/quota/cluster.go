@@ -66,6 +66,8 @@ type queue struct {
 	nextOnBorrow, nextOnPreempt, levelsFirst bool
 	// byShare is whether fair sharing chooses its victims.
 	byShare bool
+	// preemptsToBorrow is whether a request above its nominal quota may evict others.
+	preemptsToBorrow bool
 
 	// free is what room returns for its cells, as of the version freeAt of the books.
 	// freeGPUs is the most in one of gpuCells.
@@ -194,6 +196,9 @@ func (c *cluster) choosePolicy(policy string) {
 		c.fair, strategies = f.Enable, f.Strategies
 	}
 	c.fair = policy == "fair-sharing" || c.fair && policy != "classic"
+	for _, q := range c.queues {
+		q.preemptsToBorrow = q.rules.Borrow || c.fair && q.rules.Reclaim != ledger.Never
+	}
 	c.policy = preempt.Classic()
 	if c.fair && policy != "priority" {
 		for _, q := range c.queues {

@@ -49,7 +49,7 @@ func (k *kind) foreseeFailure(priority int32) bool {
 				hopeless = true
 			} else if short := c.Amount - room[c.Cell]; short > 0 {
 				message = message.mention(int64(c.Cell), short)
-				hopeless = hopeless || !q.mayFindVictims(c, short, priority)
+				hopeless = hopeless || !k.evicts || !q.mayFindVictims(c, short, priority)
 			}
 		}
 		if !hopeless {
@@ -58,6 +58,12 @@ func (k *kind) foreseeFailure(priority int32) bool {
 	}
 	k.failure = failure{q.tree.root.Version, math.MinInt32, priority, message}
 	return true
+}
+
+// mayEverPreempt reports false only if gradeCell never searches for victims for c.
+func (q *queue) mayEverPreempt(c ledger.Claim) bool {
+	nested := q.node.Parent != nil && q.node.Parent != q.tree.root
+	return c.Amount <= q.node.Cells[c.Cell].Nominal || nested || q.preemptsToBorrow
 }
 
 // mayFindVictims reports false only if no search finds victims for a workload of

@@ -20,7 +20,9 @@ type kind struct {
 	// kind has a single demand, no defect and an open queue.
 	claims    []ledger.Claim
 	perOption int
-	failure   failure
+	// evicts is false if Kueue seeks victims for none of these claims.
+	evicts  bool
+	failure failure
 
 	// While it has waiters, they share clock and the kind is queue.waiting[place].
 	waiters, place int
@@ -96,6 +98,7 @@ func (k *kind) joinClaims() {
 		k.claims = append(k.claims, o.claims...)
 		options[i].claims = k.claims[i*k.perOption:]
 	}
+	k.evicts = slices.ContainsFunc(k.claims, k.queue.mayEverPreempt)
 }
 
 // requests returns what a whole pod set needs quota for.
