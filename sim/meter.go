@@ -94,7 +94,7 @@ func (e *engine) measureGap(t *Task) {
 		e.result.ZeroGaps++
 		return
 	}
-	e.result.Gaps = append(e.result.Gaps, Gap{
+	e.result.Gaps = append(withRoom(e, e.result.Gaps, 1), Gap{
 		Handoff:   t.handedOver - from.At,
 		Admission: t.granted - t.handedOver,
 		Container: t.containerUp - t.granted,

@@ -166,6 +166,17 @@ func (e *engine) log(t *Task, kind EventKind) {
 	}
 }
 
+// withRoom returns list with room for n more entries. A long one grows at once to
+// the length that it promises to reach, where append would copy it a dozen times.
+func withRoom[T any](e *engine, list []T, n int) []T {
+	if cap(list)-len(list) >= n || len(list) < 10_000 {
+		return list
+	}
+	ended := e.arrived - e.live
+	likely := min(len(list)*len(e.jobs)/(ended+1), 4*len(e.jobs))
+	return append(make([]T, 0, max(likely+likely/8, len(list)+len(list)/4)), list...)
+}
+
 // fileWaits moves what the task has waited so far from its closed account to the
 // result. Doing so at the first start, and not only at the end, keeps the shares
 // close to job order, in which they are several times quicker to read.
@@ -175,7 +186,7 @@ func (e *engine) fileWaits(t *Task) {
 		a.add(share.Cause, share.Time)
 	}
 	first := len(r.shares)
-	if r.shares = a.drain(r.shares); t.Background() {
+	if r.shares = a.drain(withRoom(e, r.shares, int(causeCount))); t.Background() {
 		r.shares = r.shares[:first]
 	}
 	t.firstShare, t.shareCount = uint32(first), uint8(len(r.shares)-first)

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/gpuqsim/gpuqsim/experiments/internal/rank"
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
@@ -13,7 +14,7 @@ func percentiles(values []sim.Time, zeros int, percents ...int) []float64 {
 	out := make([]float64, len(percents))
 	from := 0
 	for i, percent := range percents {
-		if k := ((len(values)+zeros)*percent+99)/100 - 1 - zeros; k >= 0 {
+		if k := rank.Index(len(values)+zeros, percent) - zeros; k >= 0 {
 			selectRank(values[from:], k-from)
 			out[i], from = values[k].Seconds(), k
 		}

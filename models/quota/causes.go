@@ -55,12 +55,15 @@ func (w *workload) stopWaiting() {
 }
 
 func (q *queue) setFitting(k *waitingKind, fitting bool) {
-	if k.fitting {
-		q.fitting--
+	if k.fitting == fitting {
+		return
 	}
+	change := -1
 	if k.fitting = fitting; fitting {
-		q.fitting++
+		change = 1
 	}
+	q.fitting += change
+	q.tree.fitting += change
 }
 
 func (g *Gate) attribute(k *kind) {
@@ -79,20 +82,32 @@ func (g *Gate) charge(q *queue, k *waitingKind, fitting bool) {
 	g.port.Charge(&k.clock, cause)
 }
 
-// reattribute looks again at the causes in a queue. Unless quota was freed, what
+// reattribute looks again at the causes in a queue, where no quota was freed: what
 // did not fit still does not.
-func (g *Gate) reattribute(q *queue, freed bool) {
-	if q.fitting > 0 || freed && len(q.waiting) > 0 {
-		g.attributeAll(q, freed)
+func (g *Gate) reattribute(q *queue) {
+	for i := 0; q.fitting > 0 && i < min(len(q.waiting), maxAttributed); i++ {
+		if k := &q.waiting[i]; k.fitting {
+			g.charge(q, k, g.fits(k.kind, q.room()))
+		}
 	}
 }
 
-func (g *Gate) attributeAll(q *queue, freed bool) {
-	room := q.room()
-	for i := range min(len(q.waiting), maxAttributed) {
-		k := &q.waiting[i]
-		if fitting := k.gpus <= q.freeGPUs && (freed || k.fitting) && g.fits(k.kind, room); fitting || k.fitting {
-			g.charge(q, k, fitting)
+// attributeFreed looks again at the causes in a tree in which quota was freed.
+func (g *Gate) attributeFreed(t *tree) {
+	mostGPUs := int64(0)
+	for _, cell := range t.gpuCells {
+		mostGPUs = max(mostGPUs, t.root.MostFree(cell))
+	}
+	for _, q := range t.queues {
+		for i := range min(len(q.waiting), maxAttributed) {
+			k := &q.waiting[i]
+			if k.gpus > mostGPUs && !k.fitting {
+				continue
+			}
+			room := q.room()
+			if fitting := k.gpus <= q.freeGPUs && g.fits(k.kind, room); fitting || k.fitting {
+				g.charge(q, k, fitting)
+			}
 		}
 	}
 }
@@ -129,9 +144,7 @@ func (q *queue) room() []int64 {
 
 func (q *queue) measureRoom() {
 	q.freeAt, q.freeGPUs = q.tree.root.Version, 0
-	for _, cell := range q.cells {
-		q.free[cell] = max(0, q.node.Free(cell))
-	}
+	q.node.Room(q.cells, q.free)
 	for _, cell := range q.gpuCells {
 		q.freeGPUs = max(q.freeGPUs, q.free[cell])
 	}

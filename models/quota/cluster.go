@@ -34,6 +34,9 @@ type tree struct {
 	queues []*queue
 	// offering has a bit for each queue that has a head.
 	offering []uint64
+	// gpuCells has the gpuCells of all its queues, and fitting is the sum of theirs.
+	gpuCells []int
+	fitting  int
 
 	// A busy tree takes part in the next cycle. A spinning one has heads too, but
 	// its cycles would all fail alike, so it sits them out until something changes.
@@ -81,9 +84,8 @@ type queue struct {
 	// releases counts the workloads that have given back its quota.
 	releases int64
 
-	groups  []group
-	kinds   map[*sim.Shape]*kind
-	classes map[classKey]*class
+	groups []group
+	kinds  map[*sim.Shape]*kind
 	// defect says why it can never admit anything, if so.
 	defect string
 	// own is the LocalQueue of the jobs that name this queue directly.
@@ -144,7 +146,7 @@ func newCluster(cfg *Config, policy string, cells *cellNumbers) *cluster {
 func (c *cluster) newQueue(spec *Queue, policy string, cells *cellNumbers) *queue {
 	q := &queue{
 		Queue: spec, groups: spec.Nominal.groups(), rules: spec.Preemption.rules(policy),
-		kinds: map[*sim.Shape]*kind{}, classes: map[classKey]*class{},
+		kinds:  map[*sim.Shape]*kind{},
 		strict: spec.Strategy == strict, usageBased: spec.UsageBased && c.cfg.AdmissionFairSharing != nil,
 		nextOnBorrow: spec.Fungibility.Borrow == nextFlavor, nextOnPreempt: spec.Fungibility.Preempt != stopSearch,
 		levelsFirst: spec.Fungibility.Prefer == preferEvict,
@@ -249,11 +251,14 @@ func (c *cluster) plant(queues []*queue, cells *cellNumbers) {
 		}
 		q.tree, q.number = trees[root], uint(len(trees[root].queues))
 		q.tree.queues = append(q.tree.queues, q)
+		q.tree.gpuCells = append(q.tree.gpuCells, q.gpuCells...)
 		c.judge(q, circular[root])
 	}
 	resources := cells.byResource()
 	for _, t := range c.trees {
 		t.root.Derive(resources)
+		slices.Sort(t.gpuCells)
+		t.gpuCells = slices.Compact(t.gpuCells)
 		t.offering = make([]uint64, len(t.queues)/wordBits+1)
 	}
 }

@@ -71,7 +71,7 @@ func (g *Gate) takeHeads(t *tree) (hopeful bool) {
 			if q.usageBased {
 				g.sampleUsage(q)
 			}
-			h := g.offer(q.first())
+			h := g.offer(q)
 			if g.cfg.LookAhead > 0 && !g.lookAhead(h) {
 				continue
 			}
@@ -90,7 +90,7 @@ func (g *Gate) lookAhead(h *head) bool {
 		if q.ready.empty() {
 			return false
 		}
-		g.offer(q.first())
+		g.offer(q)
 	}
 	return true
 }
@@ -122,8 +122,8 @@ func (g *Gate) decide(t *tree, heads []*head) {
 	c.reserved, c.chosen = c.reserved[:0], c.chosen[:0]
 	if someAdmitted {
 		c.admitted, t.fruitless = true, 0
-		for _, q := range t.queues {
-			g.reattribute(q, false)
+		for i := 0; t.fitting > 0 && i < len(t.queues); i++ {
+			g.reattribute(t.queues[i])
 		}
 	}
 }
@@ -231,7 +231,7 @@ func (g *Gate) putBack(h *head) {
 	}
 	if q.blocked == parks {
 		q.blocked = !parks
-		g.reattribute(q, false)
+		g.reattribute(q)
 	}
 	if w.kind.place >= maxAttributed {
 		g.attribute(w.kind)

@@ -18,9 +18,10 @@ type failure struct {
 	digest          digest
 }
 
-// offer makes w the head of its queue. One that is bound to fail gets no assignment.
-func (g *Gate) offer(w *workload) *head {
-	q, k := w.queue, w.kind
+// offer makes the first workload of q its head. One that is bound to fail gets no assignment.
+func (g *Gate) offer(q *queue) *head {
+	w := q.first()
+	k := w.kind
 	h, f, version := &q.head, &k.failure, q.tree.root.Version
 	known := f.version == version && f.lowest <= w.Priority && w.Priority <= f.highest
 	if len(w.resume) == 0 && (known || k.foreseeFailure(w.Priority)) {
@@ -42,23 +43,29 @@ func (k *kind) foreseeFailure(priority int32) bool {
 		return false
 	}
 	q, room, message := k.queue, k.queue.room(), plainMessage
-	for i := 0; i < len(k.claims); i += k.perOption {
-		hopeless := false
-		for _, c := range k.claims[i : i+k.perOption] {
-			if c.Amount > q.node.Cells[c.Cell].Most {
-				hopeless = true
-			} else if short := c.Amount - room[c.Cell]; short > 0 {
-				message = message.mention(int64(c.Cell), short)
-				hopeless = hopeless || !k.evicts || !q.mayFindVictims(c, short, priority)
-			}
+	hopeless, left := false, k.perOption
+	for _, c := range k.claims {
+		switch short := c.Amount - room[c.Cell]; {
+		case short <= 0:
+		case k.oversize && q.exceeds(c):
+			hopeless = true
+		default:
+			message = message.mention(int64(c.Cell), short)
+			hopeless = hopeless || !k.evicts || !q.mayFindVictims(c, short, priority)
 		}
-		if !hopeless {
-			return false
+		if left--; left == 0 { // the end of an option
+			if !hopeless {
+				return false
+			}
+			hopeless, left = false, k.perOption
 		}
 	}
-	k.failure = failure{q.tree.root.Version, math.MinInt32, priority, message}
+	k.failure = failure{q.freeAt, math.MinInt32, priority, message}
 	return true
 }
+
+// exceeds reports whether c is more than q could ever use.
+func (q *queue) exceeds(c ledger.Claim) bool { return c.Amount > q.node.Cells[c.Cell].Most }
 
 // mayEverPreempt reports false only if gradeCell never searches for victims for c.
 func (q *queue) mayEverPreempt(c ledger.Claim) bool {

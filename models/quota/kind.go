@@ -20,13 +20,18 @@ type kind struct {
 	// kind has a single demand, no defect and an open queue.
 	claims    []ledger.Claim
 	perOption int
-	// evicts is false if Kueue seeks victims for none of these claims.
-	evicts  bool
-	failure failure
+	// evicts is false if Kueue seeks victims for none of these claims; oversize is
+	// true if one of them exceeds the queue.
+	evicts, oversize bool
+	failure          failure
 
 	// While it has waiters, they share clock and the kind is queue.waiting[place].
 	waiters, place int
 	clock          sim.Clock
+
+	// classes is by priority; recent spares most workloads a lookup there.
+	classes map[int32]*class
+	recent  [7]*class
 
 	demands []demand
 	// gpus is the most that one of them asks for.
@@ -50,19 +55,17 @@ type option struct {
 	claims   []ledger.Claim
 }
 
-type classKey struct {
-	shape    *sim.Shape
-	priority int64 // wide enough to leave no padding, which would slow the map
-}
-
 func (g *Gate) classOf(q *queue, shape *sim.Shape, priority int32) *class {
-	key := classKey{shape, int64(priority)}
-	c := q.classes[key]
-	if c == nil {
-		c = &class{kind: g.kindOf(q, shape)}
-		q.classes[key] = c
+	k := g.kindOf(q, shape)
+	recent := &k.recent[uint32(priority)%uint32(len(k.recent))]
+	if c := *recent; c != nil && c.priority == priority {
+		return c
 	}
-	return c
+	if *recent = k.classes[priority]; *recent == nil {
+		*recent = &class{kind: k, priority: priority}
+		k.classes[priority] = *recent
+	}
+	return *recent
 }
 
 func (g *Gate) kindOf(q *queue, shape *sim.Shape) *kind {
@@ -70,7 +73,7 @@ func (g *Gate) kindOf(q *queue, shape *sim.Shape) *kind {
 	if k != nil {
 		return k
 	}
-	k = &kind{queue: q}
+	k = &kind{queue: q, classes: map[int32]*class{}}
 	q.kinds[shape] = k
 	for i, set := range shape.Sets() {
 		requests := g.requests(&set)
@@ -99,6 +102,7 @@ func (k *kind) joinClaims() {
 		options[i].claims = k.claims[i*k.perOption:]
 	}
 	k.evicts = slices.ContainsFunc(k.claims, k.queue.mayEverPreempt)
+	k.oversize = slices.ContainsFunc(k.claims, k.queue.exceeds)
 }
 
 // requests returns what a whole pod set needs quota for.

@@ -137,7 +137,7 @@ func (g *Gate) withdraw(w *workload) {
 	if w.class != nil {
 		w.stopWaiting()
 		w.queue.blocked = false
-		g.reattribute(w.queue, false)
+		g.reattribute(w.queue)
 		g.disturb(w.queue.tree)
 		g.trigger(w.queue.tree)
 	}
@@ -189,9 +189,7 @@ func (g *Gate) free(w *workload) {
 	}
 	t := w.queue.tree
 	w.queue.releases++
-	for _, q := range t.queues {
-		g.reattribute(q, true)
-	}
+	g.attributeFreed(t)
 	g.recycle(w)
 	g.disturb(t)
 	g.trigger(t)

@@ -121,6 +121,9 @@ type tier struct {
 	amount   int64
 }
 
+// Up to fewTiers stay when they are empty, since they will soon be used again.
+const fewTiers = 4
+
 // count adds h to the sums of its queue (1), or takes it out of them (-1).
 func (h *Holding) count(sign int64) {
 	n := h.Queue
@@ -132,7 +135,7 @@ func (h *Holding) count(sign int64) {
 		}
 		if i == len(tiers) || tiers[i].priority != h.Priority {
 			n.tiers[c.Cell] = slices.Insert(tiers, i, tier{h.Priority, c.Amount})
-		} else if tiers[i].amount += sign * c.Amount; tiers[i].amount == 0 {
+		} else if tiers[i].amount += sign * c.Amount; tiers[i].amount == 0 && len(tiers) > fewTiers {
 			n.tiers[c.Cell] = slices.Delete(tiers, i, i+1)
 		}
 	}

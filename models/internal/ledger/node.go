@@ -16,6 +16,8 @@ type Cell struct {
 	// Total is the node's own quota plus what its children lend it. Kept is the
 	// part that it never lends on. Most is the most that it could ever use.
 	Total, Kept, Most int64
+	// keptBelow is the most that the nodes on any one path down from this one keep.
+	keptBelow int64
 
 	Nominal, BorrowingLimit, LendingLimit int64
 }
@@ -77,7 +79,9 @@ func (n *Node) sumUp() {
 		child.sumUp()
 		n.height = max(n.height, child.height+1)
 		for i := range n.Cells {
-			n.Cells[i].Total += child.Cells[i].Total - child.Cells[i].Kept
+			c, below := &n.Cells[i], &child.Cells[i]
+			c.Total += below.Total - below.Kept
+			c.keptBelow = max(c.keptBelow, below.Kept+below.keptBelow)
 		}
 	}
 	for i := range n.Cells {
@@ -123,6 +127,28 @@ func (n *Node) Free(cell int) int64 {
 	}
 	c := &n.Cells[cell]
 	return min(bound, spare+c.Total-c.Used)
+}
+
+// Room sets room[cell] to what is Free, but not below 0, for each of the cells.
+func (n *Node) Room(cells []int, room []int64) {
+	if n.Parent == nil || n.Parent.Parent != nil {
+		for _, cell := range cells {
+			room[cell] = max(0, n.Free(cell))
+		}
+		return
+	}
+	// Most queues are directly under their root, and this is Free for them.
+	owns, roots := n.Cells, n.Parent.Cells
+	for _, cell := range cells {
+		own, root := &owns[cell], &roots[cell]
+		room[cell] = max(0, min(own.Total-own.Used+own.BorrowingLimit, own.spare()+root.Total-root.Used))
+	}
+}
+
+// MostFree returns a bound on what is Free for any node under the root n.
+func (n *Node) MostFree(cell int) int64 {
+	c := &n.Cells[cell]
+	return c.Total - c.Used + c.keptBelow
 }
 
 // Over reports whether n is borrowing in a cell.
