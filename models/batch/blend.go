@@ -31,7 +31,8 @@ type rowKey struct {
 }
 
 // rowOf returns the lane in which a job of lane l is to wait. Whichever it is,
-// each job is tried in its turn; but a blend shares one cause of waiting.
+// each job is tried in its turn; but a blend shares one cause of waiting, and may
+// pass over a job for which a preemption later in the same pass makes room.
 func (g *Gate) rowOf(l *lane) *lane {
 	if l.plain == nil {
 		l.plain = g.rowIn(l, l.class)

@@ -91,7 +91,7 @@ func randomRun(seed uint64, check func(*Gate)) sim.Config {
 			jobs[i].Details = &sim.Details{Cancel: sim.At(jobs[i].Submit + minutes(float64(r.IntN(20))))}
 		case 1:
 			jobs[i].Shape = &sim.Shape{PodSet: spec{cpu: 2}.podSet(), Others: []sim.PodSet{jobs[i].Shape.PodSet}}
-		case 2:
+		case 2, 3, 4:
 			jobs[i].Fails = 1
 		}
 	}

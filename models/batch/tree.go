@@ -3,6 +3,7 @@ package batch
 import "github.com/gpuqsim/gpuqsim/sim"
 
 // An item is a job's place in a tree. Items are ordered by key, tie and index.
+// Two may be equal: under Slurm a retry can start before its last attempt is released.
 type item struct {
 	key, tie int64
 	index    int
@@ -54,7 +55,7 @@ func (t *tree) insert(x *item) {
 	case t.root == nil:
 		t.root, t.first, t.last = x, x, x
 		return
-	case t.last.before(x):
+	case !x.before(t.last):
 		x.parent, t.last.right, t.last = t.last, x, x
 	default:
 		link := &t.root

@@ -96,6 +96,19 @@ func TestAgreesWithANaiveScheduler(t *testing.T) {
 	}
 }
 
+func TestTreeKeepsEqualItemsInOrderOfArrival(t *testing.T) {
+	var set tree
+	first, second := &item{}, &item{}
+	set.insert(first)
+	set.insert(second)
+	if set.first != first || set.last != second {
+		t.Fatal("the ends of the tree are wrong")
+	}
+	if set.remove(first); set.first != second || set.last != second {
+		t.Error("the ends of the tree are wrong after a removal")
+	}
+}
+
 func TestTreeAgreesWithASortedSlice(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	var set tree

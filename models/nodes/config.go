@@ -10,7 +10,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// MaxNodes bounds the nodes of one pool.
+// MaxNodes bounds the nodes of one pool, and those that all pools start with.
 const MaxNodes = 1_000_000
 
 // UnknownType is the GPU type of a pool that takes the jobs whose type no pool has.
@@ -22,7 +22,7 @@ const maxCards = 1_000_000
 // Config describes a pool of equal nodes.
 type Config struct {
 	Name string `key:",name"`
-	// Count is 1 when absent. A pool that a scaler runs starts empty.
+	// Count is 1 when absent. A pool that a scaler runs starts with so many, or with none.
 	Count *int `key:"count" max:"1000000"`
 	// Resources is what each node has. What is not listed is not limited, except
 	// that a pool which lists no GPUs has none if another pool lists some.

@@ -39,14 +39,15 @@ type Cluster struct {
 	freeGPUs, gpus int64
 	switches       uint64
 
-	zones    []*zone
-	demands  map[string]*Demand
+	zones   []*zone
+	demands map[string]*Demand
+	// runs and trial are scratch space; anywhere is never changed.
 	runs     []run
 	trial    []Claim
 	anywhere Filter
 }
 
-// A Pool is the nodes of one [Config].
+// A Pool is the nodes of one [nodes.Config].
 type Pool struct {
 	// Config holds the settings now in force.
 	Config *nodes.Config

@@ -1,8 +1,6 @@
 package fleet
 
-import (
-	"github.com/gpuqsim/gpuqsim/sim"
-)
+import "github.com/gpuqsim/gpuqsim/sim"
 
 // A Scaler adds and removes the nodes of some pools. It shares the scheduler's port,
 // and asks it for a pass whenever it has opened a node or wants to act.
