@@ -91,10 +91,14 @@ func shift(job *sim.Job, zero, floor sim.Time) {
 	if d.Eligible != 0 && d.Eligible != units.Never {
 		d.Eligible -= zero
 	}
-	h := &d.Recorded
-	for _, s := range [...]*sim.Stamp{&d.Cancel, &h.Created, &h.Admitted, &h.ContainerStarted, &h.FirstStart, &h.Start, &h.End} {
+	for _, s := range stampsOf(d) {
 		if s.Known {
 			s.At = max(s.At-zero, floor)
 		}
 	}
+}
+
+func stampsOf(d *sim.Details) [7]*sim.Stamp {
+	h := &d.Recorded
+	return [...]*sim.Stamp{&d.Cancel, &h.Created, &h.Admitted, &h.ContainerStarted, &h.FirstStart, &h.Start, &h.End}
 }

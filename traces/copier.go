@@ -47,8 +47,7 @@ func (c *copier) add(original *sim.Job, submit sim.Time) {
 }
 
 func moveDetails(d *sim.Details, by sim.Time) {
-	r := &d.Recorded
-	for _, s := range []*sim.Stamp{&d.Cancel, &r.Created, &r.Admitted, &r.ContainerStarted, &r.FirstStart, &r.Start, &r.End} {
+	for _, s := range stampsOf(d) {
 		if s.Known {
 			s.At = max(0, s.At+by)
 		}

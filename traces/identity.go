@@ -151,7 +151,7 @@ func (r *reader) removeDropped() {
 // checkDependencies refuses unknown ids and cycles.
 func (r *reader) checkDependencies() error {
 	hasAfter := func(j sim.Job) bool { return j.Details != nil && len(j.Details.After) > 0 }
-	if !(r.anyDetails && slices.ContainsFunc(r.Jobs, hasAfter) || slices.ContainsFunc(r.Unfinished, hasAfter)) {
+	if anyAfter := r.anyDetails && slices.ContainsFunc(r.Jobs, hasAfter) || slices.ContainsFunc(r.Unfinished, hasAfter); !anyAfter {
 		return nil
 	}
 	index, total := r.newIndex(), len(r.Jobs)+len(r.Unfinished)

@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"io"
 	"strings"
 
+	"github.com/gpuqsim/gpuqsim/traces/internal/fault"
 	"github.com/gpuqsim/gpuqsim/traces/internal/stream"
 )
 
@@ -34,7 +36,7 @@ func (r *reader) readObjects(f *input, s *Source, split splitFunc) error {
 		default:
 			err = records.read(r, f, it)
 		}
-		if _, located := errors.AsType[*stream.Error](err); err != nil && !located {
+		if _, located := errors.AsType[*fault.Error](err); err != nil && !located {
 			return f.errorf(it.Line, "%w", err)
 		}
 		return err
@@ -176,3 +178,6 @@ func recordCell(value []byte) []byte {
 	}
 	return value
 }
+
+// A splitFunc calls each for every object in a JSON or YAML text.
+type splitFunc func(text io.Reader, each func(*stream.Item) error) error

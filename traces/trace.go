@@ -1,9 +1,14 @@
 package traces
 
 import (
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+	"github.com/gpuqsim/gpuqsim/traces/internal/cell"
 )
 
 // A Trace is what a set of files held.
@@ -51,4 +56,26 @@ type Lock struct {
 // A Hint is a scenario setting, as for --set: "lock.level", "workflow".
 type Hint struct {
 	Path, Value string
+}
+
+// ParseTime reads an instant of the trace: a date such as "2026-03-02" or
+// "2026-03-02T14:00:00Z", or the time since second 0, such as "36h". A date
+// without a zone is in the zone of Origin.
+func (t *Trace) ParseTime(text string) (sim.Time, error) {
+	parser := cell.Parser{Zone: t.Origin.Location(), Decimal: '.'}
+	at, dated, err := parser.Instant([]byte(strings.TrimSpace(text)), units.Second)
+	switch {
+	case err != nil || strings.TrimSpace(text) == "":
+		return 0, fmt.Errorf("%q is neither a date such as 2026-03-02T14:00:00Z nor a time since second 0 such as 36h", text)
+	case !dated:
+		return at, nil
+	case t.Origin.IsZero():
+		return 0, fmt.Errorf("%q is a date, but the trace has none; write the time since second 0, as in 36h, or set origin", text)
+	}
+	return at - sim.Time(t.Origin.UnixMicro()), nil
+}
+
+// TakesSemaphore reports whether the jobs' main lock has its limit in a ConfigMap.
+func (t *Trace) TakesSemaphore() bool {
+	return slices.ContainsFunc(t.Locks, func(l Lock) bool { return l.Main && l.ConfigMap != "" })
 }

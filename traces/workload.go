@@ -2,13 +2,10 @@ package traces
 
 import (
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
-	"github.com/gpuqsim/gpuqsim/traces/internal/cell"
 )
 
 // A Workload says how the jobs of a run come from a trace and from generators.
@@ -156,21 +153,4 @@ func idsOf(jobs []sim.Job) map[string]bool {
 		ids[jobs[i].ID] = true
 	}
 	return ids
-}
-
-// ParseTime reads an instant of the trace: a date such as "2026-03-02" or
-// "2026-03-02T14:00:00Z", or the time since second 0, such as "36h". A date
-// without a zone is in the zone of Origin.
-func (t *Trace) ParseTime(text string) (sim.Time, error) {
-	parser := cell.Parser{Zone: t.Origin.Location(), Decimal: '.'}
-	at, dated, err := parser.Instant([]byte(strings.TrimSpace(text)), units.Second)
-	switch {
-	case err != nil || strings.TrimSpace(text) == "":
-		return 0, fmt.Errorf("%q is neither a date such as 2026-03-02T14:00:00Z nor a time since second 0 such as 36h", text)
-	case !dated:
-		return at, nil
-	case t.Origin.IsZero():
-		return 0, fmt.Errorf("%q is a date, but the trace has none; write the time since second 0, as in 36h, or set origin", text)
-	}
-	return at - sim.Time(t.Origin.UnixMicro()), nil
 }

@@ -117,7 +117,7 @@ func prepare(in *scenario.Inputs, opts Options) (*plan, []string, error) {
 		return nil, nil, fmt.Errorf("until (%s) is not after the snapshot (%s); raise it or leave it out", s.Until, q.now)
 	}
 	order, notes := orderOfExport(s, q, opts.Settings)
-	if slots := len(q.running); slots > 1 && takesSemaphore(s) && !s.Configured("lock.limit") {
+	if slots := len(q.running); slots > 1 && s.Trace().TakesSemaphore() && !s.Configured("lock.limit") {
 		order = append(order, scenario.Setting{Path: "lock.limit", Value: strconv.Itoa(slots)})
 		notes = append(notes, fmt.Sprintf("Inferred lock.limit=%d: no configuration gives the semaphore's limit, and so many jobs are running.", slots))
 	}
@@ -126,10 +126,6 @@ func prepare(in *scenario.Inputs, opts Options) (*plan, []string, error) {
 	}
 	p, err := newPlan(s.WithJobs(&traces.Trace{Origin: q.origin}, s.Workload()), q, additions)
 	return p, notes, err
-}
-
-func takesSemaphore(s *scenario.Scenario) bool {
-	return slices.ContainsFunc(s.Trace().Locks, func(l traces.Lock) bool { return l.Main && l.ConfigMap != "" })
 }
 
 // orderOfExport prefers Slurm's own priorities to the model's, since they hold

@@ -8,7 +8,6 @@ import (
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
-	"github.com/gpuqsim/gpuqsim/traces"
 )
 
 // inferCluster takes from the recorded jobs what no configuration gives.
@@ -18,8 +17,7 @@ func inferCluster(s *scenario.Scenario) (settings []scenario.Setting, notes []st
 		notes = append(notes, fmt.Sprintf("Inferred %s=%s: %s", path, value, why))
 	}
 	jobs := slices.Concat(s.Trace().Jobs, stillRunning(s))
-	isMainSemaphore := func(l traces.Lock) bool { return l.Main && l.ConfigMap != "" }
-	if slices.ContainsFunc(s.Trace().Locks, isMainSemaphore) && !s.Configured("lock.limit") {
+	if s.Trace().TakesSemaphore() && !s.Configured("lock.limit") {
 		slots := peakUse(jobs, func(*sim.Job) int64 { return 1 })
 		infer("lock.limit", strconv.FormatInt(max(slots, 1), 10), "no configuration gives the semaphore's limit, so it is the recorded peak of running jobs.")
 	}

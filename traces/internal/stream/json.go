@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/gpuqsim/gpuqsim/traces/internal/fault"
 )
 
 // The limits of one object, and of the lists around it.
@@ -16,14 +18,6 @@ const (
 	MaxDepth     = 200
 	maxLists     = 8
 )
-
-// An Error is a fault at one line of the input.
-type Error struct {
-	Line    int
-	Message string
-}
-
-func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
 
 // An Item is one object. It is good until the callback that got it returns.
 type Item struct {
@@ -85,13 +79,13 @@ func (it *Item) Decode(v any) error {
 		return it.Line + bytes.Count(it.JSON[:min(int(offset), len(it.JSON))], []byte("\n"))
 	}
 	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return &Error{lineAt(e.Offset), "this is not valid JSON: " + e.Error() + "; export it again"}
+		return fault.At(lineAt(e.Offset), "this is not valid JSON: "+e.Error()+"; export it again")
 	}
 	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return &Error{lineAt(e.Offset), fmt.Sprintf("%s cannot be a JSON %s; export it again", e.Field, e.Value)}
+		return fault.At(lineAt(e.Offset), fmt.Sprintf("%s cannot be a JSON %s; export it again", e.Field, e.Value))
 	}
 	if err != nil {
-		return &Error{it.Line, err.Error()}
+		return fault.At(it.Line, err.Error())
 	}
 	return nil
 }
@@ -162,16 +156,16 @@ func (s *splitter) fault(want string) error {
 	case s.err != nil:
 		return s.err
 	case s.at == len(s.buf):
-		return &Error{s.line, "the JSON is cut short; export it again"}
+		return fault.At(s.line, "the JSON is cut short; export it again")
 	}
-	return &Error{s.line, fmt.Sprintf("this is not valid JSON: found %q where %s belongs; export it again", s.buf[s.at], want)}
+	return fault.At(s.line, fmt.Sprintf("this is not valid JSON: found %q where %s belongs; export it again", s.buf[s.at], want))
 }
 
 func (s *splitter) value(list *Item, depth int) error {
 	c, _ := s.peek(nil)
 	switch {
 	case depth >= maxLists:
-		return &Error{s.line, fmt.Sprintf("lists are nested more than %d deep; give a plain list of objects", maxLists)}
+		return fault.At(s.line, fmt.Sprintf("lists are nested more than %d deep; give a plain list of objects", maxLists))
 	case c == '{':
 		return s.object(list, depth)
 	case c != '[':
@@ -320,7 +314,7 @@ func (s *splitter) copyString(it *Item) error {
 			rest = rest[:quote+1]
 		}
 		if bytes.IndexByte(rest, '\n') >= 0 {
-			return &Error{s.line, "this is not valid JSON: a string is not closed; export it again"}
+			return fault.At(s.line, "this is not valid JSON: a string is not closed; export it again")
 		}
 		if it.JSON, s.at = append(it.JSON, rest...), s.at+len(rest); len(it.JSON) > MaxItemBytes {
 			return tooLarge(it.Line)
@@ -336,9 +330,9 @@ func (s *splitter) copyString(it *Item) error {
 }
 
 func tooLarge(line int) error {
-	return &Error{line, fmt.Sprintf(`this object is larger than %d MiB; give a list of jobs, bare or under "items" or "jobs"`, MaxItemBytes>>20)}
+	return fault.At(line, fmt.Sprintf(`this object is larger than %d MiB; give a list of jobs, bare or under "items" or "jobs"`, MaxItemBytes>>20))
 }
 
 func tooDeep(line int) error {
-	return &Error{line, fmt.Sprintf("values are nested more than %d deep; export the file again", MaxDepth)}
+	return fault.At(line, fmt.Sprintf("values are nested more than %d deep; export the file again", MaxDepth))
 }

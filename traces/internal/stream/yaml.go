@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/gpuqsim/gpuqsim/traces/internal/fault"
 )
 
 // MaxYAMLBytes bounds a YAML file, which is parsed a whole document at a time.
@@ -29,7 +31,7 @@ func YAML(r io.Reader, each func(*Item) error) error {
 		return err
 	}
 	if len(text) > MaxYAMLBytes {
-		return &Error{1, fmt.Sprintf("YAML is limited to %d MiB; export with -o json, which streams", MaxYAMLBytes>>20)}
+		return fault.At(1, fmt.Sprintf("YAML is limited to %d MiB; export with -o json, which streams", MaxYAMLBytes>>20))
 	}
 	c := converter{budget: 4*len(text) + maxAliasBytes, each: each}
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
@@ -42,7 +44,7 @@ func YAML(r io.Reader, each func(*Item) error) error {
 				line, _ = strconv.Atoi(parts[1])
 				message = parts[2]
 			}
-			return &Error{line, "this is not valid YAML: " + message + "; check the indentation, and quote values that hold ':'"}
+			return fault.At(line, "this is not valid YAML: "+message+"; check the indentation, and quote values that hold ':'")
 		}
 		if err := c.objects(&document, nil); err != nil {
 			return err
@@ -69,7 +71,7 @@ func (c *converter) objects(node *yaml.Node, list *Item) error {
 	case node.Tag == "!!null":
 		return nil
 	case node.Kind == yaml.ScalarNode:
-		return &Error{node.Line, "this is plain text where an object belongs; remove it, or start the line with #"}
+		return fault.At(node.Line, "this is plain text where an object belongs; remove it, or start the line with #")
 	}
 	for i := 0; i+1 < len(node.Content); i += 2 {
 		if items := node.Content[i+1]; node.Content[i].Value == "items" && items.Kind == yaml.SequenceNode {
@@ -99,7 +101,7 @@ func (c *converter) value(node *yaml.Node, depth int) error {
 		return tooDeep(node.Line)
 	}
 	if c.budget--; len(c.out) > c.budget {
-		return &Error{node.Line, fmt.Sprintf("aliases expand this file by more than %d MiB; write the values out", maxAliasBytes>>20)}
+		return fault.At(node.Line, fmt.Sprintf("aliases expand this file by more than %d MiB; write the values out", maxAliasBytes>>20))
 	}
 	switch node.Kind {
 	case yaml.AliasNode:
@@ -137,9 +139,9 @@ func (c *converter) members(node *yaml.Node, seen map[string]*yaml.Node, depth i
 		case key.Tag == "!!merge":
 			merged = append(merged, value)
 		case key.Kind != yaml.ScalarNode:
-			return &Error{key.Line, "a key is not plain text; render the template first (helm template, kustomize build)"}
+			return fault.At(key.Line, "a key is not plain text; render the template first (helm template, kustomize build)")
 		case from == node:
-			return &Error{key.Line, fmt.Sprintf("%q is given twice; remove one, or put --- between two objects", key.Value)}
+			return fault.At(key.Line, fmt.Sprintf("%q is given twice; remove one, or put --- between two objects", key.Value))
 		case from == nil:
 			if len(seen) > 0 {
 				c.out = append(c.out, ',')
@@ -161,7 +163,7 @@ func (c *converter) members(node *yaml.Node, seen map[string]*yaml.Node, depth i
 
 func (c *converter) merge(node *yaml.Node, seen map[string]*yaml.Node, depth int) error {
 	if c.budget--; depth > MaxDepth || c.budget < 0 {
-		return &Error{node.Line, "merge keys (<<) refer to each other too often; write the values out"}
+		return fault.At(node.Line, "merge keys (<<) refer to each other too often; write the values out")
 	}
 	switch node.Kind {
 	case yaml.AliasNode:

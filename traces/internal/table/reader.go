@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/gpuqsim/gpuqsim/traces/internal/fault"
 )
 
 // The limits of one row.
@@ -15,14 +17,6 @@ const (
 	MaxRowBytes = 4 << 20
 	MaxColumns  = 10_000
 )
-
-// An Error is a fault at one line of the input.
-type Error struct {
-	Line    int
-	Message string
-}
-
-func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
 
 // A Layout says how a table is written.
 type Layout struct {
@@ -72,6 +66,7 @@ func (t *Reader) Err() error { return t.err }
 // Next moves to the next row, and reports whether there is one.
 func (t *Reader) Next() bool {
 	for t.err == nil {
+		t.skipEmptyLines()
 		line, ok := t.nextLine()
 		if !ok {
 			return false
@@ -82,19 +77,26 @@ func (t *Reader) Next() bool {
 		t.Line, t.raw = t.lines, line
 		for !t.split() {
 			if !t.join([]byte(`"`)) && t.err == nil {
-				t.err = &Error{t.Line, `a quote is never closed; close it, or write a quote inside a cell as ""`}
+				t.err = fault.At(t.Line, `a quote is never closed; close it, or write a quote inside a cell as ""`)
 			}
 			if t.err != nil {
 				return false
 			}
 		}
 		if len(t.Cells) > MaxColumns {
-			t.err = &Error{t.Line, fmt.Sprintf("the row has more than %d cells; check its line ends", MaxColumns)}
+			t.err = fault.At(t.Line, fmt.Sprintf("the row has more than %d cells; check its line ends", MaxColumns))
 		} else if !t.blank() {
 			return true
 		}
 	}
 	return false
+}
+
+// skipEmptyLines makes short work of a file that is padded with millions of them.
+func (t *Reader) skipEmptyLines() {
+	for ; !t.afterCR && t.at < len(t.buf) && t.buf[t.at] == '\n'; t.at++ {
+		t.lines++
+	}
 }
 
 // Ahead returns some of the text after the present row, for a caller that can read
@@ -133,7 +135,7 @@ func (t *Reader) join(mark []byte) bool {
 			return false
 		}
 		if len(t.joined)+len(line) > MaxRowBytes || t.lines-t.Line > 10_000 {
-			t.err = &Error{t.Line, "the row never ends; look for a quote that is not closed, or a missing cell"}
+			t.err = fault.At(t.Line, "the row never ends; look for a quote that is not closed, or a missing cell")
 			return false
 		}
 		t.joined = append(append(t.joined, '\n'), line...)
@@ -204,7 +206,7 @@ func (t *Reader) fill() bool {
 	}
 	rest := t.buf[t.at:]
 	if len(rest) >= MaxRowBytes {
-		t.r, t.err = nil, &Error{t.lines + 1, fmt.Sprintf("the line is longer than %d MiB; check that this is a table", MaxRowBytes>>20)}
+		t.r, t.err = nil, fault.At(t.lines+1, fmt.Sprintf("the line is longer than %d MiB; check that this is a table", MaxRowBytes>>20))
 		return false
 	}
 	if len(rest) == cap(t.buf) {
