@@ -10,6 +10,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/experiments/compare"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
+	"github.com/gpuqsim/gpuqsim/sim"
 )
 
 // goalFlag is a repeatable flag of comparisons, such as --expect.
@@ -38,6 +39,19 @@ func (g *goalFlag) Set(list string) error {
 // with returns the scenario's own expectations, followed by the flag's.
 func (g *goalFlag) with(s *scenario.Scenario) []metrics.Goal {
 	return slices.Concat(s.Expect, []metrics.Goal(*g))
+}
+
+// doubtsAbout warns where a bound on waiting holds while jobs will never start:
+// such a run ends early, and their waits count only up to then.
+func doubtsAbout(verdicts []metrics.Verdict, s *metrics.Summary) []string {
+	onWaiting := func(v metrics.Verdict) bool {
+		return v.Met && (v.Goal.Metric.Name == "starved" || strings.HasPrefix(v.Goal.Metric.Name, "wait."))
+	}
+	at := slices.IndexFunc(verdicts, onWaiting)
+	if at < 0 || s.Jobs.Pending == 0 || s.Stop != sim.StopStuck.String() {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s holds, but some jobs can never start and their waits count only until the run ended; expect a drain time as well", verdicts[at].Goal)}
 }
 
 // missesOf describes the verdicts that were not met.

@@ -61,6 +61,9 @@ func (m Metric) IsTime() bool { return m.Name == "drain" || strings.HasPrefix(m.
 func (m Metric) Value(s *Summary) (float64, error) {
 	g := &Group{Drain: s.Drain, Wait: s.Wait, Starved: s.Starved, Preemptions: s.Preemptions}
 	if groups := s.Groups(m.Dimension); m.Dimension != "" {
+		if len(groups) == 0 {
+			return 0, fmt.Errorf("%s: the run has no figures by %s, since no job names one or there are more than %d; leave out the brackets", m, m.Dimension, maxGroups)
+		}
 		if g = groups[m.Group]; g == nil {
 			return 0, fmt.Errorf("%s: no job has %s %q; the run has [%s]", m, m.Dimension, m.Group, strings.Join(Labels(groups), ", "))
 		}
