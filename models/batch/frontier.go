@@ -1,6 +1,10 @@
 package batch
 
-import "github.com/gpuqsim/gpuqsim/sim"
+import (
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/sim"
+)
 
 // A frontier remembers where the jobs of one class found room in a plan. While a
 // plan only fills up, no job finds room earlier than a shorter one did, so its
@@ -28,11 +32,6 @@ func (f *frontier) earliest(plan uint64, length sim.Time) (start sim.Time) {
 
 // note records that a job found its first room at start, later than earliest said.
 func (f *frontier) note(length, start sim.Time) {
-	kept := f.marks[:0]
-	for _, m := range f.marks {
-		if m.length < length || m.start > start {
-			kept = append(kept, m)
-		}
-	}
-	f.marks = append(kept, mark{length, start})
+	f.marks = slices.DeleteFunc(f.marks, func(m mark) bool { return m.length >= length && m.start <= start })
+	f.marks = append(f.marks, mark{length, start})
 }
