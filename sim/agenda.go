@@ -1,6 +1,10 @@
 package sim
 
-import "github.com/gpuqsim/gpuqsim/sim/units"
+import (
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
 
 // A rank orders the events of one instant. Arrivals need no events: they come
 // between rankChange and rankCancel.
@@ -17,29 +21,23 @@ const (
 // leaf, and each node repeats the earlier of its two children. Unlike in a heap,
 // the path of a change is known beforehand, so the processor never has to guess it.
 type agenda struct {
-	// tree[1] is the root, and the second half holds the leaves.
-	tree []entrant
-	// timers and orders run beside the leaves. An order is a rank plus a sequence number.
-	timers   []*Timer
-	orders   []uint64
-	vacant   []int
-	sequence uint64
-
+	// next is the time of the earliest timer, or [units.Never].
+	next Time
 	// front, if not nil, is due before all of the tree. A controller's next step
 	// usually is, and so never enters it.
-	front      *Timer
-	frontOrder uint64
-	// next is the time of the earliest timer, and [units.Never] or more if none is set.
-	next Time
+	front *Timer
+
+	// tree[1] is the root, and the second half holds the leaves. A node is a time whose
+	// lowest bits, those of leafMask, are replaced by the number of its leaf.
+	tree     []Time
+	leafMask Time
+	// timers runs beside the leaves. Those listed in vacant hold noTimer.
+	timers   []*Timer
+	vacant   []int
+	sequence uint64
 }
 
-type entrant struct {
-	at   Time
-	leaf int
-}
-
-// vacancy is the time of a leaf with no timer. No two are equal, since ties are slow.
-func vacancy(leaf int) Time { return units.Never + Time(leaf) }
+var noTimer = &Timer{at: units.Never}
 
 func newAgenda() agenda {
 	a := agenda{next: units.Never}
@@ -47,12 +45,12 @@ func newAgenda() agenda {
 	return a
 }
 
-// nextRank returns the rank of the earliest timer.
-func (a *agenda) nextRank() rank {
+// earliest returns the timer that is due at next.
+func (a *agenda) earliest() *Timer {
 	if a.front != nil {
-		return rankGate
+		return a.front
 	}
-	return rank(a.orders[a.tree[1].leaf]) & rankGate
+	return a.timers[a.tree[1]&a.leafMask]
 }
 
 func (a *agenda) set(t *Timer, at Time, r rank) {
@@ -60,83 +58,88 @@ func (a *agenda) set(t *Timer, at Time, r rank) {
 		return
 	}
 	if a.front != nil && at <= a.next {
-		a.plant(a.front, a.frontOrder)
+		a.plant(a.front)
 		a.front = nil
 	}
 	a.sequence++
-	t.agenda, t.at = a, at
-	if order := uint64(r) | a.sequence; r == rankGate && at < a.next {
-		a.front, a.frontOrder = t, order
+	t.agenda, t.at, t.order = a, at, uint64(r)|a.sequence
+	if r == rankGate && at < a.next {
+		a.front = t
 	} else {
-		a.plant(t, order)
+		a.plant(t)
 	}
 	a.next = min(a.next, at)
 }
 
 // plant gives t a leaf.
-func (a *agenda) plant(t *Timer, order uint64) {
+func (a *agenda) plant(t *Timer) {
 	if len(a.vacant) == 0 {
 		a.grow()
 	}
 	last := len(a.vacant) - 1
 	t.leaf, a.vacant = a.vacant[last], a.vacant[:last]
-	a.timers[t.leaf], a.orders[t.leaf] = t, order
-	a.replay(entrant{t.at, t.leaf})
+	a.timers[t.leaf] = t
+	a.replay(t.leaf, t.at)
 }
 
 func (a *agenda) remove(t *Timer) {
 	if t.agenda = nil; t == a.front {
 		a.front = nil
 	} else {
-		a.vacant = append(a.vacant, t.leaf)
-		a.replay(entrant{vacancy(t.leaf), t.leaf})
+		a.vacate(t.leaf)
 	}
-	if a.front == nil {
-		a.next = a.tree[1].at
-	}
+	a.next = a.earliest().at
+}
+
+// vacate gives the leaf a time past all others and unlike any, since ties are slow.
+func (a *agenda) vacate(leaf int) {
+	a.timers[leaf], a.vacant = noTimer, append(a.vacant, leaf)
+	a.replay(leaf, units.Never+Time(leaf*len(a.timers)))
 }
 
 // fire runs the earliest timer.
 func (a *agenda) fire() {
-	t := a.front
-	if t == nil {
-		t = a.timers[a.tree[1].leaf]
-	}
+	t := a.earliest()
 	a.remove(t)
 	t.Fire()
 }
 
-// replay plays the matches from a changed leaf up to the root.
-func (a *agenda) replay(best entrant) {
-	tree := a.tree
-	for node := uint(len(tree)/2 + best.leaf); node > 1; node /= 2 {
+// replay changes a leaf's time, and plays the matches from there up to the root.
+func (a *agenda) replay(leaf int, at Time) {
+	tree, mask := a.tree, a.leafMask
+	best := at&^mask | Time(leaf)
+	for node := uint(len(a.timers) + leaf); node > 1; node /= 2 {
 		tree[node] = best
-		rival := tree[node^1]
-		if rival.at == best.at && a.orders[rival.leaf] < a.orders[tree[node].leaf] {
-			best.leaf = rival.leaf
-		}
-		if rival.at < best.at {
-			best = rival
+		if rival := tree[node^1]; rival^best > mask {
+			best = min(best, rival)
+		} else {
+			best = a.closeMatch(node)
 		}
 	}
 	tree[1] = best
 }
 
-// grow doubles the leaves.
-func (a *agenda) grow() {
-	old := a.tree[len(a.timers):]
-	size := max(2, 2*len(old))
-	a.timers = append(a.timers, make([]*Timer, size-len(old))...)
-	a.orders = append(a.orders, make([]uint64, size-len(old))...)
-	a.tree = make([]entrant, 2*size)
-	copy(a.tree[size:], old)
-	for leaf := size - 1; leaf >= len(old); leaf-- {
-		a.tree[size+leaf], a.vacant = entrant{vacancy(leaf), leaf}, append(a.vacant, leaf)
+// closeMatch decides between a node and its sibling, whose times differ only in the
+// bits that were replaced, if at all. It reads both anew: if replay's own value led
+// to a load, the compiler would turn its min into a branch.
+func (a *agenda) closeMatch(node uint) Time {
+	x, y := a.tree[node], a.tree[node^1]
+	if a.timers[y&a.leafMask].before(a.timers[x&a.leafMask]) {
+		return y
 	}
-	for node := size - 1; node > 0; node-- {
-		left, right := a.tree[2*node], a.tree[2*node+1]
-		if a.tree[node] = left; right.at < left.at || right.at == left.at && a.orders[right.leaf] < a.orders[left.leaf] {
-			a.tree[node] = right
-		}
+	return x
+}
+
+// grow doubles the leaves, all of which are taken.
+func (a *agenda) grow() {
+	old := a.timers
+	size := max(2, 2*len(old))
+	a.tree, a.leafMask = slices.Repeat([]Time{units.Never | Time(size-1)}, 2*size), Time(size-1)
+	a.timers = slices.Repeat([]*Timer{noTimer}, size)
+	for leaf := size - 1; leaf >= 0; leaf-- {
+		a.vacate(leaf)
+	}
+	for _, t := range old {
+		a.plant(t)
 	}
 }

@@ -29,7 +29,7 @@ func TestTheAgendaFiresTheEarliestTimer(t *testing.T) {
 		anyTimer := rapid.IntRange(0, len(timers)-1)
 		t.Repeat(map[string]func(*rapid.T){
 			"set": func(t *rapid.T) {
-				s := setting{forget(anyTimer.Draw(t, "timer")), Time(rapid.IntRange(0, 5).Draw(t, "at")), rapid.SampledFrom([]rank{rankLife, rankCancel, rankGate}).Draw(t, "rank")}
+				s := setting{forget(anyTimer.Draw(t, "timer")), Time(rapid.IntRange(0, 40).Draw(t, "at")), rapid.SampledFrom([]rank{rankLife, rankCancel, rankGate}).Draw(t, "rank")}
 				a.set(&timers[s.timer], s.at, s.rank)
 				settings = append(settings, s)
 			},
@@ -39,7 +39,7 @@ func TestTheAgendaFiresTheEarliestTimer(t *testing.T) {
 					t.Skip("no timer is set")
 				}
 				want := slices.MinFunc(settings, func(x, y setting) int { return cmp.Or(cmp.Compare(x.at, y.at), cmp.Compare(x.rank, y.rank)) })
-				got := setting{at: a.next, rank: a.nextRank()}
+				got := setting{at: a.next, rank: a.earliest().rank()}
 				a.fire()
 				if got.timer = forget(fired); got != want {
 					t.Fatalf("fired %+v, want %+v", got, want)

@@ -157,7 +157,7 @@ func (e *engine) settle() {
 		switch {
 		case steps == 0:
 			e.fail(fmt.Errorf("the gates keep acting at %s without letting time pass", e.now))
-		case due && e.agenda.nextRank() < rankCancel:
+		case due && e.agenda.earliest().rank() < rankCancel:
 			e.agenda.fire()
 		case e.nextSubmit <= e.now:
 			e.arrive()
@@ -188,7 +188,7 @@ func (e *engine) advance() bool {
 	case until > 0 && next > until:
 		e.result.Stop = StopUntil
 		e.moveTo(until)
-	case next >= units.Never:
+	case next == units.Never:
 		e.result.Stop = StopStuck
 	case until == 0 && !arriving && next > e.lastActive+Horizon && !e.jobsActive():
 		e.result.Stop = StopHorizon

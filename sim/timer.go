@@ -8,6 +8,8 @@ type Timer struct {
 	Fire func()
 
 	at Time
+	// order is its rank plus a sequence number.
+	order uint64
 	// agenda is nil unless the timer is set; then leaf is its place there.
 	agenda *agenda
 	leaf   int
@@ -27,3 +29,9 @@ func (t *Timer) When() Time {
 	}
 	return t.at
 }
+
+func (t *Timer) before(other *Timer) bool {
+	return t.at < other.at || t.at == other.at && t.order < other.order
+}
+
+func (t *Timer) rank() rank { return rank(t.order) & rankGate }
