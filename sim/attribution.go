@@ -84,10 +84,13 @@ func (e *engine) join(t *Task, c *Clock) {
 }
 
 func (e *engine) closeAccount(t *Task) {
-	a := &t.account
-	if !a.open {
-		return
+	if t.account.open {
+		e.closeOpenAccount(t)
 	}
+}
+
+func (e *engine) closeOpenAccount(t *Task) {
+	a := &t.account
 	e.waiting.jobs[a.current()] -= t.weight
 	if c := a.clock; c != nil {
 		c.settle(e.now)

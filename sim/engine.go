@@ -40,6 +40,9 @@ type engine struct {
 	now     Time
 	agenda  agenda
 	actions []action
+	// The clock may go up to lastInstant, and one instant may take maxSteps.
+	lastInstant Time
+	maxSteps    int
 	// passes has a bit for each gate that asked for a pass.
 	passes uint32
 	// jobs[:arrived] have been submitted, and live of them have not ended.
@@ -75,8 +78,7 @@ func Run(cfg Config) (*Result, error) {
 		g.Open(&Port{e: e, stage: stage})
 	}
 	e.act()
-	e.settle()
-	for e.err == nil && e.advance() {
+	for going := e.err == nil; going; going = e.err == nil && e.advance() {
 		e.settle()
 	}
 	if e.err != nil {
@@ -108,6 +110,9 @@ func newEngine(cfg Config) (*engine, error) {
 	}
 	if len(e.jobs) > 0 {
 		e.firstSubmit, e.nextSubmit = e.jobs[0].Submit, e.jobs[0].Submit
+	}
+	if e.lastInstant, e.maxSteps = maxClock, loopSteps+stepsPerJob*len(e.jobs); cfg.Until > 0 {
+		e.lastInstant = min(cfg.Until, maxClock)
 	}
 	e.meter.from = max(e.firstSubmit, cfg.Warmup)
 	for _, c := range cfg.Changes {
@@ -152,17 +157,12 @@ func (e *engine) inEvictionLoop() bool {
 
 // settle runs everything that happens at the present instant.
 func (e *engine) settle() {
-	for steps := loopSteps + stepsPerJob*len(e.jobs); e.err == nil && !e.inEvictionLoop(); steps-- {
-		due := e.agenda.next <= e.now
-		switch {
-		case steps == 0:
-			e.fail(fmt.Errorf("the gates keep acting at %s without letting time pass", e.now))
-		case due && e.agenda.earliest().rank() < rankCancel:
+	for steps := e.maxSteps; ; steps-- {
+		switch due := e.agenda.next <= e.now; {
+		case due && (e.nextSubmit > e.now || e.agenda.earliest().rank() < rankCancel):
 			e.agenda.fire()
 		case e.nextSubmit <= e.now:
 			e.arrive()
-		case due:
-			e.agenda.fire()
 		case e.passes != 0:
 			stage := bits.TrailingZeros32(e.passes)
 			e.passes &^= 1 << stage
@@ -173,13 +173,30 @@ func (e *engine) settle() {
 		if len(e.actions) > 0 {
 			e.act()
 		}
+		if steps == 0 {
+			e.fail(fmt.Errorf("the gates keep acting at %s without letting time pass", e.now))
+		}
+		if e.err != nil || e.inEvictionLoop() {
+			return
+		}
 	}
 }
 
 // advance moves the clock to the next instant, or reports false at the run's end.
 func (e *engine) advance() bool {
-	next, arriving := min(e.agenda.next, e.nextSubmit), e.arrived < len(e.jobs)
-	until := e.cfg.Until
+	next := min(e.agenda.next, e.nextSubmit)
+	// While jobs still arrive, one comparison rules out most ways of ending.
+	if (e.nextSubmit > e.lastInstant || e.futileEvictions > loopEvictions || e.quietInstants > maxQuietInstants) && e.endsBefore(next) {
+		return false
+	}
+	e.quietInstants++
+	e.moveTo(next)
+	return true
+}
+
+// endsBefore ends the run if it is not to reach the instant next, and reports that.
+func (e *engine) endsBefore(next Time) bool {
+	until, arriving := e.cfg.Until, e.arrived < len(e.jobs)
 	switch {
 	case !arriving && e.live == 0 && (len(e.jobs) > 0 || until == 0):
 		e.result.Stop = StopDrained
@@ -199,11 +216,9 @@ func (e *engine) advance() bool {
 		e.fail(fmt.Errorf("by %s, timers have fired 20 million times with no job arriving or ending; "+
 			"lengthen the shortest period or backoff, or set until", e.now.Human()))
 	default:
-		e.quietInstants++
-		e.moveTo(next)
-		return true
+		return false
 	}
-	return false
+	return true
 }
 
 // jobsActive reports whether some job will move on by its own timer.
@@ -215,7 +230,13 @@ func (e *engine) moveTo(next Time) {
 	if e.watch != nil {
 		e.watch.observe(next)
 	}
-	e.meter.integrate(e, next)
+	m := &e.meter
+	length := next - max(e.now, m.from)
+	if length > 0 && m.integrate(length, e.live) {
+		if cause, found := e.waiting.mostToBlame(); found {
+			m.idle[cause] += length
+		}
+	}
 	e.now = next
 }
 

@@ -65,8 +65,10 @@ func (e *engine) enter(t *Task) {
 		return
 	}
 	t.phase = held
-	e.hold(t, CauseCapacity)
-	e.gates[t.stage].Enter(t)
+	e.closeAccount(t)
+	if e.gates[t.stage].Enter(t); t.phase == held && !t.account.open {
+		e.hold(t, CauseCapacity)
+	}
 }
 
 // step runs when the task's own timer fires.
@@ -165,7 +167,7 @@ func (e *engine) setSpeed(t *Task, speed float64) {
 // exit ends an attempt that has done its work or reached its time limit.
 func (e *engine) exit(t *Task) {
 	t.evicted = false
-	timedOut := t.workEnd() > e.now
+	timedOut := t.Limit > 0 && t.workEnd() > e.now
 	if !timedOut && t.spentFails >= t.Fails {
 		e.finish(t, Succeeded)
 		return

@@ -43,12 +43,10 @@ func (m *meter) use(t *Task, sign int64) {
 	m.gpus += sign * t.gpus
 }
 
-func (m *meter) integrate(e *engine, next Time) {
-	length := next - max(e.now, m.from)
-	if length <= 0 {
-		return
-	}
-	m.peakWaiting = max(m.peakWaiting, e.live-int(m.running))
+// integrate lets a length of time pass, and reports whether jobs waited beside free capacity.
+func (m *meter) integrate(length Time, live int) (idle bool) {
+	waiting := live - int(m.running)
+	m.peakWaiting = max(m.peakWaiting, waiting)
 	used, taken := m.gpus, m.gpus+m.backgroundGPUs
 	if m.basis == BasisSlots {
 		used, taken = m.running*units.OneGPU, m.running*units.OneGPU
@@ -56,12 +54,7 @@ func (m *meter) integrate(e *engine, next Time) {
 	// The conversions keep each product from being fused, which rounds differently.
 	m.offered += float64(float64(m.capacity) * float64(length))
 	m.used += float64(float64(used) * float64(length))
-	if taken >= m.capacity || int64(e.live) == m.running {
-		return
-	}
-	if cause, found := e.waiting.mostToBlame(); found {
-		m.idle[cause] += length
-	}
+	return waiting > 0 && taken < m.capacity
 }
 
 func (m *meter) report(r *Result) {

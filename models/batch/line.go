@@ -17,21 +17,20 @@ type line struct {
 	port        *sim.Port
 	total, free int64
 	// waiting[head:] is the queue.
-	waiting []*sim.Task
+	waiting []waiter
 	head    int
-	placed  []*sim.Task
-	seats   sim.Table[seat]
+	// placed has the tasks that hold GPUs, each at its seat, and nil at the vacant ones.
+	placed []*sim.Task
+	seats  sim.Table[int]
+	vacant []int
 	// sizes has every size that has waited, and active those that wait now.
 	sizes  map[int64]*size
 	active []*size
 }
 
-// A seat is the line's record of one task.
-type seat struct {
-	gpus int64
-	// size is set while it waits; then at is its place in line.placed.
+type waiter struct {
+	task *sim.Task
 	size *size
-	at   int
 }
 
 // A size is the waiting jobs that need the same number of GPUs.
@@ -77,16 +76,14 @@ func (l *line) Open(p *sim.Port) {
 }
 
 func (l *line) Enter(t *sim.Task) {
-	s := l.seats.At(t)
-	s.gpus = t.GPUs()
-	switch {
-	case s.gpus <= l.free && len(l.active) == 0:
-		l.start(t, s)
-	case s.gpus > l.total:
-		l.port.NeverFits(t, fmt.Sprintf("needs %s and the cluster has %s", units.HumanAmount(units.GPU, s.gpus), gpuCount(l.total)))
+	switch gpus := t.GPUs(); {
+	case len(l.active) == 0 && gpus <= l.free:
+		l.start(t)
+	case gpus > l.total:
+		l.port.NeverFits(t, fmt.Sprintf("needs %s and the cluster has %s", units.HumanAmount(units.GPU, gpus), gpuCount(l.total)))
 		l.port.End(t, sim.Rejected)
 	default:
-		l.enqueue(t, s)
+		l.enqueue(t)
 	}
 }
 
@@ -94,52 +91,57 @@ func gpuCount(amount int64) string {
 	return units.HumanNumber(float64(units.QuantityOf(units.GPU, amount)))
 }
 
-func (l *line) start(t *sim.Task, s *seat) {
-	l.free -= s.gpus
-	s.at, l.placed = len(l.placed), append(l.placed, t)
+func (l *line) start(t *sim.Task) {
+	if len(l.vacant) == 0 {
+		l.vacant, l.placed = append(l.vacant, len(l.placed)), append(l.placed, nil)
+	}
+	seat := l.vacant[len(l.vacant)-1]
+	l.vacant = l.vacant[:len(l.vacant)-1]
+	l.placed[seat], *l.seats.At(t) = t, seat
+	l.free -= t.GPUs()
 	l.port.Grant(t)
 }
 
-func (l *line) enqueue(t *sim.Task, s *seat) {
-	if s.size = l.sizes[s.gpus]; s.size == nil {
-		s.size = &size{gpus: s.gpus}
-		l.sizes[s.gpus] = s.size
+func (l *line) enqueue(t *sim.Task) {
+	z := l.sizes[t.GPUs()]
+	if z == nil {
+		z = &size{gpus: t.GPUs()}
+		l.sizes[z.gpus] = z
 	}
-	if s.size.jobs++; s.size.jobs == 1 {
-		l.active = append(l.active, s.size)
-		l.charge(s.size)
+	if z.jobs++; z.jobs == 1 {
+		l.active = append(l.active, z)
+		l.charge(z)
 	}
 	if 2*l.head > len(l.waiting) {
 		l.waiting, l.head = l.waiting[:copy(l.waiting, l.waiting[l.head:])], 0
 	}
-	l.waiting = append(l.waiting, t)
-	l.port.Join(t, &s.size.clock)
+	l.waiting = append(l.waiting, waiter{t, z})
+	l.port.Join(t, &z.clock)
 }
 
-func (l *line) dequeue(s *seat) {
-	if s.size.jobs--; s.size.jobs == 0 {
-		l.active = swapOut(l.active, slices.Index(l.active, s.size))
+func (l *line) dequeue(z *size) {
+	if z.jobs--; z.jobs == 0 {
+		l.active = swapOut(l.active, slices.Index(l.active, z))
 	}
-	s.size = nil
 }
 
 func (l *line) charge(z *size) {
+	cause := sim.CauseOrder
 	if z.gpus > l.free {
-		l.port.Charge(&z.clock, sim.CauseCapacity)
-	} else {
-		l.port.Charge(&z.clock, sim.CauseOrder)
+		cause = sim.CauseCapacity
 	}
+	l.port.Charge(&z.clock, cause)
 }
 
 func (l *line) Leave(t *sim.Task, granted bool) {
-	if s := l.seats.At(t); granted {
-		l.free += s.gpus
-		l.seats.At(l.placed[len(l.placed)-1]).at = s.at
-		l.placed = swapOut(l.placed, s.at)
-	} else if s.size != nil {
-		at := l.head + slices.Index(l.waiting[l.head:], t)
+	if granted {
+		seat := *l.seats.At(t)
+		l.placed[seat], l.vacant = nil, append(l.vacant, seat)
+		l.free += t.GPUs()
+	} else if t.GPUs() <= l.total {
+		at := l.head + slices.IndexFunc(l.waiting[l.head:], func(w waiter) bool { return w.task == t })
+		l.dequeue(l.waiting[at].size)
 		l.waiting = slices.Delete(l.waiting, at, at+1)
-		l.dequeue(s)
 	}
 	if len(l.active) > 0 {
 		l.port.RequestPass()
@@ -147,14 +149,9 @@ func (l *line) Leave(t *sim.Task, granted bool) {
 }
 
 func (l *line) Pass() {
-	for ; l.head < len(l.waiting); l.head++ {
-		t := l.waiting[l.head]
-		s := l.seats.At(t)
-		if s.gpus > l.free {
-			break
-		}
-		l.dequeue(s)
-		l.start(t, s)
+	for ; l.head < len(l.waiting) && l.waiting[l.head].size.gpus <= l.free; l.head++ {
+		l.dequeue(l.waiting[l.head].size)
+		l.start(l.waiting[l.head].task)
 	}
 	for _, z := range l.active {
 		l.charge(z)
@@ -162,14 +159,15 @@ func (l *line) Pass() {
 }
 
 func (l *line) Explain(t *sim.Task) sim.Blocker {
-	need, head := units.HumanAmount(units.GPU, t.GPUs()), l.waiting[l.head]
+	need, head := units.HumanAmount(units.GPU, t.GPUs()), l.waiting[l.head].task
 	if t.GPUs() == 0 {
 		need = "no GPU"
 	}
 	if t.GPUs() <= l.free {
 		return sim.Blocker{Detail: behindHead(need, units.HumanAmount(units.GPU, head.GPUs())), Holders: []*sim.Task{head}}
 	}
-	holders := slices.SortedFunc(slices.Values(l.placed), func(a, b *sim.Task) int {
+	holders := slices.DeleteFunc(slices.Clone(l.placed), func(t *sim.Task) bool { return t == nil })
+	slices.SortFunc(holders, func(a, b *sim.Task) int {
 		return cmp.Or(cmp.Compare(b.GPUs(), a.GPUs()), a.Index()-b.Index())
 	})
 	return sim.Blocker{Detail: fmt.Sprintf("needed %s, %s free", need, gpuCount(l.free)), Holders: holders}
