@@ -49,6 +49,8 @@ type engine struct {
 	arrived, live int
 	// nextSubmit is that of jobs[arrived], or [units.Never].
 	firstSubmit, nextSubmit Time
+	// submits has the next few, by index. To fetch jobs together hides the wait for memory.
+	submits [32]Time
 
 	tasks, free  []*Task
 	dependencies *dependencies
@@ -94,7 +96,7 @@ func newEngine(cfg Config) (*engine, error) {
 	}
 	e := &engine{
 		cfg: cfg, jobs: cfg.Jobs, gates: cfg.Gates,
-		agenda: newAgenda(), nextSubmit: units.Never, result: newResult(&cfg),
+		agenda: newAgenda(), result: newResult(&cfg),
 		misfits: map[string]int{}, flavors: map[string]uint16{},
 	}
 	for stage, g := range e.gates {
@@ -108,8 +110,8 @@ func newEngine(cfg Config) (*engine, error) {
 			e.supervisor = s
 		}
 	}
-	if len(e.jobs) > 0 {
-		e.firstSubmit, e.nextSubmit = e.jobs[0].Submit, e.jobs[0].Submit
+	if e.awaitArrival(); len(e.jobs) > 0 {
+		e.firstSubmit = e.nextSubmit
 	}
 	if e.lastInstant, e.maxSteps = maxClock, loopSteps+stepsPerJob*len(e.jobs); cfg.Until > 0 {
 		e.lastInstant = min(cfg.Until, maxClock)
@@ -122,6 +124,24 @@ func newEngine(cfg Config) (*engine, error) {
 	var err error
 	e.watch, err = newWatch(e, cfg.Watch)
 	return e, err
+}
+
+// awaitArrival sets nextSubmit.
+func (e *engine) awaitArrival() {
+	at := uint(e.arrived) % uint(len(e.submits))
+	if at == 0 {
+		e.fetchSubmits()
+	}
+	e.nextSubmit = e.submits[at]
+}
+
+func (e *engine) fetchSubmits() {
+	coming := e.jobs[e.arrived:]
+	for i := range e.submits {
+		if e.submits[i] = units.Never; i < len(coming) {
+			e.submits[i] = coming[i].Submit
+		}
+	}
 }
 
 // check refuses a job that cannot be run. It is done on arrival, when the job has

@@ -30,9 +30,8 @@ func (e *engine) act() {
 
 func (e *engine) arrive() {
 	index := e.arrived
-	if e.arrived, e.nextSubmit = index+1, units.Never; e.arrived < len(e.jobs) {
-		e.nextSubmit = e.jobs[e.arrived].Submit
-	}
+	e.arrived++
+	e.awaitArrival()
 	if err := e.check(&e.jobs[index]); err != nil {
 		e.fail(err)
 		return

@@ -38,7 +38,7 @@ func countOvertakers(r *sim.Result, jobs []int) []int {
 	slices.Sort(bounds)
 	// Walking back from the last arrival, tree is a Fenwick tree of the starts seen
 	// so far, by the first bound that they come before.
-	tree := make([]int32, len(bounds)+2)
+	tree, above := make([]int32, len(bounds)+2), 0
 	for i, k := len(r.Jobs)-1, len(jobs)-1; k >= 0; i-- {
 		if i == jobs[k] {
 			at, _ := slices.BinarySearch(bounds, servedAt(r, i))
@@ -47,9 +47,11 @@ func countOvertakers(r *sim.Result, jobs []int) []int {
 			}
 			k--
 		}
-		start := r.Records[i].FirstStart
-		at := sort.Search(len(bounds), func(b int) bool { return bounds[b] > start })
-		for at++; at < len(tree); at += at & -at {
+		// Neighbours mostly start between the same two bounds.
+		if start := r.Records[i].FirstStart; above < len(bounds) && bounds[above] <= start || above > 0 && bounds[above-1] > start {
+			above = sort.Search(len(bounds), func(b int) bool { return bounds[b] > start })
+		}
+		for at := above + 1; at < len(tree); at += at & -at {
 			tree[at]++
 		}
 	}

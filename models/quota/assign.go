@@ -43,6 +43,8 @@ type head struct {
 	resumed bool
 	// foreseen is whether it is known to fail, and was given no assignment.
 	foreseen bool
+	// failedAt is the version of the books at which its kind last failed.
+	failedAt int64
 	fate     fate
 	// The assignment holds for all of the class madeFor, while the books stay at version.
 	madeFor *class
@@ -89,6 +91,9 @@ func (g *Gate) assign(h *head) {
 	k := h.kind
 	h.grade, h.digest = grade{mode: fit}, plainMessage
 	h.claims, h.contested, h.victims, h.flavors, h.stops = h.claims[:0], h.contested[:0], h.victims[:0], h.flavors[:0], h.stops[:0]
+	if h.takeFirstWithRoom() {
+		return
+	}
 	if k.defect != "" {
 		h.mode = noFit
 	}
@@ -156,15 +161,32 @@ func (h *head) scanFrom(index int) (from int) {
 			from = b.position
 		}
 	}
-	if q := h.queue; h.kind.claims != nil && q.nextOnPreempt && !q.nextOnBorrow {
-		// The first flavor with room ends the scan, so those before it need no search for victims.
-		for _, o := range h.kind.demands[index].options {
-			if o.position >= from && lack(o.claims, q.room()) == 0 {
-				return o.position
-			}
-		}
-	}
 	return from
+}
+
+// takeFirstWithRoom is scan for the usual case, in which the first flavor with room
+// wins whatever those before it could get by evicting. It reports whether there is one.
+func (h *head) takeFirstWithRoom() bool {
+	q, k := h.queue, h.kind
+	if k.claims == nil || !q.nextOnPreempt || q.nextOnBorrow {
+		return false
+	}
+	from, room := h.scanFrom(0), q.room()
+	for i := range k.sole.options {
+		o := &k.sole.options[i]
+		if o.position < from || lack(o.claims, room) > 0 {
+			continue
+		}
+		for _, c := range o.claims {
+			level, _ := q.node.Level(c.Cell, c.Amount)
+			h.level, h.claims = max(h.level, level), append(h.claims, c)
+		}
+		if h.flavors = append(h.flavors, o.flavor); o.position+1 < k.sole.flavors {
+			h.stops = append(h.stops, bookmark{0, o.position + 1})
+		}
+		return true
+	}
+	return false
 }
 
 // gradeFlavor returns the grade of an option's worst cell, by which flavors are

@@ -64,21 +64,34 @@ func (g *Gate) schedule() {
 // in whatever order.
 func (g *Gate) takeHeads(t *tree) (hopeful bool) {
 	c := &g.current
+	kept := len(c.heads)
+	// The first loop does little but fetch from memory, so that the fetches overlap.
 	for i, word := range t.offering {
 		for ; word != 0; word &= word - 1 {
 			q := t.queues[i*wordBits+bits.TrailingZeros64(word)]
-			c.tried = true
 			if q.usageBased {
 				g.sampleUsage(q)
 			}
-			h := g.offer(q)
-			if g.cfg.LookAhead > 0 && !g.lookAhead(h) {
-				continue
-			}
-			h.fate, c.heads, hopeful = failed, append(c.heads, h), hopeful || h.hopeful()
+			c.tried, c.heads = true, append(c.heads, q.takeHead())
 		}
 	}
+	for _, h := range c.heads[kept:] {
+		if g.offer(h); g.cfg.LookAhead == 0 || g.lookAhead(h) {
+			h.fate, c.heads[kept], hopeful = failed, h, hopeful || h.hopeful()
+			kept++
+		}
+	}
+	c.heads = c.heads[:kept]
 	return hopeful
+}
+
+// takeHead makes the first workload of q its head.
+func (q *queue) takeHead() *head {
+	h := &q.head
+	h.workload = q.first()
+	h.failedAt = h.kind.failure.version
+	q.room()
+	return h
 }
 
 // lookAhead replaces a failing head with one of the next, and reports whether one is left.
@@ -90,7 +103,7 @@ func (g *Gate) lookAhead(h *head) bool {
 		if q.ready.empty() {
 			return false
 		}
-		g.offer(q)
+		g.offer(q.takeHead())
 	}
 	return true
 }

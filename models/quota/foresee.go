@@ -18,22 +18,20 @@ type failure struct {
 	digest          digest
 }
 
-// offer makes the first workload of q its head. One that is bound to fail gets no assignment.
-func (g *Gate) offer(q *queue) *head {
-	w := q.first()
-	k := w.kind
-	h, f, version := &q.head, &k.failure, q.tree.root.Version
-	known := f.version == version && f.lowest <= w.Priority && w.Priority <= f.highest
-	if len(w.resume) == 0 && (known || k.foreseeFailure(w.Priority)) {
-		h.workload, h.mode, h.digest, h.victims = w, noFit, f.digest, h.victims[:0]
+// offer gives a new head its assignment, unless it is bound to fail.
+func (g *Gate) offer(h *head) {
+	w := h.workload
+	f, version := &w.kind.failure, w.queue.freeAt
+	known := h.failedAt == version && f.lowest <= w.Priority && w.Priority <= f.highest
+	if len(w.resume) == 0 && (known || w.kind.foreseeFailure(w.Priority)) {
+		h.mode, h.digest, h.victims = noFit, f.digest, h.victims[:0]
 		h.foreseen, h.unfinished, h.resumed, h.madeFor = true, false, false, nil
-		return h
+		return
 	}
 	g.nominate(w)
 	if h.madeFor != nil && !h.hopeful() && !h.unfinished {
 		*f = failure{version, w.Priority, w.Priority, h.digest}
 	}
-	return h
 }
 
 // foreseeFailure notes the failure of k if each of its flavors lacks something

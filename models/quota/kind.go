@@ -23,6 +23,7 @@ type kind struct {
 	// evicts is false if Kueue seeks victims for none of these claims; oversize is
 	// true if one of them exceeds the queue.
 	evicts, oversize bool
+	few              [2]ledger.Claim
 	failure          failure
 
 	// While it has waiters, they share clock and the kind is queue.waiting[place].
@@ -34,6 +35,8 @@ type kind struct {
 	recent  [7]*class
 
 	demands []demand
+	// sole repeats the single demand, and few backs claims if it can. Both save a trip to memory.
+	sole demand
 	// gpus is the most that one of them asks for.
 	gpus int64
 	// defect says why it has no assignment at all, if so.
@@ -96,7 +99,7 @@ func (g *Gate) kindOf(q *queue, shape *sim.Shape) *kind {
 func (k *kind) joinClaims() {
 	options := k.demands[0].options
 	k.perOption = len(options[0].claims)
-	k.claims = make([]ledger.Claim, 0, len(options)*k.perOption)
+	k.sole, k.claims = k.demands[0], slices.Grow(k.few[:0], len(options)*k.perOption)
 	for i, o := range options {
 		k.claims = append(k.claims, o.claims...)
 		options[i].claims = k.claims[i*k.perOption:]

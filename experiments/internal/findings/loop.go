@@ -14,20 +14,18 @@ import (
 const loopEvictions = 3
 
 func (a *analysis) preemptionLoop() []draft {
-	rivals := map[int]map[string]int{}
+	rivals := map[int][]int{}
 	for _, e := range a.Evictions {
 		if e.Job < len(a.Jobs) && a.Records[e.Job].Preemptions >= loopEvictions && a.rules.Counts(a.Result, e.Job) {
-			if rivals[e.Job] == nil {
-				rivals[e.Job] = map[string]int{}
-			}
-			if e.By >= 0 {
-				rivals[e.Job][a.name(e.By)]++
-			}
+			rivals[e.Job] = append(rivals[e.Job], e.By)
 		}
 	}
 	jobs := slices.DeleteFunc(slices.Sorted(maps.Keys(rivals)), func(job int) bool {
-		_, most := mostFrequent(rivals[job])
-		return most < loopEvictions && a.Records[job].Preemptions < 2*loopEvictions
+		if a.Records[job].Preemptions >= 2*loopEvictions {
+			return false
+		}
+		_, most := a.mostFrequent(rivals[job])
+		return most < loopEvictions
 	})
 	if len(jobs) == 0 {
 		return nil
@@ -35,7 +33,7 @@ func (a *analysis) preemptionLoop() []draft {
 	worst := slices.MaxFunc(jobs, func(i, j int) int { return cmp.Compare(a.Records[i].Preemptions, a.Records[j].Preemptions) })
 	return []draft{{"preemption_loop", len(jobs), noSubject, func() string {
 		record, by, subject := a.Records[worst], ", with no job asking for its room", "was evicted"
-		if rival, n := mostFrequent(rivals[worst]); n == 1 {
+		if rival, n := a.mostFrequent(rivals[worst]); n == 1 {
 			by = ", each time by another job"
 		} else if n > 1 {
 			by = fmt.Sprintf(", %s of them by %s", number(n), rival)
@@ -51,10 +49,21 @@ func (a *analysis) preemptionLoop() []draft {
 	}}}
 }
 
-func mostFrequent(counts map[string]int) (name string, most int) {
-	for _, key := range slices.Sorted(maps.Keys(counts)) {
-		if counts[key] > most {
-			name, most = key, counts[key]
+// mostFrequent names the rival that evicted most often. Starts of one service are one rival.
+func (a *analysis) mostFrequent(rivals []int) (name string, most int) {
+	names := make([]string, 0, 2*loopEvictions)
+	for _, rival := range rivals {
+		if rival >= 0 {
+			names = append(names, a.name(rival))
+		}
+	}
+	slices.Sort(names)
+	for from, i := 0, 0; i < len(names); i++ {
+		if names[i] != names[from] {
+			from = i
+		}
+		if count := i - from + 1; count > most {
+			name, most = names[i], count
 		}
 	}
 	return name, most
