@@ -31,8 +31,9 @@ type agenda struct {
 	// lowest bits, those of leafMask, are replaced by the number of its leaf.
 	tree     []Time
 	leafMask Time
-	// timers runs beside the leaves. Those listed in vacant hold noTimer.
+	// timers and their times run beside the leaves. Those listed in vacant hold noTimer.
 	timers   []*Timer
+	times    []Time
 	vacant   []int
 	sequence uint64
 }
@@ -78,7 +79,7 @@ func (a *agenda) plant(t *Timer) {
 	}
 	last := len(a.vacant) - 1
 	t.leaf, a.vacant = a.vacant[last], a.vacant[:last]
-	a.timers[t.leaf] = t
+	a.timers[t.leaf], a.times[t.leaf] = t, t.at
 	a.replay(t.leaf, t.at)
 }
 
@@ -88,12 +89,14 @@ func (a *agenda) remove(t *Timer) {
 	} else {
 		a.vacate(t.leaf)
 	}
-	a.next = a.earliest().at
+	if a.front == nil {
+		a.next = a.times[a.tree[1]&a.leafMask]
+	}
 }
 
 // vacate gives the leaf a time past all others and unlike any, since ties are slow.
 func (a *agenda) vacate(leaf int) {
-	a.timers[leaf], a.vacant = noTimer, append(a.vacant, leaf)
+	a.timers[leaf], a.times[leaf], a.vacant = noTimer, units.Never, append(a.vacant, leaf)
 	a.replay(leaf, units.Never+Time(leaf*len(a.timers)))
 }
 
@@ -135,7 +138,7 @@ func (a *agenda) grow() {
 	old := a.timers
 	size := max(2, 2*len(old))
 	a.tree, a.leafMask = slices.Repeat([]Time{units.Never | Time(size-1)}, 2*size), Time(size-1)
-	a.timers = slices.Repeat([]*Timer{noTimer}, size)
+	a.timers, a.times = slices.Repeat([]*Timer{noTimer}, size), make([]Time, size)
 	for leaf := size - 1; leaf >= 0; leaf-- {
 		a.vacate(leaf)
 	}

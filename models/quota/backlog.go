@@ -24,6 +24,7 @@ type class struct {
 	ticket ticket
 	// lanes has one heap for each LocalQueue if the queue is usage-based, else just one.
 	lanes []lane
+	few   [1]lane
 }
 
 type lane struct {

@@ -66,7 +66,7 @@ func (g *Gate) classOf(q *queue, shape *sim.Shape, priority int32) *class {
 	}
 	if *recent = k.classes[priority]; *recent == nil {
 		*recent = &class{kind: k, priority: priority}
-		k.classes[priority] = *recent
+		(*recent).lanes, k.classes[priority] = (*recent).few[:0], *recent
 	}
 	return *recent
 }

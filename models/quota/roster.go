@@ -1,6 +1,6 @@
 package quota
 
-import "slices"
+import "github.com/gpuqsim/gpuqsim/models/internal/shift"
 
 // A ticket is a place in a roster. It stands for one workload, or for a class of
 // them and then has the rank of the first.
@@ -44,7 +44,7 @@ func (r *roster) add(t *ticket, first *workload) {
 		return
 	}
 	i := r.search(t)
-	r.front = slices.Insert(r.front, i, t)
+	r.front = shift.Insert(r.front, i, t)
 	switch {
 	case i > r.next:
 	case r.parked(t):
@@ -67,7 +67,7 @@ func (r *roster) remove(t *ticket) {
 		return
 	}
 	i := r.search(t)
-	r.front = slices.Delete(r.front, i, i+1)
+	r.front = shift.Delete(r.front, i)
 	if i < r.next {
 		r.next--
 	}

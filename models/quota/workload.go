@@ -25,6 +25,8 @@ const (
 // freed. The objects are reused.
 type workload struct {
 	ledger.Holding
+	// few backs the Claims of most, which saves a trip to memory.
+	few [1]ledger.Claim
 	// resume is empty unless its last flavor scan was unfinished.
 	resume []bookmark
 	stay
@@ -88,7 +90,7 @@ func (g *Gate) newWorkload() *workload {
 	if len(g.spare) == 0 {
 		batch := make([]workload, 64)
 		for i := range batch {
-			batch[i].Owner = len(g.workloads)
+			batch[i].Owner, batch[i].Claims = len(g.workloads), batch[i].few[:0]
 			g.workloads, g.spare = append(g.workloads, &batch[i]), append(g.spare, &batch[i])
 		}
 	}

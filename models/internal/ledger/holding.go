@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/shift"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
@@ -103,15 +104,22 @@ func (h *Holding) Leave() {
 
 func (h *Holding) list() {
 	n := h.Queue
-	i, _ := slices.BinarySearchFunc(n.Holders, h, CompareHoldings)
-	n.Holders = slices.Insert(n.Holders, i, h)
+	low, high := 0, len(n.Holders)
+	for low < high {
+		if middle := (low + high) / 2; CompareHoldings(n.Holders[middle], h) < 0 {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	n.Holders = shift.Insert(n.Holders, low, h)
 	n.Root().Version++
 }
 
 func (h *Holding) unlist() {
 	// To pass over the pointers costs no more than to move them up, and less than to compare holders.
 	n, i := h.Queue, slices.Index(h.Queue.Holders, h)
-	n.Holders = slices.Delete(n.Holders, i, i+1)
+	n.Holders = shift.Delete(n.Holders, i)
 	n.Root().Version++
 }
 
