@@ -33,7 +33,7 @@ func collectEagerlyIfSlow() (stop func()) {
 // postponeCollecting leaves out the collections that a job CSV of up to a million
 // rows would start: they would scan all its jobs and free nothing.
 func postponeCollecting(files []string) {
-	const least, most, heap = 4 << 20, 40 << 20, 256 << 20
+	const least, most, heap = 4 << 20, 40 << 20, 384 << 20
 	worthwhile := func(file string) bool {
 		info, err := os.Stat(file)
 		return err == nil && strings.HasSuffix(file, ".csv") && info.Size() >= least && info.Size() <= most

@@ -15,7 +15,7 @@ type cellIndex struct {
 	cells []*cell
 	byKey map[cellKey]*cell
 	// recent spares most jobs a map lookup.
-	recent [64]*cell
+	recent [2048]*cell
 	// priorities is nil if cells do not tell priorities apart.
 	priorities map[int64]bool
 }
@@ -25,7 +25,7 @@ func (x *cellIndex) of(job *sim.Job) *cell {
 	if x.priorities != nil {
 		k.priority = int64(job.Priority)
 	}
-	recent := &x.recent[uint64(k.gpus/units.OneGPU+17*k.priority)%uint64(len(x.recent))]
+	recent := &x.recent[(uint64(k.gpus/units.OneGPU+17*k.priority)+ownerHash(k.owner))%uint64(len(x.recent))]
 	if c := *recent; c != nil && c.key == k {
 		return c
 	}
@@ -37,6 +37,16 @@ func (x *cellIndex) of(job *sim.Job) *cell {
 		}
 	}
 	return *recent
+}
+
+// ownerHash tells most owners apart by the ends of their names.
+func ownerHash(o *sim.Owner) (hash uint64) {
+	for _, name := range [...]string{o.Queue, o.User} {
+		if n := len(name); n > 1 {
+			hash = (hash + uint64(name[n-1]) + 10*uint64(name[n-2])) * 59
+		}
+	}
+	return hash
 }
 
 // sortIntoCells adds up the jobs that count, in one pass unless there turn out to

@@ -171,7 +171,7 @@ func (h *head) takeFirstWithRoom() bool {
 	if k.claims == nil || !q.nextOnPreempt || q.nextOnBorrow {
 		return false
 	}
-	from, room := h.scanFrom(0), q.room()
+	from, room := h.scanFrom(0), q.room.current()
 	for i := range k.sole.options {
 		o := &k.sole.options[i]
 		if o.position < from || lack(o.claims, room) > 0 {

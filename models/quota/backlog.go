@@ -18,13 +18,11 @@ type backlog struct {
 
 // A class is what Kueue's equivalence hashing takes as equal: one shape at one priority.
 type class struct {
-	kind     *kind
-	priority int32
+	kind *kind
 	// Parking ticket parks the whole class, later arrivals too.
 	ticket ticket
 	// lanes has one heap for each LocalQueue if the queue is usage-based, else just one.
 	lanes []lane
-	few   [1]lane
 }
 
 type lane struct {
@@ -117,7 +115,7 @@ func (q *queue) first() *workload {
 	case sticky != nil:
 		return sticky
 	}
-	return q.ready.front[q.ready.next].first
+	return q.ready.first()
 }
 
 // leastServed is first for a usage-based queue.

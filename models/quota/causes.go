@@ -34,6 +34,8 @@ func (g *Gate) wait(w *workload) {
 	k := w.kind
 	if k.waiters++; k.waiters == 1 {
 		k.place, w.queue.waiting = len(w.queue.waiting), append(w.queue.waiting, waitingKind{kind: k, gpus: k.gpus})
+		need := &w.queue.tree.needs[w.queue.number]
+		need.gpus = min(need.gpus, k.gpus)
 		g.attribute(k)
 	}
 	g.port.Join(w.task, &k.clock)
@@ -68,7 +70,7 @@ func (q *queue) setFitting(k *waitingKind, fitting bool) {
 
 func (g *Gate) attribute(k *kind) {
 	q := k.queue
-	g.charge(q, &q.waiting[k.place], g.fits(k, q.room()))
+	g.charge(q, &q.waiting[k.place], g.fits(k, q.room.current()))
 }
 
 func (g *Gate) charge(q *queue, k *waitingKind, fitting bool) {
@@ -87,27 +89,40 @@ func (g *Gate) charge(q *queue, k *waitingKind, fitting bool) {
 func (g *Gate) reattribute(q *queue) {
 	for i := 0; q.fitting > 0 && i < min(len(q.waiting), maxAttributed); i++ {
 		if k := &q.waiting[i]; k.fitting {
-			g.charge(q, k, g.fits(k.kind, q.room()))
+			g.charge(q, k, g.fits(k.kind, q.room.current()))
 		}
 	}
 }
 
+// A need lets a whole queue be passed over while its room has fewer GPUs than any of
+// its waiting kinds asks for.
+type need struct {
+	room *room
+	gpus int64
+}
+
 // attributeFreed looks again at the causes in a tree in which quota was freed.
 func (g *Gate) attributeFreed(t *tree) {
-	mostGPUs := int64(0)
-	for _, cell := range t.gpuCells {
-		mostGPUs = max(mostGPUs, t.root.MostFree(cell))
-	}
-	for _, q := range t.queues {
+	for number := range t.needs {
+		need := &t.needs[number]
+		if need.gpus == math.MaxInt64 {
+			continue
+		}
+		free := need.room.current()
+		if need.gpus > need.room.gpus && t.fitting == 0 {
+			continue
+		}
+		q := t.queues[number]
+		need.gpus = math.MaxInt64
 		for i := range min(len(q.waiting), maxAttributed) {
 			k := &q.waiting[i]
-			if k.gpus > mostGPUs && !k.fitting {
-				continue
-			}
-			room := q.room()
-			if fitting := k.gpus <= q.freeGPUs && g.fits(k.kind, room); fitting || k.fitting {
+			if fitting := k.gpus <= need.room.gpus && g.fits(k.kind, free); fitting || k.fitting {
 				g.charge(q, k, fitting)
 			}
+			need.gpus = min(need.gpus, k.gpus)
+		}
+		if len(q.waiting) > maxAttributed {
+			need.gpus = 0 // others may move up
 		}
 	}
 }
@@ -131,21 +146,4 @@ func lack(claims []ledger.Claim, room []int64) (most int64) {
 		most = max(most, c.Amount-room[c.Cell])
 	}
 	return most
-}
-
-// room returns what is free for q, by cell. It must not be called while a cycle
-// holds reservations or tries out evictions.
-func (q *queue) room() []int64 {
-	if q.freeAt != q.tree.root.Version {
-		q.measureRoom()
-	}
-	return q.free
-}
-
-func (q *queue) measureRoom() {
-	q.freeAt, q.freeGPUs = q.tree.root.Version, 0
-	q.node.Room(q.cells, q.free)
-	for _, cell := range q.gpuCells {
-		q.freeGPUs = max(q.freeGPUs, q.free[cell])
-	}
 }

@@ -20,8 +20,9 @@ type cluster struct {
 	// locals lists the LocalQueues by name without namespace.
 	locals map[string][]*localQueue
 	// routes and typed remember the answers of route and flavorsOfType.
-	routes map[*sim.Owner]*route
-	typed  map[string]map[string]bool
+	routes     map[*sim.Owner]*route
+	typed      map[string]map[string]bool
+	placements placements
 
 	fair     bool
 	policy   preempt.QuotaPolicy
@@ -34,9 +35,10 @@ type tree struct {
 	queues []*queue
 	// offering has a bit for each queue that has a head.
 	offering []uint64
-	// gpuCells has the gpuCells of all its queues, and fitting is the sum of theirs.
-	gpuCells []int
-	fitting  int
+	// fitting is the sum of those of its queues.
+	fitting int
+	// needs has, for each queue, at most the GPUs that a kind needs to change its cause.
+	needs []need
 
 	// A busy tree takes part in the next cycle. A spinning one has heads too, but
 	// its cycles would all fail alike, so it sits them out until something changes.
@@ -72,11 +74,7 @@ type queue struct {
 	// preemptsToBorrow is whether a request above its nominal quota may evict others.
 	preemptsToBorrow bool
 
-	// free is what room returns for its cells, as of the version freeAt of the books.
-	// freeGPUs is the most in one of gpuCells.
-	cells, gpuCells  []int
-	free             []int64
-	freeAt, freeGPUs int64
+	room *room
 
 	backlog
 	waiters
@@ -85,6 +83,7 @@ type queue struct {
 	releases int64
 
 	groups []group
+	cells  []int
 	kinds  map[*sim.Shape]*kind
 	// defect says why it can never admit anything, if so.
 	defect string
@@ -158,9 +157,6 @@ func (c *cluster) newQueue(spec *Queue, policy string, cells *cellNumbers) *queu
 		for _, flavor := range g.flavors {
 			for _, resource := range g.resources {
 				q.cells = append(q.cells, cells.number(cellName{flavor, resource}))
-				if resource == units.GPU {
-					q.gpuCells = append(q.gpuCells, q.cells[len(q.cells)-1])
-				}
 			}
 			if f := c.flavors[flavor]; f != nil && f.Missing {
 				q.defect = fmt.Sprintf("ClusterQueue %s is inactive, since its ResourceFlavor %s is not defined (add that manifest, or set quota.flavors[%s].missing=false)", q.Name, flavor, flavor)
@@ -237,9 +233,9 @@ func (c *cluster) plant(queues []*queue, cells *cellNumbers) {
 			cohort(spec.Parent).Adopt(n)
 		}
 	}
-	trees := map[*ledger.Node]*tree{}
+	trees, rooms := map[*ledger.Node]*tree{}, rooms{}
 	for _, q := range queues {
-		q.node, q.free = ledger.NewNode(q.Name, len(cells.names)), make([]int64, len(cells.names))
+		q.node = ledger.NewNode(q.Name, len(cells.names))
 		q.fill(q.node, cells)
 		if q.Cohort != "" {
 			cohort(q.Cohort).Adopt(q.node)
@@ -251,14 +247,13 @@ func (c *cluster) plant(queues []*queue, cells *cellNumbers) {
 		}
 		q.tree, q.number = trees[root], uint(len(trees[root].queues))
 		q.tree.queues = append(q.tree.queues, q)
-		q.tree.gpuCells = append(q.tree.gpuCells, q.gpuCells...)
+		q.room = rooms.of(q, cells)
+		q.tree.needs = append(q.tree.needs, need{room: q.room})
 		c.judge(q, circular[root])
 	}
 	resources := cells.byResource()
 	for _, t := range c.trees {
 		t.root.Derive(resources)
-		slices.Sort(t.gpuCells)
-		t.gpuCells = slices.Compact(t.gpuCells)
 		t.offering = make([]uint64, len(t.queues)/wordBits+1)
 	}
 }

@@ -88,9 +88,13 @@ func (g *Gate) takeHeads(t *tree) (hopeful bool) {
 // takeHead makes the first workload of q its head.
 func (q *queue) takeHead() *head {
 	h := &q.head
-	h.workload = q.first()
+	if q.sticky == nil && !q.usageBased {
+		h.workload = q.ready.first()
+	} else {
+		h.workload = q.first()
+	}
 	h.failedAt = h.kind.failure.version
-	q.room()
+	q.room.current()
 	return h
 }
 

@@ -21,11 +21,13 @@ type failure struct {
 // offer gives a new head its assignment, unless it is bound to fail.
 func (g *Gate) offer(h *head) {
 	w := h.workload
-	f, version := &w.kind.failure, w.queue.freeAt
+	f, version := &w.kind.failure, w.queue.room.version
 	known := h.failedAt == version && f.lowest <= w.Priority && w.Priority <= f.highest
 	if len(w.resume) == 0 && (known || w.kind.foreseeFailure(w.Priority)) {
-		h.mode, h.digest, h.victims = noFit, f.digest, h.victims[:0]
-		h.foreseen, h.unfinished, h.resumed, h.madeFor = true, false, false, nil
+		if h.digest = f.digest; !h.foreseen {
+			h.mode, h.victims = noFit, h.victims[:0]
+			h.foreseen, h.unfinished, h.resumed, h.madeFor = true, false, false, nil
+		}
 		return
 	}
 	g.nominate(w)
@@ -40,25 +42,33 @@ func (k *kind) foreseeFailure(priority int32) bool {
 	if k.claims == nil {
 		return false
 	}
-	q, room, message := k.queue, k.queue.room(), plainMessage
-	hopeless, left := false, k.perOption
+	q, free := k.queue, k.queue.room.current()
+	message, short := plainMessage, 0
 	for _, c := range k.claims {
-		switch short := c.Amount - room[c.Cell]; {
-		case short <= 0:
-		case k.oversize && q.exceeds(c):
-			hopeless = true
-		default:
-			message = message.mention(int64(c.Cell), short)
-			hopeless = hopeless || !k.evicts || !q.mayFindVictims(c, short, priority)
-		}
-		if left--; left == 0 { // the end of an option
-			if !hopeless {
-				return false
+		if by := c.Amount - free[c.Cell]; by > 0 {
+			if short++; !k.oversize || !q.exceeds(c) {
+				message = message.mention(int64(c.Cell), by)
 			}
-			hopeless, left = false, k.perOption
 		}
 	}
-	k.failure = failure{q.freeAt, math.MinInt32, priority, message}
+	if (k.evicts || short < len(k.claims)) && !k.hopeless(free, priority) {
+		return false
+	}
+	k.failure = failure{q.room.version, math.MinInt32, priority, message}
+	return true
+}
+
+func (k *kind) hopeless(free []int64, priority int32) bool {
+	q := k.queue
+options:
+	for rest := k.claims; len(rest) > 0; rest = rest[k.perOption:] {
+		for _, c := range rest[:k.perOption] {
+			if short := c.Amount - free[c.Cell]; short > 0 && (!k.evicts || q.exceeds(c) || !q.mayFindVictims(c, short, priority)) {
+				continue options
+			}
+		}
+		return false
+	}
 	return true
 }
 

@@ -30,9 +30,7 @@ type kind struct {
 	waiters, place int
 	clock          sim.Clock
 
-	// classes is by priority; recent spares most workloads a lookup there.
-	classes map[int32]*class
-	recent  [7]*class
+	classes map[int32]*class // by priority
 
 	demands []demand
 	// sole repeats the single demand, and few backs claims if it can. Both save a trip to memory.
@@ -60,15 +58,10 @@ type option struct {
 
 func (g *Gate) classOf(q *queue, shape *sim.Shape, priority int32) *class {
 	k := g.kindOf(q, shape)
-	recent := &k.recent[uint32(priority)%uint32(len(k.recent))]
-	if c := *recent; c != nil && c.priority == priority {
-		return c
+	if k.classes[priority] == nil {
+		k.classes[priority] = &class{kind: k}
 	}
-	if *recent = k.classes[priority]; *recent == nil {
-		*recent = &class{kind: k, priority: priority}
-		(*recent).lanes, k.classes[priority] = (*recent).few[:0], *recent
-	}
-	return *recent
+	return k.classes[priority]
 }
 
 func (g *Gate) kindOf(q *queue, shape *sim.Shape) *kind {

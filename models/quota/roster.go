@@ -34,6 +34,9 @@ const shortFront = 64
 // empty reports whether there is no ticket to try.
 func (r *roster) empty() bool { return r.next == len(r.front) }
 
+// first returns the workload to try next, in a roster that is not empty.
+func (r *roster) first() *workload { return r.front[r.next].first }
+
 func (r *roster) parked(t *ticket) bool { return t.parkedIn > r.wakes }
 
 // add enters t with the rank of first.
@@ -94,21 +97,20 @@ func (r *roster) park(t *ticket) {
 }
 
 func (r *roster) skipParked() {
-	for ; r.next < len(r.front) || r.extend(); r.next++ {
+	for ; r.next < len(r.front) || len(r.rest) > 0; r.next++ {
+		if r.next == len(r.front) {
+			r.extend()
+		}
 		if !r.parked(r.front[r.next]) {
 			return
 		}
 	}
 }
 
-// extend moves the first ticket of the rest to the front, if there is one.
-func (r *roster) extend() bool {
-	if len(r.rest) == 0 {
-		return false
-	}
+// extend moves the first ticket of the rest to the front.
+func (r *roster) extend() {
 	r.front = append(r.front, r.rest[0].value)
 	r.rest.remove(0)
-	return true
 }
 
 // wake begins a new round, in which nothing is parked.

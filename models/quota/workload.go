@@ -108,15 +108,13 @@ func (g *Gate) recycle(w *workload) {
 
 // place finds the class of a waiting workload, and starts charging its wait.
 func (g *Gate) place(w *workload) {
-	w.route, w.queue, w.kind, w.class = g.route(w.task), nil, nil, nil
-	w.Priority = g.priority(w.task, w.route)
-	if w.route.defect != "" || stopped(w.route.local.stop) {
+	p := g.placementOf(w.task)
+	w.route, w.queue, w.kind, w.class, w.Priority = p.route, p.queue, p.kind, p.class, p.priority
+	if w.class == nil {
 		g.port.Hold(w.task, sim.CauseQuota)
 		return
 	}
-	w.queue = w.route.local.queue
-	w.class = g.classOf(w.queue, w.task.Shape, w.Priority)
-	if w.kind, w.ticket = w.class.kind, &w.class.ticket; !g.hashing && !w.queue.usageBased {
+	if w.ticket = &w.class.ticket; !g.hashing && !w.queue.usageBased {
 		w.ticket, w.ownTicket = &w.ownTicket, ticket{}
 	}
 	g.wait(w)

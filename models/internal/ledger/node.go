@@ -5,6 +5,8 @@
 // A cell is one resource of one flavor. Every node has the same cells, by number.
 package ledger
 
+import "slices"
+
 // Unlimited stands for a limit that is not set. No total may be larger.
 const Unlimited int64 = 1 << 61
 
@@ -16,8 +18,6 @@ type Cell struct {
 	// Total is the node's own quota plus what its children lend it. Kept is the
 	// part that it never lends on. Most is the most that it could ever use.
 	Total, Kept, Most int64
-	// keptBelow is the most that the nodes on any one path down from this one keep.
-	keptBelow int64
 
 	Nominal, BorrowingLimit, LendingLimit int64
 }
@@ -79,9 +79,7 @@ func (n *Node) sumUp() {
 		child.sumUp()
 		n.height = max(n.height, child.height+1)
 		for i := range n.Cells {
-			c, below := &n.Cells[i], &child.Cells[i]
-			c.Total += below.Total - below.Kept
-			c.keptBelow = max(c.keptBelow, below.Kept+below.keptBelow)
+			n.Cells[i].Total += child.Cells[i].Total - child.Cells[i].Kept
 		}
 	}
 	for i := range n.Cells {
@@ -129,26 +127,10 @@ func (n *Node) Free(cell int) int64 {
 	return min(bound, spare+c.Total-c.Used)
 }
 
-// Room sets room[cell] to what is Free, but not below 0, for each of the cells.
-func (n *Node) Room(cells []int, room []int64) {
-	if n.Parent == nil || n.Parent.Parent != nil {
-		for _, cell := range cells {
-			room[cell] = max(0, n.Free(cell))
-		}
-		return
-	}
-	// Most queues are directly under their root, and this is Free for them.
-	owns, roots := n.Cells, n.Parent.Cells
-	for _, cell := range cells {
-		own, root := &owns[cell], &roots[cell]
-		room[cell] = max(0, min(own.Total-own.Used+own.BorrowingLimit, own.spare()+root.Total-root.Used))
-	}
-}
-
-// MostFree returns a bound on what is Free for any node under the root n.
-func (n *Node) MostFree(cell int) int64 {
-	c := &n.Cells[cell]
-	return c.Total - c.Used + c.keptBelow
+// Limited reports whether n has a borrowing or a lending limit. If not, what is Free
+// for it is what is Free for its parent.
+func (n *Node) Limited() bool {
+	return slices.ContainsFunc(n.Cells, func(c Cell) bool { return c.BorrowingLimit != Unlimited || c.LendingLimit != Unlimited })
 }
 
 // Over reports whether n is borrowing in a cell.
