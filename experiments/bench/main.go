@@ -3,7 +3,6 @@
 package main
 
 import (
-	"bufio"
 	"flag"
 	"fmt"
 	"os"
@@ -16,14 +15,15 @@ type bench struct {
 	runs                    int
 	// only, if not empty, keeps the overload rows whose name has it.
 	only string
-	fifo cost
+	// err is the first failure to write a trace.
+	err error
 }
 
 func main() {
 	b := &bench{}
 	flag.StringVar(&b.program, "gpuqsim", "bin/gpuqsim", "the program to measure")
 	flag.StringVar(&b.peers, "peers", "", "a folder with floor/main.go and simpy_fifo.py")
-	flag.IntVar(&b.runs, "runs", 3, "runs of each command, of which the median counts")
+	flag.IntVar(&b.runs, "runs", 5, "rounds of the commands that are compared; the median run of each counts")
 	flag.StringVar(&b.only, "only", "", "keep the overload rows whose name has this text")
 	tables := flag.String("tables", "peers,models,overload,scale", "the tables to print")
 	flag.Parse()
@@ -38,9 +38,6 @@ func (b *bench) run(tables string) (err error) {
 		return err
 	}
 	defer os.RemoveAll(b.scratch) //nolint:errcheck // only scratch files are left if it fails
-	if b.fifo, err = b.simulate(3*b.runs, standard, "--gpus", "512"); err != nil {
-		return err
-	}
 	printers := map[string]func() error{"peers": b.peerTable, "models": b.modelTable, "overload": b.overloadTable, "scale": b.scaleTable}
 	for name := range strings.SplitSeq(tables, ",") {
 		if printers[name] == nil {
@@ -54,20 +51,25 @@ func (b *bench) run(tables string) (err error) {
 }
 
 // trace returns the file of a mix, which it writes on first use.
-func (b *bench) trace(m mix) (string, error) {
+func (b *bench) trace(m mix) string {
 	path := filepath.Join(b.scratch, fmt.Sprintf("%s-%d-%d-%g-%t.csv", m.columns, m.jobs, m.gpus, m.load, m.slots))
-	if _, err := os.Stat(path); err == nil {
-		return path, nil
+	if _, err := os.Stat(path); err != nil && b.err == nil {
+		b.err = writeFile(path, m.writeCSV)
 	}
-	return path, writeFile(path, func(w *bufio.Writer) { m.writeCSV(w) })
+	return path
 }
 
-func (b *bench) simulate(runs int, m mix, args ...string) (cost, error) {
-	trace, err := b.trace(m)
-	if err != nil {
-		return cost{}, err
+func (b *bench) simulation(m mix, args ...string) trial {
+	return once(append([]string{b.program, "run", b.trace(m), "--format", "json"}, args...)...)
+}
+
+func (b *bench) fifo() trial { return b.simulation(standard, "--gpus", "512").repeated(3) }
+
+func (b *bench) measure(rounds int, trials ...trial) ([]cost, error) {
+	if b.err != nil {
+		return nil, b.err
 	}
-	return measure(runs, nil, append([]string{b.program, "run", trace, "--format", "json"}, args...)...)
+	return measure(rounds, trials...)
 }
 
 func header(title string, columns ...string) {

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -44,36 +43,35 @@ func summaryOf(c cost) (s metrics.Summary, err error) {
 // peerTable also checks that every program gives the same answer.
 func (b *bench) peerTable() error {
 	header("One million jobs, FIFO on 512 GPUs", "program", "CPU (s)", "jobs a second", "peak MiB", "gpuqsim's time in its times")
-	row := func(name string, c cost) {
-		fmt.Printf("| %s | %.3f | %.0f | %.0f | %.2f |\n", name, c.cpu.Seconds(), million/c.cpu.Seconds(), c.mebibytes, b.fifo.times(c))
-	}
-	row("gpuqsim", b.fifo)
-	s, err := summaryOf(b.fifo)
-	if err != nil {
-		return err
-	}
-	trace, _ := b.trace(standard) // it was written for b.fifo
-	floor := filepath.Join(b.scratch, "floor")
+	trace, floor := b.trace(standard), filepath.Join(b.scratch, "floor")
+	names, trials := []string{"gpuqsim"}, []trial{b.fifo()}
 	for _, peer := range []struct {
 		name       string
-		runs       int
-		ready, run []string
+		ready, run trial
 	}{
-		{"hand-tuned Go floor", 7 * b.runs, []string{"go", "build", "-o", floor, filepath.Join(b.peers, "floor", "main.go")}, []string{floor, trace}},
-		{"SimPy, tuned", b.runs, []string{python(), "-c", "import simpy"}, []string{python(), filepath.Join(b.peers, "simpy_fifo.py"), "tuned", trace}},
+		{"hand-tuned Go floor", once("go", "build", "-o", floor, filepath.Join(b.peers, "floor", "main.go")), once(floor, trace).repeated(7)},
+		{"SimPy, tuned", once(python(), "-c", "import simpy"), once(python(), filepath.Join(b.peers, "simpy_fifo.py"), "tuned", trace)},
 	} {
-		if _, err := os.Stat(b.peers); err != nil || exec.Command(peer.ready[0], peer.ready[1:]...).Run() != nil {
+		_, absent := os.Stat(b.peers)
+		if _, err := peer.ready.run(); absent != nil || err != nil {
 			fmt.Printf("| %s | not here | | | |\n", peer.name)
 			continue
 		}
-		c, err := measure(peer.runs, nil, peer.run...)
-		if err != nil {
-			return err
+		names, trials = append(names, peer.name), append(trials, peer.run)
+	}
+	costs, err := b.measure(b.runs, trials...)
+	if err != nil {
+		return err
+	}
+	s, err := summaryOf(costs[0])
+	if err != nil {
+		return err
+	}
+	for i, c := range costs {
+		if want := fmt.Sprintf("mean_wait=%.6f", s.Wait.Mean); i > 0 && !strings.Contains(c.output, want) {
+			return fmt.Errorf("%s printed %q, but gpuqsim has %s", names[i], c.output, want)
 		}
-		if want := fmt.Sprintf("mean_wait=%.6f", s.Wait.Mean); !strings.Contains(c.output, want) {
-			return fmt.Errorf("%s printed %q, but gpuqsim has %s", peer.name, c.output, want)
-		}
-		row(peer.name, c)
+		fmt.Printf("| %s | %.3f | %.0f | %.0f | %.2f |\n", names[i], c.cpu.Seconds(), million/c.cpu.Seconds(), c.mebibytes, costs[0].times(c))
 	}
 	return nil
 }
@@ -87,26 +85,19 @@ func python() string {
 
 func (b *bench) modelTable() error {
 	header("One million jobs at load 0.9", "model", "CPU (s)", "peak MiB", "times FIFO", "bound")
-	row := func(name string, c cost, bound int) {
-		fmt.Printf("| %s | %.2f | %.0f | %.1f | %d |\n", name, c.cpu.Seconds(), c.mebibytes, c.times(b.fifo), bound)
-	}
-	for _, m := range models {
-		c, err := b.simulate(b.runs, m.mix, m.args...)
+	out := filepath.Join(b.scratch, "out")
+	for _, m := range append(slices.Clone(models), model{"FIFO with `--out`", standard, []string{"--gpus", "512", "--out", out}, 10}) {
+		costs, err := b.measure(b.runs, b.simulation(m.mix, m.args...), b.fifo())
 		if err != nil {
 			return err
 		}
-		row(m.name, c, m.bound)
+		if report, err := os.Stat(filepath.Join(out, "report.html")); err == nil {
+			m.name += fmt.Sprintf(" (report of %d kB)", report.Size()/1000)
+		}
+		c := costs[0]
+		fmt.Printf("| %s | %.2f | %.0f | %.1f | %d |\n", m.name, c.cpu.Seconds(), c.mebibytes, c.times(costs[1]), m.bound)
 	}
-	out := filepath.Join(b.scratch, "out")
-	c, err := b.simulate(b.runs, standard, "--gpus", "512", "--out", out)
-	if err != nil {
-		return err
-	}
-	report, err := os.Stat(filepath.Join(out, "report.html"))
-	if err == nil {
-		row(fmt.Sprintf("FIFO with `--out` (report of %d kB)", report.Size()/1000), c, 10)
-	}
-	return err
+	return nil
 }
 
 func overloaded() []model {
@@ -124,14 +115,15 @@ func overloaded() []model {
 func (b *bench) overloadTable() error {
 	header("Twice the load that can be served: 100,000 jobs against one million", "model", "peak backlog", "CPU (s)", "peak MiB", "time ratio", "memory ratio")
 	for _, m := range slices.DeleteFunc(overloaded(), func(m model) bool { return !strings.Contains(m.name, b.only) }) {
-		var costs [2]cost
-		for i, jobs := range []int{million / 10, million} {
-			var err error
+		var trials []trial
+		for _, jobs := range []int{million / 10, million} {
 			m.mix.jobs, m.mix.load = jobs, 2
 			// The findings of a small run simulate it again, which would flatter the ratio.
-			if costs[i], err = b.simulate(b.runs, m.mix, append(m.args, "--no-findings")...); err != nil {
-				return err
-			}
+			trials = append(trials, b.simulation(m.mix, append(m.args, "--no-findings")...))
+		}
+		costs, err := b.measure(1, trials[0].repeated(3), trials[1]) // the large runs take minutes
+		if err != nil {
+			return err
 		}
 		small, large := costs[0], costs[1]
 		s, err := summaryOf(large)
@@ -149,13 +141,12 @@ func (b *bench) scaleTable() error {
 	row := func(name string, c cost) {
 		fmt.Printf("| %s | %.2f | %.2f | %.0f |\n", name, c.wall.Seconds(), c.cpu.Seconds(), c.mebibytes)
 	}
-	trace, _ := b.trace(standard) // it was written for b.fifo
-	var sweeps [2]cost
-	for i := range sweeps {
-		var err error
-		if sweeps[i], err = measure(b.runs, []string{fmt.Sprintf("GOMAXPROCS=%d", i+1)}, b.program, "sweep", trace, "--vary", "gpus=512..760:8", "--format", "json"); err != nil {
-			return err
-		}
+	oneCore := once(b.program, "sweep", b.trace(standard), "--vary", "gpus=512..760:8", "--format", "json")
+	twoCores := oneCore
+	oneCore.env, twoCores.env = []string{"GOMAXPROCS=1"}, []string{"GOMAXPROCS=2"}
+	sweeps, err := b.measure(b.runs, oneCore, twoCores)
+	if err != nil {
+		return err
 	}
 	row("sweep of 32 runs of a million jobs, 1 core", sweeps[0])
 	row(fmt.Sprintf("the same on 2 cores: %.2f times as fast", sweeps[0].wall.Seconds()/sweeps[1].wall.Seconds()), sweeps[1])
@@ -165,7 +156,7 @@ func (b *bench) scaleTable() error {
 		if err := writeFile(path, func(w *bufio.Writer) { writePods(w, pods, size) }); err != nil {
 			return err
 		}
-		c, err := measure(1, nil, b.program, "run", path, "--gpus", "64")
+		c, err := once(b.program, "run", path, "--gpus", "64").run()
 		if err != nil {
 			return err
 		}
