@@ -46,11 +46,11 @@ func (p *rowParser) addLikeRows(rows *table.Reader, l *likenesses) error {
 	}
 	for {
 		text := rows.Ahead()
-		id, rest := cutPlainID(text)
-		submit, rest := cutSeconds(rest)
-		duration, rest := cutSeconds(rest)
-		tail, hash, whole := cutTail(rest)
-		if !whole {
+		idEnd := plainIDEnd(text)
+		submit, at := nextSeconds(text, idEnd)
+		duration, at := nextSeconds(text, at)
+		tail, hash := tailFrom(text, at)
+		if tail == nil {
 			return nil
 		}
 		like := &l.byHash[hash%uint32(len(l.byHash))]
@@ -59,13 +59,13 @@ func (p *rowParser) addLikeRows(rows *table.Reader, l *likenesses) error {
 			l.unknown, l.credit = like, l.credit-1
 			return nil
 		}
-		rows.Skip(len(text) - len(rest) + len(tail))
+		rows.Skip(at + len(tail))
 		job, err := p.push(p.f.at(rows.Line), like.job)
 		if err != nil {
 			return err
 		}
-		job.ID, job.Submit, job.Duration = p.text(id), submit, duration
-		p.f.latest = max(p.f.latest, submit)
+		job.ID, job.Submit, job.Duration = p.text(text[:idEnd]), sim.Time(submit), sim.Time(duration)
+		p.f.latest = max(p.f.latest, job.Submit)
 		p.numbered++
 		l.credit++
 	}
@@ -78,39 +78,37 @@ func (l *likenesses) learn(job *sim.Job) {
 	}
 }
 
-// cutPlainID cuts off an id that needs no tidying, being ASCII with a digit at
-// its end. Like cutSeconds, it leaves the comma, and returns no rest if it fails.
-func cutPlainID(text []byte) (id, rest []byte) {
-	n := 0
-	for n < len(text) && text[n]-'-' <= 'z'-'-' {
-		n++
+// plainIDEnd returns where an id ends that needs no tidying, being ASCII with a
+// digit at its end. For any other it returns len(text).
+func plainIDEnd(text []byte) int {
+	for n, c := range text {
+		if c-'-' > 'z'-'-' {
+			if n > 0 && text[0] != '`' && text[n-1]-'0' <= 9 {
+				return n
+			}
+			break
+		}
 	}
-	if n == 0 || text[0] == '`' || text[n-1]-'0' > 9 {
-		return nil, nil
-	}
-	return text[:n], text[n:]
+	return len(text)
 }
 
-func cutSeconds(text []byte) (t sim.Time, rest []byte) {
-	if len(text) == 0 || text[0] != ',' {
-		return 0, nil
+// nextSeconds reads the cell after the comma at text[at]. If it fails, end is len(text).
+func nextSeconds(text []byte, at int) (micros int64, end int) {
+	if at < len(text) && text[at] == ',' {
+		return cell.Millionths(text, at+1)
 	}
-	micros, n := cell.LeadingMillionths(text[1:])
-	if n == 0 {
-		return 0, nil
-	}
-	return sim.Time(micros), text[1+n:]
+	return 0, len(text)
 }
 
-// cutTail cuts off what is left of the line, with its end, after a whole cell.
-func cutTail(text []byte) (tail []byte, hash uint32, whole bool) {
-	if len(text) == 0 || text[0] != ',' && text[0] != '\r' && text[0] != '\n' {
-		return nil, 0, false
+// tailFrom returns the rest of the line, with its end, or nil if no cell ends at text[at].
+func tailFrom(text []byte, at int) (tail []byte, hash uint32) {
+	if text = text[at:]; len(text) == 0 || text[0] != ',' && text[0] != '\r' && text[0] != '\n' {
+		return nil, 0
 	}
 	for n, c := range text {
 		if hash = (hash + uint32(c)) * 0x9e3779b1; c == '\n' {
-			return text[:n+1], hash >> 16, true
+			return text[:n+1], hash >> 16
 		}
 	}
-	return nil, 0, false
+	return nil, 0
 }

@@ -18,6 +18,8 @@ type cellIndex struct {
 	recent [2048]*cell
 	// priorities is nil if cells do not tell priorities apart.
 	priorities map[int64]bool
+	// crowded is whether there are too many of them.
+	crowded bool
 }
 
 func (x *cellIndex) of(job *sim.Job) *cell {
@@ -25,7 +27,8 @@ func (x *cellIndex) of(job *sim.Job) *cell {
 	if x.priorities != nil {
 		k.priority = int64(job.Priority)
 	}
-	recent := &x.recent[(uint64(k.gpus/units.OneGPU+17*k.priority)+ownerHash(k.owner))%uint64(len(x.recent))]
+	hash := uint64(k.gpus)>>9 + uint64(17*k.priority) // whole GPUs differ in these bits
+	recent := &x.recent[(hash+59*nameHash(k.owner.Queue)+83*nameHash(k.owner.User))%uint64(len(x.recent))]
 	if c := *recent; c != nil && c.key == k {
 		return c
 	}
@@ -34,19 +37,18 @@ func (x *cellIndex) of(job *sim.Job) *cell {
 		x.byKey[k], x.cells = *recent, append(x.cells, *recent)
 		if x.priorities != nil {
 			x.priorities[k.priority] = true
+			x.crowded = len(x.priorities) > maxGroups
 		}
 	}
 	return *recent
 }
 
-// ownerHash tells most owners apart by the ends of their names.
-func ownerHash(o *sim.Owner) (hash uint64) {
-	for _, name := range [...]string{o.Queue, o.User} {
-		if n := len(name); n > 1 {
-			hash = (hash + uint64(name[n-1]) + 10*uint64(name[n-2])) * 59
-		}
+// nameHash tells most queues, or users, apart by the ends of their names.
+func nameHash(name string) uint64 {
+	if n := len(name); n > 1 {
+		return uint64(name[n-1]) + 10*uint64(name[n-2])
 	}
-	return hash
+	return 0
 }
 
 // sortIntoCells adds up the jobs that count, in one pass unless there turn out to
@@ -66,13 +68,17 @@ func sortIntoCells(r *sim.Result, rules Rules, byPriority bool) []*cell {
 		if job.Submit < rules.Warmup {
 			continue
 		}
-		c, isStarved := index.of(job), rules.starved(r, i)
-		if len(index.priorities) > maxGroups {
+		c, record := index.of(job), &r.Records[i]
+		if c.outcomes[record.Outcome]++; record.Outcome != sim.Unsubmitted && record.Outcome != sim.Rejected {
+			if c.add(job, record); record.Wait > 0 {
+				c.addWait(record.Wait, r.Waits(i), rules)
+			}
+		}
+		if index.crowded {
 			return sortIntoCells(r, rules, false)
 		}
-		c.add(r, i, isStarved)
-		anyEarly = anyEarly || r.Records[i].FirstStart < latest
-		latest = max(latest, servedAt(r, i))
+		anyEarly = anyEarly || record.FirstStart < latest
+		latest = max(latest, min(record.FirstStart, record.End))
 	}
 	if anyEarly {
 		starved := rules.StarvedJobs(r)

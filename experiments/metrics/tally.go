@@ -36,28 +36,25 @@ type cell struct {
 	onePriority bool
 }
 
-func (c *cell) add(r *sim.Result, index int, starved bool) {
-	record := &r.Records[index]
-	c.outcomes[record.Outcome]++
-	if record.Outcome == sim.Unsubmitted || record.Outcome == sim.Rejected {
-		return
-	}
-	c.firstSubmit = min(c.firstSubmit, r.Jobs[index].Submit)
+// add takes a job that has queued, but for its wait.
+func (c *cell) add(job *sim.Job, record *sim.Record) {
+	c.firstSubmit = min(c.firstSubmit, job.Submit)
 	if record.Outcome.Ended() {
 		c.lastEnd = max(c.lastEnd, record.End)
-	}
-	if record.Wait > 0 {
-		c.waits = appendDoubling(c.waits, record.Wait)
-		for _, share := range r.Waits(index) {
-			c.byCause[share.Cause] += float64(share.Time)
-		}
-	}
-	if starved {
-		c.starved++
 	}
 	c.preemptions += int(record.Preemptions)
 	c.gpuTime += float64(c.gpus * float64(record.Ran))
 	c.lostGPUTime += float64(c.gpus * float64(record.Lost))
+}
+
+func (c *cell) addWait(wait sim.Time, shares []sim.Share, rules Rules) {
+	c.waits = appendDoubling(c.waits, wait)
+	for _, share := range shares {
+		c.byCause[share.Cause] += float64(share.Time)
+	}
+	if wait > rules.StarvedAfter {
+		c.starved++
+	}
 }
 
 func merge(cells []*cell) *tally {

@@ -169,33 +169,39 @@ func (p *Parser) Duration(c []byte, unit units.Time) (units.Time, error) {
 // spelledDays is how Python and pandas write a long duration.
 var spelledDays = regexp.MustCompile(`^([0-9]+) days?,? ([0-9]+:[0-9]+:[0-9.]+)$`)
 
-// simple reads a cell that is all LeadingMillionths, if a point in it is known to be the decimal mark.
+// simple reads a cell that is all Millionths, if a point in it is known to be the decimal mark.
 func (p *Parser) simple(c []byte) (int64, bool) {
-	v, n := LeadingMillionths(c)
-	return v, n > 0 && n == len(c) && (p.Decimal == '.' || bytes.IndexByte(c, '.') < 0)
+	v, end := Millionths(c, 0)
+	return v, v >= 0 && end == len(c) && (p.Decimal == '.' || bytes.IndexByte(c, '.') < 0)
 }
 
-// LeadingMillionths reads the numbers that fill large files: up to ten digits, and
-// up to six after a point. It returns the length read, which is 0 for any other text.
-func LeadingMillionths(text []byte) (v int64, length int) {
-	i := 0
-	for ; i < len(text) && text[i]-'0' <= 9; i++ {
-		v = v*10 + int64(text[i]-'0')
+// Millionths reads, from text[from], the numbers that fill large files: up to ten
+// digits, and up to six after a point. For any other text it returns -1 and len(text).
+func Millionths(text []byte, from int) (v int64, end int) {
+	v, point := moreDigits(0, text, uint(from))
+	if digits := int(point) - from; digits == 0 || digits > 10 {
+		return -1, len(text)
 	}
-	if i == 0 || i > 10 {
-		return 0, 0
+	if point >= uint(len(text)) || text[point] != '.' {
+		return v * 1e6, int(point)
 	}
-	if i == len(text) || text[i] != '.' {
-		return v * 1e6, i
+	v, last := moreDigits(v, text, point+1)
+	if places := last - point - 1; places < uint(len(millionthsInPlace)) {
+		return v * millionthsInPlace[places], int(last)
 	}
-	point := i
-	for i++; i < len(text) && text[i]-'0' <= 9; i++ {
-		v = v*10 + int64(text[i]-'0')
+	return -1, len(text)
+}
+
+// moreDigits appends to v the digits from text[at] on. Unsigned indexes need no bounds check.
+func moreDigits(v int64, text []byte, at uint) (longer int64, end uint) {
+	for ; at < uint(len(text)); at++ {
+		digit := int64(text[at]) - '0'
+		if uint64(digit) > 9 {
+			break
+		}
+		v = v*10 + digit
 	}
-	if places := i - point - 1; places < len(millionthsInPlace) {
-		return v * millionthsInPlace[places], i
-	}
-	return 0, 0
+	return v, at
 }
 
 var millionthsInPlace = [...]int64{1e6, 1e5, 1e4, 1e3, 100, 10, 1}
