@@ -229,7 +229,7 @@ func (e *engine) completeEviction(t *Task) {
 	t.evicted = true
 	t.preemptions++
 	e.futileEvictions++
-	e.result.Evictions = append(e.result.Evictions, Evicted{At: e.now, Job: t.index, By: t.evictedBy})
+	e.result.Evictions = append(withRoom(e, e.result.Evictions, 1), Evicted{At: e.now, Job: t.index, By: t.evictedBy})
 	e.log(t, EventEvict)
 	if t.phase == running {
 		e.loseWork(t)

@@ -151,7 +151,7 @@ func (r *Result) Flavor(index int) string { return r.flavors[r.Records[index].fl
 
 func newResult(cfg *Config) *Result {
 	jobs := cfg.Jobs
-	r := &Result{Jobs: jobs, Records: make([]Record, len(jobs)), shares: make([]Share, 0, len(jobs)), flavors: []string{""}}
+	r := &Result{Jobs: jobs, Records: make([]Record, len(jobs)), flavors: []string{""}}
 	if cfg.Log {
 		r.Events = make([]Event, 0, 3*len(jobs)) // submit, start and end
 	}
@@ -168,14 +168,15 @@ func (e *engine) log(t *Task, kind EventKind) {
 }
 
 // withRoom returns list with room for n more entries. A long one grows at once to
-// the length that it promises to reach, where append would copy it a dozen times.
+// twice the length that it promises to reach, where append would copy it a dozen times.
+// Room that is never used is never touched, and so costs no memory.
 func withRoom[T any](e *engine, list []T, n int) []T {
 	if cap(list)-len(list) >= n || len(list) < 10_000 {
 		return list
 	}
 	ended := e.arrived - e.live
-	likely := min(len(list)*len(e.jobs)/(ended+1), 4*len(e.jobs))
-	return append(make([]T, 0, max(likely+likely/8, len(list)+len(list)/4)), list...)
+	likely := min(len(list)*len(e.jobs)/(ended+1), 2*len(e.jobs))
+	return append(make([]T, 0, 2*max(likely, len(list))), list...)
 }
 
 // fileWaits moves what the task has waited so far from its closed account to the

@@ -74,7 +74,7 @@ func Labels[T any](groups map[string]T) []string {
 }
 
 // group merges cells into the groups of d; nil if they would say nothing.
-func (d dimension) group(cells []*cell, all *Group) map[string]*Group {
+func (d dimension) group(cells []*cell, all *Group, room []sim.Time) map[string]*Group {
 	members := map[string][]*cell{}
 	for _, c := range cells {
 		if d.name == "priority" && !c.onePriority {
@@ -89,7 +89,7 @@ func (d dimension) group(cells []*cell, all *Group) map[string]*Group {
 	groups := make(map[string]*Group, len(members))
 	for label, list := range members {
 		if groups[label] = all; len(members) > 1 {
-			groups[label] = merge(list).group()
+			groups[label] = merge(list, room).group()
 		}
 	}
 	return groups

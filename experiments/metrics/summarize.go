@@ -1,6 +1,8 @@
 package metrics
 
 import (
+	"slices"
+
 	"github.com/gpuqsim/gpuqsim/experiments/internal/rounding"
 	"github.com/gpuqsim/gpuqsim/sim"
 )
@@ -28,7 +30,10 @@ func (rules Rules) StarvedJobs(r *sim.Result) []int {
 	var jobs []int
 	for i := range r.Records {
 		if r.Records[i].Wait > rules.StarvedAfter && rules.starved(r, i) {
-			jobs = appendDoubling(jobs, i)
+			if len(jobs) == cap(jobs) {
+				jobs = slices.Grow(jobs, len(jobs)) // append alone would copy a long list many more times
+			}
+			jobs = append(jobs, i)
 		}
 	}
 	return jobs
@@ -37,7 +42,7 @@ func (rules Rules) StarvedJobs(r *sim.Result) []int {
 // Summarize returns the figures of one run, with no findings yet.
 func Summarize(r *sim.Result, rules Rules) *Summary {
 	cells := sortIntoCells(r, rules, true)
-	total := merge(cells)
+	total := merge(cells, nil)
 	all := total.group()
 	s := &Summary{
 		Version: Version, Replications: 1, Stop: r.Stop.String(), Findings: []Finding{},
@@ -66,7 +71,7 @@ func Summarize(r *sim.Result, rules Rules) *Summary {
 		s.UtilizationOf = [...]string{sim.BasisSlots: "lock", sim.BasisQuota: "quota", sim.BasisGPUs: "gpus"}[r.Usage.Basis]
 	}
 	for _, d := range dimensions {
-		*d.groups(s) = d.group(cells, all)
+		*d.groups(s) = d.group(cells, all, total.waits)
 	}
 	s.addFigures(r.Figures)
 	return s

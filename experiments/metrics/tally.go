@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"math"
+	"slices"
 
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -29,9 +30,11 @@ var causes = sim.Causes()
 // job is added up once.
 type cell struct {
 	tally
-	key    cellKey
-	sample *sim.Job
-	gpus   float64
+	// fullWaits holds the waits before those of the tally, so that none is copied as they grow.
+	fullWaits [][]sim.Time
+	key       cellKey
+	sample    *sim.Job
+	gpus      float64
 	// onePriority is false where there are too many priorities to tell apart.
 	onePriority bool
 }
@@ -48,7 +51,10 @@ func (c *cell) add(job *sim.Job, record *sim.Record) {
 }
 
 func (c *cell) addWait(wait sim.Time, shares []sim.Share, rules Rules) {
-	c.waits = appendDoubling(c.waits, wait)
+	if n := len(c.waits); n == cap(c.waits) {
+		c.fullWaits, c.waits = append(c.fullWaits, c.waits), make([]sim.Time, 0, 2*n+4)
+	}
+	c.waits = append(c.waits, wait)
 	for _, share := range shares {
 		c.byCause[share.Cause] += float64(share.Time)
 	}
@@ -57,12 +63,16 @@ func (c *cell) addWait(wait sim.Time, shares []sim.Share, rules Rules) {
 	}
 }
 
-func merge(cells []*cell) *tally {
+// merge adds cells up. It keeps the waits in room, if that is large enough.
+func merge(cells []*cell, room []sim.Time) *tally {
 	total, waits := newTally(), 0
 	for _, c := range cells {
 		waits += len(c.waits)
+		for _, full := range c.fullWaits {
+			waits += len(full)
+		}
 	}
-	total.waits = make([]sim.Time, 0, waits)
+	total.waits = slices.Grow(room[:0], waits)
 	for _, c := range cells {
 		for outcome, n := range c.outcomes {
 			total.outcomes[outcome] += n
@@ -71,7 +81,9 @@ func merge(cells []*cell) *tally {
 			total.byCause[cause] += length
 		}
 		total.firstSubmit, total.lastEnd = min(total.firstSubmit, c.firstSubmit), max(total.lastEnd, c.lastEnd)
-		total.waits = append(total.waits, c.waits...)
+		for _, waits := range append(c.fullWaits, c.waits) {
+			total.waits = append(total.waits, waits...)
+		}
 		total.starved += c.starved
 		total.preemptions += c.preemptions
 		total.overtaken += c.overtaken
@@ -115,11 +127,3 @@ func (t *tally) group() *Group {
 
 // seconds converts microseconds, rounding to whole ones.
 func seconds(microseconds float64) float64 { return math.Round(microseconds) / 1e6 }
-
-// appendDoubling leaves a quarter of the garbage that append does for a long list.
-func appendDoubling[T any](list []T, item T) []T {
-	if len(list) == cap(list) {
-		list = append(make([]T, 0, 2*len(list)+4), list...)
-	}
-	return append(list, item)
-}

@@ -43,8 +43,7 @@ type head struct {
 	resumed bool
 	// foreseen is whether it is known to fail, and was given no assignment.
 	foreseen bool
-	// failedAt is the version of the books at which its kind last failed.
-	failedAt int64
+	failure  *failure
 	fate     fate
 	// The assignment holds for all of the class madeFor, while the books stay at version.
 	madeFor *class

@@ -93,8 +93,7 @@ func (q *queue) takeHead() *head {
 	} else {
 		h.workload = q.first()
 	}
-	h.failedAt = h.kind.failure.version
-	q.room.current()
+	h.failure = h.workload.failure
 	return h
 }
 
@@ -250,7 +249,7 @@ func (g *Gate) putBack(h *head) {
 		q.blocked = !parks
 		g.reattribute(q)
 	}
-	if w.kind.place >= maxAttributed {
+	if len(q.waiting) > maxAttributed && w.kind.place >= maxAttributed {
 		g.attribute(w.kind)
 	}
 	// A scan that goes on from another flavor may end differently.

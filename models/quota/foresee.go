@@ -1,6 +1,7 @@
 package quota
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
@@ -18,11 +19,21 @@ type failure struct {
 	digest          digest
 }
 
+// failureOf returns the failure of a kind that never evicts. It depends on nothing but
+// the claims and the room, so like kinds of other queues share it.
+func (r *room) failureOf(k *kind) *failure {
+	key := fmt.Sprint(k.perOption, k.claims)
+	if r.failures[key] == nil {
+		r.failures[key] = &failure{}
+	}
+	return r.failures[key]
+}
+
 // offer gives a new head its assignment, unless it is bound to fail.
 func (g *Gate) offer(h *head) {
 	w := h.workload
-	f, version := &w.kind.failure, w.queue.room.version
-	known := h.failedAt == version && f.lowest <= w.Priority && w.Priority <= f.highest
+	f, version := h.failure, w.queue.tree.root.Version
+	known := f.version == version && f.lowest <= w.Priority && w.Priority <= f.highest
 	if len(w.resume) == 0 && (known || w.kind.foreseeFailure(w.Priority)) {
 		if h.digest = f.digest; !h.foreseen {
 			h.mode, h.victims = noFit, h.victims[:0]
@@ -54,7 +65,10 @@ func (k *kind) foreseeFailure(priority int32) bool {
 	if (k.evicts || short < len(k.claims)) && !k.hopeless(free, priority) {
 		return false
 	}
-	k.failure = failure{q.room.version, math.MinInt32, priority, message}
+	if !k.evicts {
+		priority = math.MaxInt32
+	}
+	*k.failure = failure{q.room.version, math.MinInt32, priority, message}
 	return true
 }
 

@@ -24,7 +24,7 @@ type kind struct {
 	// true if one of them exceeds the queue.
 	evicts, oversize bool
 	few              [2]ledger.Claim
-	failure          failure
+	failure          *failure
 
 	// While it has waiters, they share clock and the kind is queue.waiting[place].
 	waiters, place int
@@ -69,7 +69,7 @@ func (g *Gate) kindOf(q *queue, shape *sim.Shape) *kind {
 	if k != nil {
 		return k
 	}
-	k = &kind{queue: q, classes: map[int32]*class{}}
+	k = &kind{queue: q, failure: &failure{}, classes: map[int32]*class{}}
 	q.kinds[shape] = k
 	for i, set := range shape.Sets() {
 		requests := g.requests(&set)
@@ -98,7 +98,9 @@ func (k *kind) joinClaims() {
 		options[i].claims = k.claims[i*k.perOption:]
 	}
 	k.evicts = slices.ContainsFunc(k.claims, k.queue.mayEverPreempt)
-	k.oversize = slices.ContainsFunc(k.claims, k.queue.exceeds)
+	if k.oversize = slices.ContainsFunc(k.claims, k.queue.exceeds); !k.evicts && !k.oversize {
+		k.failure = k.queue.room.failureOf(k)
+	}
 }
 
 // requests returns what a whole pod set needs quota for.

@@ -17,6 +17,8 @@ type room struct {
 	cells, gpuCells []int
 	// gpus is the most that is free in one of gpuCells.
 	gpus int64
+	// failures is by the claims of the kinds that share one.
+	failures map[string]*failure
 }
 
 // current returns what is free, by cell. It must not be called while a cycle holds
@@ -49,7 +51,7 @@ func (all rooms) of(q *queue, cells *cellNumbers) *room {
 	}
 	r := all[n]
 	if r == nil {
-		r = &room{node: n, root: n.Root(), free: make([]int64, len(n.Cells))}
+		r = &room{node: n, root: n.Root(), free: make([]int64, len(n.Cells)), failures: map[string]*failure{}}
 		all[n] = r
 	}
 	for _, cell := range q.cells {

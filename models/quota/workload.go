@@ -38,8 +38,9 @@ type workload struct {
 // stay is the part of a workload that starts from zero. What every attempt reads comes first.
 type stay struct {
 	// kind and class are nil for a workload that is, or will be, stranded.
-	queue *queue
-	kind  *kind
+	queue   *queue
+	kind    *kind
+	failure *failure // that of its kind
 	// message was written to its status at written, and events have been sent since.
 	message digest
 	written sim.Time
@@ -114,7 +115,7 @@ func (g *Gate) place(w *workload) {
 		g.port.Hold(w.task, sim.CauseQuota)
 		return
 	}
-	if w.ticket = &w.class.ticket; !g.hashing && !w.queue.usageBased {
+	if w.failure, w.ticket = w.kind.failure, &w.class.ticket; !g.hashing && !w.queue.usageBased {
 		w.ticket, w.ownTicket = &w.ownTicket, ticket{}
 	}
 	g.wait(w)
