@@ -52,7 +52,8 @@ type engine struct {
 	// submits has the next few, by index. To fetch jobs together hides the wait for memory.
 	submits [32]Time
 
-	tasks, free  []*Task
+	tasks        []*[tableChunk]Task
+	free         *Task
 	dependencies *dependencies
 
 	waiting census
@@ -269,7 +270,8 @@ func (e *engine) close() {
 			r.Figures = append(r.Figures, reporter.Report()...)
 		}
 	}
-	for _, t := range e.tasks {
+	for slot := range len(e.tasks) * tableChunk {
+		t := &e.tasks[slot/tableChunk][slot%tableChunk]
 		if t.phase == running {
 			t.ran += e.now - t.start.At
 			t.outcome = Running

@@ -306,5 +306,5 @@ func (e *engine) finish(t *Task, outcome Outcome) {
 		e.releaseDependents(t)
 	}
 	t.phase = unused
-	e.free = append(e.free, t)
+	t.nextFree, e.free = e.free, t
 }

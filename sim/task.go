@@ -21,8 +21,10 @@ type Task struct {
 	*Job
 
 	taskState
-	slot    uint
-	account account
+	slot uint
+	// nextFree links the tasks that are unused.
+	nextFree *Task
+	account  account
 
 	life, eviction, cancel Timer
 }
@@ -113,11 +115,11 @@ func (t *Task) timeFor(work Time) Time {
 }
 
 func (e *engine) newTask(job *Job, index int) *Task {
-	if len(e.free) == 0 {
+	if e.free == nil {
 		e.growPool()
 	}
-	t := e.free[len(e.free)-1]
-	e.free = e.free[:len(e.free)-1]
+	t := e.free
+	e.free = t.nextFree
 	t.Job = job
 	t.taskState = taskState{}
 	t.index, t.weight, t.gpus, t.outcome, t.speed = index, 1, job.Shape.GPUs(), Pending, 1
@@ -125,16 +127,14 @@ func (e *engine) newTask(job *Job, index int) *Task {
 }
 
 func (e *engine) growPool() {
-	tasks := make([]Task, tableChunk)
-	for i := range tasks {
+	tasks := new([tableChunk]Task)
+	for i := len(tasks) - 1; i >= 0; i-- {
 		t := &tasks[i]
-		t.slot = uint(len(e.tasks))
+		t.slot = uint(len(e.tasks)*tableChunk + i)
 		t.life.Fire = func() { e.step(t) }
-		e.tasks = append(e.tasks, t)
+		t.nextFree, e.free = e.free, t
 	}
-	for i := range tasks {
-		e.free = append(e.free, &tasks[len(tasks)-1-i])
-	}
+	e.tasks = append(e.tasks, tasks)
 }
 
 func (e *engine) draw(d *units.Delay, t *Task, purpose string) Time {

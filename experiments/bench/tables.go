@@ -121,7 +121,7 @@ func (b *bench) overloadTable() error {
 			// The findings of a small run simulate it again, which would flatter the ratio.
 			trials = append(trials, b.simulation(m.mix, append(m.args, "--no-findings")...))
 		}
-		costs, err := b.measure(1, trials[0].repeated(3), trials[1]) // the large runs take minutes
+		costs, err := b.measure(min(b.runs, 3), trials...) // some take a minute
 		if err != nil {
 			return err
 		}

@@ -112,8 +112,10 @@ func (l *line) enqueue(t *sim.Task) {
 		l.active = append(l.active, z)
 		l.charge(z)
 	}
-	if 2*l.head > len(l.waiting) {
-		l.waiting, l.head = l.waiting[:copy(l.waiting, l.waiting[l.head:])], 0
+	if queue := l.waiting[l.head:]; 2*l.head > len(l.waiting) {
+		l.waiting, l.head = l.waiting[:copy(l.waiting, queue)], 0
+	} else if len(l.waiting) == cap(l.waiting) {
+		l.waiting, l.head = append(make([]waiter, 0, 3*len(queue)), queue...), 0 // append alone would copy a backlog many more times
 	}
 	l.waiting = append(l.waiting, waiter{t, z})
 	l.port.Join(t, &z.clock)
