@@ -24,6 +24,8 @@ type input struct {
 	origin time.Time
 	// ownIDs is set where the user chose the ids, so that one given twice is a mistake.
 	ownIDs bool
+	// hidesRequests is set where only the jobs that have started show their GPUs.
+	hidesRequests bool
 }
 
 func (f *input) at(line int) place { return place{int32(f.index), int32(line)} }

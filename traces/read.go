@@ -156,6 +156,9 @@ func (r *reader) addRecorded(at place, job *sim.Job, keepCPU bool) error {
 		}
 		return r.add(at, job)
 	}
+	if !wanted && f.hidesRequests && !history.Start.Known && !history.End.Known && !history.Outcome.Ended() {
+		f.lostWaiting = true
+	}
 	if wanted && !history.End.Known && !history.Outcome.Ended() {
 		if history.Start.Known {
 			f.leftOpen(noEnd, 1)

@@ -2,6 +2,7 @@ package traces
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -20,12 +21,17 @@ type FileReport struct {
 	// unfinished counts the file's running and waiting jobs, and open their skipped rows by reason.
 	unfinished int
 	open       map[string]int
+	// lostWaiting is set if waiting jobs were left out because their requests are not shown.
+	lostWaiting bool
 }
 
 const exportAdvice = "finished jobs are exported by "
 
 // AsSnapshot is String for a reader who wants the running and waiting jobs too.
 func (f FileReport) AsSnapshot() string {
+	if f.lostWaiting {
+		f.Notes = append(slices.Clip(f.Notes), "waiting jobs show no GPUs and are left out; add ReqTRES to the export")
+	}
 	if len(f.open) == 0 {
 		return f.String()
 	}

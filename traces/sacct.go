@@ -39,6 +39,9 @@ func checkSlurmHeader(f *input, h *header) error {
 		return fmt.Errorf("this %s output has no %s; export again with %s", format, strings.Join(missing, ", no "), command)
 	}
 	f.holds(format)
+	f.hidesRequests = format == "sacct" && !slices.ContainsFunc(h.names, func(name string) bool {
+		return normalName(name) == "reqtres" || normalName(name) == "reqgres"
+	})
 	return nil
 }
 

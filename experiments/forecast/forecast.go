@@ -146,8 +146,12 @@ func orderOfExport(s *scenario.Scenario, q *snapshot, overrides []scenario.Setti
 
 func (p *plan) notes() (notes []string) {
 	if ids := p.seats.unseated; len(ids) > 0 {
+		named := strings.Join(ids[:min(len(ids), 3)], ", ")
+		if len(ids) > 3 {
+			named += fmt.Sprintf(" and %d more", len(ids)-3)
+		}
 		notes = append(notes, fmt.Sprintf("The configuration has no room for %d of the running jobs (%s), so they wait again and the forecast is too late. "+
-			"Check that it is the cluster's own.", len(ids), strings.Join(ids[:min(len(ids), 3)], ", ")))
+			"Check that it is the cluster's own.", len(ids), named))
 	}
 	if p.seats.release > p.now+units.Second {
 		notes = append(notes, fmt.Sprintf("The model needs until %s after the snapshot to place the running jobs, and starts no other before.", (p.seats.release-p.now).Human()))

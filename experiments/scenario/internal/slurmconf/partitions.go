@@ -63,7 +63,7 @@ func (c *converter) queue(r record) batch.Queue {
 		if at := slices.IndexFunc(c.Scheduler.QOS, func(qos batch.QOS) bool { return qos.Name == name.value }); at >= 0 {
 			q.Limits = c.Scheduler.QOS[at].Limits
 		} else {
-			c.warn("%s: the limits of a partition's QOS are unknown; add the output of: sacctmgr -P show qos", name.file)
+			c.warn("%s: the limits of a partition's QOS, %s, are unknown; add a listing that has it, from: sacctmgr -P show qos", name.file, name.value)
 		}
 	}
 	if most := c.duration(r["maxtime"], 0); most > 0 {
