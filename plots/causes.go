@@ -12,7 +12,7 @@ var causeMeanings = map[sim.Cause]string{
 	sim.CauseRetry:         "backoff, or sitting out after an eviction",
 	sim.CauseLock:          "every slot of the lock was in use",
 	sim.CauseHandoff:       "a slot was finished with, but not yet passed on",
-	sim.CauseQuota:         "the quota was in use",
+	sim.CauseQuota:         "no quota was free for it",
 	sim.CauseControlPlane:  "it fitted, but the controller had not got to it",
 	sim.CauseWindow:        "the GPU was reserved for another run",
 	sim.CauseCapacity:      "too little was free",

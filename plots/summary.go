@@ -31,7 +31,12 @@ func Run(s *metrics.Summary, verdicts []metrics.Verdict) *Document {
 }
 
 func headline(s *metrics.Summary) string {
-	if s.Drain != nil {
+	switch {
+	case s.Jobs.Rejected > 0 && s.Jobs.Rejected == s.Jobs.Total:
+		return fmt.Sprintf("%s: no job can run; %s rejected", s.Name, count(s.Jobs.Rejected))
+	case s.Drain == nil && s.Stop == sim.StopUntil.String():
+		return fmt.Sprintf("%s: the run ends at until, with %s running and %s waiting of %s", s.Name, count(s.Jobs.Running), count(s.Jobs.Pending), counted(s.Jobs.Total, "job"))
+	case s.Drain != nil:
 		verb := "drain"
 		if s.Jobs.Total-s.Jobs.Rejected == 1 {
 			verb = "drains"
@@ -43,7 +48,6 @@ func headline(s *metrics.Summary) string {
 		return text
 	}
 	why := map[string]string{
-		sim.StopUntil.String():   "when the run ends",
 		sim.StopStuck.String():   "and nothing more can happen",
 		sim.StopHorizon.String(): "after " + sim.Horizon.Human() + " in which no job ran",
 		sim.StopLoop.String():    "in an endless round of evictions",

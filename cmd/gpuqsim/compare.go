@@ -72,7 +72,7 @@ func setupCompare(flags *pflag.FlagSet) func(*console, []string) error {
 		if err := output.write(c.stdout, a); err != nil {
 			return err
 		}
-		return missed(missesOfRuns(result.Runs...))
+		return c.judge(result.Runs)
 	}
 }
 

@@ -41,17 +41,34 @@ func (g *goalFlag) with(s *scenario.Scenario) []metrics.Goal {
 	return slices.Concat(s.Expect, []metrics.Goal(*g))
 }
 
-// doubtsAbout warns where a bound on waiting holds while jobs will never start:
-// such a run ends early, and their waits count only up to then.
-func doubtsAbout(verdicts []metrics.Verdict, s *metrics.Summary) []string {
-	onWaiting := func(v metrics.Verdict) bool {
-		return v.Met && (v.Goal.Metric.Name == "starved" || strings.HasPrefix(v.Goal.Metric.Name, "wait."))
+// doubtsAbout warns where jobs never ran and no expectation would show it: such
+// jobs make the drain time and the waits look short.
+func doubtsAbout(goals []metrics.Goal, s *metrics.Summary) (warnings []string) {
+	bounded := func(names ...string) bool {
+		return slices.ContainsFunc(goals, func(g metrics.Goal) bool { return slices.Contains(names, g.Metric.Name) })
 	}
-	at := slices.IndexFunc(verdicts, onWaiting)
-	if at < 0 || s.Jobs.Pending == 0 || s.Stop != sim.StopStuck.String() {
-		return nil
+	if len(goals) > 0 && s.Jobs.Rejected > 0 && !bounded("rejected") {
+		warnings = append(warnings, "the expectations leave out the jobs that were rejected; add rejected==0 to fail on those")
 	}
-	return []string{fmt.Sprintf("%s holds, but some jobs can never start and their waits count only until the run ended; expect a drain time as well", verdicts[at].Goal)}
+	if len(goals) > 0 && s.Jobs.Pending > 0 && s.Stop == sim.StopStuck.String() && !bounded("drain", "unfinished") {
+		warnings = append(warnings, "some jobs can never start, and their waits count only until the run ended; add unfinished==0 to fail on those")
+	}
+	return warnings
+}
+
+// judge returns the error for the expectations that runs missed, and warns of doubts about the rest.
+func (c *console) judge(runs []compare.Run) error {
+	var doubts []string
+	for _, r := range runs {
+		var goals []metrics.Goal
+		for _, check := range r.Expect {
+			goals = append(goals, check.Goal)
+		}
+		doubts = append(doubts, doubtsAbout(goals, r.Summary)...)
+	}
+	slices.Sort(doubts)
+	c.warn(slices.Compact(doubts)...)
+	return missed(missesOfRuns(runs...))
 }
 
 // missesOf describes the verdicts that were not met.

@@ -44,7 +44,7 @@ func setupRun(flags *pflag.FlagSet) func(*console, []string) error {
 		if err != nil {
 			return err
 		}
-		c.warn(doubtsAbout(verdicts, summary)...)
+		c.warn(doubtsAbout(expect.with(s.Scenario), summary)...)
 		result := answer{plots.Run(summary, verdicts), summary, plots.SummaryRows(summary)}
 		if err := dir.finishRun(c, result, outcome); err != nil {
 			return err

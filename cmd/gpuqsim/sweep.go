@@ -108,7 +108,7 @@ func (f *sweepFlags) sweep(c *console, files []string) error {
 	if err := showSweep(c, result, f.output, dir); err != nil || store != nil && dir == nil {
 		return err
 	}
-	return missed(missesOfRuns(result.Runs...))
+	return c.judge(result.Runs)
 }
 
 func showSweep(c *console, result *sweep.Result, output *format, dir *folder) error {

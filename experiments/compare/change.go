@@ -27,14 +27,12 @@ func (c Change) Margin() float64 {
 // extras holds the figures that are compared although no goal can name them.
 var extras = map[string]func(*metrics.Summary) *float64{
 	"gap.p50":    func(s *metrics.Summary) *float64 { return &s.Gap.P50 },
-	"rejected":   func(s *metrics.Summary) *float64 { return &s.Jobs.Rejected },
-	"unfinished": func(s *metrics.Summary) *float64 { return new(s.Jobs.Pending + s.Jobs.Running) },
 	"lost_gpu_s": func(s *metrics.Summary) *float64 { return &s.LostGPU },
 	"api_writes": func(s *metrics.Summary) *float64 { return s.APIWrites },
 }
 
-// Value returns a figure: a metric, or by name alone gap.p50, rejected, unfinished,
-// lost_gpu_s or api_writes. ok is false if the summary lacks it or it is infinite.
+// Value returns a figure: a metric, or by name alone gap.p50, lost_gpu_s or
+// api_writes. ok is false if the summary lacks it or it is infinite.
 func Value(s *metrics.Summary, figure metrics.Metric) (v float64, ok bool) {
 	if extra := extras[figure.Name]; extra != nil {
 		if p := extra(s); p != nil {
@@ -53,7 +51,7 @@ func Dimensions() []string { return []string{"queue", "account", "priority", "si
 
 // figures lists what is compared: all jobs, and each group that has a rival.
 func figures(baseline *metrics.Summary) (list []metrics.Metric) {
-	for _, name := range []string{"drain", "wait.mean", "wait.p50", "wait.p95", "wait.p99", "wait.max", "starved", "preemptions", "utilization", "cost"} {
+	for _, name := range []string{"drain", "wait.mean", "wait.p50", "wait.p95", "wait.p99", "wait.max", "starved", "preemptions", "rejected", "unfinished", "utilization", "cost"} {
 		list = append(list, metrics.Metric{Name: name})
 	}
 	for name := range extras {

@@ -19,7 +19,7 @@ type Metric struct {
 }
 
 var metricNames = []string{
-	"drain", "wait.mean", "wait.p50", "wait.p95", "wait.p99", "wait.max", "starved", "preemptions", "utilization", "cost",
+	"drain", "wait.mean", "wait.p50", "wait.p95", "wait.p99", "wait.max", "starved", "preemptions", "rejected", "unfinished", "utilization", "cost",
 }
 
 var metricSyntax = regexp.MustCompile(`^\s*([\w.]+)\s*(?:\[\s*(\w+)\s*=\s*([^\]]*[^\]\s])\s*\])?\s*$`)
@@ -59,7 +59,7 @@ func (m Metric) IsTime() bool { return m.Name == "drain" || strings.HasPrefix(m.
 // Value returns the figure; the drain of a queue that does not drain is infinite.
 // It is an error if the summary has no such group, no cost or no utilization.
 func (m Metric) Value(s *Summary) (float64, error) {
-	g := &Group{Drain: s.Drain, Wait: s.Wait, Starved: s.Starved, Preemptions: s.Preemptions}
+	g := &Group{Jobs: s.Jobs, Drain: s.Drain, Wait: s.Wait, Starved: s.Starved, Preemptions: s.Preemptions}
 	if groups := s.Groups(m.Dimension); m.Dimension != "" {
 		if len(groups) == 0 {
 			return 0, fmt.Errorf("%s: the run has no figures by %s, since no job names one or there are more than %d; leave out the brackets", m, m.Dimension, maxGroups)
@@ -71,7 +71,7 @@ func (m Metric) Value(s *Summary) (float64, error) {
 	value := map[string]*float64{
 		"drain": g.Drain, "wait.mean": &g.Wait.Mean, "wait.p50": &g.Wait.P50, "wait.p95": &g.Wait.P95,
 		"wait.p99": &g.Wait.P99, "wait.max": &g.Wait.Max, "starved": &g.Starved, "preemptions": &g.Preemptions,
-		"utilization": s.Utilization, "cost": s.Cost,
+		"rejected": &g.Jobs.Rejected, "unfinished": new(g.Jobs.Pending + g.Jobs.Running), "utilization": s.Utilization, "cost": s.Cost,
 	}[m.Name]
 	switch {
 	case value != nil:
