@@ -50,7 +50,7 @@ func doubtsAbout(goals []metrics.Goal, s *metrics.Summary) (warnings []string) {
 	if len(goals) > 0 && s.Jobs.Rejected > 0 && !bounded("rejected") {
 		warnings = append(warnings, "the expectations leave out the jobs that were rejected; add rejected==0 to fail on those")
 	}
-	if len(goals) > 0 && s.Jobs.Pending > 0 && s.Stop == sim.StopStuck.String() && !bounded("drain", "unfinished") {
+	if len(goals) > 0 && s.Jobs.Pending > 0 && s.Stop != sim.StopUntil.String() && !bounded("drain", "unfinished") {
 		warnings = append(warnings, "some jobs can never start, and their waits count only until the run ended; add unfinished==0 to fail on those")
 	}
 	return warnings

@@ -301,3 +301,16 @@ func TestQuotaSaysWhyAJobNeverFits(t *testing.T) {
 		}
 	}
 }
+
+// Without delays, each of these circles of evictions would keep the clock from moving.
+func TestAnIdealControllerGetsPastCirclesOfEvictions(t *testing.T) {
+	const queues = "quota: {ideal: true, queues: {x: {cohort: c, nominal: {gpu: %d}}, y: {cohort: c, nominal: {gpu: 4}}, z: {cohort: c, nominal: {gpu: 2}}}}"
+	headStart := quotaCase{fmt.Sprintf(queues, 8), "preemption.policy=classic", withBoth + "a,4,20,4,x,0 b,6,60,4,x,2 c,10,5,8,z,2 d,12,60,8,x,2"}.run(t)
+	if headStart.Stop != sim.StopDrained || len(headStart.Evictions) != 1 {
+		t.Errorf("the run stopped as %s after %d evictions; the preemptor should get in after one", headStart.Stop, len(headStart.Evictions))
+	}
+	circle := quotaCase{fmt.Sprintf(queues, 4), "preemption.policy=fair-sharing", withBoth + "a,1,20,8,x,1 b,8,60,2,z,1 c,11,60,1,y,0 d,26,20,8,z,2"}.run(t)
+	if circle.Stop != sim.StopDrained || len(circle.Evictions) < 100 {
+		t.Errorf("the run stopped as %s after %d evictions; the circle should go on until a job ends", circle.Stop, len(circle.Evictions))
+	}
+}

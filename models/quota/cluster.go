@@ -52,6 +52,8 @@ type tree struct {
 	// set if there is something to wake.
 	wakeAt    sim.Time
 	wakeTimer sim.Timer
+	// wakesAfterCycle stands in for the timer of an ideal controller.
+	wakesAfterCycle bool
 	// parked lists the queues that the wake-up concerns.
 	parked []*queue
 }

@@ -8,6 +8,13 @@ import (
 
 // CheckForesight does the full work for every waiter that a shortcut would spare it, and compares.
 func (g *Gate) CheckForesight() error {
+	for _, q := range g.queues {
+		for _, cell := range q.cells {
+			if got, want := q.room.current()[cell], max(0, q.node.Free(cell)); got != want {
+				return fmt.Errorf("the room of %s has %d of cell %d, and the books %d", q.Name, got, cell, want)
+			}
+		}
+	}
 	for _, w := range g.workloads {
 		if w.state != queued || len(w.resume) > 0 {
 			continue

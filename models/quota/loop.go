@@ -96,6 +96,10 @@ func (g *Gate) pace() {
 	}
 	still := g.busy[:0]
 	for _, t := range g.busy {
+		if t.wakesAfterCycle {
+			t.wakesAfterCycle = false
+			g.wake(t)
+		}
 		switch {
 		case !t.hasHeads():
 			t.busy = false

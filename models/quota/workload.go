@@ -75,14 +75,9 @@ type history struct {
 	timeouts            int
 	// spent is its time admitted in earlier stays.
 	spent sim.Time
-}
-
-// A doom is an eviction that takes effect at a given time. by is good while its
-// index is byIndex.
-type doom struct {
-	at      sim.Time
-	by      *sim.Task
-	byIndex int
+	// It was last evicted at evictedAt, and so many times in that instant.
+	evictedAt sim.Time
+	evictions int
 }
 
 func (w *workload) rank() rank { return rank{w.Priority, w.Queued, w.UID} }
@@ -193,40 +188,11 @@ func (g *Gate) free(w *workload) {
 	g.attributeFreed(t)
 	g.recycle(w)
 	g.disturb(t)
+	if g.cfg.Ideal && w.Leaving && t.busy {
+		// The wake-up timer gives a preemptor a head start on the parked. Without
+		// one they would take its room, only to be evicted in turn.
+		t.wakesAfterCycle = true
+		return
+	}
 	g.trigger(t)
-}
-
-// preempt evicts those victims of h that are not leaving already. The cycle waits
-// for the writes, a few at a time.
-func (g *Gate) preempt(h *head) {
-	written, done := 0, g.api.now
-	for _, v := range h.victims {
-		if v.Leaving {
-			continue
-		}
-		if written++; written%parallelEvictions == 1 {
-			g.api.now = done
-		}
-		done = g.writeStatus() + g.write
-		g.evictAt(g.workloads[v.Owner], doom{done, h.task, h.task.Index()})
-	}
-	if written > 0 {
-		g.api.now, h.queue.tree.fruitless = done, 0
-		g.writeEvents(written * evictionEvents)
-	}
-}
-
-func (g *Gate) evictAt(w *workload, d doom) {
-	w.Leave()
-	if w.doom = d; w.state == started {
-		g.carryOut(w)
-	}
-}
-
-func (g *Gate) carryOut(w *workload) {
-	eviction := sim.Eviction{Delay: max(0, w.doom.at-g.port.Now())}
-	if by := w.doom.by; by != nil && by.Index() == w.doom.byIndex {
-		eviction.By = by
-	}
-	g.port.Evict(w.task, eviction)
 }

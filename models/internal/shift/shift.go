@@ -1,5 +1,5 @@
 // Package shift inserts into and deletes from lists of pointers that are mostly
-// short. For those, a loop takes a third of the time of package slices.
+// short. For those, a loop is quicker than the calls that package slices makes.
 package shift
 
 import "slices"
