@@ -34,11 +34,15 @@ accuracy:
 bench: build
 	@$(GO) run ./experiments/bench -gpuqsim bin/gpuqsim -peers '$(PEERS)' $(BENCHFLAGS)
 
+# Go's fuzzer sometimes reports the end of its own time as a failure, with no input.
+# Such a target gets a second run, which must pass.
 fuzz:
 	@set -e; for package in $$($(GO) list ./...); do \
 		for target in $$($(GO) test -list '^Fuzz' $$package | grep '^Fuzz'); do \
 			echo "$$package $$target"; \
-			$(GO) test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1x $$package; \
+			fuzz="$(GO) test -run ^$$ -fuzz ^$$target$$ -fuzztime $(FUZZTIME) -fuzzminimizetime 1x $$package"; \
+			if log=$$($$fuzz 2>&1); then echo "$$log" | tail -n 3; continue; fi; \
+			echo "$$log"; echo "$$log" | grep -qx ' *context deadline exceeded'; $$fuzz; \
 		done; \
 	done
 
