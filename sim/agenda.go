@@ -10,8 +10,11 @@ import (
 // between rankChange and rankCancel.
 type rank uint64
 
+// sequenceBits is the part of a timer's order below its rank.
+const sequenceBits = 60
+
 const (
-	rankLife rank = iota << 60
+	rankLife rank = iota << sequenceBits
 	rankChange
 	rankCancel
 	rankGate

@@ -34,4 +34,4 @@ func (t *Timer) before(other *Timer) bool {
 	return t.at < other.at || t.at == other.at && t.order < other.order
 }
 
-func (t *Timer) rank() rank { return rank(t.order) & rankGate }
+func (t *Timer) rank() rank { return rank(t.order >> sequenceBits << sequenceBits) }

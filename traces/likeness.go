@@ -71,9 +71,9 @@ func (p *rowParser) addLikeRows(rows *table.Reader, l *likenesses) error {
 	}
 }
 
-// learn keeps the job that the row after addLikeRows gave.
+// learn keeps the job that the row after addLikeRows gave, unless a quote may have made the row longer.
 func (l *likenesses) learn(job *sim.Job) {
-	if like := l.unknown; like != nil && job.Details == nil && !bytes.ContainsAny(bytes.TrimSuffix(like.tail, []byte("\r\n")), "\"\r") {
+	if like := l.unknown; like != nil && job.Details == nil && bytes.IndexByte(like.tail, '"') < 0 {
 		like.job = new(*job)
 	}
 }
@@ -100,14 +100,19 @@ func nextSeconds(text []byte, at int) (micros int64, end int) {
 	return 0, len(text)
 }
 
-// tailFrom returns the rest of the line, with its end, or nil if no cell ends at text[at].
+// tailFrom returns the rest of the line, with its LF. It returns nil if no cell ends at
+// text[at], or if the line ends in a bare CR, after which an LF may be far off.
 func tailFrom(text []byte, at int) (tail []byte, hash uint32) {
 	if text = text[at:]; len(text) == 0 || text[0] != ',' && text[0] != '\r' && text[0] != '\n' {
 		return nil, 0
 	}
 	for n, c := range text {
-		if hash = (hash + uint32(c)) * 0x9e3779b1; c == '\n' {
+		switch hash = (hash + uint32(c)) * 0x9e3779b1; {
+		case c > '\r':
+		case c == '\n':
 			return text[:n+1], hash >> 16
+		case c == '\r' && (n+1 == len(text) || text[n+1] != '\n'):
+			return nil, 0
 		}
 	}
 	return nil, 0

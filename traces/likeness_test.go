@@ -43,3 +43,9 @@ func TestLikeRowsGiveWhatTheLongWayGives(t *testing.T) {
 		}
 	})
 }
+
+func TestATailStopsAtABareCR(t *testing.T) {
+	if tail, _ := tailFrom([]byte(",1\r2,0,5,1\n"), 0); tail != nil {
+		t.Errorf("the tail is %q; to look on for an LF would scan the whole buffer for each row", tail)
+	}
+}

@@ -42,17 +42,23 @@ func likelyRows(s *Source, head []byte) int {
 	return int(min(s.size/max(int64(len(head))/lines, 2)*9/8, maxJobs))
 }
 
-// countLines stops soon after enough, or at a fault, which reading will report.
+// countLines counts the lines that are not empty. It stops soon after enough, or at a fault, which reading will report.
 func countLines(path string, enough int) (lines int) {
 	s, err := Open(path)
 	if err != nil {
 		return 0
 	}
 	defer s.release()
+	inLine := false
 	for buf := make([]byte, headSize); err == nil && lines <= enough; {
 		var n int
 		n, err = s.Read(buf)
-		lines += bytes.Count(buf[:n], []byte("\n"))
+		for _, c := range buf[:n] {
+			wasInLine := inLine
+			if inLine = c != '\n' && c != '\r'; inLine && !wasInLine {
+				lines++
+			}
+		}
 	}
 	return lines
 }

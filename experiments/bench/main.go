@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -34,6 +35,9 @@ func main() {
 }
 
 func (b *bench) run(tables string) (err error) {
+	if b.runs < 1 {
+		return errors.New("-runs must be at least 1")
+	}
 	if b.scratch, err = os.MkdirTemp("", "gpuqsim-bench"); err != nil {
 		return err
 	}

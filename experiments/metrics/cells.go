@@ -18,7 +18,7 @@ type cellIndex struct {
 	recent [2048]*cell
 	// priorities is nil if cells do not tell priorities apart.
 	priorities map[int64]bool
-	// crowded is whether there are too many of them.
+	// crowded is whether there are too many priorities to tell apart.
 	crowded bool
 }
 
@@ -27,7 +27,7 @@ func (x *cellIndex) of(job *sim.Job) *cell {
 	if x.priorities != nil {
 		k.priority = int64(job.Priority)
 	}
-	hash := uint64(k.gpus)>>9 + uint64(17*k.priority) // whole GPUs differ in these bits
+	hash := uint64(k.gpus)>>9 + uint64(17*k.priority) // the shift stands in for dividing thousandths into GPUs
 	recent := &x.recent[(hash+59*nameHash(k.owner.Queue)+83*nameHash(k.owner.User))%uint64(len(x.recent))]
 	if c := *recent; c != nil && c.key == k {
 		return c

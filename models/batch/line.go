@@ -140,7 +140,7 @@ func (l *line) Leave(t *sim.Task, granted bool) {
 		seat := *l.seats.At(t)
 		l.placed[seat], l.vacant = nil, append(l.vacant, seat)
 		l.free += t.GPUs()
-	} else if t.GPUs() <= l.total {
+	} else if t.GPUs() <= l.total { // a larger one was rejected, and never queued
 		at := l.head + slices.IndexFunc(l.waiting[l.head:], func(w waiter) bool { return w.task == t })
 		l.dequeue(l.waiting[at].size)
 		l.waiting = slices.Delete(l.waiting, at, at+1)

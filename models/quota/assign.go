@@ -163,7 +163,7 @@ func (h *head) scanFrom(index int) (from int) {
 	return from
 }
 
-// takeFirstWithRoom is scan for the usual case, in which the first flavor with room
+// takeFirstWithRoom replaces the scan in the usual case, where the first flavor with room
 // wins whatever those before it could get by evicting. It reports whether there is one.
 func (h *head) takeFirstWithRoom() bool {
 	q, k := h.queue, h.kind

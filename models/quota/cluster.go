@@ -35,9 +35,9 @@ type tree struct {
 	queues []*queue
 	// offering has a bit for each queue that has a head.
 	offering []uint64
-	// fitting is the sum of those of its queues.
+	// fitting counts the waiting kinds that fit, in all its queues.
 	fitting int
-	// needs has, for each queue, at most the GPUs that a kind needs to change its cause.
+	// needs has, for each queue, a lower bound on the GPUs that any waiting kind asks for.
 	needs []need
 
 	// A busy tree takes part in the next cycle. A spinning one has heads too, but

@@ -169,7 +169,8 @@ func (p *Parser) Duration(c []byte, unit units.Time) (units.Time, error) {
 // spelledDays is how Python and pandas write a long duration.
 var spelledDays = regexp.MustCompile(`^([0-9]+) days?,? ([0-9]+:[0-9]+:[0-9.]+)$`)
 
-// simple reads a cell that is all Millionths, if a point in it is known to be the decimal mark.
+// simple reads a cell that holds only such a number as [Millionths] takes. A point in
+// it must be known to be the decimal mark.
 func (p *Parser) simple(c []byte) (int64, bool) {
 	v, end := Millionths(c, 0)
 	return v, v >= 0 && end == len(c) && (p.Decimal == '.' || bytes.IndexByte(c, '.') < 0)
