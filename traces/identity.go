@@ -56,16 +56,6 @@ func (x *idIndex) find(id string, claim int) int {
 	}
 }
 
-// rising reports whether the ids count upwards, which makes them unique.
-func rising(jobs []sim.Job) bool {
-	for i := 1; i < len(jobs); i++ {
-		if a, b := jobs[i-1].ID, jobs[i].ID; len(a) > len(b) || len(a) == len(b) && a >= b {
-			return false
-		}
-	}
-	return true
-}
-
 // A fileID is an id as one file uses it.
 type fileID struct {
 	file int32
@@ -74,7 +64,7 @@ type fileID struct {
 
 // settleIDs drops the jobs that overlapping files repeat, and renames those that only share an id.
 func (r *reader) settleIDs() error {
-	if len(r.Unfinished) == 0 && rising(r.Jobs) {
+	if r.sequence.catchUp(r.Jobs); len(r.Unfinished) == 0 && !r.sequence.idsFall {
 		return nil
 	}
 	index, total := r.newIndex(), len(r.Jobs)+len(r.Unfinished)

@@ -53,7 +53,9 @@ func Read(sources []*Source, opts Options) (*Trace, error) {
 	for _, at := range r.unfinishedPlaces {
 		r.files[at.file].unfinished++
 	}
-	sim.SortJobs(r.Jobs)
+	if r.sequence.submitsFall || len(r.files) > 1 { // setClock may have moved one file's jobs past another's
+		sim.SortJobs(r.Jobs)
+	}
 	sim.SortJobs(r.Unfinished)
 	for _, f := range r.files {
 		r.Files = append(r.Files, f.report())
@@ -77,6 +79,7 @@ type reader struct {
 	numbered int
 	// anyDetails says that one of Jobs has Details.
 	anyDetails bool
+	sequence   sequence
 
 	slurmRuns slurmRuns
 	kube      kubeObjects
@@ -108,6 +111,9 @@ func (r *reader) push(at place, job *sim.Job) (*sim.Job, error) {
 	f.Jobs++
 	if n == cap(r.Jobs) {
 		r.expect(max(1, min(n, maxJobs-n))) // append alone would copy a large slice many more times
+	}
+	if n%sequenceLag == 0 {
+		r.sequence.catchUp(r.Jobs)
 	}
 	r.places.add(at)
 	r.Jobs = r.Jobs[:n+1]

@@ -20,16 +20,15 @@ func (rules Rules) Counts(r *sim.Result, index int) bool {
 	return r.Jobs[index].Submit >= rules.Warmup && r.Records[index].Outcome != sim.Unsubmitted
 }
 
-// starved reports whether a job is in the figures and waited too long.
-func (rules Rules) starved(r *sim.Result, index int) bool {
+// Starved reports whether a job is in the figures and waited too long.
+func (rules Rules) Starved(r *sim.Result, index int) bool {
 	return r.Records[index].Wait > rules.StarvedAfter && r.Records[index].Outcome != sim.Rejected && rules.Counts(r, index)
 }
 
-// StarvedJobs lists the jobs that are in the figures and waited too long.
-func (rules Rules) StarvedJobs(r *sim.Result) []int {
+func (rules Rules) starvedJobs(r *sim.Result) []int {
 	var jobs []int
 	for i := range r.Records {
-		if r.Records[i].Wait > rules.StarvedAfter && rules.starved(r, i) {
+		if r.Records[i].Wait > rules.StarvedAfter && rules.Starved(r, i) {
 			if len(jobs) == cap(jobs) {
 				jobs = slices.Grow(jobs, len(jobs)) // append alone would copy a long list many more times
 			}

@@ -14,8 +14,9 @@ var stages = []func(*build) error{lockStage, serviceStage, quotaStage, scheduler
 
 // A build is one run being put together.
 type build struct {
-	cfg  *config
-	jobs []sim.Job
+	cfg *config
+	// notable is jobs, or empty if they are plain.
+	jobs, notable []sim.Job
 	// origin is the wall clock at second 0, or zero.
 	origin time.Time
 	// events is in time order.
@@ -51,7 +52,7 @@ func (b *build) follow(plan func(next *config) (apply func(), err error), sectio
 // [sim.Run]. A caller may add gates of its own, watch jobs or ask for the log.
 func (s *Scenario) Config(jobs []sim.Job, replication int) (sim.Config, error) {
 	c := &s.config
-	b := &build{cfg: c, jobs: jobs, origin: s.Origin, events: s.events}
+	b := &build{cfg: c, jobs: jobs, notable: s.notable(jobs), origin: s.Origin, events: s.events}
 	for _, stage := range stages {
 		// A *units.KeyError from a stage has a path from the scenario's root.
 		if err := stage(b); err != nil {

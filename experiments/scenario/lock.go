@@ -11,9 +11,9 @@ import (
 
 func lockStage(b *build) error {
 	if b.cfg.Lock == nil {
-		if i := slices.IndexFunc(b.jobs, func(j sim.Job) bool { return len(j.More().Locks) > 0 }); i >= 0 {
+		if i := slices.IndexFunc(b.notable, func(j sim.Job) bool { return len(j.More().Locks) > 0 }); i >= 0 {
 			return fmt.Errorf("job %q asks for the lock %q, but the scenario has no locks; add them, as in --set 'lock.limit=none, lock.named[%[2]s]=1'",
-				b.jobs[i].ID, b.jobs[i].Details.Locks[0])
+				b.notable[i].ID, b.notable[i].Details.Locks[0])
 		}
 		return nil
 	}

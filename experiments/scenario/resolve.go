@@ -24,7 +24,8 @@ func (in *Inputs) Resolve(overrides ...Setting) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Scenario{trace: files.trace, Warnings: slices.Concat(files.trace.Warnings, converted.warnings)}
+	s := &Scenario{Warnings: slices.Concat(files.trace.Warnings, converted.warnings)}
+	s.setTrace(files.trace)
 	s.given = keys.Merge(keys.Merge(&keys.Node{Kind: keys.Map}, converted.settings), written)
 	for _, o := range overrides {
 		s.Warnings = append(s.Warnings, o.additions(s.given)...)

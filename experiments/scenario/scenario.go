@@ -46,6 +46,8 @@ type Scenario struct {
 	config config
 	events []event
 	trace  *traces.Trace
+	// traceIsPlain is worked out once, by the first run.
+	traceIsPlain func() bool
 }
 
 // Load reads files and resolves them as they are.

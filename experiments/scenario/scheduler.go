@@ -79,7 +79,7 @@ func schedulerStage(b *build) error {
 		return err
 	}
 	if len(b.gates) == 0 && c.Sharing == nil && c.Retry.Limit == 0 {
-		if line := batch.NewLine(setup, b.jobs); line != nil {
+		if line := batch.NewLine(setup, b.notable); line != nil {
 			b.add(line)
 			return nil
 		}

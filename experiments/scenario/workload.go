@@ -29,7 +29,7 @@ func (s *Scenario) Jobs(replication int) ([]sim.Job, error) {
 	if len(s.trace.Jobs)+len(s.config.Workload.Generate) == 0 && (s.Until == 0 || !s.Given("services") && !s.Given("windows")) {
 		return nil, s.whyNoJobs()
 	}
-	return jobs, checkDurations(jobs)
+	return jobs, checkDurations(s.notable(jobs))
 }
 
 func (s *Scenario) whyNoJobs() error {
@@ -76,7 +76,8 @@ func (s *Scenario) Workload() traces.Workload { return s.config.Workload.Workloa
 // that becomes the scenario's.
 func (s *Scenario) WithJobs(trace *traces.Trace, w traces.Workload) *Scenario {
 	other := *s
-	other.trace, other.config.Workload.Workload = trace, w
+	other.setTrace(trace)
+	other.config.Workload.Workload = w
 	if !trace.Origin.IsZero() {
 		other.Origin, other.config.Origin = trace.Origin, &instant{trace.Origin}
 	}

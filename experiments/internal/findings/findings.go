@@ -27,8 +27,8 @@ type analysis struct {
 	rerun Rerun
 	// misfit marks the jobs that could never start, which explains them in full.
 	misfit  map[int]bool
-	starved []int
 	stories map[int]*sim.Story
+	overview
 }
 
 // A draft is a finding that still needs the story of one job.
@@ -46,7 +46,7 @@ const noSubject = -1
 func Find(r *sim.Result, rules metrics.Rules, rerun Rerun) ([]metrics.Finding, error) {
 	a := &analysis{Result: r, rules: rules, rerun: rerun, misfit: map[int]bool{}, stories: map[int]*sim.Story{}}
 	neverFits := a.neverFits()
-	a.starved = slices.DeleteFunc(rules.StarvedJobs(r), func(i int) bool { return a.misfit[i] })
+	a.overview = a.readRecords()
 	unbounded, err := a.unbounded()
 	if err != nil {
 		return nil, err

@@ -41,11 +41,11 @@ func (a *analysis) idle() []draft {
 	}
 	slices.SortStableFunc(shares, func(x, y sim.Share) int { return cmp.Compare(y.Time, x.Time) })
 	cause := shares[0].Cause
-	jobs, worst, longest := a.waitedFor(cause)
-	if jobs == 0 {
+	w := a.byCause[cause]
+	if w.jobs == 0 {
 		return nil
 	}
-	return []draft{{"idle_while_waiting", jobs, worst, func() string {
+	return []draft{{"idle_while_waiting", w.jobs, w.worst, func() string {
 		var parts []string
 		for _, share := range shares {
 			if share.Time >= total/200 {
@@ -59,21 +59,6 @@ func (a *analysis) idle() []draft {
 			parts[0] = "all due to " + avoidable[cause]
 		}
 		return fmt.Sprintf("GPUs sat idle for %s while jobs waited (%.0f%% of the run): %s. Hit hardest was %s, which lost %s to %s.",
-			(total + startup).Human(), 100*float64(total+startup)/float64(span), joinAnd(parts), a.name(worst), longest.Human(), a.why(worst, cause))
+			(total + startup).Human(), 100*float64(total+startup)/float64(span), joinAnd(parts), a.name(w.worst), w.longest.Human(), a.why(w.worst, cause))
 	}}}
-}
-
-// waitedFor counts the jobs that waited for a cause, and finds the one that did so longest.
-func (a *analysis) waitedFor(cause sim.Cause) (jobs, worst int, longest sim.Time) {
-	first, _ := a.arrivals()
-	for i := first; i < len(a.Records); i++ {
-		for _, share := range a.Waits(i) {
-			if share.Cause == cause {
-				if jobs++; share.Time > longest {
-					worst, longest = i, share.Time
-				}
-			}
-		}
-	}
-	return jobs, worst, longest
 }

@@ -134,10 +134,8 @@ func (a *analysis) why(job int, cause sim.Cause) string {
 func (a *analysis) heaviestHolder(job int) (holder int, found bool) {
 	from, to := a.Jobs[job].Submit, min(a.Records[job].Start, a.Records[job].End, a.End)
 	most := 0.0
-	for i := range sort.Search(len(a.Jobs), func(i int) bool { return a.Jobs[i].Submit >= to }) {
-		if a.Records[i].End <= from {
-			continue
-		}
+	i := sort.Search(len(a.Jobs), func(i int) bool { return a.Jobs[i].Submit >= from-a.longestStay })
+	for ; i < len(a.Jobs) && a.Jobs[i].Submit < to; i++ {
 		if overlap := min(a.Records[i].End, to) - max(a.Records[i].Start, from); overlap > 0 {
 			if used := float64(overlap) * float64(max(1, a.Jobs[i].Shape.GPUs())); used > most {
 				holder, most = i, used
