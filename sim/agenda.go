@@ -105,8 +105,12 @@ func (a *agenda) vacate(leaf int) {
 
 // fire runs the earliest timer.
 func (a *agenda) fire() {
-	t := a.earliest()
-	a.remove(t)
+	t := a.front
+	if t == nil {
+		t = a.timers[a.tree[1]&a.leafMask]
+		a.vacate(t.leaf)
+	}
+	t.agenda, a.front, a.next = nil, nil, a.times[a.tree[1]&a.leafMask]
 	t.Fire()
 }
 
@@ -116,24 +120,31 @@ func (a *agenda) replay(leaf int, at Time) {
 	best := at&^mask | Time(leaf)
 	for node := uint(len(a.timers) + leaf); node > 1; node /= 2 {
 		tree[node] = best
-		if rival := tree[node^1]; rival^best > mask {
-			best = min(best, rival)
-		} else {
-			best = a.closeMatch(node)
+		rival := tree[node^1]
+		if rival^best <= mask {
+			a.replayClose(node) // a call that came back into this loop would slow every round
+			return
 		}
+		best = min(best, rival)
 	}
 	tree[1] = best
 }
 
-// closeMatch decides between a node and its sibling, whose times differ only in the
-// bits that were replaced, if at all. It reads both anew: if replay's own value led
-// to a load, the compiler would turn its min into a branch.
-func (a *agenda) closeMatch(node uint) Time {
-	x, y := a.tree[node], a.tree[node^1]
-	if a.timers[y&a.leafMask].before(a.timers[x&a.leafMask]) {
-		return y
+// replayClose goes on from a node whose time differs from its sibling's only in the
+// bits that were replaced, if at all.
+func (a *agenda) replayClose(node uint) {
+	tree, mask := a.tree, a.leafMask
+	for ; node > 1; node /= 2 {
+		x, y := tree[node], tree[node^1]
+		switch {
+		case x^y > mask:
+			tree[node/2] = min(x, y)
+		case a.timers[y&mask].before(a.timers[x&mask]):
+			tree[node/2] = y
+		default:
+			tree[node/2] = x
+		}
 	}
-	return x
 }
 
 // grow doubles the leaves, all of which are taken.

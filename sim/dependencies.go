@@ -58,9 +58,6 @@ func (e *engine) setEligible(t *Task) {
 }
 
 func (e *engine) releaseDependents(ended *Task) {
-	if e.dependencies == nil {
-		return
-	}
 	for _, w := range e.dependencies.waiters[ended.index] {
 		if t := w.task; t.index == w.index && t.phase == blocked {
 			if t.blockers--; t.blockers == 0 {

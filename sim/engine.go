@@ -36,6 +36,8 @@ type engine struct {
 	gates      []Gate
 	observers  []observer
 	supervisor Supervisor
+	// processTakesTime is false if that part of the start-up is always 0.
+	processTakesTime bool
 
 	now     Time
 	agenda  agenda
@@ -99,6 +101,7 @@ func newEngine(cfg Config) (*engine, error) {
 		cfg: cfg, jobs: cfg.Jobs, gates: cfg.Gates,
 		agenda: newAgenda(), result: newResult(&cfg),
 		misfits: map[string]int{}, flavors: map[string]uint16{},
+		processTakesTime: cfg.Startup.Process.Random() || cfg.Startup.Process.Mean() > 0,
 	}
 	for stage, g := range e.gates {
 		if o, ok := g.(Observer); ok {

@@ -108,14 +108,18 @@ func (e *engine) startProcess(t *Task) {
 			o.ContainerStarted(t)
 		}
 	}
-	if delay := e.draw(&e.cfg.Startup.Process, t, "process"); delay > 0 {
-		if t.granted == e.now {
-			e.log(t, EventGrant)
-		}
-		e.pause(t, process, CauseProcess, delay)
+	delay := Time(0)
+	if e.processTakesTime {
+		delay = e.draw(&e.cfg.Startup.Process, t, "process")
+	}
+	if delay <= 0 {
+		e.startWork(t)
 		return
 	}
-	e.startWork(t)
+	if t.granted == e.now {
+		e.log(t, EventGrant)
+	}
+	e.pause(t, process, CauseProcess, delay)
 }
 
 func (e *engine) pause(t *Task, p phase, cause Cause, length Time) {
@@ -302,8 +306,9 @@ func (e *engine) finish(t *Task, outcome Outcome) {
 	e.record(t)
 	if !t.Background() {
 		e.live--
-		e.progressed()
-		e.releaseDependents(t)
+		if e.progressed(); e.dependencies != nil {
+			e.releaseDependents(t)
+		}
 	}
 	t.phase = unused
 	t.nextFree, e.free = e.free, t
