@@ -48,7 +48,7 @@ func (g *Gate) spend(n int) {
 	a := &g.api
 	if a.now > a.filled {
 		// The conversion keeps the product from being fused, which rounds differently.
-		if a.spent -= float64(float64(a.now-a.filled) * (g.qps * 1e-6)); a.spent < 0 {
+		if a.spent -= float64(float64(a.now-a.filled) * g.refill); a.spent < 0 {
 			a.spent = 0
 		}
 		a.filled = a.now
@@ -90,18 +90,18 @@ func (g *Gate) writeAdmission() sim.Time {
 // writePending records a failed attempt, and reports whether that took any write.
 func (g *Gate) writePending(w *workload, message digest) bool {
 	g.api.failedAttempts++
-	if g.cfg.ConstantMessage {
+	if g.constantMessage {
 		message = plainMessage
 	}
-	changed := message != w.message && (w.message == 0 || g.api.now-w.written >= g.cfg.UpdateInterval)
-	if changed {
+	if message != w.message && (w.message == 0 || g.api.now-w.written >= g.updateInterval) {
 		g.api.now = g.writeStatus() + g.write
 		w.message, w.written, w.events = message, g.api.now, 0
+	} else if w.events >= g.attemptEvents {
+		return false
 	}
-	if !g.pendingEvents || w.events >= legacyRepeatedEvents || !g.legacy && w.events >= repeatedEvents {
-		return changed
+	if g.attemptEvents > 0 {
+		w.events++
+		g.writeEvents(1)
 	}
-	w.events++
-	g.writeEvents(1)
 	return true
 }

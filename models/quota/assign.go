@@ -43,7 +43,6 @@ type head struct {
 	resumed bool
 	// foreseen is whether it is known to fail, and was given no assignment.
 	foreseen bool
-	failure  *failure
 	fate     fate
 	// The assignment holds for all of the class madeFor, while the books stay at version.
 	madeFor *class

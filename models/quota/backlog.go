@@ -1,7 +1,5 @@
 package quota
 
-import "slices"
-
 // A backlog is a ClusterQueue's waiting workloads. They are kept by class, so
 // that parking or waking a thousand equal ones costs the same as one.
 type backlog struct {
@@ -12,8 +10,8 @@ type backlog struct {
 	aside []*workload
 	// sticky is the last head that evicted others. It goes first until it is admitted.
 	sticky *workload
-	// listed is whether the queue is in tree.parked.
-	listed bool
+
+	inOffering, inParked seat
 }
 
 // A class is what Kueue's equivalence hashing takes as equal: one shape at one priority.
@@ -69,7 +67,7 @@ func (w *workload) enqueue() {
 	if w.state = queued; w.single() {
 		w.queue.ready.add(w.ticket, w)
 	} else {
-		w.class.laneOf(w).push(ranked[*workload]{w.rank(), &w.place, w})
+		w.class.laneOf(w).push(w, w.rank(), &w.place)
 		w.class.refresh()
 	}
 	w.queue.noteHead()
@@ -93,12 +91,7 @@ func (w *workload) dequeue() {
 }
 
 // noteHead tells the tree whether q has a head to offer.
-func (q *queue) noteHead() {
-	word, bit := &q.tree.offering[q.number/wordBits], uint64(1)<<(q.number%wordBits)
-	if *word &^= bit; !q.ready.empty() && !q.node.Closed {
-		*word |= bit
-	}
-}
+func (q *queue) noteHead() { q.inOffering.set(!q.ready.empty()) }
 
 // first returns the workload that the next cycle tries, or nil.
 func (q *queue) first() *workload {
@@ -138,9 +131,7 @@ func (q *queue) leastServed(sticky *workload) *workload {
 	return best
 }
 
-func (t *tree) hasHeads() bool {
-	return slices.ContainsFunc(t.offering, func(word uint64) bool { return word != 0 })
-}
+func (t *tree) hasHeads() bool { return !t.offering.empty() }
 
 // park puts w away until the next wake-up, and with whole set, all of its class.
 func (g *Gate) park(w *workload, whole bool) {
@@ -152,8 +143,8 @@ func (g *Gate) park(w *workload, whole bool) {
 		w.dequeue()
 		w.state, w.place, q.aside = aside, len(q.aside), append(q.aside, w)
 	}
-	if !q.listed {
-		q.listed, t.parked = true, append(t.parked, q)
+	if q.inParked.set(true); !t.anyParked {
+		t.anyParked = true
 		g.armWake(t)
 	}
 }
@@ -171,23 +162,25 @@ func (g *Gate) trigger(t *tree) {
 }
 
 func (g *Gate) armWake(t *tree) {
-	if len(t.parked) > 0 && t.wakeAt > g.port.Now() && t.wakeTimer.When() != t.wakeAt {
+	if t.anyParked && t.wakeAt > g.port.Now() && t.wakeTimer.When() != t.wakeAt {
 		g.port.Set(&t.wakeTimer, t.wakeAt)
 	}
 }
 
 func (g *Gate) wake(t *tree) {
-	if len(t.parked) == 0 {
+	if !t.anyParked {
 		return
 	}
-	for _, q := range t.parked {
+	for number := range t.parked.numbers {
+		q := t.queues[number]
 		q.ready.wake()
 		for _, w := range q.aside {
 			w.enqueue()
 		}
-		q.aside, q.listed = q.aside[:0], false
+		q.aside = q.aside[:0]
 		q.noteHead()
 	}
-	t.parked = t.parked[:0]
+	clear(t.parked)
+	t.anyParked = false
 	g.stir(t)
 }

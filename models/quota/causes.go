@@ -134,6 +134,12 @@ func (g *Gate) fits(k *kind, room []int64) bool {
 	}
 	// Without a branch on the amounts, which would often be mispredicted.
 	least := int64(math.MaxInt64)
+	if k.perOption == 1 {
+		for _, c := range k.claims {
+			least = min(least, c.Amount-room[c.Cell])
+		}
+		return least <= 0
+	}
 	for i := 0; i < len(k.claims); i += k.perOption {
 		least = min(least, lack(k.claims[i:i+k.perOption], room))
 	}

@@ -33,8 +33,8 @@ type cluster struct {
 type tree struct {
 	root   *ledger.Node
 	queues []*queue
-	// offering has a bit for each queue that has a head.
-	offering []uint64
+	// offering holds the queues that have a head.
+	offering queueSet
 	// fitting counts the waiting kinds that fit, in all its queues.
 	fitting int
 	// needs has, for each queue, a lower bound on the GPUs that any waiting kind asks for.
@@ -54,11 +54,10 @@ type tree struct {
 	wakeTimer sim.Timer
 	// wakesAfterCycle stands in for the timer of an ideal controller.
 	wakesAfterCycle bool
-	// parked lists the queues that the wake-up concerns.
-	parked []*queue
+	// parked holds the queues that the wake-up concerns.
+	parked    queueSet
+	anyParked bool
 }
-
-const wordBits = 64
 
 // A queue is a ClusterQueue.
 type queue struct {
@@ -67,7 +66,7 @@ type queue struct {
 	tree  *tree
 	rules ledger.Rules
 	// number is its index in the tree's queues.
-	number uint
+	number int
 
 	strict, usageBased                       bool
 	nextOnBorrow, nextOnPreempt, levelsFirst bool
@@ -247,7 +246,7 @@ func (c *cluster) plant(queues []*queue, cells *cellNumbers) {
 			trees[root] = &tree{root: root, wakeAt: -1}
 			c.trees = append(c.trees, trees[root])
 		}
-		q.tree, q.number = trees[root], uint(len(trees[root].queues))
+		q.tree, q.number = trees[root], len(trees[root].queues)
 		q.tree.queues = append(q.tree.queues, q)
 		q.room = rooms.of(q, cells)
 		q.tree.needs = append(q.tree.needs, need{room: q.room})
@@ -256,7 +255,13 @@ func (c *cluster) plant(queues []*queue, cells *cellNumbers) {
 	resources := cells.byResource()
 	for _, t := range c.trees {
 		t.root.Derive(resources)
-		t.offering = make([]uint64, len(t.queues)/wordBits+1)
+		t.offering, t.parked = newQueueSet(len(t.queues)), newQueueSet(len(t.queues))
+		for _, q := range t.queues {
+			q.inOffering, q.inParked = t.offering.seat(q.number), t.parked.seat(q.number)
+			if q.node.Closed {
+				q.inOffering.bit = 0 // it never has a head
+			}
+		}
 	}
 }
 

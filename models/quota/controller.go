@@ -75,25 +75,35 @@ func (r release) backported(to15, to16 int) bool {
 
 // tuning is a Controller and PodsReady with every default filled in.
 type tuning struct {
-	qps, burst      float64
-	requeue, pacing units.Time
-	hashing         bool
+	// refill is qps for one microsecond.
+	qps, refill, burst float64
+	requeue, pacing    units.Time
+	hashing            bool
 	// legacy marks 0.17 and earlier, which differ in the flavor search and in
 	// sending Events behind everything else.
 	legacy bool
 
 	submit, start, release, write, evict, cycle units.Time
 
-	pendingEvents bool
-	readyTimeout  units.Time
+	// attemptEvents is how many failed attempts send an Event for one status message.
+	attemptEvents   int32
+	constantMessage bool
+	updateInterval  units.Time
+	lookAheads      int
+	readyTimeout    units.Time
 }
 
 func (c *Config) tuning() tuning {
 	r, _ := parseRelease(c.Version)
 	t := tuning{
 		qps: 300, burst: 500, pacing: 100 * millisecond, legacy: r.minor <= 17,
-		hashing:       r.minor >= 18 || r == release{15, 6} || r == release{16, 3},
-		pendingEvents: valueOr(c.PendingEvents, true),
+		hashing:         r.minor >= 18 || r == release{15, 6} || r == release{16, 3},
+		constantMessage: c.ConstantMessage, updateInterval: c.UpdateInterval, lookAheads: c.LookAhead,
+	}
+	if valueOr(c.PendingEvents, true) {
+		if t.attemptEvents = repeatedEvents; t.legacy {
+			t.attemptEvents = legacyRepeatedEvents
+		}
 	}
 	if r.backported(5, 2) {
 		t.requeue = units.Second
@@ -116,6 +126,7 @@ func (c *Config) tuning() tuning {
 		return t
 	}
 	t.qps, t.burst = valueOr(c.QPS, t.qps), float64(valueOr(c.Burst, int(t.burst)))
+	t.refill = t.qps * 1e-6
 	t.requeue, t.pacing = valueOr(c.Requeue, t.requeue), valueOr(c.Pacing, t.pacing)
 	t.hashing = valueOr(c.Hashing, t.hashing)
 	d := &c.Delays

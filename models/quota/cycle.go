@@ -1,7 +1,6 @@
 package quota
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
@@ -63,50 +62,41 @@ func (g *Gate) schedule() {
 // takeHeads reports whether any head of the tree is hopeful. If not, they all fail,
 // in whatever order.
 func (g *Gate) takeHeads(t *tree) (hopeful bool) {
-	c := &g.current
-	kept := len(c.heads)
-	// The first loop does little but fetch from memory, so that the fetches overlap.
-	for i, word := range t.offering {
-		for ; word != 0; word &= word - 1 {
-			q := t.queues[i*wordBits+bits.TrailingZeros64(word)]
-			if q.usageBased {
-				g.sampleUsage(q)
-			}
-			c.tried, c.heads = true, append(c.heads, q.takeHead())
+	if g.cfg.AdmissionFairSharing != nil {
+		g.sampleUsage(t)
+	}
+	heads := g.current.heads
+	for number := range t.offering.numbers {
+		q := t.queues[number]
+		h := &q.head
+		if q.sticky == nil && !q.usageBased {
+			h.workload = q.ready.first()
+		} else {
+			h.workload = q.first()
+		}
+		g.current.tried = true
+		if !h.knownToFail(t.root.Version) {
+			g.offer(h)
+		}
+		if g.lookAheads == 0 || g.lookAhead(h) {
+			h.fate, heads, hopeful = failed, append(heads, h), hopeful || h.hopeful()
 		}
 	}
-	for _, h := range c.heads[kept:] {
-		if g.offer(h); g.cfg.LookAhead == 0 || g.lookAhead(h) {
-			h.fate, c.heads[kept], hopeful = failed, h, hopeful || h.hopeful()
-			kept++
-		}
-	}
-	c.heads = c.heads[:kept]
+	g.current.heads = heads
 	return hopeful
-}
-
-// takeHead makes the first workload of q its head.
-func (q *queue) takeHead() *head {
-	h := &q.head
-	if q.sticky == nil && !q.usageBased {
-		h.workload = q.ready.first()
-	} else {
-		h.workload = q.first()
-	}
-	h.failure = h.workload.failure
-	return h
 }
 
 // lookAhead replaces a failing head with one of the next, and reports whether one is left.
 func (g *Gate) lookAhead(h *head) bool {
 	q := h.queue
-	for n := g.cfg.LookAhead; n > 0 && !q.strict && !h.hopeful(); n-- {
+	for n := g.lookAheads; n > 0 && !q.strict && !h.hopeful(); n-- {
 		h.fate = failed
 		g.putBack(h)
 		if q.ready.empty() {
 			return false
 		}
-		g.offer(q.takeHead())
+		h.workload = q.first()
+		g.offer(h)
 	}
 	return true
 }

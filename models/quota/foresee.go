@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
+	"github.com/gpuqsim/gpuqsim/sim"
 )
 
 // Under load nearly every attempt fails, and mostly all that matters of a failure is
@@ -29,12 +30,26 @@ func (r *room) failureOf(k *kind) *failure {
 	return r.failures[key]
 }
 
+// knownToFail does what offer would in the commonest case, and reports whether this is
+// it: the new head's failure is noted, and the last head's was foreseen too.
+func (h *head) knownToFail(version int64) bool {
+	w := h.workload
+	if !h.foreseen || !w.failure.holds(version, w.Priority) || len(w.resume) > 0 {
+		return false
+	}
+	h.digest = w.failure.digest
+	return true
+}
+
+func (f *failure) holds(version int64, priority int32) bool {
+	return f.version == version && f.lowest <= priority && priority <= f.highest
+}
+
 // offer gives a new head its assignment, unless it is bound to fail.
 func (g *Gate) offer(h *head) {
 	w := h.workload
-	f, version := h.failure, w.queue.tree.root.Version
-	known := f.version == version && f.lowest <= w.Priority && w.Priority <= f.highest
-	if len(w.resume) == 0 && (known || w.kind.foreseeFailure(w.Priority)) {
+	f, version := w.failure, w.queue.tree.root.Version
+	if len(w.resume) == 0 && (f.holds(version, w.Priority) || w.kind.foreseeFailure(w.Priority)) {
 		if h.digest = f.digest; !h.foreseen {
 			h.mode, h.victims = noFit, h.victims[:0]
 			h.foreseen, h.unfinished, h.resumed, h.madeFor = true, false, false, nil
@@ -50,7 +65,7 @@ func (g *Gate) offer(h *head) {
 // foreseeFailure notes the failure of k if each of its flavors lacks something
 // that no eviction can supply.
 func (k *kind) foreseeFailure(priority int32) bool {
-	if k.claims == nil {
+	if probablyFits := k.clock.Cause() != sim.CauseQuota; probablyFits || k.claims == nil {
 		return false
 	}
 	q, free := k.queue, k.queue.room.current()

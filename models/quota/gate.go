@@ -107,14 +107,14 @@ func (g *Gate) announce() {
 // Enter implements [sim.Gate].
 func (g *Gate) Enter(t *sim.Task) {
 	now, state := g.port.Now(), g.tasks.At(t)
-	via, delay := &g.evicting, g.evict
-	if !state.requeued || state.index != t.Index() {
-		via, delay = &g.arriving, g.submit
-		state.index, state.history = t.Index(), history{created: wholeSeconds(now), requeuedAs: wholeSeconds(now), uid: g.newUID(t)}
+	w, via, delay := g.newWorkload(), &g.arriving, g.submit
+	if state.requeued && state.index == t.Index() {
+		w.history, via, delay = state.history, &g.evicting, g.evict
+	} else {
+		w.created, w.requeuedAs, w.uid = wholeSeconds(now), wholeSeconds(now), g.newUID(t)
 	}
-	w := g.newWorkload()
-	state.w, state.requeued = w, false
-	w.task, w.history, w.state = t, state.history, arriving
+	state.w, state.index, state.requeued = w, t.Index(), false
+	w.task, w.state = t, arriving
 	w.Queued, w.UID = w.requeuedAs, w.uid
 	g.place(w)
 	via.send(w, now+delay)

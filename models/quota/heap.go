@@ -28,9 +28,12 @@ type ranked[T any] struct {
 
 const nowhere = -1
 
-func (h *heap[T]) push(e ranked[T]) {
-	*h = append(*h, e)
-	h.settle(len(*h)-1, e)
+func (h *heap[T]) push(value T, r rank, place *int) {
+	*place, *h = len(*h), append(*h, ranked[T]{})
+	e := &(*h)[*place]
+	if e.rank, e.place, e.value = r, place, value; *place > 0 {
+		h.settle(*place, *e)
+	}
 }
 
 func (h *heap[T]) remove(i int) {

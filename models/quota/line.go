@@ -50,7 +50,11 @@ func (l *line) fire() {
 			l.deliver(e.w)
 		}
 	}
-	l.arm()
+	if l.next == len(l.entries) {
+		l.entries, l.next = l.entries[:0], 0
+	} else {
+		l.arm()
+	}
 }
 
 func (l *line) clear() {

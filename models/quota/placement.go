@@ -1,7 +1,7 @@
 package quota
 
 import (
-	"reflect"
+	"unsafe"
 
 	"github.com/gpuqsim/gpuqsim/sim"
 )
@@ -26,7 +26,7 @@ const placementBits = 11
 
 func (g *Gate) placementOf(t *sim.Task) *placement {
 	const golden = 0x9e3779b97f4a7c15
-	owner, shape := uint64(reflect.ValueOf(t.Owner).Pointer()), uint64(reflect.ValueOf(t.Shape).Pointer())
+	owner, shape := uint64(uintptr(unsafe.Pointer(t.Owner))), uint64(uintptr(unsafe.Pointer(t.Shape)))
 	p := &g.placements[((owner*golden+shape)*golden+uint64(t.Priority))*golden>>(64-placementBits)]
 	if p.owner == t.Owner && p.shape == t.Shape && p.given == t.Priority {
 		return p

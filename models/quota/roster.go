@@ -61,7 +61,7 @@ func (r *roster) add(t *ticket, first *workload) {
 	}
 }
 
-func (r *roster) putInRest(t *ticket) { r.rest.push(ranked[*ticket]{t.rank, &t.place, t}) }
+func (r *roster) putInRest(t *ticket) { r.rest.push(t, t.rank, &t.place) }
 
 func (r *roster) remove(t *ticket) {
 	t.first = nil
@@ -97,20 +97,23 @@ func (r *roster) park(t *ticket) {
 }
 
 func (r *roster) skipParked() {
-	for ; r.next < len(r.front) || len(r.rest) > 0; r.next++ {
-		if r.next == len(r.front) {
-			r.extend()
-		}
-		if !r.parked(r.front[r.next]) {
-			return
-		}
+	for r.next < len(r.front) && r.parked(r.front[r.next]) {
+		r.next++
+	}
+	if r.empty() && len(r.rest) > 0 {
+		r.extend()
 	}
 }
 
-// extend moves the first ticket of the rest to the front.
+// extend moves tickets from the rest to the front, up to the first that is not parked.
 func (r *roster) extend() {
-	r.front = append(r.front, r.rest[0].value)
-	r.rest.remove(0)
+	for r.empty() && len(r.rest) > 0 {
+		t := r.rest[0].value
+		r.rest.remove(0)
+		if r.front = append(r.front, t); r.parked(t) {
+			r.next++
+		}
+	}
 }
 
 // wake begins a new round, in which nothing is parked.

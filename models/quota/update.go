@@ -26,7 +26,7 @@ func (g *Gate) Update(cfg *Config, preemption *preempt.Config) {
 			}
 		}
 		// The holders of a queue that is gone still release into its old tree.
-		t.queues, t.needs, t.parked, t.busy, t.spinning = nil, nil, nil, false, false
+		t.queues, t.needs, t.anyParked, t.busy, t.spinning = nil, nil, false, false, false
 	}
 	for _, w := range g.workloads {
 		if w.state >= starting {

@@ -41,9 +41,14 @@ func (g *Gate) sample(l *localQueue) {
 	l.update(a, now-now%a.Interval, 0)
 }
 
-func (g *Gate) sampleUsage(q *queue) {
-	for _, l := range q.locals {
-		g.sample(l)
+// sampleUsage samples the usage-based queues that have a head.
+func (g *Gate) sampleUsage(t *tree) {
+	for number := range t.offering.numbers {
+		if q := t.queues[number]; q.usageBased {
+			for _, l := range q.locals {
+				g.sample(l)
+			}
+		}
 	}
 }
 
