@@ -34,6 +34,7 @@ func causesByRunChart(name string, runs []compare.Run) *chart.Chart {
 		row.Note += unservedNote(r)
 		return row
 	})
+	cutEndlessWaits(rows, runs)
 	return &chart.Chart{
 		Name: name, Title: "Mean wait by cause", Legend: causeKeys(rows),
 		Panels: []chart.Panel{&chart.Rows{X: chart.Axis{Title: "mean wait", Unit: chart.Seconds}, Rows: rows}},
@@ -99,6 +100,9 @@ func changeChart(runs []compare.Run) *chart.Chart {
 				row.Note += unservedNote(r)
 			}
 			panel.Rows = append(panel.Rows, row)
+		}
+		if m != costMeasure {
+			cutEndlessWaits(panel.Rows, runs[1:])
 		}
 		// A lone bar would fill its panel whatever its size, so the baseline gives the scale.
 		if change, from := runs[1].Change[m.String()], m.valueOrNaN(runs[0]); len(runs) == 2 && from > 0 {
