@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"al.essio.dev/pkg/shellescape"
 )
 
 // Work is a command that runs once for each shard, with --shard added.
@@ -34,19 +36,11 @@ type Array struct {
 	Options []string
 }
 
-func shellQuote(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-	}
-	return strings.Join(quoted, " ")
-}
-
 // script has no #SBATCH lines, and sbatch stops looking for them at the first
 // command: no text of the user's can become one.
 func (a *Array) script() string {
 	return fmt.Sprintf("#!/bin/sh\nset -e\ncd %s\nexec %s \"--shard=$SLURM_ARRAY_TASK_ID/%d\" -- %s\n",
-		shellQuote(a.Dir), shellQuote(a.Command...), a.Shards, shellQuote(a.Files...))
+		shellescape.Quote(a.Dir), shellescape.QuoteCommand(a.Command), a.Shards, shellescape.QuoteCommand(a.Files))
 }
 
 // taskList writes runs of tasks as ranges.

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
@@ -55,7 +57,7 @@ func (*Local) Survey([]Job) (Site, error) {
 func (*Local) Script(jobs []Job) (string, error) {
 	var script strings.Builder
 	for _, job := range jobs {
-		fmt.Fprintf(&script, "%s%s\n", heading(job), shellLine(job.Command))
+		fmt.Fprintf(&script, "%s%s\n", heading(job), shellescape.QuoteCommand(job.Command))
 	}
 	return script.String(), nil
 }

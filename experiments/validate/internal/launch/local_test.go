@@ -6,9 +6,7 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -97,14 +95,6 @@ func TestRunGivesUpOnAQueueThatStopsAnswering(t *testing.T) {
 	_, err := Run(t.Context(), &unreachable{Local{Slots: 1}}, []Job{shellJob("a", "sleep 600")})
 	if err == nil || !strings.Contains(err.Error(), "no answer") {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestShellLineKeepsEveryWord(t *testing.T) {
-	words := []string{"plain", "", "two words", "it's", "$(id) `id` ; *", "line\nbreak", `\`}
-	out, err := exec.Command("sh", "-c", `printf '%s\0' `+shellLine(words)).Output()
-	if got := strings.Split(strings.TrimSuffix(string(out), "\x00"), "\x00"); err != nil || !slices.Equal(got, words) {
-		t.Errorf("%q, %v", got, err)
 	}
 }
 

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -64,7 +66,7 @@ func (s *Slurm) Survey([]Job) (Site, error) {
 func (s *Slurm) Script(jobs []Job) (string, error) {
 	var script strings.Builder
 	for _, job := range jobs {
-		fmt.Fprintf(&script, "%ssbatch %s\n", heading(job), shellLine(s.arguments(job)))
+		fmt.Fprintf(&script, "%ssbatch %s\n", heading(job), shellescape.QuoteCommand(s.arguments(job)))
 	}
 	return script.String(), nil
 }
@@ -97,7 +99,7 @@ func (s *Slurm) arguments(job Job) []string {
 	text("--qos=", job.Owner.QOS)
 	// Ours come last, so that no extra argument can hide a job from us.
 	return append(append(args, s.Extra...), "--parsable", "--job-name="+s.Run, "--output="+s.outputFile(job),
-		"--wrap=exec "+shellLine(job.Command))
+		"--wrap=exec "+shellescape.QuoteCommand(job.Command))
 }
 
 // Submit implements Launcher.
