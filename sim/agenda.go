@@ -26,9 +26,9 @@ const (
 type agenda struct {
 	// next is the time of the earliest timer, or [units.Never].
 	next Time
-	// front, if not nil, is due before all of the tree. A controller's next step
-	// usually is, and so never enters it.
-	front *Timer
+	// loose, if not nil, is a timer that has no leaf yet. A controller's next step usually
+	// fires before it needs one, and a job's end takes over that of the next timer to fire.
+	loose *Timer
 
 	// tree[1] is the root, and the second half holds the leaves. A node is a time whose
 	// lowest bits, those of leafMask, are replaced by the number of its leaf.
@@ -51,28 +51,29 @@ func newAgenda() agenda {
 
 // earliest returns the timer that is due at next.
 func (a *agenda) earliest() *Timer {
-	if a.front != nil {
-		return a.front
+	leaf := a.tree[1] & a.leafMask
+	if a.times[leaf] > a.next || a.loose != nil && a.loose.at == a.next && a.loose.before(a.timers[leaf]) {
+		return a.loose
 	}
-	return a.timers[a.tree[1]&a.leafMask]
+	return a.timers[leaf]
 }
 
 func (a *agenda) set(t *Timer, at Time, r rank) {
 	if t.Stop(); at >= units.Never {
 		return
 	}
-	if a.front != nil && at <= a.next {
-		a.plant(a.front)
-		a.front = nil
-	}
 	a.sequence++
 	t.agenda, t.at, t.order = a, at, uint64(r)|a.sequence
-	if r == rankGate && at < a.next {
-		a.front = t
-	} else {
-		a.plant(t)
-	}
 	a.next = min(a.next, at)
+	later := a.loose
+	if later == nil || at < later.at {
+		a.loose = t
+	} else {
+		later = t
+	}
+	if later != nil {
+		a.plant(later)
+	}
 }
 
 // plant gives t a leaf.
@@ -87,14 +88,14 @@ func (a *agenda) plant(t *Timer) {
 }
 
 func (a *agenda) remove(t *Timer) {
-	if t.agenda = nil; t == a.front {
-		a.front = nil
-	} else {
+	switch loose := a.loose; {
+	case loose == nil:
 		a.vacate(t.leaf)
+	case loose != t:
+		loose.leaf, a.timers[t.leaf], a.times[t.leaf] = t.leaf, loose, loose.at
+		a.replay(t.leaf, loose.at)
 	}
-	if a.front == nil {
-		a.next = a.times[a.tree[1]&a.leafMask]
-	}
+	t.agenda, a.loose, a.next = nil, nil, a.times[a.tree[1]&a.leafMask]
 }
 
 // vacate gives the leaf a time past all others and unlike any, since ties are slow.
@@ -105,12 +106,8 @@ func (a *agenda) vacate(leaf int) {
 
 // fire runs the earliest timer.
 func (a *agenda) fire() {
-	t := a.front
-	if t == nil {
-		t = a.timers[a.tree[1]&a.leafMask]
-		a.vacate(t.leaf)
-	}
-	t.agenda, a.front, a.next = nil, nil, a.times[a.tree[1]&a.leafMask]
+	t := a.earliest()
+	a.remove(t)
 	t.Fire()
 }
 
