@@ -83,10 +83,7 @@ func Run(cfg Config) (*Result, error) {
 		g.Open(&Port{e: e, stage: stage})
 	}
 	e.act()
-	for going := e.err == nil; going; going = e.err == nil && e.advance() {
-		e.settle()
-	}
-	if e.err != nil {
+	if e.run(); e.err != nil {
 		return nil, e.err
 	}
 	e.close()
@@ -179,9 +176,9 @@ func (e *engine) inEvictionLoop() bool {
 	return e.futileEvictions > loopEvictions+evictionsPerJob*e.live
 }
 
-// settle runs everything that happens at the present instant.
-func (e *engine) settle() {
-	for steps := e.maxSteps; ; steps-- {
+// run does all that happens at each instant in turn, up to the end or an error.
+func (e *engine) run() {
+	for steps := e.maxSteps; e.err == nil; steps-- {
 		switch due := e.agenda.next <= e.now; {
 		case due && (e.nextSubmit > e.now || e.agenda.earliest().rank() < rankCancel):
 			e.agenda.fire()
@@ -192,7 +189,13 @@ func (e *engine) settle() {
 			e.passes &^= 1 << stage
 			e.gates[stage].Pass()
 		default:
-			return
+			next := min(e.agenda.next, e.nextSubmit)
+			if e.mayEnd() && e.endsBefore(next) {
+				return
+			}
+			e.quietInstants, steps = e.quietInstants+1, e.maxSteps
+			e.moveTo(next)
+			continue
 		}
 		if len(e.actions) > 0 {
 			e.act()
@@ -200,22 +203,15 @@ func (e *engine) settle() {
 		if steps == 0 {
 			e.fail(fmt.Errorf("the gates keep acting at %s without letting time pass", e.now))
 		}
-		if e.err != nil || e.inEvictionLoop() {
+		if e.inEvictionLoop() && e.endsBefore(e.now) {
 			return
 		}
 	}
 }
 
-// advance moves the clock to the next instant, or reports false at the run's end.
-func (e *engine) advance() bool {
-	next := min(e.agenda.next, e.nextSubmit)
-	// While jobs still arrive, one comparison rules out most ways of ending.
-	if (e.nextSubmit > e.lastInstant || e.futileEvictions > loopEvictions || e.quietInstants > maxQuietInstants) && e.endsBefore(next) {
-		return false
-	}
-	e.quietInstants++
-	e.moveTo(next)
-	return true
+// mayEnd spares most instants the work of endsBefore: while jobs still arrive, few ways of ending are open.
+func (e *engine) mayEnd() bool {
+	return e.nextSubmit > e.lastInstant || e.quietInstants > maxQuietInstants
 }
 
 // endsBefore ends the run if it is not to reach the instant next, and reports that.
