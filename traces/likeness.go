@@ -47,10 +47,11 @@ func (p *rowParser) addLikeRows(rows *table.Reader, l *likenesses) error {
 	for {
 		text := rows.Ahead()
 		idEnd := plainIDEnd(text)
-		submit, at := nextSeconds(text, idEnd)
-		duration, at := nextSeconds(text, at)
+		submit, submitEnd := cell.Millionths(text, idEnd+1)
+		duration, at := cell.Millionths(text, submitEnd+1)
+		// A step that fails skips to the end of text, where there is no tail.
 		tail, hash := tailFrom(text, at)
-		if tail == nil {
+		if tail == nil || text[idEnd] != ',' || text[submitEnd] != ',' {
 			return nil
 		}
 		like := &l.byHash[hash%uint32(len(l.byHash))]
@@ -90,14 +91,6 @@ func plainIDEnd(text []byte) int {
 		}
 	}
 	return len(text)
-}
-
-// nextSeconds reads the cell after the comma at text[at]. If it fails, end is len(text).
-func nextSeconds(text []byte, at int) (micros int64, end int) {
-	if at < len(text) && text[at] == ',' {
-		return cell.Millionths(text, at+1)
-	}
-	return 0, len(text)
 }
 
 // tailFrom returns the rest of the line, with its LF. It returns nil if no cell ends at

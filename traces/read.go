@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
+	"unsafe"
 
 	"github.com/gpuqsim/gpuqsim/sim"
 )
@@ -84,7 +84,7 @@ type reader struct {
 	slurmRuns slurmRuns
 	kube      kubeObjects
 
-	arena   strings.Builder
+	arena   []byte
 	details []sim.Details
 }
 
@@ -190,14 +190,13 @@ func (r *reader) rowNumber() string {
 
 // text returns b as a string that shares its allocation with many others.
 func (r *reader) text(b []byte) string {
-	if r.arena.Cap()-r.arena.Len() < len(b) {
-		size := min(2*r.arena.Cap()+256, 256<<10)
-		r.arena = strings.Builder{}
-		r.arena.Grow(max(size, len(b)))
+	if cap(r.arena)-len(r.arena) < len(b) {
+		r.arena = make([]byte, 0, max(min(2*cap(r.arena)+256, 256<<10), len(b)))
 	}
-	start := r.arena.Len()
-	r.arena.Write(b)
-	return r.arena.String()[start:]
+	start := len(r.arena)
+	r.arena = r.arena[:start+len(b)]
+	copy(r.arena[start:], b)
+	return unsafe.String(unsafe.SliceData(r.arena[start:]), len(b)) // these bytes are never written again
 }
 
 // keep returns a copy of d that shares its allocation with many others.
