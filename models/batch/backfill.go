@@ -114,7 +114,7 @@ func easy(g *Gate) {
 			if l.class.blend != nil {
 				return g.nextToFit(l, from, g.plan)
 			}
-			return from.seek(g.plan.window(l.class))
+			return l.jobs.seek(from, g.plan.window(l.class))
 		})
 	}
 }

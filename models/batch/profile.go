@@ -22,6 +22,8 @@ type profile struct {
 	times        steps
 	free         []int64
 	reservedFrom sim.Time
+	// asBuilt is whether nothing has been held, released or booked since build.
+	asBuilt bool
 	// fullUntil is the end of the step in which room last found none.
 	fullUntil sim.Time
 
@@ -43,13 +45,13 @@ func (f *profile) holderAt(end sim.Time) int {
 }
 
 func (f *profile) hold(end sim.Time, claim *fleet.Claim) {
-	f.holders = slices.Insert(f.holders, f.holderAt(end), holder{end, claim})
+	f.holders, f.asBuilt = slices.Insert(f.holders, f.holderAt(end), holder{end, claim}), false
 }
 
 func (f *profile) release(end sim.Time, claim *fleet.Claim) {
 	at := f.holderAt(end)
 	at += slices.Index(f.holders[at:], holder{end, claim})
-	f.holders = slices.Delete(f.holders, at, at+1)
+	f.holders, f.asBuilt = slices.Delete(f.holders, at, at+1), false
 }
 
 // fraction returns the part of a split GPU that each pod takes.
@@ -60,12 +62,20 @@ func (f *profile) fraction(need *fleet.Need) int64 {
 	return need.Amounts[0] % units.OneGPU
 }
 
+// build makes the steps from now on, with nothing booked. Most nodes are as the last
+// pass left them, and keep their steps.
 func (f *profile) build(now sim.Time) {
-	f.times, f.free, f.reservedFrom = append(f.times[:0], now), append(f.free[:0], f.node.Free()...), units.Never
-	width := len(f.free)
+	free := f.node.Free()
+	width, gpus := len(free), free[0]
 	if !f.undivided {
-		f.free[0] = int64(f.node.FreeCards()) * units.OneGPU
+		gpus = int64(f.node.FreeCards()) * units.OneGPU
 	}
+	if f.asBuilt && len(f.times) > 1 && f.times[1] > now && len(f.free) == width*len(f.times) && f.free[0] == gpus && slices.Equal(f.free[1:width], free[1:]) {
+		f.times[0] = now
+		return
+	}
+	f.times, f.free, f.reservedFrom, f.asBuilt = append(f.times[:0], now), append(f.free[:0], free...), units.Never, true
+	f.free[0] = gpus
 	for i, h := range f.holders {
 		if h.end == units.Never {
 			break
@@ -131,6 +141,7 @@ func (f *profile) room(need *fleet.Need, most int, from, to sim.Time) int {
 // book takes room for some pods from one time to another, or with sign -1 gives it back.
 func (f *profile) book(need *fleet.Need, pods int, from, to sim.Time, sign int64) {
 	width, gpus := len(need.Amounts), f.gpus(need, pods)
+	f.asBuilt = false
 	for i, last := f.cut(from), f.cut(to); i < last; i++ {
 		step := f.free[i*width:][:width]
 		step[0] -= sign * gpus

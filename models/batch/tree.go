@@ -177,18 +177,30 @@ func (t *tree) from(key int64) (found *item) {
 }
 
 // seek returns the first item from x on that is no longer than most, or nil.
-func (x *item) seek(most sim.Time) *item {
+func (t *tree) seek(x *item, most sim.Time) *item {
+	if t.root.least.length > most {
+		return nil
+	}
+	if x == t.first && x.length > most {
+		x = t.root.leftmostWith(most) // spares the climb, which in a long lane is slow
+	}
 	for x != nil && x.length > most {
 		if x.right != nil && x.right.least.length <= most {
-			for x = x.right; x.left != nil && x.left.least.length <= most; {
-				x = x.left
-			}
+			x = x.right.leftmostWith(most)
 			continue
 		}
 		for x.parent != nil && x.parent.right == x {
 			x = x.parent
 		}
 		x = x.parent
+	}
+	return x
+}
+
+// leftmostWith goes left from x while something there is no longer than most.
+func (x *item) leftmostWith(most sim.Time) *item {
+	for x.left != nil && x.left.least.length <= most {
+		x = x.left
 	}
 	return x
 }

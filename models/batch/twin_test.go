@@ -135,7 +135,7 @@ func TestTreeAgreesWithASortedSlice(t *testing.T) {
 			if i := slices.IndexFunc(sorted[at:], func(x *item) bool { return fits(&x.extent) }); i >= 0 {
 				small = sorted[at+i]
 			}
-			if x != want || x.seek(most) != short || x.find(fits) != small || set.last != sorted[len(sorted)-1] {
+			if x != want || set.seek(x, most) != short || x.find(fits) != small || set.last != sorted[len(sorted)-1] {
 				t.Fatalf("step %d: the tree differs at place %d", i, at)
 			}
 			x = x.next()
