@@ -283,17 +283,13 @@ func TestUnpackingIsBounded(t *testing.T) {
 }
 
 func TestRowsCostNoAllocation(t *testing.T) {
-	var trace *Trace
-	allocationsFor := func(rows int) float64 {
-		text := []byte("id,submit,duration,gpu,queue\n")
-		for i := range rows {
-			text = fmt.Appendf(text, "j%d,%d.000001,%d.5,%d,q%d\n", rows-i, i, i, i%8, i%3)
-		}
-		return testing.AllocsPerRun(1, func() { trace = mustRead(t, string(text)) })
+	text := []byte("id,submit,duration,gpu,queue\n")
+	for i := range 50_000 {
+		text = fmt.Appendf(text, "j%d,%d.000001,%d.5,%d,q%d\n", 50_000-i, i, i, i%8, i%3)
 	}
-	// Recognising a file allocates too, and much more under the race detector.
-	if few, many := allocationsFor(10_000), allocationsFor(50_000); many-few > 4000 {
-		t.Errorf("%v allocations for 10,000 rows, and %v for 50,000", few, many)
+	var trace *Trace
+	if allocations := testing.AllocsPerRun(1, func() { trace = mustRead(t, string(text)) }); allocations > 5000 {
+		t.Errorf("%v allocations for 50,000 rows", allocations)
 	}
 	if last := trace.Jobs[49_999]; last.ID != "j1" || last.Submit != 49_999_000_001 || last.Details != nil {
 		t.Errorf("the last job is %+v", last)

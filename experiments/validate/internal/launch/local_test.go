@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -95,6 +97,18 @@ func TestRunGivesUpOnAQueueThatStopsAnswering(t *testing.T) {
 	_, err := Run(t.Context(), &unreachable{Local{Slots: 1}}, []Job{shellJob("a", "sleep 600")})
 	if err == nil || !strings.Contains(err.Error(), "no answer") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestTheScriptKeepsEveryWord(t *testing.T) {
+	words := []string{"plain", "", "two words", "it's", "$(id) `id` ; *", "line\nbreak", `\`}
+	script, err := new(Local).Script([]Job{{Job: &sim.Job{ID: "a"}, Command: append([]string{"printf", `%s\0`}, words...)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	out, err := exec.Command("sh", "-c", script).Output()
+	if got := strings.Split(strings.TrimSuffix(string(out), "\x00"), "\x00"); err != nil || !slices.Equal(got, words) {
+		t.Errorf("%q, %v", got, err)
 	}
 }
 
