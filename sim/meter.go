@@ -24,22 +24,14 @@ type meter struct {
 
 	// The integrals are in thousandths of a unit times microseconds.
 	offered, used float64
-	// steady is how long the capacity has been as it is. It is not yet in offered.
-	steady      Time
-	idle        [causeCount]Time
-	peakWaiting int
+	idle          [causeCount]Time
+	peakWaiting   int
 }
 
 func (m *meter) set(basis Basis, amount int64) {
 	if basis >= m.basis {
-		m.addOffered()
 		m.basis, m.capacity = basis, amount
 	}
-}
-
-func (m *meter) addOffered() {
-	m.offered += float64(float64(m.capacity) * float64(m.steady))
-	m.steady = 0
 }
 
 func (m *meter) use(t *Task, sign int64) {
@@ -59,15 +51,14 @@ func (m *meter) integrate(length Time, live int) (idle bool) {
 	if m.basis == BasisSlots {
 		used, taken = m.running*units.OneGPU, m.running*units.OneGPU
 	}
-	m.steady += length
-	// The conversion keeps the product from being fused, which rounds differently.
+	// The conversions keep each product from being fused, which rounds differently.
+	m.offered += float64(float64(m.capacity) * float64(length))
 	m.used += float64(float64(used) * float64(length))
 	return waiting > 0 && taken < m.capacity
 }
 
 func (m *meter) report(r *Result) {
 	const unitSecond = float64(units.OneGPU) * float64(units.Second)
-	m.addOffered()
 	r.Usage = Usage{Basis: m.basis, Offered: m.offered / unitSecond, Used: m.used / unitSecond}
 	r.PeakWaiting = m.peakWaiting
 	for cause, length := range m.idle {

@@ -1,8 +1,6 @@
 package metrics
 
 import (
-	"unsafe"
-
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -12,54 +10,45 @@ type cellKey struct {
 	gpus, priority int64
 }
 
-const recentBits = 11
-
 // A cellIndex finds a job's cell.
 type cellIndex struct {
 	cells []*cell
 	byKey map[cellKey]*cell
 	// recent spares most jobs a map lookup.
-	recent [1 << recentBits]recentCell
+	recent [2048]*cell
 	// priorities is nil if cells do not tell priorities apart.
 	priorities map[int64]bool
 	// crowded is whether there are too many priorities to tell apart.
 	crowded bool
 }
 
-// A recentCell is the cell of the jobs of one owner, shape and priority.
-type recentCell struct {
-	owner    *sim.Owner
-	shape    *sim.Shape
-	priority int32
-	cell     *cell
-}
-
 func (x *cellIndex) of(job *sim.Job) *cell {
-	priority := job.Priority
-	if x.priorities == nil {
-		priority = 0
+	k := cellKey{owner: job.Owner, gpus: job.Shape.GPUs()}
+	if x.priorities != nil {
+		k.priority = int64(job.Priority)
 	}
-	// Addresses decide only how often recent helps.
-	const golden = 0x9e3779b97f4a7c15
-	owner, shape := uint64(uintptr(unsafe.Pointer(job.Owner))), uint64(uintptr(unsafe.Pointer(job.Shape)))
-	r := &x.recent[((owner*golden+shape)*golden+uint64(priority))*golden>>(64-recentBits)]
-	if r.owner != job.Owner || r.shape != job.Shape || r.priority != priority {
-		*r = recentCell{job.Owner, job.Shape, priority, x.lookUp(cellKey{job.Owner, job.Shape.GPUs(), int64(priority)}, job)}
+	hash := uint64(k.gpus)>>9 + uint64(17*k.priority) // the shift stands in for dividing thousandths into GPUs
+	recent := &x.recent[(hash+59*nameHash(k.owner.Queue)+83*nameHash(k.owner.User))%uint64(len(x.recent))]
+	if c := *recent; c != nil && c.key == k {
+		return c
 	}
-	return r.cell
-}
-
-func (x *cellIndex) lookUp(k cellKey, job *sim.Job) *cell {
-	c := x.byKey[k]
-	if c == nil {
-		c = &cell{tally: newTally(), sample: job, gpus: float64(k.gpus) / float64(units.OneGPU), onePriority: x.priorities != nil}
-		x.byKey[k], x.cells = c, append(x.cells, c)
+	if *recent = x.byKey[k]; *recent == nil {
+		*recent = &cell{tally: newTally(), key: k, sample: job, gpus: float64(k.gpus) / float64(units.OneGPU), onePriority: x.priorities != nil}
+		x.byKey[k], x.cells = *recent, append(x.cells, *recent)
 		if x.priorities != nil {
 			x.priorities[k.priority] = true
 			x.crowded = len(x.priorities) > maxGroups
 		}
 	}
-	return c
+	return *recent
+}
+
+// nameHash tells most queues, or users, apart by the ends of their names.
+func nameHash(name string) uint64 {
+	if n := len(name); n > 1 {
+		return uint64(name[n-1]) + 10*uint64(name[n-2])
+	}
+	return 0
 }
 
 // sortIntoCells adds up the jobs that count, in one pass unless there turn out to

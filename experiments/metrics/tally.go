@@ -32,6 +32,7 @@ type cell struct {
 	tally
 	// fullWaits holds the waits before those of the tally, so that none is copied as they grow.
 	fullWaits [][]sim.Time
+	key       cellKey
 	sample    *sim.Job
 	gpus      float64
 	// onePriority is false where there are too many priorities to tell apart.

@@ -70,7 +70,7 @@ func (f *profile) build(now sim.Time) {
 	if !f.undivided {
 		gpus = int64(f.node.FreeCards()) * units.OneGPU
 	}
-	if f.asBuilt && len(f.times) > 1 && f.times[1] > now && len(f.free) == width*len(f.times) && f.free[0] == gpus && slices.Equal(f.free[1:width], free[1:]) {
+	if f.stillHolds(now, gpus, free[1:]) {
 		f.times[0] = now
 		return
 	}
@@ -95,6 +95,16 @@ func (f *profile) build(now sim.Time) {
 			}
 		}
 	}
+}
+
+// stillHolds reports whether the steps are what build would make now, for a node
+// with so many GPUs and so much of the other resources free.
+func (f *profile) stillHolds(now sim.Time, gpus int64, others []int64) bool {
+	if !f.asBuilt || len(f.times) < 2 || f.times[1] <= now {
+		return false
+	}
+	first := f.free[:len(f.free)/len(f.times)]
+	return first[0] == gpus && slices.Equal(first[1:], others)
 }
 
 // steps holds the times at which a step function changes, in order.

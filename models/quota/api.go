@@ -48,7 +48,7 @@ func (g *Gate) spend(n int) {
 	a := &g.api
 	if a.now > a.filled {
 		// The conversion keeps the product from being fused, which rounds differently.
-		if a.spent -= float64(float64(a.now-a.filled) * g.refill); a.spent < 0 {
+		if a.spent -= float64(float64(a.now-a.filled) * (g.qps * 1e-6)); a.spent < 0 {
 			a.spent = 0
 		}
 		a.filled = a.now

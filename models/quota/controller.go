@@ -75,10 +75,9 @@ func (r release) backported(to15, to16 int) bool {
 
 // tuning is a Controller and PodsReady with every default filled in.
 type tuning struct {
-	// refill is qps for one microsecond.
-	qps, refill, burst float64
-	requeue, pacing    units.Time
-	hashing            bool
+	qps, burst      float64
+	requeue, pacing units.Time
+	hashing         bool
 	// legacy marks 0.17 and earlier, which differ in the flavor search and in
 	// sending Events behind everything else.
 	legacy bool
@@ -126,7 +125,6 @@ func (c *Config) tuning() tuning {
 		return t
 	}
 	t.qps, t.burst = valueOr(c.QPS, t.qps), float64(valueOr(c.Burst, int(t.burst)))
-	t.refill = t.qps * 1e-6
 	t.requeue, t.pacing = valueOr(c.Requeue, t.requeue), valueOr(c.Pacing, t.pacing)
 	t.hashing = valueOr(c.Hashing, t.hashing)
 	d := &c.Delays

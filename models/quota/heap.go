@@ -28,6 +28,7 @@ type ranked[T any] struct {
 
 const nowhere = -1
 
+// push writes the entry in place: to build it first and copy it stalls the processor.
 func (h *heap[T]) push(value T, r rank, place *int) {
 	*place, *h = len(*h), append(*h, ranked[T]{})
 	e := &(*h)[*place]

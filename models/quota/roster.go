@@ -97,23 +97,20 @@ func (r *roster) park(t *ticket) {
 }
 
 func (r *roster) skipParked() {
-	for r.next < len(r.front) && r.parked(r.front[r.next]) {
-		r.next++
-	}
-	if r.empty() && len(r.rest) > 0 {
-		r.extend()
+	for ; r.next < len(r.front) || len(r.rest) > 0; r.next++ {
+		if r.next == len(r.front) {
+			r.extend()
+		}
+		if !r.parked(r.front[r.next]) {
+			return
+		}
 	}
 }
 
-// extend moves tickets from the rest to the front, up to the first that is not parked.
+// extend moves the first ticket of the rest to the front.
 func (r *roster) extend() {
-	for r.empty() && len(r.rest) > 0 {
-		t := r.rest[0].value
-		r.rest.remove(0)
-		if r.front = append(r.front, t); r.parked(t) {
-			r.next++
-		}
-	}
+	r.front = append(r.front, r.rest[0].value)
+	r.rest.remove(0)
 }
 
 // wake begins a new round, in which nothing is parked.
