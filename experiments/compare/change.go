@@ -74,16 +74,16 @@ func figures(baseline *metrics.Summary) (list []metrics.Metric) {
 func changes(figures []metrics.Metric, baseline, variant []*metrics.Summary) map[string]Change {
 	all := map[string]Change{}
 	for _, figure := range figures {
-		if change, ok := paired(figure, baseline, variant); ok {
+		if change, ok := pairedChange(figure, baseline, variant); ok {
 			all[figure.String()] = change
 		}
 	}
 	return all
 }
 
-// paired compares replication with replication: both saw the same draws, so what
+// pairedChange compares replication with replication: both saw the same draws, so what
 // they have in common cancels out, and the interval is narrower than either's own.
-func paired(figure metrics.Metric, baseline, variant []*metrics.Summary) (Change, bool) {
+func pairedChange(figure metrics.Metric, baseline, variant []*metrics.Summary) (Change, bool) {
 	var differences []float64
 	for i := range baseline {
 		from, hasFrom := Value(baseline[i], figure)

@@ -9,7 +9,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gpuqsim/gpuqsim/experiments/internal/together"
+	"github.com/gpuqsim/gpuqsim/experiments/internal/paired"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/run"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
@@ -107,7 +107,7 @@ func New(variants []Variant, common []scenario.Setting) (_ *Comparison, err erro
 		if scenarios[i].Replications == most {
 			continue
 		}
-		if scenarios[i], err = v.Inputs.Resolve(together.Replicated(settings[i], most)...); err != nil {
+		if scenarios[i], err = v.Inputs.Resolve(paired.Replicated(settings[i], most)...); err != nil {
 			return nil, err
 		}
 	}
@@ -132,7 +132,7 @@ func sharedWith(v, baseline Variant, common []scenario.Setting) []scenario.Setti
 // Files lists every file that any variant read.
 func (c *Comparison) Files() (files []string) {
 	for _, s := range c.scenarios {
-		files = together.Distinct(files, s.Files)
+		files = paired.Distinct(files, s.Files)
 	}
 	return files
 }
@@ -142,8 +142,8 @@ func (c *Comparison) Run() (*Result, error) {
 	variants, scenarios := c.variants, c.scenarios
 	result := &Result{Version: metrics.Version, Runs: make([]Run, len(variants)), Scenarios: scenarios}
 	replications, warnings := make([][]*metrics.Summary, len(variants)), make([][]string, len(variants))
-	var runner together.Runner
-	err := together.Each(len(variants), scenarios[0].Replications, func(i int, serial bool) error {
+	var runner paired.Runner
+	err := paired.Each(len(variants), scenarios[0].Replications, func(i int, serial bool) error {
 		outcome, err := runner.Run(scenarios[i], run.Options{Serial: serial})
 		if err != nil {
 			return fmt.Errorf("%s: %w", variants[i].Name, err)
@@ -159,6 +159,6 @@ func (c *Comparison) Run() (*Result, error) {
 		result.Runs[i].Change = changes(figures(result.Runs[0].Summary), replications[0], replications[i])
 	}
 	result.Random = slices.ContainsFunc(scenarios, func(s *scenario.Scenario) bool { return s.Random })
-	result.Warnings = together.Distinct(warnings...)
+	result.Warnings = paired.Distinct(warnings...)
 	return result, nil
 }

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gpuqsim/gpuqsim/experiments/internal/together"
+	"github.com/gpuqsim/gpuqsim/experiments/internal/paired"
 	"github.com/gpuqsim/gpuqsim/experiments/run"
 )
 
@@ -44,7 +44,7 @@ func (p *planner) newLine(others []int, serial bool) *line {
 		if serial {
 			return probes, run.Each(len(ranks), true, func(i int) error { return one(i, true) })
 		}
-		return probes, together.Each(len(ranks), p.replications, one)
+		return probes, paired.Each(len(ranks), p.replications, one)
 	}
 	return &line{
 		length: p.Grid[p.along].Len(), ordered: p.ordered[p.along],

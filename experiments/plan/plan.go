@@ -13,7 +13,7 @@ import (
 	"sync"
 
 	"github.com/gpuqsim/gpuqsim/experiments/compare"
-	"github.com/gpuqsim/gpuqsim/experiments/internal/together"
+	"github.com/gpuqsim/gpuqsim/experiments/internal/paired"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/run"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
@@ -103,7 +103,7 @@ type planner struct {
 	ordered      []bool
 	along        int
 	replications int
-	runner       together.Runner
+	runner       paired.Runner
 
 	progress sync.Mutex
 	done     int
@@ -125,7 +125,7 @@ func Search(inputs *scenario.Inputs, common []scenario.Setting, q Question) (*Re
 		return nil, err
 	}
 	lines := make([]*line, others.Len())
-	err = together.Each(len(lines), p.replications*neighbours, func(i int, serial bool) error {
+	err = paired.Each(len(lines), p.replications*neighbours, func(i int, serial bool) error {
 		lines[i] = p.newLine(others.Indexes(i), serial)
 		return lines[i].search()
 	})
@@ -182,7 +182,7 @@ func (p *planner) levelReplications() error {
 			p.replications = max(p.replications, s.Replications)
 		}
 	}
-	p.common = together.Replicated(p.common, p.replications)
+	p.common = paired.Replicated(p.common, p.replications)
 	return nil
 }
 

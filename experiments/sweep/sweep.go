@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/gpuqsim/gpuqsim/experiments/compare"
-	"github.com/gpuqsim/gpuqsim/experiments/internal/together"
+	"github.com/gpuqsim/gpuqsim/experiments/internal/paired"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/run"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
@@ -59,7 +59,7 @@ func New(inputs *scenario.Inputs, common []scenario.Setting, grid Grid) (*Sweep,
 		return nil, err
 	}
 	if s.replications = slices.Max(needed); slices.Min(needed) < s.replications {
-		s.common = together.Replicated(common, s.replications)
+		s.common = paired.Replicated(common, s.replications)
 	}
 	s.settings, err = s.describe()
 	return s, err
@@ -110,12 +110,12 @@ type finished struct {
 func (s *Sweep) Run(opts Options, expect ...metrics.Goal) (*Result, error) {
 	points := opts.Shard.Points(s.grid)
 	var (
-		runner together.Runner
+		runner paired.Runner
 		mu     sync.Mutex
 		done   int
 	)
 	runs := make([]*finished, s.grid.Len())
-	err := together.Each(len(points), s.replications, func(i int, serial bool) (err error) {
+	err := paired.Each(len(points), s.replications, func(i int, serial bool) (err error) {
 		if runs[points[i]], err = s.finish(points[i], &runner, opts.Store, serial); err != nil || opts.Progress == nil {
 			return err
 		}
@@ -131,7 +131,7 @@ func (s *Sweep) Run(opts Options, expect ...metrics.Goal) (*Result, error) {
 	return assemble(s.grid, s.settings, runs, expect)
 }
 
-func (s *Sweep) finish(point int, runner *together.Runner, store *Store, serial bool) (*finished, error) {
+func (s *Sweep) finish(point int, runner *paired.Runner, store *Store, serial bool) (*finished, error) {
 	if store != nil {
 		if kept := store.read(point); kept != nil {
 			return kept, nil
@@ -168,6 +168,6 @@ func assemble(grid Grid, settings string, runs []*finished, expect []metrics.Goa
 			result.Reused++
 		}
 	}
-	result.Warnings = together.Distinct(warnings...)
+	result.Warnings = paired.Distinct(warnings...)
 	return result, nil
 }

@@ -1,6 +1,6 @@
-// Package together runs scenarios that differ in a few settings: on the same jobs,
+// Package paired runs scenarios that differ in a few settings: on the same jobs,
 // with the same random draws, and on all cores.
-package together
+package paired
 
 import (
 	"runtime"
