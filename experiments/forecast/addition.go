@@ -27,10 +27,10 @@ func parseAdditions(lists []string) ([]addition, error) {
 			return nil, fmt.Errorf("--add %s: write a job's columns, as in gpu=8,duration=2h,queue=q", list)
 		}
 		a, keys := &additions[i], map[string]string{"count": "1", "duration": "0s"}
-		if a.id = "added"; len(lists) > 1 {
+		a.id, a.text = "added", list
+		if len(lists) > 1 {
 			a.id += "-" + strconv.Itoa(i+1)
 		}
-		a.text = list
 		for _, c := range columns {
 			switch c.Path {
 			case "id":

@@ -52,14 +52,15 @@ func (d *draws) record(replication int, r *sim.Result) {
 		}
 		next = n + 1
 		l := &lives[n]
-		if l.start, l.end = r.Records[i].FirstStart, r.Records[i].End; r.Records[i].Outcome == sim.Rejected {
+		l.start, l.end = r.Records[i].FirstStart, r.Records[i].End
+		if r.Records[i].Outcome == sim.Rejected {
 			l.end = units.Never
 		}
 		// A wait of a second or less is not worth a name.
 		longest := units.Second
 		for _, share := range r.Waits(i) {
 			if share.Cause == sim.CauseDependency {
-				share.Time -= max(0, d.plan.seats.release-r.Jobs[i].Submit)
+				share.Time -= max(0, d.plan.placed.release-r.Jobs[i].Submit)
 			}
 			if share.Time > longest {
 				longest, l.cause, l.waited = share.Time, share.Cause, true
@@ -71,15 +72,12 @@ func (d *draws) record(replication int, r *sim.Result) {
 
 func (d *draws) forecast() Forecast {
 	p := d.plan
-	f := Forecast{NowSeconds: p.now.Seconds(), Jobs: make([]Job, 0, len(d.jobs)+len(p.held))}
-	if !p.origin.IsZero() {
-		f.Now = wallClock(p.origin, p.now)
-	}
+	f := Forecast{NowSeconds: p.now.Seconds(), Now: wallClock(p.origin, p.now), Jobs: make([]Job, 0, len(d.jobs)+len(p.held))}
 	drains := slices.Repeat([]sim.Time{p.now}, len(d.lives))
 	for n := range d.jobs {
 		for replication, lives := range d.lives {
-			if end := lives[n].end; end != units.Never {
-				drains[replication] = max(drains[replication], end)
+			if lives[n].end != units.Never {
+				drains[replication] = max(drains[replication], lives[n].end)
 			}
 		}
 		f.Jobs = append(f.Jobs, d.job(n))
@@ -121,7 +119,8 @@ func (d *draws) job(n int) Job {
 	votes := make([]int, len(sim.Causes()))
 	for replication, lives := range d.lives {
 		l := lives[n]
-		if starts[replication], ends[replication] = l.start, l.end; l.waited {
+		starts[replication], ends[replication] = l.start, l.end
+		if l.waited {
 			votes[l.cause]++
 		}
 	}
@@ -157,7 +156,7 @@ func (d *draws) rangeOf(times []sim.Time) Range {
 	}
 	r := Range{Median: after(at(50)), Low: after(at(10)), High: after(at(90))}
 	// JSON has no year past 9999.
-	if clock := wallClock(d.plan.origin, at(50)); r.Median != nil && !d.plan.origin.IsZero() && clock.Year() <= 9999 {
+	if clock := wallClock(d.plan.origin, at(50)); r.Median != nil && clock.Year() <= 9999 {
 		r.At = clock.Round(time.Second)
 	}
 	return r

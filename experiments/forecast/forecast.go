@@ -56,10 +56,8 @@ func Run(in *scenario.Inputs, opts Options) (*Result, error) {
 		return nil, err
 	}
 	s := p.scenario.WithJobs(&traces.Trace{Jobs: first, Origin: p.origin}, traces.Workload{})
-	if !s.Given("replications") {
-		if s.Replications = 1; p.random() {
-			s.Replications = defaultReplications(len(first))
-		}
+	if !s.Given("replications") && p.random() {
+		s.Replications = defaultReplications(len(first))
 	}
 	if s.Replications*len(first) > maxDraws {
 		return nil, fmt.Errorf("%d replications of %d jobs are more than the limit of %s draws; lower --replications",
@@ -145,7 +143,7 @@ func orderOfExport(s *scenario.Scenario, q *snapshot, overrides []scenario.Setti
 }
 
 func (p *plan) notes() (notes []string) {
-	if ids := p.seats.unseated; len(ids) > 0 {
+	if ids := p.placed.unplaced; len(ids) > 0 {
 		named := strings.Join(ids[:min(len(ids), 3)], ", ")
 		if len(ids) > 3 {
 			named += fmt.Sprintf(" and %d more", len(ids)-3)
@@ -153,8 +151,8 @@ func (p *plan) notes() (notes []string) {
 		notes = append(notes, fmt.Sprintf("The configuration has no room for %d of the running jobs (%s), so they wait again and the forecast is too late. "+
 			"Check that it is the cluster's own.", len(ids), named))
 	}
-	if p.seats.release > p.now+units.Second {
-		notes = append(notes, fmt.Sprintf("The model needs until %s after the snapshot to place the running jobs, and starts no other before.", (p.seats.release-p.now).Human()))
+	if p.placed.release > p.now+units.Second {
+		notes = append(notes, fmt.Sprintf("The model needs until %s after the snapshot to place the running jobs, and starts no other before.", (p.placed.release-p.now).Human()))
 	}
 	if p.rewound > 0 {
 		notes = append(notes, "The export goes on past the snapshot. Later arrivals and run times were set aside.")

@@ -57,7 +57,7 @@ func TestStarts(t *testing.T) {
 		"unless it has been outrun":       {oneBehind, "gpus=1, workload.assume.duration=5s", Options{}, "p@90"},
 		"start-up is not paid again":      {oneBehind, "gpus=1, startup.process=20s", Options{}, "p@110"},
 		"one more job":                    {oneBehind, "gpus=1", Options{Add: []string{"gpu=1,duration=5s,priority=1", "id=big,gpu=2,limit=1h"}}, "added-1@90 p@95 big@never"},
-		"a priority does not unseat":      {"p,0,,,pending,100,1,9,,\nr,0,50,,running,100,1,,,\n", "gpus=1", Options{}, "p@100"},
+		"a priority does not displace":    {"p,0,,,pending,100,1,9,,\nr,0,50,,running,100,1,,,\n", "gpus=1", Options{}, "p@100"},
 		"nor does it under a quota":       {"p,0,,,pending,100,1,9,,\nr,0,50,,running,100,1,,,\n", "quota.queues.default.nominal.gpu=1", Options{}, "p@101"},
 		"the queue keeps its order":       {"r,0,0,,running,100,1,,,\nlate,20,,,pending,10,1,,,\nearly,10,,,pending,10,1,,,\n", "gpus=1", Options{}, "early@80 late@90"},
 		"only live dependencies bind":     {"done,0,0,5,succeeded,,1,,,\nr,0,0,,running,100,1,,,\np,10,,,pending,10,1,,r done,\n", "gpus=4", Options{}, "p@90"},

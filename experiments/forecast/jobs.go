@@ -14,12 +14,12 @@ import (
 type plan struct {
 	*snapshot
 	scenario *scenario.Scenario
-	seats    *seating
+	placed   *placement
 	history  *history
 	// estimates has the running and the pending jobs, by id.
 	estimates map[string]estimate
 	additions []addition
-	// queued is the pending jobs as they follow the first replication's seating, and
+	// queued is the pending jobs as they follow the first replication's placement, and
 	// runTimes has their estimates in the same order. Replications share both.
 	queued   []sim.Job
 	runTimes []estimate
@@ -35,16 +35,17 @@ func newPlan(s *scenario.Scenario, q *snapshot, additions []addition) (*plan, er
 			if err != nil {
 				return nil, err
 			}
-			if p.estimates[j.ID] = e; j.Limit == 0 && assume.Limit != nil {
+			p.estimates[j.ID] = e
+			if j.Limit == 0 && assume.Limit != nil {
 				j.Limit = assume.Limit.Mean()
 			}
 		}
 	}
 	var err error
-	if p.seats, err = seat(s, q); err != nil {
+	if p.placed, err = placeRunning(s, q); err != nil {
 		return nil, err
 	}
-	p.queued, p.runTimes = p.enqueue(q.pending, p.seats.release), make([]estimate, len(q.pending))
+	p.queued, p.runTimes = p.enqueue(q.pending, p.placed.release), make([]estimate, len(q.pending))
 	for i := range q.pending {
 		p.runTimes[i] = p.estimates[q.pending[i].ID]
 	}
@@ -73,28 +74,28 @@ func (p *plan) random() bool {
 
 // jobs returns the jobs of one replication, in submit order.
 func (p *plan) jobs(replication int) ([]sim.Job, error) {
-	seats, pending, stream := p.seats, p.queued, sim.NewStream(p.scenario.Seed, replication)
+	placed, pending, stream := p.placed, p.queued, sim.NewStream(p.scenario.Seed, replication)
 	var err error
 	if replication > 0 && p.scenario.Random {
-		if seats, err = probe(p.scenario, seats.jobs, p.now, replication); err != nil {
+		if placed, err = probe(p.scenario, placed.jobs, p.now, replication); err != nil {
 			return nil, err
 		}
 	}
-	if seats.release != p.seats.release {
-		pending = p.enqueue(p.pending, seats.release)
+	if placed.release != p.placed.release {
+		pending = p.enqueue(p.pending, placed.release)
 	}
 	arrivals, err := p.arrivals(stream)
 	if err != nil {
 		return nil, err
 	}
-	jobs := slices.Concat(ownCopies(seats.jobs), pending, p.enqueue(arrivals, seats.release))
-	running, pending, arrivals := jobs[:len(seats.jobs)], jobs[len(seats.jobs):][:len(pending)], jobs[len(jobs)-len(arrivals):]
+	jobs := slices.Concat(ownCopies(placed.jobs), pending, p.enqueue(arrivals, placed.release))
+	running, pending, arrivals := jobs[:len(placed.jobs)], jobs[len(placed.jobs):][:len(pending)], jobs[len(jobs)-len(arrivals):]
 
 	draws := stream.Key("run time")
 	draw := func(j *sim.Job, e estimate) { j.Duration = e.at(draws.Key(j.ID).Uniform(0)) }
 	for i := range running {
 		draw(&running[i], p.estimates[running[i].ID])
-		p.resume(&running[i], seats.starts[i])
+		p.resume(&running[i], placed.starts[i])
 	}
 	for i := range pending {
 		draw(&pending[i], p.runTimes[i])
@@ -129,7 +130,8 @@ func (p *plan) resume(j *sim.Job, simulatedStart sim.Time) {
 		j.Duration = min(j.Duration, j.Limit)
 	}
 	// The limit may decide what is admitted, so it is never raised without need.
-	if j.Duration = max(0, j.Duration+early); j.Limit > 0 {
+	j.Duration = max(0, j.Duration+early)
+	if j.Limit > 0 {
 		j.Limit = max(j.Limit+min(early, 0), j.Duration, units.Microsecond)
 	}
 	j.Details.Hold = min(j.Details.Hold, j.Duration)
@@ -151,15 +153,13 @@ func (p *plan) enqueue(jobs []sim.Job, release sim.Time) []sim.Job {
 
 // arrivals returns the jobs to come. For generators, second 0 is the snapshot.
 func (p *plan) arrivals(stream sim.Stream) ([]sim.Job, error) {
-	w, clock := p.scenario.Workload(), &traces.Trace{}
-	if !p.origin.IsZero() {
-		clock.Origin = wallClock(p.origin, p.now)
-	}
+	w, clock := p.scenario.Workload(), &traces.Trace{Origin: wallClock(p.origin, p.now)}
 	jobs, err := (&traces.Workload{Generate: w.Generate, Load: w.Load}).Jobs(clock, max(0, p.scenario.Until-p.now), stream)
 	jobs = ownCopies(jobs)
 	for i := range jobs {
 		j := &jobs[i]
-		if j.Submit += p.now; j.Details.Cancel.Known {
+		j.Submit += p.now
+		if j.Details.Cancel.Known {
 			j.Details.Cancel.At += p.now
 		}
 		if a := p.addition(j.ID); a != nil && !a.timed {
@@ -188,7 +188,7 @@ func (p *plan) namePastWaits(r *sim.Result) {
 	}
 	for i := range r.Records {
 		shares, d := r.Waits(i), r.Jobs[i].More()
-		if len(shares) == 0 || shares[0].Cause != sim.CauseDependency || len(d.After) > 0 || d.Eligible > p.seats.release {
+		if len(shares) == 0 || shares[0].Cause != sim.CauseDependency || len(d.After) > 0 || d.Eligible > p.placed.release {
 			continue
 		}
 		if same := slices.IndexFunc(shares, func(s sim.Share) bool { return s.Cause == cause }); same >= 0 {

@@ -67,7 +67,8 @@ type Result struct {
 // Outlook returns the summary with the forecast's own drain, for checking expectations.
 func (r *Result) Outlook() *metrics.Summary {
 	s := *r.Summary
-	if s.Drain = r.Forecast.Drain.Median; slices.ContainsFunc(r.Forecast.Jobs, func(j Job) bool { return j.End.Median == nil }) {
+	s.Drain = r.Forecast.Drain.Median
+	if slices.ContainsFunc(r.Forecast.Jobs, func(j Job) bool { return j.End.Median == nil }) {
 		s.Drain = nil
 	}
 	return &s

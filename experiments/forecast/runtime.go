@@ -23,11 +23,11 @@ const (
 	FromOverrun Basis = "overdue"
 )
 
-// enoughJobs is how many like jobs are trusted more than a looser likeness.
+// enoughJobs is how many like jobs are trusted more than a larger, less similar group.
 const enoughJobs = 5
 
-// A likeness is what some jobs have in common.
-type likeness struct {
+// A similarityKey holds the fields that one tier of like jobs shares.
+type similarityKey struct {
 	owner       sim.Owner
 	gpus, limit int64
 	step        string
@@ -35,7 +35,7 @@ type likeness struct {
 
 // A tier is one sense in which jobs are alike.
 type tier struct {
-	of func(*sim.Job) likeness
+	of func(*sim.Job) similarityKey
 	// byShare compares the part of its limit that a job used, not its run time.
 	byShare bool
 }
@@ -54,29 +54,31 @@ func stepOf(j *sim.Job) string {
 	return step
 }
 
-// tiers go from the closest likeness to the loosest; the last takes in every job.
+// tiers go from the most similar jobs to the least; the last takes in every job.
 var tiers = []tier{
-	{of: func(j *sim.Job) likeness { return likeness{*j.Owner, j.Shape.GPUs(), int64(j.Limit), stepOf(j)} }},
-	{of: func(j *sim.Job) likeness { return likeness{owner: sameUser(j), limit: int64(j.Limit)} }},
-	{of: func(j *sim.Job) likeness { return likeness{owner: sameUser(j)} }, byShare: true},
-	{of: func(j *sim.Job) likeness {
-		return likeness{sim.Owner{Queue: j.Owner.Queue}, j.Shape.GPUs(), int64(j.Limit), ""}
+	{of: func(j *sim.Job) similarityKey {
+		return similarityKey{*j.Owner, j.Shape.GPUs(), int64(j.Limit), stepOf(j)}
 	}},
-	{of: func(j *sim.Job) likeness { return likeness{owner: sim.Owner{Queue: j.Owner.Queue}} }, byShare: true},
-	{of: func(*sim.Job) likeness { return likeness{} }},
+	{of: func(j *sim.Job) similarityKey { return similarityKey{owner: sameUser(j), limit: int64(j.Limit)} }},
+	{of: func(j *sim.Job) similarityKey { return similarityKey{owner: sameUser(j)} }, byShare: true},
+	{of: func(j *sim.Job) similarityKey {
+		return similarityKey{sim.Owner{Queue: j.Owner.Queue}, j.Shape.GPUs(), int64(j.Limit), ""}
+	}},
+	{of: func(j *sim.Job) similarityKey { return similarityKey{owner: sim.Owner{Queue: j.Owner.Queue}} }, byShare: true},
+	{of: func(*sim.Job) similarityKey { return similarityKey{} }},
 }
 
 // A history estimates run times from the jobs that have finished.
 type history struct {
 	// samples holds, for each tier, sorted run times or shares of the limit.
-	samples []map[likeness][]float64
+	samples []map[similarityKey][]float64
 	assumed *units.Delay
 }
 
 func newHistory(finished []sim.Job, assumed *units.Delay) *history {
 	h := &history{assumed: assumed}
 	for _, t := range tiers {
-		samples := map[likeness][]float64{}
+		samples := map[similarityKey][]float64{}
 		for i := range finished {
 			if j := &finished[i]; !t.byShare || j.Limit > 0 {
 				key := t.of(j)
@@ -111,11 +113,11 @@ func fixed(basis Basis, t sim.Time) estimate {
 
 // estimate is given the time that the job has run. ok is false if nothing tells.
 func (h *history) estimate(j *sim.Job, elapsed sim.Time) (e estimate, ok bool) {
-	if j.Duration >= 0 {
-		if j.Duration < elapsed {
-			return fixed(FromOverrun, elapsed), true
-		}
+	if j.Duration >= elapsed {
 		return fixed(FromTrace, j.Duration), true
+	}
+	if j.Duration >= 0 {
+		return fixed(FromOverrun, elapsed), true
 	}
 	e, ok = h.guess(j, elapsed)
 	draw, most := e.at, units.MaxTime
@@ -153,8 +155,8 @@ func (h *history) guess(j *sim.Job, elapsed sim.Time) (estimate, bool) {
 	if j.Limit > 0 || h.assumed != nil {
 		return fixed(FromOverrun, elapsed), true
 	}
-	// It has outlasted all that came before. Met at a random point of its life, a
-	// job has as much ahead of it as behind, give or take.
+	// It has run longer than any finished job. Assume that the snapshot falls at a
+	// uniformly random point of its run.
 	return estimate{FromOverrun, true, func(u float64) sim.Time { return elapsed.Scale(1 / (1 - u)) }}, len(h.samples[anyJobs]) > 0
 }
 

@@ -75,7 +75,8 @@ func (q *snapshot) add(j sim.Job) {
 		return
 	}
 	d := *j.More()
-	if j.Details = &d; ended {
+	j.Details = &d
+	if ended {
 		j.Duration, j.Fails, d.Cancel, d.Hold = -1, 0, sim.Stamp{}, 0
 		q.rewound++
 	}
@@ -157,13 +158,12 @@ func (q *snapshot) startClockAtFirstSubmit() {
 	if by == 0 {
 		return
 	}
-	if q.now += by; !q.origin.IsZero() {
-		q.origin = wallClock(q.origin, -by)
-	}
+	q.now, q.origin = q.now+by, wallClock(q.origin, -by)
 	for _, jobs := range [][]sim.Job{q.running, q.pending, q.held, q.expected} {
 		for i := range jobs {
 			d := jobs[i].Details
-			if jobs[i].Submit += by; d.Eligible != 0 {
+			jobs[i].Submit += by
+			if d.Eligible != 0 {
 				d.Eligible += by
 			}
 			for _, s := range []*sim.Stamp{&d.Cancel, &d.Recorded.Created, &d.Recorded.Admitted, &d.Recorded.Start} {
@@ -175,7 +175,11 @@ func (q *snapshot) startClockAtFirstSubmit() {
 	}
 }
 
+// wallClock returns the date of an instant, or zero if the export has no dates.
 func wallClock(origin time.Time, at sim.Time) time.Time {
+	if origin.IsZero() {
+		return origin
+	}
 	return time.UnixMicro(origin.UnixMicro() + int64(at)).In(origin.Location())
 }
 

@@ -124,9 +124,7 @@ func peakRunning(pairs []Pair, side func(*Pair) Life) int {
 	return int(peak(changes))
 }
 
-func lifeOf(r *sim.Record) Life {
-	return Life{Start: r.Start, End: r.End, Wait: r.Wait, Outcome: r.Outcome}
-}
+func lifeOf(r *sim.Record) Life { return Life{r.Start, r.End, r.Wait, r.Outcome} }
 
 func countedJobs(r *sim.Result, records []sim.Record, rules metrics.Rules, narrow selection) []bool {
 	counted := make([]bool, len(r.Jobs))

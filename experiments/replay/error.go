@@ -102,13 +102,11 @@ func groupError(recorded, predicted *metrics.Group, misses []sim.Time) GroupErro
 }
 
 func difference(recorded, predicted float64) (seconds float64, fraction *float64) {
-	switch seconds = rounding.Figure(predicted - recorded); {
-	case seconds == 0:
-		return 0, new(0.0)
-	case recorded == 0:
+	seconds = rounding.Figure(predicted - recorded)
+	if recorded == 0 && seconds != 0 {
 		return seconds, nil
 	}
-	return seconds, new(rounding.Figure(seconds / recorded))
+	return seconds, new(rounding.Figure(seconds / cmp.Or(recorded, 1)))
 }
 
 // describe sorts times, and returns their mean and percentiles.

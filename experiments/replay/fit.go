@@ -40,8 +40,8 @@ func timeSetting(path string, t sim.Time) scenario.Setting {
 	return scenario.Setting{Path: path, Value: t.String()}
 }
 
-// fit adds the overheads that explain the first half best to the player's settings.
-func (p *player) fit() (*Fit, error) {
+// fit adds the overheads that explain the first half best to the resolver's settings.
+func (p *resolver) fit() (*Fit, error) {
 	s, err := p.resolve()
 	if err != nil {
 		return nil, err
@@ -75,8 +75,8 @@ func (p *player) fit() (*Fit, error) {
 	return &Fit{Set: settingsMap(best), Jobs: len(sample.starts), Unfitted: unfitted.Error.GroupError}, nil
 }
 
-// best returns the trial with the least error, once each setting has been paid for.
-func (p *player) best(trials []trial, sample *sample) (int, error) {
+// best returns the trial with the least error, after a penalty for each setting.
+func (p *resolver) best(trials []trial, sample *sample) (int, error) {
 	scores := make([]float64, len(trials))
 	err := run.Each(len(trials), false, func(i int) error {
 		s, err := p.resolve(trials[i]...)
@@ -141,14 +141,15 @@ func newSample(s *scenario.Scenario) (*sample, error) {
 	m := &sample{jobs: jobs, records: recordedRecords(jobs), judged: make([]bool, len(jobs))}
 	recorded := 0
 	for i := range jobs {
-		if m.judged[i] = hasRecord(&jobs[i]) && jobs[i].Submit >= s.Warmup && (s.Until == 0 || jobs[i].Submit <= s.Until); m.judged[i] {
+		m.judged[i] = hasRecord(&jobs[i]) && jobs[i].Submit >= s.Warmup && (s.Until == 0 || jobs[i].Submit <= s.Until)
+		if m.judged[i] {
 			recorded++
 		}
 	}
 	if recorded < minFitJobs {
 		return nil, fmt.Errorf("--fit needs %d recorded jobs or more to split in two, and there are %d", minFitJobs, recorded)
 	}
-	m.members = inTurn(jobs, m.records, m.judged)[:min(recorded/2, maxFitJobs)]
+	m.members = bySubmit(jobs, m.records, m.judged)[:min(recorded/2, maxFitJobs)]
 	m.starts = sortedStarts(jobs, m.records, m.members)
 	last := m.starts[len(m.starts)-1]
 	m.end = sort.Search(len(jobs), func(i int) bool { return jobs[i].Submit > last+units.Second })
@@ -158,9 +159,9 @@ func newSample(s *scenario.Scenario) (*sample, error) {
 	return m, nil
 }
 
-// inTurn lists the counted jobs by submit. Within one second, which is all that
+// bySubmit lists the counted jobs by submit. Within one second, which is all that
 // many exports tell, they go by their start on this side of the comparison.
-func inTurn(jobs []sim.Job, records []sim.Record, counted []bool) []int {
+func bySubmit(jobs []sim.Job, records []sim.Record, counted []bool) []int {
 	var order []int
 	for i := range records {
 		if counted[i] {
@@ -175,7 +176,7 @@ func inTurn(jobs []sim.Job, records []sim.Record, counted []bool) []int {
 }
 
 func secondHalf(jobs []sim.Job, records []sim.Record, counted []bool) {
-	order := inTurn(jobs, records, counted)
+	order := bySubmit(jobs, records, counted)
 	for _, i := range order[:len(order)/2] {
 		counted[i] = false
 	}
@@ -204,7 +205,7 @@ func (m *sample) errorUnder(s *scenario.Scenario) (float64, error) {
 		return 0, err
 	}
 	sum, records := 0.0, predictedRecords(r)
-	for k, start := range sortedStarts(jobs, records, inTurn(jobs, records, m.judged)[:len(m.starts)]) {
+	for k, start := range sortedStarts(jobs, records, bySubmit(jobs, records, m.judged)[:len(m.starts)]) {
 		sum += math.Abs((start - m.starts[k]).Seconds())
 	}
 	return sum / float64(len(m.starts)), nil

@@ -45,7 +45,8 @@ func peakUse(jobs []sim.Job, size func(*sim.Job) int64) int64 {
 	for i := range jobs {
 		if h := &jobs[i].More().Recorded; h.Start.Known {
 			held := size(&jobs[i])
-			if changes, largest = append(changes, change{h.Start.At, held}), max(largest, held); h.End.Known {
+			changes, largest = append(changes, change{h.Start.At, held}), max(largest, held)
+			if h.End.Known {
 				changes = append(changes, change{h.End.At, -held})
 			}
 		}
@@ -56,11 +57,11 @@ func peakUse(jobs []sim.Job, size func(*sim.Job) int64) int64 {
 func recordedOvertakers(jobs []sim.Job) int {
 	var pairs []Pair
 	for i := range jobs {
-		if start := firstStart(&jobs[i].More().Recorded); start.Known {
-			pairs = append(pairs, Pair{Job: &jobs[i], Recorded: Life{Start: start.At}})
+		if firstStart(&jobs[i].More().Recorded).Known {
+			pairs = append(pairs, Pair{Job: &jobs[i]})
 		}
 	}
-	return overtakers(pairs, func(p *Pair) sim.Time { return p.Recorded.Start })
+	return overtakers(pairs, func(p *Pair) sim.Time { return firstStart(&p.Job.Details.Recorded).At })
 }
 
 // overtakers counts the jobs that started before one that was submitted earlier,

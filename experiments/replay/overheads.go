@@ -20,7 +20,7 @@ func (m *sample) startupTrials(s *scenario.Scenario) (measured trial, trials []t
 		if m.records[i].Start == units.Never {
 			continue
 		}
-		a, h := ascentOf(i, j, m.records[i].FirstStart), &j.Details.Recorded
+		a, h := launchOf(i, j, m.records[i].FirstStart), &j.Details.Recorded
 		hidden, hides := hiddenStartup(j)
 		visible = visible || !hides
 		// A run already uses a container time that the job brings.
@@ -28,7 +28,11 @@ func (m *sample) startupTrials(s *scenario.Scenario) (measured trial, trials []t
 			containers = append(containers, a.containerUp-a.admitted)
 		}
 		if !hides && (h.ContainerStarted.Known || h.Admitted.Known) {
-			processes = append(processes, a.start-min(a.containerUp, stampOr(h.ContainerStarted, a.admitted)))
+			processFrom := a.admitted
+			if h.ContainerStarted.Known {
+				processFrom = min(a.containerUp, h.ContainerStarted.At)
+			}
+			processes = append(processes, a.start-processFrom)
 		}
 	}
 	if len(containers) > 0 && !s.Configured("startup.container") {
@@ -55,17 +59,10 @@ func (m *sample) startupTrials(s *scenario.Scenario) (measured trial, trials []t
 	return measured, trials
 }
 
-func stampOr(s sim.Stamp, otherwise sim.Time) sim.Time {
-	if s.Known {
-		return s.At
-	}
-	return otherwise
-}
-
-// delays returns how long after its last chance each job started: after its
-// submit if no job ended meanwhile, and else after the latest end.
+// delays returns how long each job took to start, from its submit if no job
+// ended meanwhile (unqueued), and else from the latest end (queued).
 func (m *sample) delays() (unqueued, queued []sim.Time) {
-	_, ends := ascentsAndEnds(m.jobs[:m.end], m.records[:m.end])
+	_, ends := launchesAndEnds(m.jobs[:m.end], m.records[:m.end])
 	for _, i := range m.members {
 		start, ready := m.records[i].FirstStart, max(m.jobs[i].Submit, m.jobs[i].More().Eligible)
 		if start == units.Never || start < ready {

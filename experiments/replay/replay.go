@@ -41,7 +41,7 @@ func Run(in *scenario.Inputs, opts Options) (*Comparison, *scenario.Scenario, er
 		return nil, nil, errNothingRecorded
 	}
 	inferred, notes := inferCluster(s)
-	p := &player{in, slices.Concat(opts.Settings, inferred)}
+	p := &resolver{in, slices.Concat(opts.Settings, inferred)}
 	var fit *Fit
 	narrow := everyJob
 	if opts.Fit {
@@ -61,13 +61,13 @@ func Run(in *scenario.Inputs, opts Options) (*Comparison, *scenario.Scenario, er
 	return c, s, nil
 }
 
-// A player resolves the inputs under the settings that have been gathered so far.
-type player struct {
+// A resolver resolves the inputs under the settings that have been gathered so far.
+type resolver struct {
 	inputs   *scenario.Inputs
 	settings []scenario.Setting
 }
 
-func (p *player) resolve(more ...scenario.Setting) (*scenario.Scenario, error) {
+func (p *resolver) resolve(more ...scenario.Setting) (*scenario.Scenario, error) {
 	return p.inputs.Resolve(slices.Concat(p.settings, more)...)
 }
 

@@ -13,37 +13,37 @@ import (
 // probeSlack is how long past the snapshot a running job may take to get its place.
 const probeSlack = units.Hour
 
-// A seating gives the running jobs their places. A simulation starts empty, so
-// they must pass its gates before the snapshot, and before any pending job.
-type seating struct {
+// A placement says how the jobs that already run get their GPUs. A simulation starts
+// empty, so they must pass its gates before the snapshot and before any pending job.
+type placement struct {
 	// jobs are the running ones in submit order, each Eligible when it is to enter.
 	jobs []sim.Job
 	// starts holds the simulated start of each, or Never if it found no room.
 	starts []sim.Time
 	// late is how long after the snapshot each passed its last gate, if it did.
 	late     []sim.Time
-	unseated []string
+	unplaced []string
 	// release is when the pending jobs may follow.
 	release sim.Time
 }
 
-// seat tries the jobs as they came, on their own flavors. If some then find no
-// room, as the export does not say which nodes they have, it repacks them.
-func seat(s *scenario.Scenario, q *snapshot) (*seating, error) {
-	arrangements := [][]sim.Job{asTheyCame(q.running), largestFirst(q.running)}
+// placeRunning first admits the jobs in their recorded order, on their recorded flavors.
+// The export may not name their nodes, so if some then do not fit, it repacks them.
+func placeRunning(s *scenario.Scenario, q *snapshot) (*placement, error) {
+	arrangements := [][]sim.Job{inRecordedOrder(q.running), largestFirst(q.running)}
 	if s.Given("quota") && !s.Given("nodes") {
-		arrangements = slices.Insert(arrangements, 0, onTheirFlavors(asTheyCame(q.running)))
+		arrangements = slices.Insert(arrangements, 0, onTheirFlavors(inRecordedOrder(q.running)))
 	}
-	var best *seating
+	var best *placement
 	for _, jobs := range arrangements {
 		tried, err := probe(s, jobs, q.now, 0)
 		if err != nil {
 			return nil, err
 		}
-		if best == nil || len(tried.unseated) < len(best.unseated) {
+		if best == nil || len(tried.unplaced) < len(best.unplaced) {
 			best = tried
 		}
-		if len(best.unseated) == 0 {
+		if len(best.unplaced) == 0 {
 			break
 		}
 	}
@@ -73,8 +73,8 @@ func ownCopies(jobs []sim.Job) []sim.Job {
 
 func enterAt(j *sim.Job, at sim.Time) { j.Submit, j.Details.Eligible = min(j.Submit, at), at }
 
-// asTheyCame has each job enter when it was first known to have its place.
-func asTheyCame(running []sim.Job) []sim.Job {
+// inRecordedOrder makes each job eligible at its first recorded grant.
+func inRecordedOrder(running []sim.Job) []sim.Job {
 	jobs := ownCopies(running)
 	for i := range jobs {
 		j, h := &jobs[i], &jobs[i].Details.Recorded
@@ -115,9 +115,9 @@ func onTheirFlavors(jobs []sim.Job) []sim.Job {
 	return jobs
 }
 
-// largestFirst has the choosiest and largest pods enter first, which packs best.
+// largestFirst has the pods that name a GPU type, then the largest, enter first, which packs best.
 func largestFirst(running []sim.Job) []sim.Job {
-	jobs := asTheyCame(running)
+	jobs := inRecordedOrder(running)
 	first := units.Never
 	for i := range jobs {
 		first = min(first, jobs[i].Details.Eligible)
@@ -134,10 +134,10 @@ func largestFirst(running []sim.Job) []sim.Job {
 }
 
 // probe simulates the running jobs alone, none of them ever ending.
-func probe(s *scenario.Scenario, running []sim.Job, now sim.Time, replication int) (*seating, error) {
-	seats := &seating{jobs: running, release: now, starts: make([]sim.Time, len(running)), late: make([]sim.Time, len(running))}
+func probe(s *scenario.Scenario, running []sim.Job, now sim.Time, replication int) (*placement, error) {
+	placed := &placement{jobs: running, release: now, starts: make([]sim.Time, len(running)), late: make([]sim.Time, len(running))}
 	if len(running) == 0 {
-		return seats, nil
+		return placed, nil
 	}
 	jobs := ownCopies(running)
 	for i := range jobs {
@@ -169,11 +169,12 @@ func probe(s *scenario.Scenario, running []sim.Job, now sim.Time, replication in
 				granted -= share.Time
 			}
 		}
-		if seats.starts[i] = record.Start; record.Start == units.Never || record.Preemptions > 0 || granted >= firstEnd {
-			seats.starts[i], seats.unseated = units.Never, append(seats.unseated, jobs[i].ID)
+		placed.starts[i] = record.Start
+		if record.Start == units.Never || record.Preemptions > 0 || granted >= firstEnd {
+			placed.starts[i], placed.unplaced = units.Never, append(placed.unplaced, jobs[i].ID)
 			continue
 		}
-		seats.late[i], seats.release = max(0, granted-now), max(seats.release, granted+units.Microsecond)
+		placed.late[i], placed.release = max(0, granted-now), max(placed.release, granted+units.Microsecond)
 	}
-	return seats, nil
+	return placed, nil
 }
