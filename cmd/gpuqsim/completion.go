@@ -1,11 +1,11 @@
 package main
 
 import (
-	"embed"
+	"errors"
 	"slices"
 	"strings"
-	"text/template"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/gpuqsim/gpuqsim/experiments/examples"
@@ -13,7 +13,7 @@ import (
 
 func init() {
 	register(&command{
-		name: "completion", place: 120, arguments: strings.Join(shells, "|"),
+		name: "completion", place: 120, arguments: strings.Join(shells, "|"), words: shells,
 		summary: "Print a script that completes commands, flags and examples.",
 		examples: `
 			source <(gpuqsim completion bash)
@@ -25,75 +25,45 @@ func init() {
 
 var shells = []string{"bash", "zsh", "fish"}
 
-//go:embed completion/*.tmpl
-var completionTemplates embed.FS
-
-// A completedCommand is what a shell is told about one command.
-type completedCommand struct {
-	Name, Summary string
-	Flags         []completedFlag
-	// Words are the arguments to offer, and Files says whether files are too.
-	Words []string
-	Files bool
+// plainBash replaces the one function of cobra's script that needs the bash-completion package.
+const plainBash = `__gpuqsim_init_completion() {
+    COMPREPLY=()
+    read -ra words <<<"${COMP_LINE:0:COMP_POINT}x"
+    cword=$((${#words[@]} - 1))
+    cur=${words[cword]%x}
+    words[cword]=$cur
 }
-
-type completedFlag struct {
-	Name, Usage string
-	TakesValue  bool
-	Words       []string
-	Files       bool
-}
+`
 
 func showCompletion(c *console, args []string) error {
 	if len(args) != 1 || !slices.Contains(shells, args[0]) {
 		return usagef("name a shell: %s", strings.Join(shells, ", "))
 	}
-	name := args[0] + ".tmpl"
-	script, err := template.New(name).Funcs(template.FuncMap{
-		"words": func(words []string) string { return strings.Join(words, " ") },
-		// Both escape text that stands between single quotes.
-		"zsh":  strings.NewReplacer(`'`, `'\''`, `[`, `\[`, `]`, `\]`, `:`, `\:`).Replace,
-		"fish": strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace,
-	}).ParseFS(completionTemplates, "completion/"+name)
-	if err != nil {
-		return err
+	switch root := newRoot(c); args[0] {
+	case "zsh":
+		return root.GenZshCompletion(c.stdout)
+	case "fish":
+		return root.GenFishCompletion(c.stdout, true)
+	default:
+		err := root.GenBashCompletionV2(c.stdout, false)
+		_, addErr := c.stdout.WriteString(plainBash)
+		return errors.Join(err, addErr)
 	}
-	return script.Execute(c.stdout, completedCommands())
 }
 
-func completedCommands() []completedCommand {
-	help := completedCommand{Name: "help", Summary: "Describe a command."}
-	var all []completedCommand
-	for _, cmd := range commands {
-		done := completedCommand{Name: cmd.name, Summary: cmd.summary, Files: strings.Contains(cmd.arguments, "...")}
-		switch {
-		case strings.Contains(cmd.arguments, "FILE"):
-			for _, name := range examples.Names() {
-				done.Words = append(done.Words, "example:"+name)
-			}
-		case cmd.name == "examples":
-			done.Words = examples.Names()
-		case cmd.name == "completion":
-			done.Words = shells
+// complete offers a command's arguments. A shell offers files only where no word fits,
+// so examples are kept back until the first letters ask for one.
+func (cmd *command) complete(_ *cobra.Command, _ []string, begun string) ([]string, cobra.ShellCompDirective) {
+	if !strings.Contains(cmd.arguments, "...") {
+		return cmd.words, cobra.ShellCompDirectiveNoFileComp
+	}
+	var words []string
+	for _, name := range examples.Names() {
+		if strings.Contains(cmd.arguments, "FILE") && strings.HasPrefix(begun, "exam") && strings.HasPrefix("example:"+name, begun) {
+			words = append(words, "example:"+name)
 		}
-		flags, _ := cmd.flags()
-		flags.BoolP("help", "h", false, "describe the command")
-		flags.VisitAll(func(flag *pflag.Flag) {
-			if !flag.Hidden {
-				done.Flags = append(done.Flags, completeFlag(flag))
-			}
-		})
-		all, help.Words = append(all, done), append(help.Words, cmd.name)
 	}
-	return append(all, help)
-}
-
-func completeFlag(flag *pflag.Flag) completedFlag {
-	value, usage := pflag.UnquoteUsage(flag)
-	return completedFlag{
-		Name: flag.Name, Usage: usage, TakesValue: flag.NoOptDefVal == "", Words: flag.Annotations[choicesKey],
-		Files: slices.Contains([]string{"file", "files", "folder"}, strings.ToLower(value)),
-	}
+	return words, cobra.ShellCompDirectiveDefault
 }
 
 const choicesKey = "choices"
@@ -101,4 +71,15 @@ const choicesKey = "choices"
 // offer notes the words that a shell is to complete a flag's value with.
 func offer(flags *pflag.FlagSet, name string, choices ...string) {
 	flags.Lookup(name).Annotations = map[string][]string{choicesKey: choices}
+}
+
+// completeFlags has a shell offer files for the flags that take one, and else their choices.
+func completeFlags(cmd *cobra.Command) {
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		value, _ := pflag.UnquoteUsage(flag)
+		if !slices.Contains([]string{"file", "files", "folder"}, strings.ToLower(value)) {
+			choices := cobra.FixedCompletions(flag.Annotations[choicesKey], cobra.ShellCompDirectiveNoFileComp)
+			_ = cmd.RegisterFlagCompletionFunc(flag.Name, choices) // the flag is there, and is new
+		}
+	})
 }

@@ -13,7 +13,7 @@ import (
 var askers = map[string]string{
 	"bash": `source "$SCRIPT"; read -ra COMP_WORDS <<<"${LINE}x"
 		COMP_LINE=$LINE COMP_POINT=${#LINE} COMP_CWORD=$((${#COMP_WORDS[@]} - 1)) COMP_WORDBREAKS=
-		_gpuqsim; printf '%s\n' "${COMPREPLY[@]}"`,
+		__start_gpuqsim; printf '%s\n' "${COMPREPLY[@]}"`,
 	"fish": `source $SCRIPT; complete --do-complete $LINE`,
 	// Zsh completes only in its line editor, so this types at a second one, which
 	// prints the line as Tab leaves it.
@@ -30,6 +30,7 @@ func TestCompletion(t *testing.T) {
 		"gpuqsim run --seed 2 example:lock-b": "example:lock-baseline",
 		"gpuqsim validate --via ku":           "kueue",
 		"gpuqsim completion fi":               "fish",
+		"gpuqsim help comple":                 "completion",
 	}
 	for _, shell := range shells {
 		t.Run(shell, func(t *testing.T) {

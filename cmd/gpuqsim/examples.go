@@ -11,7 +11,7 @@ import (
 
 func init() {
 	register(&command{
-		name: "examples", place: 110, arguments: "[NAME]",
+		name: "examples", place: 110, arguments: "[NAME]", words: examples.Names(),
 		summary: "List the built-in examples, or print one to start from.",
 		examples: `
 			gpuqsim examples

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"os"
 	"os/signal"
 	"syscall"
@@ -15,6 +16,12 @@ func interrupts() []os.Signal {
 		}
 	}
 	return signals
+}
+
+// untilInterrupt returns a context that an interrupt cancels. Until stop is called, an
+// interrupt no longer ends the program, so the command must heed the context.
+func untilInterrupt() (ctx context.Context, stop func()) {
+	return signal.NotifyContext(context.Background(), interrupts()...)
 }
 
 // exitOnInterrupt has an interrupt call tidy and end the program, with the status that

@@ -11,11 +11,8 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/pflag"
-
-	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
 // The exit statuses.
@@ -36,6 +33,8 @@ type command struct {
 	arguments, summary string
 	// details and examples follow; examples has one command line to a line.
 	details, examples string
+	// words are offered by a shell for the arguments. A FILE needs none.
+	words []string
 	// setup declares the flags, and returns the function that does the work.
 	setup func(flags *pflag.FlagSet) func(c *console, args []string) error
 }
@@ -64,7 +63,9 @@ func main() {
 
 func execute(args []string, stdout, stderr io.Writer) int {
 	c := newConsole(stdout, stderr)
-	err := dispatch(c, args)
+	root := newRoot(c)
+	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args
+	err := root.Execute()
 	if flushErr := c.stdout.Flush(); flushErr != nil {
 		err = fmt.Errorf("cannot write the results: %w", flushErr)
 	}
@@ -79,55 +80,4 @@ func execute(args []string, stdout, stderr io.Writer) int {
 		return exitMissed
 	}
 	return exitFailed
-}
-
-func dispatch(c *console, args []string) error {
-	if len(args) == 0 {
-		writeOverview(c.stderr)
-		return usagef("name a command")
-	}
-	switch args[0] {
-	case "help", "--help", "-h":
-		if len(args) == 1 || args[1] == "help" || strings.HasPrefix(args[1], "-") {
-			writeOverview(c.stdout)
-			return nil
-		}
-		args = []string{args[1], "--help"}
-	case "--version":
-		args = []string{"version"}
-	}
-	cmd, err := findCommand(args[0])
-	if err != nil {
-		return err
-	}
-	flags, work := cmd.flags()
-	if err := flags.Parse(args[1:]); errors.Is(err, pflag.ErrHelp) {
-		cmd.writeHelp(c.stdout, flags)
-		return nil
-	} else if err != nil {
-		return usagef("%v; see gpuqsim %s --help", err, cmd.name)
-	}
-	return work(c, flags.Args())
-}
-
-func (cmd *command) flags() (*pflag.FlagSet, func(*console, []string) error) {
-	flags := pflag.NewFlagSet(cmd.name, pflag.ContinueOnError)
-	flags.SortFlags = false
-	flags.SetOutput(io.Discard)
-	flags.Usage = func() {}
-	return flags, cmd.setup(flags)
-}
-
-func findCommand(name string) (*command, error) {
-	var names []string
-	for _, cmd := range commands {
-		if cmd.name == name {
-			return cmd, nil
-		}
-		names = append(names, cmd.name)
-	}
-	if nearest := units.Nearest(name, names); nearest != "" {
-		return nil, usagef("unknown command %q; did you mean %q?", name, nearest)
-	}
-	return nil, usagef("unknown command %q; see gpuqsim help", name)
 }

@@ -1,12 +1,8 @@
 package main
 
 import (
-	"context"
 	"encoding/json"
-	"os"
-	"os/signal"
 	"runtime"
-	"syscall"
 
 	"github.com/spf13/pflag"
 
@@ -62,7 +58,7 @@ func setupMatmul(flags *pflag.FlagSet) func(*console, []string) error {
 		if *announce {
 			o.Started = printLine
 		}
-		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+		ctx, stop := untilInterrupt()
 		defer stop()
 		report, err := matmul.Run(ctx, o)
 		if report.Note != "" {

@@ -2,11 +2,9 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -125,7 +123,7 @@ func (f *sweepFlags) runOnSlurm(c *console, sw *sweep.Sweep, files []string) err
 	if len(array.Tasks) == 0 {
 		return nil
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), interrupts()...)
+	ctx, stop := untilInterrupt()
 	defer stop()
 	var job string
 	bar := c.startProgress(sweep.Grid(*f.vary).Len())

@@ -10,7 +10,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -190,7 +189,7 @@ func (v *validation) confirm(probes bool) error {
 // context ends at an interrupt or at the timeout. Later interrupts are caught
 // too, since giving up on the cancels would leave jobs behind.
 func (v *validation) context() (context.Context, func()) {
-	ctx, stop := signal.NotifyContext(context.Background(), interrupts()...)
+	ctx, stop := untilInterrupt()
 	cancel := context.CancelFunc(func() {})
 	if v.timeout > 0 {
 		ctx, cancel = context.WithTimeoutCause(ctx, wallTime(v.timeout), fmt.Errorf("the timeout of %s has passed", v.timeout))
