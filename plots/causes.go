@@ -27,6 +27,10 @@ var causeMeanings = map[sim.Cause]string{
 	sim.CauseBackoff:       "the autoscaler was waiting to try again",
 	sim.CauseContainer:     "the container was starting",
 	sim.CauseProcess:       "the process was starting",
+	sim.CauseOutage:        "capacity that it needed was down",
+	sim.CauseReservation:   "its nodes were reserved, or its own reservation had not begun",
+	sim.CauseTopology:      "enough was free, but not within one rack, block or switch",
+	sim.CauseCheck:         "an admission check had not passed yet",
 }
 
 func causeNamed(name string) (sim.Cause, bool) {

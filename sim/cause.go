@@ -3,7 +3,7 @@ package sim
 // A Cause names why a job is not running.
 type Cause uint8
 
-// The causes, in the order in which a job meets them.
+// The causes. Up to CauseProcess they are in the order in which a job meets them.
 const (
 	CauseDependency    Cause = iota // another job must end first
 	CauseRetry                      // backoff, or sitting out after an eviction
@@ -24,6 +24,10 @@ const (
 	CauseBackoff                    // the autoscaler is waiting to try again
 	CauseContainer                  // the container is starting
 	CauseProcess                    // the process is starting
+	CauseOutage                     // it would fit if the capacity that is down were up
+	CauseReservation                // it would fit but for a reservation, or its own has not begun
+	CauseTopology                   // enough is free, but not within one rack, block or switch
+	CauseCheck                      // an admission check has not passed yet
 
 	causeCount = iota
 )
@@ -32,6 +36,7 @@ var causeNames = [causeCount]string{
 	"dependency", "retry", "lock", "handoff", "quota", "control_plane", "window",
 	"capacity", "order", "fragmentation", "limit", "dispatch",
 	"boot", "threshold", "maximum", "cloud", "backoff", "container", "process",
+	"outage", "reservation", "topology", "check",
 }
 
 func (c Cause) String() string { return causeNames[c] }

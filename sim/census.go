@@ -5,9 +5,9 @@ import "math/bits"
 // idleBlame orders the causes by how directly each explains an idle GPU. An idle
 // stretch is put down to the first that any job is waiting for.
 var idleBlame = [causeCount]Cause{
-	CauseHandoff, CauseControlPlane, CauseFragmentation, CauseOrder, CauseDispatch,
+	CauseHandoff, CauseControlPlane, CauseCheck, CauseTopology, CauseFragmentation, CauseReservation, CauseOrder, CauseDispatch,
 	CauseContainer, CauseProcess, CauseWindow, CauseLimit, CauseLock, CauseQuota,
-	CauseBoot, CauseThreshold, CauseCloud, CauseBackoff, CauseMaximum, CauseCapacity,
+	CauseBoot, CauseThreshold, CauseCloud, CauseBackoff, CauseMaximum, CauseOutage, CauseCapacity,
 	CauseRetry, CauseDependency,
 }
 

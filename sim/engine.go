@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math/bits"
@@ -23,6 +24,7 @@ const (
 	maxQuietInstants = 20_000_000
 	// No sound gate takes more steps than this at one instant.
 	loopSteps, stepsPerJob = 10_000_000, 1000
+	instantsPerCheck       = 64
 )
 
 type observer struct {
@@ -51,8 +53,6 @@ type engine struct {
 	arrived, live int
 	// nextSubmit is that of jobs[arrived], or [units.Never].
 	firstSubmit, nextSubmit Time
-	// submits has the next few, by index. To fetch jobs together hides the wait for memory.
-	submits [32]Time
 
 	tasks        []*[tableChunk]Task
 	free         *Task
@@ -69,21 +69,30 @@ type engine struct {
 	result  *Result
 	misfits map[string]int
 	flavors map[string]uint16
+	shared  map[any]any
 	watch   *watch
 	err     error
+	// cancelled is asked once in every instantsPerCheck instants.
+	cancelled func() error
+	instants  uint
 }
 
 // Run simulates cfg to its end.
-func Run(cfg Config) (*Result, error) {
+func Run(cfg Config) (*Result, error) { return RunContext(context.Background(), cfg) }
+
+// RunContext is like [Run], but gives up with the context's error once that is done.
+func RunContext(ctx context.Context, cfg Config) (*Result, error) {
 	e, err := newEngine(cfg)
 	if err != nil {
 		return nil, err
 	}
+	e.cancelled = ctx.Err
 	for stage, g := range e.gates {
 		g.Open(&Port{e: e, stage: stage})
 	}
 	e.act()
-	if e.run(); e.err != nil {
+	e.run()
+	if e.err != nil {
 		return nil, e.err
 	}
 	e.close()
@@ -97,7 +106,7 @@ func newEngine(cfg Config) (*engine, error) {
 	e := &engine{
 		cfg: cfg, jobs: cfg.Jobs, gates: cfg.Gates,
 		agenda: newAgenda(), result: newResult(&cfg),
-		misfits: map[string]int{}, flavors: map[string]uint16{},
+		misfits: map[string]int{}, flavors: map[string]uint16{}, shared: map[any]any{},
 		processTakesTime: cfg.Startup.Process.Random() || cfg.Startup.Process.Mean() > 0,
 	}
 	for stage, g := range e.gates {
@@ -129,19 +138,9 @@ func newEngine(cfg Config) (*engine, error) {
 
 // awaitArrival sets nextSubmit.
 func (e *engine) awaitArrival() {
-	at := uint(e.arrived) % uint(len(e.submits))
-	if at == 0 {
-		e.fetchSubmits()
-	}
-	e.nextSubmit = e.submits[at]
-}
-
-func (e *engine) fetchSubmits() {
-	coming := e.jobs[e.arrived:]
-	for i := range e.submits {
-		if e.submits[i] = units.Never; i < len(coming) {
-			e.submits[i] = coming[i].Submit
-		}
+	e.nextSubmit = units.Never
+	if e.arrived < len(e.jobs) {
+		e.nextSubmit = e.jobs[e.arrived].Submit
 	}
 }
 
@@ -247,6 +246,10 @@ func (e *engine) jobsActive() bool {
 }
 
 func (e *engine) moveTo(next Time) {
+	if e.instants%instantsPerCheck == 0 {
+		e.fail(e.cancelled())
+	}
+	e.instants++
 	if e.watch != nil {
 		e.watch.observe(next)
 	}

@@ -1,6 +1,8 @@
 package sim_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -293,5 +295,19 @@ func TestStreamsAreFixedAndIndependent(t *testing.T) {
 	got := fmt.Sprintf("%.6f %.6f %.6f %.6f", root.Key("a").Uniform(0), root.Key("a").Uniform(1), root.Key("b").Uniform(0), sim.NewStream(1, 1).Key("a").Uniform(0))
 	if want := "0.961408 0.040880 0.229963 0.254112"; got != want {
 		t.Errorf("draws are %s, want %s", got, want)
+	}
+}
+
+func TestARunStopsWhenItsContextIsCancelled(t *testing.T) {
+	jobs := make([]sim.Job, 1000)
+	for i := range jobs {
+		jobs[i] = sim.Job{ID: fmt.Sprint(i), Submit: sim.Time(i) * s, Shape: &sim.Shape{}, Owner: &sim.Owner{}}
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	reached := false
+	changes := []sim.Change{{At: 10 * s, Apply: cancel}, {At: 900 * s, Apply: func() { reached = true }}}
+	if _, err := sim.RunContext(ctx, sim.Config{Jobs: jobs, Changes: changes}); !errors.Is(err, context.Canceled) || reached {
+		t.Errorf("the run gave %v; it went on to 900s: %v", err, reached)
 	}
 }

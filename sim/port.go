@@ -45,6 +45,15 @@ func (p *Port) SkipTo(at Time) bool {
 	return true
 }
 
+// Shared returns what the run's gates keep together under a key, such as their
+// machines. The first gate to ask creates it. Use a key of a type of your own.
+func (p *Port) Shared(key any, create func() any) any {
+	if p.e.shared[key] == nil {
+		p.e.shared[key] = create()
+	}
+	return p.e.shared[key]
+}
+
 // Stream returns the run's random stream for a purpose.
 func (p *Port) Stream(purpose string) Stream { return p.e.cfg.Random.Key(purpose) }
 

@@ -3,6 +3,7 @@ package autoscale
 import (
 	"slices"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -13,7 +14,7 @@ type requests struct {
 	// fresh requests have come since the last pass.
 	fresh int
 	// refused holds, by when each returns, how many retries it then has left.
-	refused heap[int]
+	refused container.Heap[int]
 	due     []int
 }
 
@@ -40,10 +41,10 @@ func (l *lane) edgePool() (first *pool) {
 
 // answer acts on the requests that are due, and returns when the next one is.
 func (p *pool) answer(now sim.Time) sim.Time {
-	for len(p.refused) > 0 && sim.Time(p.refused[0].key) <= now {
+	for len(p.refused) > 0 && sim.Time(p.refused[0].Major) <= now {
 		p.due = p.due[:0]
-		for len(p.refused) > 0 && sim.Time(p.refused[0].key) <= now {
-			p.due = append(p.due, p.refused.pop())
+		for len(p.refused) > 0 && sim.Time(p.refused[0].Major) <= now {
+			p.due = append(p.due, p.refused.Pop())
 		}
 		slices.Sort(p.due) // the oldest has the fewest retries left
 		for _, retriesLeft := range p.due {
@@ -56,7 +57,7 @@ func (p *pool) answer(now sim.Time) sim.Time {
 	if p.fresh = 0; len(p.refused) == 0 {
 		return units.Never
 	}
-	return sim.Time(p.refused[0].key)
+	return sim.Time(p.refused[0].Major)
 }
 
 // takesRequests does not count booting machines, as the real scaler does not.
@@ -77,7 +78,8 @@ func (p *pool) serve(retriesLeft int, now sim.Time) (launched bool) {
 
 func (p *pool) retry(retriesLeft int, now sim.Time) {
 	if retriesLeft > 0 {
-		p.refused.push(int64(now+p.backoff.after(p.retries-retriesLeft+1)), retriesLeft-1)
+		at := now + p.backoff.after(p.retries-retriesLeft+1)
+		p.refused.Push(retriesLeft-1, container.Key{Major: int64(at)}, nil)
 	}
 }
 

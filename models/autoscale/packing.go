@@ -3,6 +3,7 @@ package autoscale
 import (
 	"slices"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
@@ -33,11 +34,11 @@ func (s *Scaler) pack() {
 		}
 	}
 	for len(s.order) > 0 {
-		c := s.order.pop()
+		c := s.order.Pop()
 		w, l := c.oldest(), c.lane
 		s.untidy, w.bumped = s.untidy || w.bumped, false
 		if s.seat(w) {
-			c.unseated.pop()
+			c.unseated.Pop()
 			l.unseated--
 			c.list()
 		} else {
@@ -62,7 +63,7 @@ func (s *Scaler) passOver(l *lane) bool {
 	}
 	oldest := units.Never
 	for _, listed := range l.needy {
-		c := listed.item
+		c := listed.Value
 		w := c.oldest()
 		if w == nil {
 			continue
@@ -79,14 +80,14 @@ func (s *Scaler) passOver(l *lane) bool {
 // offerNext moves the class of a lane's next job from its needy ones to the order of packing.
 func (s *Scaler) offerNext(l *lane) {
 	for len(l.needy) > 0 && len(l.passed) < maxPassed {
-		turn := l.needy[0].key
-		c := l.needy.pop()
+		turn := l.needy[0].Major
+		c := l.needy.Pop()
 		if turn != c.listed {
 			continue
 		}
 		c.listed = 0
 		if w := c.oldest(); w != nil && w.turn == turn {
-			s.order.push(turn, c)
+			s.order.Push(c, container.Key{Major: turn}, nil)
 			return
 		}
 		c.list()

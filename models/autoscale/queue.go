@@ -3,6 +3,7 @@ package autoscale
 import (
 	"slices"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
 	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -21,7 +22,7 @@ type lane struct {
 	swept          sim.Time
 	// needy holds the classes that may have jobs without seats, by class.listed. An
 	// entry with another key is stale. The present packing found no room for passed.
-	needy  heap[*class]
+	needy  container.Heap[*class]
 	passed []*class
 }
 
@@ -34,7 +35,7 @@ type class struct {
 	gang     bool
 	machines int
 	// unseated is by turn. An entry whose waiter has another turn by now is stale.
-	unseated heap[*waiter]
+	unseated container.Heap[*waiter]
 	// listed is its key in lane.needy, no later than its first job's turn, or else 0.
 	listed int64
 }
@@ -151,7 +152,7 @@ func (s *Scaler) Enter(t *sim.Task, d *fleet.Demand) bool {
 // enqueue lists a job among those that need seats.
 func (s *Scaler) enqueue(w *waiter) {
 	c := w.class
-	c.unseated.push(w.turn, w)
+	c.unseated.Push(w, container.Key{Major: w.turn}, nil)
 	c.lane.unseated++
 	c.list()
 	s.touch(w)
@@ -161,17 +162,17 @@ func (s *Scaler) enqueue(w *waiter) {
 func (c *class) list() {
 	if w := c.oldest(); w != nil && (c.listed == 0 || w.turn < c.listed) {
 		c.listed = w.turn
-		c.lane.needy.push(w.turn, c)
+		c.lane.needy.Push(c, container.Key{Major: w.turn}, nil)
 	}
 }
 
 // oldest returns the class's first job that needs seats, or nil.
 func (c *class) oldest() *waiter {
 	for len(c.unseated) > 0 {
-		if top := c.unseated[0]; top.item.turn == top.key {
-			return top.item
+		if top := c.unseated[0]; top.Value.turn == top.Major {
+			return top.Value
 		}
-		c.unseated.pop()
+		c.unseated.Pop()
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package autoscale
 
 import (
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
 	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -33,7 +34,7 @@ type Scaler struct {
 	somePodsNeedNoGPU bool
 
 	// order and room are scratch space for packing.
-	order    heap[*class]
+	order    container.Heap[*class]
 	room     []int64
 	anywhere fleet.Filter
 	// booked avoids the ready machines with no job whose GPUs are all planned for.

@@ -99,6 +99,9 @@ var causeWords = map[sim.Cause]string{
 	sim.CauseCloud:        "the cloud's supply",
 	sim.CauseContainer:    "container start-up",
 	sim.CauseProcess:      "process start-up",
+	sim.CauseOutage:       "an outage",
+	sim.CauseReservation:  "a reservation",
+	sim.CauseCheck:        "an admission check",
 }
 
 // why gives a cause of a job's wait with its numbers and its blockers:

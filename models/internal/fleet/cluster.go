@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
 	"github.com/gpuqsim/gpuqsim/models/nodes"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -15,6 +16,9 @@ const (
 	// maxLevel bounds the index of nodes by free GPUs.
 	maxLevel = 32
 )
+
+// A Set holds nodes by their ID.
+type Set = container.Set
 
 // A Cluster is the machines of one run. Amounts are vectors over the resources
 // that some pool lists, GPUs first.
@@ -82,7 +86,13 @@ type Node struct {
 	claims   int
 }
 
-// New returns the cluster in the first of its states.
+// Of returns the run's one cluster, which all gates share. The first to ask makes it from setup.
+func Of(port *sim.Port, setup nodes.Setup) *Cluster {
+	type key struct{}
+	return port.Shared(key{}, func() any { return New(port, setup) }).(*Cluster)
+}
+
+// New returns a cluster of the caller's own, in the first of its states.
 func New(port *sim.Port, setup nodes.Setup) *Cluster {
 	c := &Cluster{port: port, setup: setup, resources: []string{units.GPU}, demands: map[string]*Demand{}}
 	configs := allPools(setup.States)
@@ -215,7 +225,7 @@ func (p *Pool) Capacity() []int64 { return p.capacity }
 // Add gives a scaled pool one more node. It costs from now on, but is closed.
 func (c *Cluster) Add(p *Pool) *Node {
 	var n *Node
-	if id := p.vacant.first(); id >= 0 {
+	if id := p.vacant.First(); id >= 0 {
 		p.vacant.Remove(id)
 		n = c.nodes[id]
 	} else {

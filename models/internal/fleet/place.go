@@ -156,12 +156,12 @@ func (s search) next(from, level int, exactly bool) *Node {
 		if w == 0 {
 			continue
 		}
-		w &^= s.filter.Avoid.word(i)
+		w &^= s.filter.Avoid.Word(i)
 		if exactly && level+1 < len(c.atLeast) {
-			w &^= c.atLeast[level+1].word(i)
+			w &^= c.atLeast[level+1].Word(i)
 		}
 		if level == 0 && s.need.fraction > 0 {
-			w &= c.atLeast[1].word(i) | c.sharing.word(i)
+			w &= c.atLeast[1].Word(i) | c.sharing.Word(i)
 		}
 		if w != 0 {
 			return c.nodes[i<<6+bits.TrailingZeros64(w)]

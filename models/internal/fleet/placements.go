@@ -3,6 +3,8 @@ package fleet
 import (
 	"cmp"
 	"slices"
+
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
 )
 
 // Every rule may count on there being room for all the pods.
@@ -56,29 +58,16 @@ func spread(s search, claims []Claim) []Claim {
 		if roomy[0].pods--; roomy[0].pods == 0 {
 			roomy[0], roomy = roomy[len(roomy)-1], roomy[:len(roomy)-1]
 		}
-		sinkFirst(roomy, emptier)
+		container.Sink(roomy, 0, func(a, b run) bool { return emptier(a, b) < 0 })
 	}
 	return claims
-}
-
-// sinkFirst restores a heap whose first element has changed.
-func sinkFirst(heap []run, compare func(a, b run) int) {
-	for i, child := 0, 1; child < len(heap); i, child = child, 2*child+1 {
-		if child+1 < len(heap) && compare(heap[child+1], heap[child]) < 0 {
-			child++
-		}
-		if compare(heap[i], heap[child]) <= 0 {
-			return
-		}
-		heap[i], heap[child] = heap[child], heap[i]
-	}
 }
 
 // gather appends the nodes of one level that have room. Where they cannot differ
 // in free GPUs it stops once they hold enough pods.
 func (s search) gather(runs []run, level, enough int) []run {
 	alike := level+1 < len(s.c.atLeast) || s.c.mostCards <= level
-	alike = alike && s.need.Amounts[0] > 0 && s.c.sharing.first() < 0
+	alike = alike && s.need.Amounts[0] > 0 && s.c.sharing.First() < 0
 	for n := s.next(0, level, true); n != nil && (enough > 0 || !alike); n = s.next(n.ID+1, level, true) {
 		if pods := s.room(n, s.need.Pods); pods > 0 {
 			runs, enough = append(runs, run{n, pods}), enough-pods

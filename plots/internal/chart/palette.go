@@ -40,6 +40,7 @@ var causeColors = [...]uint32{
 	sim.CauseCapacity: 0xD55E00, sim.CauseOrder: 0xE69F00, sim.CauseFragmentation: 0x842100, sim.CauseLimit: 0xB44509, sim.CauseDispatch: 0xF5C32B,
 	sim.CauseBoot: 0x129E6F, sim.CauseThreshold: 0x77E48B, sim.CauseMaximum: 0x134F3A, sim.CauseCloud: 0x016073, sim.CauseBackoff: 0xBBF4C9,
 	sim.CauseContainer: 0xA2B382, sim.CauseProcess: 0xFEEC3F,
+	sim.CauseOutage: 0x9977DD, sim.CauseReservation: 0x6600BB, sim.CauseTopology: 0xBB00FF, sim.CauseCheck: 0x322300,
 }
 
 // CauseColor returns the colour of a cause of waiting.
