@@ -13,37 +13,37 @@ func Classic() QuotaPolicy { return &classic{} }
 type classic struct {
 	trial
 	// sources is every queue with candidates; open is a pass's working copy of it.
-	sources, open []source
-	anyOwed       bool
+	sources, open  []source
+	anyReclaimable bool
 }
 
-// A standing is the ground on which a candidate may be evicted, strongest first.
-type standing uint8
+// A ground is why a candidate may be evicted, strongest first (preemptionVariant in Kueue).
+type ground uint8
 
 const (
-	// owed: it borrows from a subtree that has room for the bid.
-	owed standing = iota
-	// rival: it borrows, and the bid has no better right than its priority.
-	rival
-	sibling
+	// reclaimable: it borrows from a subtree that has room for the bid.
+	reclaimable ground = iota
+	// borrower: it borrows, and the bid has no better right than its priority.
+	borrower
+	sameQueue
 )
 
 type source struct {
-	lineup
-	standing standing
+	candidates
+	ground ground
 	// shared is the lowest ancestor that its queue has in common with the bid.
 	shared *ledger.Node
 }
 
 func (c *classic) Victims(bid *ledger.Bid) []*ledger.Holding {
 	c.begin(bid)
-	c.sources, c.anyOwed = c.sources[:0], false
-	siblings := c.lineUp(c.Queue, c.Rules.Within)
-	withinReach := c.Rules.Reclaim != ledger.Never && c.Queue.Parent != nil && c.couldStayNominal(siblings)
+	c.sources, c.anyReclaimable = c.sources[:0], false
+	own := c.candidatesOf(c.Queue, c.Rules.Within)
+	withinReach := c.Rules.Reclaim != ledger.Never && c.Queue.Parent != nil && c.couldStayNominal(own)
 	c.gatherBorrowers(withinReach)
 	borrowers := len(c.sources) > 0
-	if len(siblings.rest) > 0 {
-		c.sources = append(c.sources, source{siblings, sibling, c.Queue})
+	if len(own.rest) > 0 {
+		c.sources = append(c.sources, source{own, sameQueue, c.Queue})
 	}
 	switch {
 	case !c.couldSuffice():
@@ -51,7 +51,7 @@ func (c *classic) Victims(bid *ledger.Bid) []*ledger.Holding {
 	case !borrowers || !withinReach || !c.Rules.Borrow && c.atNominal():
 		return c.pass(true)
 	}
-	borrowing := c.Rules.Borrow || c.anyOwed
+	borrowing := c.Rules.Borrow || c.anyReclaimable
 	if victims := c.pass(borrowing); victims != nil {
 		return victims
 	}
@@ -60,47 +60,47 @@ func (c *classic) Victims(bid *ledger.Bid) []*ledger.Holding {
 
 // couldStayNominal reports whether evictions can bring the bid within its queue's
 // own quota. If not, the pass without borrowing is bound to fail.
-func (c *classic) couldStayNominal(siblings lineup) bool {
+func (c *classic) couldStayNominal(own candidates) bool {
 	for _, claim := range c.Claims {
 		cell := &c.Queue.Cells[claim.Cell]
-		if claim.Amount > cell.Nominal || c.shortAfter(siblings, claim.Cell, cell.Used+claim.Amount-cell.Nominal) > 0 {
+		if claim.Amount > cell.Nominal || c.shortAfter(own, claim.Cell, cell.Used+claim.Amount-cell.Nominal) > 0 {
 			return false
 		}
 	}
 	return true
 }
 
-// gatherBorrowers leaves out the rivals if neither pass could evict them.
+// gatherBorrowers finds the sources in other queues, less those that neither pass could evict from.
 func (c *classic) gatherBorrowers(withinReach bool) {
 	if c.Rules.Reclaim == ledger.Never {
 		return
 	}
-	ground := rival
+	why := borrower
 	for own := c.Queue; own.Parent != nil; own = own.Parent {
-		if ground == rival && own.Covers(c.Queue, c.Claims) {
-			ground = owed
+		if why == borrower && own.Covers(c.Queue, c.Claims) {
+			why = reclaimable
 		}
-		if ground == rival && !withinReach && !c.Rules.Borrow {
+		if why == borrower && !withinReach && !c.Rules.Borrow {
 			continue
 		}
 		for _, other := range own.Parent.Children {
 			if other != own {
-				c.gatherUnder(other, ground, own.Parent)
+				c.gatherUnder(other, why, own.Parent)
 			}
 		}
 	}
 }
 
-func (c *classic) gatherUnder(n *ledger.Node, ground standing, shared *ledger.Node) {
+func (c *classic) gatherUnder(n *ledger.Node, why ground, shared *ledger.Node) {
 	if n.Closed || !n.OverInAny(c.Contested) {
 		return
 	}
 	for _, child := range n.Children {
-		c.gatherUnder(child, ground, shared)
+		c.gatherUnder(child, why, shared)
 	}
-	if l := c.lineUp(n, c.Rules.Reclaim); len(l.rest) > 0 {
-		c.sources = append(c.sources, source{l, ground, shared})
-		c.anyOwed = c.anyOwed || ground == owed
+	if l := c.candidatesOf(n, c.Rules.Reclaim); len(l.rest) > 0 {
+		c.sources = append(c.sources, source{l, why, shared})
+		c.anyReclaimable = c.anyReclaimable || why == reclaimable
 	}
 }
 
@@ -112,7 +112,7 @@ func (c *classic) couldSuffice() bool {
 	for _, claim := range c.Claims {
 		short := claim.Amount - c.Queue.Free(claim.Cell)
 		for i := 0; short > 0 && i < len(c.sources); i++ {
-			short = c.shortAfter(c.sources[i].lineup, claim.Cell, short)
+			short = c.shortAfter(c.sources[i].candidates, claim.Cell, short)
 		}
 		if short > 0 {
 			return false
@@ -128,15 +128,16 @@ func (c *classic) atNominal() bool {
 }
 
 // pass evicts candidates in order until the bid fits. While the bid borrows too,
-// it may evict only the rivals that borrowWithinCohort allows.
+// it may evict only the borrowers that borrowWithinCohort allows.
 func (c *classic) pass(borrowing bool) []*ledger.Holding {
 	c.ownQuota, c.removed, c.open = !borrowing, c.removed[:0], c.open[:0]
 	for _, s := range c.sources {
-		if borrowing && s.standing == rival {
-			if s.ceiling = min(s.ceiling, int64(c.Priority)-1, int64(c.Rules.Threshold)); !c.Rules.Borrow {
-				s.ceiling = ledger.Nobody
+		if borrowing && s.ground == borrower {
+			s.maxPriority = min(s.maxPriority, int64(c.Priority)-1, int64(c.Rules.Threshold))
+			if !c.Rules.Borrow {
+				s.maxPriority = ledger.Nobody
 			}
-			c.seek(&s.lineup)
+			c.seek(&s.candidates)
 		}
 		c.open = append(c.open, s)
 	}
@@ -145,15 +146,16 @@ func (c *classic) pass(borrowing bool) []*ledger.Holding {
 			s.rest = nil
 			continue
 		}
-		if c.evict(c.pop(&s.lineup)); c.Fits() {
-			return conclude(c.removed, &c.trial, true)
+		c.evict(c.pop(&s.candidates))
+		if c.Fits() {
+			return fillBack(c.removed, &c.trial, true)
 		}
 	}
-	return conclude(c.removed, &c.trial, false)
+	return fillBack(c.removed, &c.trial, false)
 }
 
 // next returns the source of the next candidate: one that is leaving already, then
-// by standing, then as the ledger orders them.
+// by ground, then as the ledger orders them.
 func (c *classic) next() (best *source) {
 	for i := range c.open {
 		s := &c.open[i]
@@ -161,8 +163,8 @@ func (c *classic) next() (best *source) {
 		case len(s.rest) == 0:
 		case best == nil:
 			best = s
-		case s.standing != best.standing && s.rest[0].Leaving == best.rest[0].Leaving:
-			if s.standing < best.standing {
+		case s.ground != best.ground && s.rest[0].Leaving == best.rest[0].Leaving:
+			if s.ground < best.ground {
 				best = s
 			}
 		case ledger.CompareHoldings(s.rest[0], best.rest[0]) < 0:

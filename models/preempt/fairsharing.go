@@ -19,9 +19,9 @@ type fairSharing struct {
 	// withinNominal is whether the bid needs no borrowing in the contested cells,
 	// in which case it reclaims whatever the shares.
 	withinNominal bool
-	// targets is in the order of a walk through the tree; own is the bid's queue's lineup.
+	// targets is in the order of a walk through the tree; own is from the bid's own queue.
 	targets []target
-	own     lineup
+	own     candidates
 }
 
 // A target is a queue with candidates, or a cohort with such queues below it.
@@ -29,7 +29,7 @@ type target struct {
 	node *ledger.Node
 	// The targets below a cohort follow it, up to the index end.
 	end int
-	lineup
+	candidates
 	// aside begins with the first candidate that the first strategy spared.
 	aside []*ledger.Holding
 	// towardsBid marks the bid's queue and its ancestors.
@@ -38,18 +38,19 @@ type target struct {
 
 func (f *fairSharing) Victims(bid *ledger.Bid) []*ledger.Holding {
 	f.begin(bid)
-	f.targets, f.own = f.targets[:0], f.lineUp(f.Queue, f.Rules.Within)
+	f.targets, f.own = f.targets[:0], f.candidatesOf(f.Queue, f.Rules.Within)
 	f.withinNominal = !slices.ContainsFunc(f.Contested, func(cell int) bool {
 		return f.Queue.Cells[cell].Used+ledger.AmountOf(f.Claims, cell) > f.Queue.Cells[cell].Total
 	})
-	if f.gather(f.Queue.Root()); len(f.targets) == 0 || !f.couldSuffice() {
+	f.gather(f.Queue.Root())
+	if len(f.targets) == 0 || !f.couldSuffice() {
 		return nil
 	}
 	// Shares are judged as if the bid had been admitted.
 	f.Queue.Take(f.Claims)
 	fits := f.firstRound() || f.finalShare && f.initialShare && f.secondRound()
 	f.Queue.Return(f.Claims)
-	return conclude(f.removed, &f.trial, fits)
+	return fillBack(f.removed, &f.trial, fits)
 }
 
 // gather adds the targets at and below n, and reports whether the bid's queue is there.
@@ -61,10 +62,10 @@ func (f *fairSharing) gather(n *ledger.Node) (towardsBid bool) {
 			if n.Closed || !n.OverInAny(f.Contested) {
 				return false
 			}
-			l = f.lineUp(n, f.Rules.Reclaim)
+			l = f.candidatesOf(n, f.Rules.Reclaim)
 		}
 		if len(l.rest) > 0 {
-			f.targets = append(f.targets, target{node: n, end: at + 1, lineup: l, towardsBid: n == f.Queue})
+			f.targets = append(f.targets, target{node: n, end: at + 1, candidates: l, towardsBid: n == f.Queue})
 		}
 		return n == f.Queue
 	}
@@ -91,7 +92,7 @@ func (f *fairSharing) couldSuffice() bool {
 		for i := 0; short > 0 && i < len(f.targets); i++ {
 			t := &f.targets[i]
 			if len(t.rest) > 0 && (t.towardsBid || t.node.Parent != f.Queue.Parent || t.node.Share() >= least) {
-				short = f.shortAfter(t.lineup, claim.Cell, short)
+				short = f.shortAfter(t.candidates, claim.Cell, short)
 			}
 		}
 		if short > 0 {
@@ -102,7 +103,7 @@ func (f *fairSharing) couldSuffice() bool {
 }
 
 // leastShare returns a bound below which the share of the bid's queue cannot fall
-// by the eviction of its own candidates. It gives up on a long lineup.
+// by the eviction of its own candidates. It gives up if there are many.
 func (f *fairSharing) leastShare() (least float64) {
 	const longest = 16
 	l := f.own
@@ -114,7 +115,7 @@ func (f *fairSharing) leastShare() (least float64) {
 		least = f.Queue.Share()
 		f.Queue.Return(f.Claims)
 	}
-	conclude(f.removed, &f.trial, false)
+	fillBack(f.removed, &f.trial, false)
 	f.removed = f.removed[:0]
 	return least
 }
@@ -140,12 +141,12 @@ func (f *fairSharing) firstRound() bool {
 // firstFair takes candidates off t until one passes the first strategy.
 func (f *fairSharing) firstFair(t *target) *ledger.Holding {
 	if t.towardsBid || f.withinNominal {
-		return f.pop(&t.lineup)
+		return f.pop(&t.candidates)
 	}
 	ours, theirs := ledger.Branches(f.Queue, t.node)
 	share, initial := ours.Share(), theirs.Share()
 	if !f.finalShare && share < initial {
-		return f.pop(&t.lineup)
+		return f.pop(&t.candidates)
 	}
 	// No eviction raises a share, so a bid above the initial one spares them all.
 	for f.finalShare && share <= initial && len(t.rest) > 0 {
@@ -154,10 +155,10 @@ func (f *fairSharing) firstFair(t *target) *ledger.Holding {
 		final := theirs.Share()
 		f.Restore(h)
 		if share <= final {
-			return f.pop(&t.lineup)
+			return f.pop(&t.candidates)
 		}
 		t.setAside()
-		f.pop(&t.lineup)
+		f.pop(&t.candidates)
 	}
 	t.setAside()
 	t.rest = nil

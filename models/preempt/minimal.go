@@ -22,11 +22,11 @@ func Minimal[T any](candidates []T, room Room[T]) []T {
 		removed++
 		fits = room.Fits()
 	}
-	return conclude(candidates[:removed], room, fits)
+	return fillBack(candidates[:removed], room, fits)
 }
 
-// conclude is the second half of Minimal, for victims that have been removed.
-func conclude[T any](victims []T, room Room[T], fits bool) []T {
+// fillBack is the second half of Minimal, for victims that have been removed (Kueue's fillBackWorkloads).
+func fillBack[T any](victims []T, room Room[T], fits bool) []T {
 	for i := len(victims) - 2; fits && i >= 0; i-- {
 		room.Restore(victims[i])
 		if room.Fits() {

@@ -20,7 +20,7 @@ type trial struct {
 	// ownQuota means that the bid must also fit without borrowing.
 	ownQuota bool
 	removed  []*ledger.Holding
-	// resorted backs the lineups of usage-based queues.
+	// resorted backs the candidates of usage-based queues.
 	resorted []*ledger.Holding
 }
 
@@ -40,23 +40,23 @@ func (t *trial) evict(h *ledger.Holding) {
 	t.removed = append(t.removed, h)
 }
 
-// A lineup is the candidates of one queue in the order of eviction. It is a view
+// candidates lists the holders of one queue that may be evicted, in order. It is a view
 // of the queue's holders, which the ledger keeps in that order, so a search looks
 // at no more of them than it needs.
-type lineup struct {
+type candidates struct {
 	// rest begins with a candidate, if it is not empty.
 	rest []*ledger.Holding
-	// ceiling is the highest priority of a candidate. With newerOnly, one of the
+	// maxPriority is the highest priority of a candidate. With newerOnly, one of the
 	// bid's own priority must also be newer than the bid.
-	ceiling   int64
-	newerOnly bool
+	maxPriority int64
+	newerOnly   bool
 }
 
-func (t *trial) lineUp(queue *ledger.Node, reach ledger.Reach) lineup {
+func (t *trial) candidatesOf(queue *ledger.Node, reach ledger.Reach) candidates {
 	if reach == ledger.Never {
-		return lineup{}
+		return candidates{}
 	}
-	l := lineup{rest: queue.Holders, ceiling: reach.Ceiling(t.Priority), newerOnly: reach == ledger.LowerOrNewerEqual}
+	l := candidates{rest: queue.Holders, maxPriority: reach.MaxPriority(t.Priority), newerOnly: reach == ledger.LowerOrNewerEqual}
 	t.seek(&l)
 	if len(l.rest) > 1 && l.rest[0].Usage != nil {
 		t.sortByUsage(&l)
@@ -65,11 +65,11 @@ func (t *trial) lineUp(queue *ledger.Node, reach ledger.Reach) lineup {
 }
 
 // seek drops the holders before the first candidate.
-func (t *trial) seek(l *lineup) {
+func (t *trial) seek(l *candidates) {
 	for ; len(l.rest) > 0; l.rest = l.rest[1:] {
 		h := l.rest[0]
 		switch {
-		case int64(h.Priority) > l.ceiling:
+		case int64(h.Priority) > l.maxPriority:
 			if !h.Leaving && h.Usage == nil {
 				l.rest = nil
 				return
@@ -85,7 +85,7 @@ func (t *trial) seek(l *lineup) {
 	}
 }
 
-func (t *trial) pop(l *lineup) *ledger.Holding {
+func (t *trial) pop(l *candidates) *ledger.Holding {
 	h := l.rest[0]
 	l.rest = l.rest[1:]
 	t.seek(l)
@@ -93,7 +93,7 @@ func (t *trial) pop(l *lineup) *ledger.Holding {
 }
 
 // sortByUsage puts the workloads of the LocalQueues that have used most first.
-func (t *trial) sortByUsage(l *lineup) {
+func (t *trial) sortByUsage(l *candidates) {
 	from := len(t.resorted)
 	for len(l.rest) > 0 {
 		t.resorted = append(t.resorted, t.pop(l))
@@ -109,7 +109,7 @@ func (t *trial) sortByUsage(l *lineup) {
 
 // shortAfter returns what is left of short once all of l has given up a cell. It
 // stops counting at nothing.
-func (t *trial) shortAfter(l lineup, cell int, short int64) int64 {
+func (t *trial) shortAfter(l candidates, cell int, short int64) int64 {
 	for short > 0 && len(l.rest) > 0 {
 		short -= ledger.AmountOf(t.pop(&l).Claims, cell)
 	}

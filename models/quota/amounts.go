@@ -193,7 +193,8 @@ func (m member) checkNominal(every []FlavorAmounts, totals map[cellName]int64) e
 		if err != nil {
 			return badCell(cell, "%v", err)
 		}
-		if totals[cell] += amount; totals[cell] > ledger.Unlimited {
+		totals[cell] += amount
+		if totals[cell] > ledger.Unlimited {
 			return badCell(cell, "brings the total of %s to more than can be counted; check its unit", cell.resource)
 		}
 	}

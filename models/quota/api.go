@@ -5,19 +5,19 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// A digest stands for the message of a pending workload's status. 0 is no message yet.
-type digest uint64
+// A statusMessage is a hash of the message in a pending workload's status, or 0 before the first.
+type statusMessage uint64
 
 // The messages that name no numbers.
 const (
-	plainMessage digest = 1 + iota
+	plainMessage statusMessage = 1 + iota
 	skippedMessage
 )
 
 // mention returns the message with two more numbers in it.
-func (d digest) mention(a, b int64) digest {
+func (d statusMessage) mention(a, b int64) statusMessage {
 	const prime = 1099511628211
-	return ((d^digest(a))*prime ^ digest(b)) * prime
+	return ((d^statusMessage(a))*prime ^ statusMessage(b)) * prime
 }
 
 const (
@@ -31,6 +31,7 @@ const (
 
 // An api is Kueue's client of the API server, with its one token bucket.
 type api struct {
+	*tuning
 	// now is how far the present cycle has got through its blocking writes.
 	now sim.Time
 	// spent is how far the bucket was below full at the time filled. Beyond the
@@ -44,11 +45,11 @@ type api struct {
 }
 
 // spend takes n tokens.
-func (g *Gate) spend(n int) {
-	a := &g.api
+func (a *api) spend(n int) {
 	if a.now > a.filled {
 		// The conversion keeps the product from being fused, which rounds differently.
-		if a.spent -= float64(float64(a.now-a.filled) * (g.qps * 1e-6)); a.spent < 0 {
+		a.spent -= float64(float64(a.now-a.filled) * (a.qps * 1e-6))
+		if a.spent < 0 {
 			a.spent = 0
 		}
 		a.filled = a.now
@@ -57,51 +58,51 @@ func (g *Gate) spend(n int) {
 }
 
 // writeStatus returns when a write to a workload's status may go out.
-func (g *Gate) writeStatus() sim.Time {
-	a := &g.api
+func (a *api) writeStatus() sim.Time {
 	a.statusWrites++
-	if g.qps <= 0 {
+	if a.qps <= 0 {
 		return a.now
 	}
-	if g.spend(1); a.spent <= g.burst {
+	a.spend(1)
+	if a.spent <= a.burst {
 		return a.now
 	}
-	return a.now + units.FromSeconds((a.spent-g.burst)/g.qps)
+	return a.now + units.FromSeconds((a.spent-a.burst)/a.qps)
 }
 
-func (g *Gate) writeEvents(n int) {
-	g.api.eventWrites += n
-	if !g.legacy && g.qps > 0 {
-		g.spend(n)
+func (a *api) writeEvents(n int) {
+	a.eventWrites += n
+	if !a.legacy && a.qps > 0 {
+		a.spend(n)
 	}
 }
 
 // writeAdmission returns when the job may start. The cycle does not wait for that.
-func (g *Gate) writeAdmission() sim.Time {
-	done := g.writeStatus() + g.start
-	g.writeEvents(admissionEvents)
-	g.api.jobWrites += g.cfg.JobWrites
-	if g.qps > 0 {
-		g.spend(g.cfg.JobWrites)
+func (a *api) writeAdmission() sim.Time {
+	done := a.writeStatus() + a.start
+	a.writeEvents(admissionEvents)
+	a.jobWrites += a.writesPerJob
+	if a.qps > 0 {
+		a.spend(a.writesPerJob)
 	}
 	return done
 }
 
 // writePending records a failed attempt, and reports whether that took any write.
-func (g *Gate) writePending(w *workload, message digest) bool {
-	g.api.failedAttempts++
-	if g.constantMessage {
+func (a *api) writePending(w *workload, message statusMessage) bool {
+	a.failedAttempts++
+	if a.constantMessage {
 		message = plainMessage
 	}
-	if message != w.message && (w.message == 0 || g.api.now-w.written >= g.updateInterval) {
-		g.api.now = g.writeStatus() + g.write
-		w.message, w.written, w.events = message, g.api.now, 0
-	} else if w.events >= g.attemptEvents {
+	if message != w.message && (w.message == 0 || a.now-w.written >= a.updateInterval) {
+		a.now = a.writeStatus() + a.write
+		w.message, w.written, w.events = message, a.now, 0
+	} else if w.events >= a.attemptEvents {
 		return false
 	}
-	if g.attemptEvents > 0 {
+	if a.attemptEvents > 0 {
 		w.events++
-		g.writeEvents(1)
+		a.writeEvents(1)
 	}
 	return true
 }

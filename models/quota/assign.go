@@ -23,8 +23,8 @@ type grade struct {
 	level int
 }
 
-// A bookmark is the position in a group's flavors at which the next scan for a demand begins.
-type bookmark struct{ demand, position int }
+// A resumePoint is the position in a group's flavors at which the next scan for a demand begins.
+type resumePoint struct{ demand, position int }
 
 // A head is the workload that a queue offers to one cycle, with its assignment.
 type head struct {
@@ -34,23 +34,23 @@ type head struct {
 	contested []int
 	victims   []*ledger.Holding
 	flavors   []string
-	// digest is the message of its status, which names every shortfall.
-	digest digest
+	// status names every shortfall.
+	status statusMessage
 	// unfinished is whether flavors remain that its scan did not get to.
 	unfinished bool
-	stops      []bookmark
+	stops      []resumePoint
 	// resumed is whether its scan left out flavors that an earlier one had tried.
 	resumed bool
-	// foreseen is whether it is known to fail, and was given no assignment.
-	foreseen bool
-	fate     fate
-	// The assignment holds for all of the class madeFor, while the books stay at version.
+	// cachedFailure is whether it is known to fail, and was given no assignment.
+	cachedFailure bool
+	outcome       outcome
+	// The assignment holds for all of the class madeFor, while the ledger stays at version.
 	madeFor *class
 	version int64
 }
 
-// hopeful reports whether h fits, or would once its victims have gone.
-func (h *head) hopeful() bool { return h.mode == fit || len(h.victims) > 0 }
+// viable reports whether h fits, or would once its victims have gone.
+func (h *head) viable() bool { return h.mode == fit || len(h.victims) > 0 }
 
 // better reports whether a ranks above b in the queue's search for a flavor.
 func (g *Gate) better(q *queue, a, b grade) bool {
@@ -64,6 +64,20 @@ func (g *Gate) better(q *queue, a, b grade) bool {
 	return a.level < b.level && a.mode != noFit
 }
 
+// offer gives a new head its assignment, unless it is bound to fail.
+func (g *Gate) offer(h *head) {
+	w, cache := h.workload, h.queue.failures
+	if cache.fails(w) {
+		h.status, h.mode, h.victims = w.failure.status, noFit, h.victims[:0]
+		h.cachedFailure, h.unfinished, h.resumed, h.madeFor = true, false, false, nil
+		return
+	}
+	g.nominate(w)
+	if h.madeFor != nil && !h.viable() && !h.unfinished {
+		cache.record(w, h.status)
+	}
+}
+
 // nominate assigns flavors to w, and finds its victims if it needs any.
 func (g *Gate) nominate(w *workload) {
 	q, h := w.queue, &w.queue.head
@@ -71,15 +85,17 @@ func (g *Gate) nominate(w *workload) {
 		w.forgetScan()
 	}
 	w.scanReleases, w.scanCycle = q.releases, g.cycles
-	h.workload, h.resumed, h.foreseen = w, len(w.resume) > 0, false
+	h.workload, h.resumed, h.cachedFailure = w, len(w.resume) > 0, false
 	if version := q.tree.root.Version; h.resumed || h.madeFor != w.class || h.version != version {
 		g.assign(h)
-		// Victims may depend on more than the class and the books: on age, or on past usage.
-		if h.madeFor, h.version = w.class, version; h.resumed || q.rules.Within == ledger.LowerOrNewerEqual || g.cfg.AdmissionFairSharing != nil {
+		// Victims may depend on more than the class and the ledger: on age, or on past usage.
+		h.madeFor, h.version = w.class, version
+		if h.resumed || q.rules.Within == ledger.LowerOrNewerEqual || g.cfg.AdmissionFairSharing != nil {
 			h.madeFor = nil
 		}
 	}
-	if h.unfinished = len(h.stops) > 0; h.unfinished || h.resumed {
+	h.unfinished = len(h.stops) > 0
+	if h.unfinished || h.resumed {
 		w.resume = append(w.resume[:0], h.stops...)
 	}
 }
@@ -87,7 +103,7 @@ func (g *Gate) nominate(w *workload) {
 // assign makes the assignment of h anew.
 func (g *Gate) assign(h *head) {
 	k := h.kind
-	h.grade, h.digest = grade{mode: fit}, plainMessage
+	h.grade, h.status = grade{mode: fit}, plainMessage
 	h.claims, h.contested, h.victims, h.flavors, h.stops = h.claims[:0], h.contested[:0], h.victims[:0], h.flavors[:0], h.stops[:0]
 	if h.takeFirstWithRoom() {
 		return
@@ -132,7 +148,7 @@ func (g *Gate) scan(h *head, index int) {
 		}
 		if stop {
 			if o.position+1 < d.flavors {
-				h.stops = append(h.stops, bookmark{index, o.position + 1})
+				h.stops = append(h.stops, resumePoint{index, o.position + 1})
 			}
 			break
 		}
@@ -179,8 +195,9 @@ func (h *head) takeFirstWithRoom() bool {
 			level, _ := q.node.Level(c.Cell, c.Amount)
 			h.level, h.claims = max(h.level, level), append(h.claims, c)
 		}
-		if h.flavors = append(h.flavors, o.flavor); o.position+1 < k.sole.flavors {
-			h.stops = append(h.stops, bookmark{0, o.position + 1})
+		h.flavors = append(h.flavors, o.flavor)
+		if o.position+1 < k.sole.flavors {
+			h.stops = append(h.stops, resumePoint{0, o.position + 1})
 		}
 		return true
 	}
@@ -213,7 +230,7 @@ func (g *Gate) gradeCell(h *head, c ledger.Claim, search bool) grade {
 	if short <= 0 {
 		return grade{fit, level}
 	}
-	h.digest = h.digest.mention(int64(c.Cell), short)
+	h.status = h.status.mention(int64(c.Cell), short)
 	mayPreempt := c.Amount <= cell.Nominal || belowRoot || q.preemptsToBorrow
 	if !mayPreempt || !search {
 		return grade{mode: noFit}

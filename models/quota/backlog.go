@@ -1,36 +1,40 @@
 package quota
 
-// A backlog is a ClusterQueue's waiting workloads. They are kept by class, so
-// that parking or waking a thousand equal ones costs the same as one.
+import "github.com/gpuqsim/gpuqsim/models/internal/container"
+
+// A backlog is a ClusterQueue's waiting workloads: Kueue's heap and its inadmissible
+// (here, parked) workloads. They are kept by class, so that parking or unparking a
+// thousand equal ones costs the same as one.
 type backlog struct {
-	// ready has a ticket for each class that is not empty or, where Kueue parks
+	// pending has an entry for each class that is not empty or, where Kueue parks
 	// workloads singly, for each workload.
-	ready roster
-	// aside holds the workloads that were parked without the rest of their ticket.
-	aside []*workload
+	pending pendingList
+	// parkedAlone holds the workloads that were parked without the rest of their class.
+	parkedAlone []*workload
 	// sticky is the last head that evicted others. It goes first until it is admitted.
 	sticky *workload
-
-	inOffering, inParked seat
+	// usageBased orders it by the past usage of LocalQueues first.
+	usageBased bool
 }
 
 // A class is what Kueue's equivalence hashing takes as equal: one shape at one priority.
 type class struct {
 	kind *kind
-	// Parking ticket parks the whole class, later arrivals too.
-	ticket ticket
+	// Parking entry parks the whole class, later arrivals too.
+	entry pendingEntry
 	// lanes has one heap for each LocalQueue if the queue is usage-based, else just one.
 	lanes []lane
 }
 
 type lane struct {
 	local *localQueue
-	heap  heap[*workload]
+	heap  container.Heap[*workload]
 }
 
-func (c *class) laneOf(w *workload) *heap[*workload] {
+func (b *backlog) laneOf(w *workload) *container.Heap[*workload] {
+	c := w.class
 	for i := range c.lanes {
-		if !w.queue.usageBased || c.lanes[i].local == w.route.local {
+		if !b.usageBased || c.lanes[i].local == w.route.local {
 			return &c.lanes[i].heap
 		}
 	}
@@ -38,149 +42,107 @@ func (c *class) laneOf(w *workload) *heap[*workload] {
 	return &c.lanes[len(c.lanes)-1].heap
 }
 
-// refresh finds the first workload anew, and ranks the class by it.
-func (c *class) refresh() {
-	var first *ranked[*workload]
+// reorder moves the entry of a class to the place of its first workload.
+func (b *backlog) reorder(c *class) {
+	var first *container.Entry[*workload]
 	for i := range c.lanes {
-		if h := c.lanes[i].heap; len(h) > 0 && (first == nil || h[0].before(&first.rank)) {
+		if h := c.lanes[i].heap; len(h) > 0 && (first == nil || h[0].Before(&first.Key)) {
 			first = &h[0]
 		}
 	}
-	if first != nil && first.value == c.ticket.first {
+	if first != nil && first.Value == c.entry.first {
 		return
 	}
-	ready := &c.kind.queue.ready
-	if c.ticket.first != nil {
-		ready.remove(&c.ticket)
+	if c.entry.first != nil {
+		b.pending.remove(&c.entry)
 	}
 	if first != nil {
-		ready.add(&c.ticket, first.value)
+		b.pending.add(&c.entry, first.Value)
 	}
 }
 
-// single reports whether w has a ticket to itself.
-func (w *workload) single() bool { return w.ticket == &w.ownTicket }
+// single reports whether w has an entry to itself.
+func (w *workload) single() bool { return w.entry == &w.ownEntry }
 
-func (w *workload) parked() bool { return w.state == aside || w.queue.ready.parked(w.ticket) }
+func (w *workload) parked() bool { return w.state == parkedAlone || w.queue.pending.parked(w.entry) }
 
-func (w *workload) enqueue() {
-	if w.state = queued; w.single() {
-		w.queue.ready.add(w.ticket, w)
-	} else {
-		w.class.laneOf(w).push(w, w.rank(), &w.place)
-		w.class.refresh()
+func (b *backlog) add(w *workload) {
+	w.state = queued
+	if w.single() {
+		b.pending.add(w.entry, w)
+		return
 	}
-	w.queue.noteHead()
+	b.laneOf(w).Push(w, w.key(), &w.index)
+	b.reorder(w.class)
 }
 
-// dequeue takes w out of the backlog, if it is in it.
-func (w *workload) dequeue() {
-	q := w.queue
+// remove takes w out of the backlog, if it is in it.
+func (b *backlog) remove(w *workload) {
 	switch {
 	case w.state == queued && w.single():
-		q.ready.remove(w.ticket)
+		b.pending.remove(w.entry)
 	case w.state == queued:
-		w.class.laneOf(w).remove(w.place)
-		w.class.refresh()
-	case w.state == aside:
-		last := q.aside[len(q.aside)-1]
-		q.aside[w.place], last.place = last, w.place
-		q.aside = q.aside[:len(q.aside)-1]
+		b.laneOf(w).Remove(w.index)
+		b.reorder(w.class)
+	case w.state == parkedAlone:
+		last := b.parkedAlone[len(b.parkedAlone)-1]
+		b.parkedAlone[w.index], last.index = last, w.index
+		b.parkedAlone = b.parkedAlone[:len(b.parkedAlone)-1]
 	}
-	q.noteHead()
 }
 
-// noteHead tells the tree whether q has a head to offer.
-func (q *queue) noteHead() { q.inOffering.set(!q.ready.empty()) }
+// park puts w away until unpark, and with whole set, all of its class.
+func (b *backlog) park(w *workload, whole bool) {
+	if whole || w.single() {
+		b.pending.park(w.entry)
+		return
+	}
+	b.remove(w)
+	w.state, w.index, b.parkedAlone = parkedAlone, len(b.parkedAlone), append(b.parkedAlone, w)
+}
+
+func (b *backlog) unpark() {
+	b.pending.unpark()
+	for _, w := range b.parkedAlone {
+		b.add(w)
+	}
+	b.parkedAlone = b.parkedAlone[:0]
+}
 
 // first returns the workload that the next cycle tries, or nil.
-func (q *queue) first() *workload {
-	if q.ready.empty() {
+func (b *backlog) first() *workload {
+	if b.pending.empty() {
 		return nil
 	}
-	sticky := q.sticky
+	sticky := b.sticky
 	if sticky != nil && sticky.parked() {
 		sticky = nil
 	}
 	switch {
-	case q.usageBased:
-		return q.leastServed(sticky)
+	case b.usageBased:
+		return b.leastServed(sticky)
 	case sticky != nil:
 		return sticky
 	}
-	return q.ready.first()
+	return b.pending.first()
 }
 
 // leastServed is first for a usage-based queue.
-func (q *queue) leastServed(sticky *workload) *workload {
+func (b *backlog) leastServed(sticky *workload) *workload {
 	best := sticky
-	for t := range q.ready.unparked {
-		for _, l := range t.first.class.lanes {
+	for e := range b.pending.unparked {
+		for _, l := range e.first.class.lanes {
 			if len(l.heap) == 0 {
 				continue
 			}
 			if best != nil {
-				theirs, rank := best.route.local.share, best.rank()
-				if l.local.share > theirs || l.local.share == theirs && (best == sticky || rank.before(&l.heap[0].rank)) {
+				theirs, key := best.route.local.share, best.key()
+				if l.local.share > theirs || l.local.share == theirs && (best == sticky || key.Before(&l.heap[0].Key)) {
 					continue
 				}
 			}
-			best = l.heap[0].value
+			best = l.heap[0].Value
 		}
 	}
 	return best
-}
-
-func (t *tree) hasHeads() bool { return !t.offering.empty() }
-
-// park puts w away until the next wake-up, and with whole set, all of its class.
-func (g *Gate) park(w *workload, whole bool) {
-	q, t := w.queue, w.queue.tree
-	if whole || w.single() {
-		q.ready.park(w.ticket)
-		q.noteHead()
-	} else {
-		w.dequeue()
-		w.state, w.place, q.aside = aside, len(q.aside), append(q.aside, w)
-	}
-	if q.inParked.set(true); !t.anyParked {
-		t.anyParked = true
-		g.armWake(t)
-	}
-}
-
-// trigger starts the tree's wake-up timer, unless it is running.
-func (g *Gate) trigger(t *tree) {
-	now := g.port.Now()
-	switch {
-	case g.requeue == 0:
-		g.wake(t)
-	case t.wakeAt < now || t.wakeAt == now && t.wakeTimer.When() != now:
-		t.wakeAt = now + g.requeue
-		g.armWake(t)
-	}
-}
-
-func (g *Gate) armWake(t *tree) {
-	if t.anyParked && t.wakeAt > g.port.Now() && t.wakeTimer.When() != t.wakeAt {
-		g.port.Set(&t.wakeTimer, t.wakeAt)
-	}
-}
-
-func (g *Gate) wake(t *tree) {
-	if !t.anyParked {
-		return
-	}
-	for number := range t.parked.numbers {
-		q := t.queues[number]
-		q.ready.wake()
-		for _, w := range q.aside {
-			w.enqueue()
-		}
-		q.aside = q.aside[:0]
-		q.noteHead()
-	}
-	clear(t.parked)
-	t.anyParked = false
-	g.stir(t)
 }

@@ -20,8 +20,7 @@ type waiters struct {
 	blocked bool
 }
 
-// A waitingKind has all that it takes to pass over a kind that still lacks GPUs,
-// without fetching the kind from memory.
+// A waitingKind copies what it takes to skip a kind that still lacks GPUs, which keeps the scan in one array.
 type waitingKind struct {
 	*kind
 	// gpus is the most that it needs of one flavor.
@@ -32,8 +31,9 @@ type waitingKind struct {
 // wait starts charging the wait of w to the clock of its kind.
 func (g *Gate) wait(w *workload) {
 	k := w.kind
-	if k.waiters++; k.waiters == 1 {
-		k.place, w.queue.waiting = len(w.queue.waiting), append(w.queue.waiting, waitingKind{kind: k, gpus: k.gpus})
+	k.waiters++
+	if k.waiters == 1 {
+		k.index, w.queue.waiting = len(w.queue.waiting), append(w.queue.waiting, waitingKind{kind: k, gpus: k.gpus})
 		need := &w.queue.tree.needs[w.queue.number]
 		need.gpus = min(need.gpus, k.gpus)
 		g.attribute(k)
@@ -43,12 +43,14 @@ func (g *Gate) wait(w *workload) {
 
 // stopWaiting undoes wait and enqueue.
 func (w *workload) stopWaiting() {
-	w.dequeue()
 	k, q := w.kind, w.queue
-	if k.waiters--; k.waiters == 0 {
-		q.setFitting(&q.waiting[k.place], false)
+	q.remove(w)
+	q.noteHead()
+	k.waiters--
+	if k.waiters == 0 {
+		q.setFitting(&q.waiting[k.index], false)
 		last := q.waiting[len(q.waiting)-1]
-		q.waiting[k.place], last.place = last, k.place
+		q.waiting[k.index], last.index = last, k.index
 		q.waiting = q.waiting[:len(q.waiting)-1]
 	}
 	if q.sticky == w {
@@ -61,7 +63,8 @@ func (q *queue) setFitting(k *waitingKind, fitting bool) {
 		return
 	}
 	change := -1
-	if k.fitting = fitting; fitting {
+	k.fitting = fitting
+	if fitting {
 		change = 1
 	}
 	q.fitting += change
@@ -70,7 +73,7 @@ func (q *queue) setFitting(k *waitingKind, fitting bool) {
 
 func (g *Gate) attribute(k *kind) {
 	q := k.queue
-	g.charge(q, &q.waiting[k.place], g.fits(k, q.room.current()))
+	g.charge(q, &q.waiting[k.index], g.fits(k, q.room.current()))
 }
 
 func (g *Gate) charge(q *queue, k *waitingKind, fitting bool) {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
 	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
 	"github.com/gpuqsim/gpuqsim/models/preempt"
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -20,9 +21,8 @@ type cluster struct {
 	// locals lists the LocalQueues by name without namespace.
 	locals map[string][]*localQueue
 	// routes and typed remember the answers of route and flavorsOfType.
-	routes     map[*sim.Owner]*route
-	typed      map[string]map[string]bool
-	placements placements
+	routes map[*sim.Owner]*route
+	typed  map[string]map[string]bool
 
 	fair     bool
 	policy   preempt.QuotaPolicy
@@ -34,7 +34,7 @@ type tree struct {
 	root   *ledger.Node
 	queues []*queue
 	// offering holds the queues that have a head.
-	offering queueSet
+	offering container.Set
 	// fitting counts the waiting kinds that fit, in all its queues.
 	fitting int
 	// needs has, for each queue, a lower bound on the GPUs that any waiting kind asks for.
@@ -43,19 +43,19 @@ type tree struct {
 	// A busy tree takes part in the next cycle. A spinning one has heads too, but
 	// its cycles would all fail alike, so it sits them out until something changes.
 	busy, spinning bool
-	// fruitless counts its latest cycles in which no workload moved.
-	fruitless int
-	// restless is whether its next cycle may yet differ from the last.
-	restless bool
+	// idleCycles counts its latest cycles in which no workload moved.
+	idleCycles int
+	// mayChange is whether its next cycle may yet differ from the last.
+	mayChange bool
 
-	// wakeAt is when the running wake-up timer fires. The kernel's timer is only
-	// set if there is something to wake.
-	wakeAt    sim.Time
-	wakeTimer sim.Timer
-	// wakesAfterCycle stands in for the timer of an ideal controller.
-	wakesAfterCycle bool
-	// parked holds the queues that the wake-up concerns.
-	parked    queueSet
+	// unparkAt is when the running requeue timer fires. The kernel's timer is only
+	// set if something is parked.
+	unparkAt    sim.Time
+	unparkTimer sim.Timer
+	// unparksAfterCycle stands in for the timer of an ideal controller.
+	unparksAfterCycle bool
+	// parked holds the queues that have parked workloads.
+	parked    container.Set
 	anyParked bool
 }
 
@@ -68,14 +68,15 @@ type queue struct {
 	// number is its index in the tree's queues.
 	number int
 
-	strict, usageBased                       bool
+	strict                                   bool
 	nextOnBorrow, nextOnPreempt, levelsFirst bool
 	// byShare is whether fair sharing chooses its victims.
 	byShare bool
 	// preemptsToBorrow is whether a request above its nominal quota may evict others.
 	preemptsToBorrow bool
 
-	room *room
+	room     *room
+	failures *failureCache
 
 	backlog
 	waiters
@@ -137,7 +138,7 @@ func newCluster(cfg *Config, policy string, cells *cellNumbers) *cluster {
 	for i := range cfg.Queues {
 		queues[i] = c.newQueue(&cfg.Queues[i], policy, cells)
 	}
-	c.plant(queues, cells)
+	c.buildTrees(queues, cells)
 	c.addLocalQueues()
 	c.choosePolicy(policy)
 	return c
@@ -147,7 +148,7 @@ func (c *cluster) newQueue(spec *Queue, policy string, cells *cellNumbers) *queu
 	q := &queue{
 		Queue: spec, groups: spec.Nominal.groups(), rules: spec.Preemption.rules(policy),
 		kinds:  map[*sim.Shape]*kind{},
-		strict: spec.Strategy == strict, usageBased: spec.UsageBased && c.cfg.AdmissionFairSharing != nil,
+		strict: spec.Strategy == strict, backlog: backlog{usageBased: spec.UsageBased && c.cfg.AdmissionFairSharing != nil},
 		nextOnBorrow: spec.Fungibility.Borrow == nextFlavor, nextOnPreempt: spec.Fungibility.Preempt != stopSearch,
 		levelsFirst: spec.Fungibility.Prefer == preferEvict,
 	}
@@ -208,8 +209,8 @@ func (c *cluster) choosePolicy(policy string) {
 	}
 }
 
-// plant builds the ledger, and sorts the queues into their trees.
-func (c *cluster) plant(queues []*queue, cells *cellNumbers) {
+// buildTrees builds the ledger, and sorts the queues into their trees.
+func (c *cluster) buildTrees(queues []*queue, cells *cellNumbers) {
 	for _, spec := range c.cfg.Cohorts {
 		for cell := range spec.Nominal.all {
 			cells.number(cell)
@@ -243,30 +244,23 @@ func (c *cluster) plant(queues []*queue, cells *cellNumbers) {
 		}
 		root := q.node.Root()
 		if trees[root] == nil {
-			trees[root] = &tree{root: root, wakeAt: -1}
+			trees[root] = &tree{root: root, unparkAt: -1}
 			c.trees = append(c.trees, trees[root])
 		}
 		q.tree, q.number = trees[root], len(trees[root].queues)
 		q.tree.queues = append(q.tree.queues, q)
-		q.room = rooms.of(q, cells)
+		rooms.assign(q, cells)
 		q.tree.needs = append(q.tree.needs, need{room: q.room})
-		c.judge(q, circular[root])
+		c.checkActive(q, circular[root])
 	}
 	resources := cells.byResource()
 	for _, t := range c.trees {
 		t.root.Derive(resources)
-		t.offering, t.parked = newQueueSet(len(t.queues)), newQueueSet(len(t.queues))
-		for _, q := range t.queues {
-			q.inOffering, q.inParked = t.offering.seat(q.number), t.parked.seat(q.number)
-			if q.node.Closed {
-				q.inOffering.bit = 0 // it never has a head
-			}
-		}
 	}
 }
 
-// judge finds out whether q is active, and warns if it can never admit.
-func (c *cluster) judge(q *queue, circular bool) {
+// checkActive finds out whether q is active, and warns if it can never admit.
+func (c *cluster) checkActive(q *queue, circular bool) {
 	if circular {
 		q.defect = fmt.Sprintf("ClusterQueue %s is inactive, since its cohort %s is its own ancestor (break the cycle of parents)", q.Name, q.tree.root.Name)
 	}

@@ -85,11 +85,11 @@ type tuning struct {
 	submit, start, release, write, evict, cycle units.Time
 
 	// attemptEvents is how many failed attempts send an Event for one status message.
-	attemptEvents   int32
-	constantMessage bool
-	updateInterval  units.Time
-	lookAheads      int
-	readyTimeout    units.Time
+	attemptEvents            int32
+	constantMessage          bool
+	updateInterval           units.Time
+	lookAheads, writesPerJob int
+	readyTimeout             units.Time
 }
 
 func (c *Config) tuning() tuning {
@@ -97,10 +97,11 @@ func (c *Config) tuning() tuning {
 	t := tuning{
 		qps: 300, burst: 500, pacing: 100 * millisecond, legacy: r.minor <= 17,
 		hashing:         r.minor >= 18 || r == release{15, 6} || r == release{16, 3},
-		constantMessage: c.ConstantMessage, updateInterval: c.UpdateInterval, lookAheads: c.LookAhead,
+		constantMessage: c.ConstantMessage, updateInterval: c.UpdateInterval, lookAheads: c.LookAhead, writesPerJob: c.JobWrites,
 	}
 	if valueOr(c.PendingEvents, true) {
-		if t.attemptEvents = repeatedEvents; t.legacy {
+		t.attemptEvents = repeatedEvents
+		if t.legacy {
 			t.attemptEvents = legacyRepeatedEvents
 		}
 	}

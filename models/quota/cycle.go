@@ -6,11 +6,11 @@ import (
 	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
 )
 
-// A fate is what one cycle does with a head.
-type fate uint8
+// An outcome is what one cycle does with a head.
+type outcome uint8
 
 const (
-	undecided fate = iota // the cycle was halted before it
+	undecided outcome = iota // the cycle was halted before it
 	failed
 	skipped // another head took what it was counting on
 	preempting
@@ -42,57 +42,50 @@ func (g *Gate) schedule() {
 	g.cycles++
 	g.api.now = g.port.Now() + g.cycle
 	for _, t := range g.busy {
-		t.fruitless++
-		t.restless = false
+		t.idleCycles++
+		t.mayChange = false
 		before := len(c.heads)
 		if g.takeHeads(t) {
 			g.decide(t, c.heads[before:])
 		}
 	}
 	for _, h := range c.heads {
-		if h.fate == undecided {
+		if h.outcome == undecided {
 			h.forgetScan()
-		} else if h.fate != admitted {
+		} else if h.outcome != admitted {
 			g.putBack(h)
 		}
 	}
 	g.pace()
 }
 
-// takeHeads reports whether any head of the tree is hopeful. If not, they all fail,
+// takeHeads reports whether any head of the tree is viable. If not, they all fail,
 // in whatever order.
-func (g *Gate) takeHeads(t *tree) (hopeful bool) {
+func (g *Gate) takeHeads(t *tree) (viable bool) {
 	if g.cfg.AdmissionFairSharing != nil {
 		g.sampleUsage(t)
 	}
 	heads := g.current.heads
-	for number := range t.offering.numbers {
+	for number := range t.offering.All {
 		q := t.queues[number]
 		h := &q.head
-		if q.sticky == nil && !q.usageBased {
-			h.workload = q.ready.first()
-		} else {
-			h.workload = q.first()
-		}
-		g.current.tried = true
-		if !h.knownToFail(t.root.Version) {
-			g.offer(h)
-		}
+		h.workload, g.current.tried = q.first(), true
+		g.offer(h)
 		if g.lookAheads == 0 || g.lookAhead(h) {
-			h.fate, heads, hopeful = failed, append(heads, h), hopeful || h.hopeful()
+			h.outcome, heads, viable = failed, append(heads, h), viable || h.viable()
 		}
 	}
 	g.current.heads = heads
-	return hopeful
+	return viable
 }
 
 // lookAhead replaces a failing head with one of the next, and reports whether one is left.
 func (g *Gate) lookAhead(h *head) bool {
 	q := h.queue
-	for n := g.lookAheads; n > 0 && !q.strict && !h.hopeful(); n-- {
-		h.fate = failed
+	for n := g.lookAheads; n > 0 && !q.strict && !h.viable(); n-- {
+		h.outcome = failed
 		g.putBack(h)
-		if q.ready.empty() {
+		if q.pending.empty() {
 			return false
 		}
 		h.workload = q.first()
@@ -105,11 +98,11 @@ func (g *Gate) decide(t *tree, heads []*head) {
 	c := &g.current
 	c.contenders = c.contenders[:0]
 	for _, h := range heads {
-		if h.foreseen && !g.failsQuietly(h.queue) {
+		if h.cachedFailure && !g.failsQuietly(h.queue) {
 			g.nominate(h.workload)
 		}
 		if h.mode != noFit {
-			h.fate, c.contenders = undecided, append(c.contenders, h)
+			h.outcome, c.contenders = undecided, append(c.contenders, h)
 		}
 	}
 	someAdmitted := false
@@ -121,13 +114,13 @@ func (g *Gate) decide(t *tree, heads []*head) {
 			i := fairest(t.root, rest)
 			rest[0], rest[i] = rest[i], rest[0]
 		}
-		rest[0].fate = g.decideHead(rest[0], len(rest) == 1)
-		someAdmitted = someAdmitted || rest[0].fate == admitted
+		rest[0].outcome = g.decideHead(rest[0], len(rest) == 1)
+		someAdmitted = someAdmitted || rest[0].outcome == admitted
 	}
 	c.reserve(-1)
 	c.reserved, c.chosen = c.reserved[:0], c.chosen[:0]
 	if someAdmitted {
-		c.admitted, t.fruitless = true, 0
+		c.admitted, t.idleCycles = true, 0
 		for i := 0; t.fitting > 0 && i < len(t.queues); i++ {
 			g.reattribute(t.queues[i])
 		}
@@ -135,10 +128,10 @@ func (g *Gate) decide(t *tree, heads []*head) {
 }
 
 // decideHead gives h its turn. Nothing need be reserved after the last head.
-func (g *Gate) decideHead(h *head, last bool) fate {
+func (g *Gate) decideHead(h *head, last bool) outcome {
 	c := &g.current
 	switch {
-	case !h.hopeful():
+	case !h.viable():
 		// A queue that can reclaim from anyone has no need to keep borrowers out.
 		if !last && h.queue.rules.Reclaim != ledger.Any {
 			c.block(h)
@@ -217,19 +210,19 @@ func (c *cycle) stillFits(h *head) bool {
 
 // putBack returns a head that was not admitted to its queue, and writes its status.
 func (g *Gate) putBack(h *head) {
-	w, q, message := h.workload, h.queue, h.digest
-	parks := h.fate == failed && !q.strict && !h.unfinished
+	w, q, message := h.workload, h.queue, h.status
+	parks := h.outcome == failed && !q.strict && !h.unfinished
 	switch {
 	case parks:
 		g.park(w, g.hashing)
-		q.tree.fruitless = 0
-	case h.fate == preempting:
+		q.tree.idleCycles = 0
+	case h.outcome == preempting:
 		w.forgetScan()
-		message = message.mention(nowhere, int64(len(h.victims)))
+		message = message.mention(-1, int64(len(h.victims)))
 		if !q.strict {
 			q.sticky = w
 		}
-	case h.fate == skipped:
+	case h.outcome == skipped:
 		message = skippedMessage
 		if g.legacy {
 			w.forgetScan()
@@ -239,11 +232,11 @@ func (g *Gate) putBack(h *head) {
 		q.blocked = !parks
 		g.reattribute(q)
 	}
-	if len(q.waiting) > maxAttributed && w.kind.place >= maxAttributed {
+	if len(q.waiting) > maxAttributed && w.kind.index >= maxAttributed {
 		g.attribute(w.kind)
 	}
 	// A scan that goes on from another flavor may end differently.
-	if g.writePending(w, message) || h.unfinished && h.fate != preempting || h.resumed {
-		q.tree.restless = true
+	if g.api.writePending(w, message) || h.unfinished && h.outcome != preempting || h.resumed {
+		q.tree.mayChange = true
 	}
 }

@@ -10,9 +10,9 @@ import (
 // evictions of one workload in one instant, each further one takes a second.
 const instantEvictions = 3
 
-// A doom is an eviction that takes effect at a given time. by is good while its
-// index is byIndex.
-type doom struct {
+// A pendingEviction takes effect at a given time. Tasks are reused, so by is the
+// preemptor only while its index is byIndex.
+type pendingEviction struct {
 	at      sim.Time
 	by      *sim.Task
 	byIndex int
@@ -26,34 +26,37 @@ func (g *Gate) preempt(h *head) {
 		if v.Leaving {
 			continue
 		}
-		if written++; written%parallelEvictions == 1 {
+		written++
+		if written%parallelEvictions == 1 {
 			g.api.now = done
 		}
-		done = g.writeStatus() + g.write
-		g.evictAt(g.workloads[v.Owner], doom{done, h.task, h.task.Index()})
+		done = g.api.writeStatus() + g.write
+		g.evictAt(g.workloads[v.Owner], pendingEviction{done, h.task, h.task.Index()})
 	}
 	if written > 0 {
-		g.api.now, h.queue.tree.fruitless = done, 0
-		g.writeEvents(written * evictionEvents)
+		g.api.now, h.queue.tree.idleCycles = done, 0
+		g.api.writeEvents(written * evictionEvents)
 	}
 }
 
-func (g *Gate) evictAt(w *workload, d doom) {
+func (g *Gate) evictAt(w *workload, e pendingEviction) {
 	w.Leave()
-	if w.doom = d; w.state == started {
-		g.carryOut(w)
+	w.eviction = e
+	if w.state == started {
+		g.evictNow(w)
 	}
 }
 
-func (g *Gate) carryOut(w *workload) {
-	eviction := sim.Eviction{Delay: max(0, w.doom.at-g.port.Now())}
+func (g *Gate) evictNow(w *workload) {
+	eviction := sim.Eviction{Delay: max(0, w.eviction.at-g.port.Now())}
 	if now := g.port.Now(); w.evictedAt != now {
 		w.evictedAt, w.evictions = now, 0
 	}
-	if w.evictions++; w.evictions > instantEvictions {
+	w.evictions++
+	if w.evictions > instantEvictions {
 		eviction.Delay = max(eviction.Delay, units.Second)
 	}
-	if by := w.doom.by; by != nil && by.Index() == w.doom.byIndex {
+	if by := w.eviction.by; by != nil && by.Index() == w.eviction.byIndex {
 		eviction.By = by
 	}
 	g.port.Evict(w.task, eviction)

@@ -6,8 +6,8 @@ import (
 	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
 )
 
-// CheckForesight does the full work for every waiter that a shortcut would spare it, and compares.
-func (g *Gate) CheckForesight() error {
+// CheckShortcuts does the full work for every waiter that a shortcut would spare it, and compares.
+func (g *Gate) CheckShortcuts() error {
 	for _, q := range g.queues {
 		for _, cell := range q.cells {
 			if got, want := q.room.current()[cell], max(0, q.node.Free(cell)); got != want {
@@ -25,12 +25,12 @@ func (g *Gate) CheckForesight() error {
 				return fmt.Errorf("job %s has victims for %v that were ruled out", w.task.ID, c)
 			}
 		}
-		if !w.kind.foreseeFailure(w.Priority) {
+		if !w.queue.failures.predict(w.kind, w.Priority) {
 			continue
 		}
 		h := &head{workload: w}
-		if g.assign(h); h.hopeful() || len(h.stops) > 0 || h.digest != w.kind.failure.digest {
-			return fmt.Errorf("job %s does not fail as foreseen: %+v", w.task.ID, h)
+		if g.assign(h); h.viable() || len(h.stops) > 0 || h.status != w.kind.failure.status {
+			return fmt.Errorf("job %s does not fail as predicted: %+v", w.task.ID, h)
 		}
 	}
 	return nil

@@ -34,9 +34,9 @@ type Gate struct {
 	loop
 	current cycle
 	api     api
-	// The lines carry workloads to their queue, to their start, and to the release
-	// of their quota. Victims are released and requeued through one line, in that order.
-	arriving, starting, finishing, evicting line
+	// The delay queues carry workloads to their queue, to their start, and to the release
+	// of their quota. Victims are released and requeued through the same one, in that order.
+	arriving, starting, finishing, evicting delayQueue
 	readiness
 	nextSample sim.Timer
 
@@ -69,16 +69,17 @@ func (g *Gate) configure(cfg *Config, preemption *preempt.Config) {
 		preemption = &preempt.Config{}
 	}
 	g.cluster, g.tuning = newCluster(cfg, preemption.Policy, &g.cells), cfg.tuning()
+	g.api.tuning = &g.tuning
 	g.evictionsFail = preemption.Cost().Fail
 	for _, t := range g.trees {
-		t.wakeTimer.Fire = func() { g.wake(t) }
+		t.unparkTimer.Fire = func() { g.unpark(t) }
 	}
 }
 
 // Open implements [sim.Gate].
 func (g *Gate) Open(p *sim.Port) {
 	g.port = p
-	g.nextCycle.Fire, g.nextSample.Fire = p.RequestPass, g.stirSampled
+	g.nextCycle.Fire, g.nextSample.Fire = p.RequestPass, g.wakeSampled
 	g.arriving.open(p, g.arrive)
 	g.starting.open(p, g.grant)
 	g.finishing.open(p, g.free)
@@ -116,7 +117,7 @@ func (g *Gate) Enter(t *sim.Task) {
 	state.w, state.index, state.requeued = w, t.Index(), false
 	w.task, w.state = t, arriving
 	w.Queued, w.UID = w.requeuedAs, w.uid
-	g.place(w)
+	g.classify(w)
 	via.send(w, now+delay)
 }
 

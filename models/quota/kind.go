@@ -26,14 +26,14 @@ type kind struct {
 	few              [2]ledger.Claim
 	failure          *failure
 
-	// While it has waiters, they share clock and the kind is queue.waiting[place].
-	waiters, place int
+	// While it has waiters, they share clock and the kind is queue.waiting[index].
+	waiters, index int
 	clock          sim.Clock
 
 	classes map[int32]*class // by priority
 
 	demands []demand
-	// sole repeats the single demand, and few backs claims if it can. Both save a trip to memory.
+	// sole repeats the single demand, and few backs claims if it can. Both save a cache miss.
 	sole demand
 	// gpus is the most that one of them asks for.
 	gpus int64
@@ -69,7 +69,7 @@ func (g *Gate) kindOf(q *queue, shape *sim.Shape) *kind {
 	if k != nil {
 		return k
 	}
-	k = &kind{queue: q, failure: &failure{}, classes: map[int32]*class{}}
+	k = &kind{queue: q, classes: map[int32]*class{}}
 	q.kinds[shape] = k
 	for i, set := range shape.Sets() {
 		requests := g.requests(&set)
@@ -86,6 +86,7 @@ func (g *Gate) kindOf(q *queue, shape *sim.Shape) *kind {
 	if len(k.demands) == 1 && k.defect == "" && !q.node.Closed {
 		k.joinClaims()
 	}
+	k.failure = q.failures.entryFor(k)
 	return k
 }
 
@@ -98,9 +99,7 @@ func (k *kind) joinClaims() {
 		options[i].claims = k.claims[i*k.perOption:]
 	}
 	k.evicts = slices.ContainsFunc(k.claims, k.queue.mayEverPreempt)
-	if k.oversize = slices.ContainsFunc(k.claims, k.queue.exceeds); !k.evicts && !k.oversize {
-		k.failure = k.queue.room.failureOf(k)
-	}
+	k.oversize = slices.ContainsFunc(k.claims, k.queue.exceeds)
 }
 
 // requests returns what a whole pod set needs quota for.

@@ -2,9 +2,9 @@ package quota
 
 import "github.com/gpuqsim/gpuqsim/sim"
 
-// maxFruitless is how many cycles a tree may go through without moving a workload
+// maxIdleCycles is how many cycles a tree may go through without moving a workload
 // before it is taken to be repeating itself, even if not with a period of one.
-const maxFruitless = 32
+const maxIdleCycles = 32
 
 // A loop decides when the scheduler runs its next cycle.
 type loop struct {
@@ -29,9 +29,9 @@ func (g *Gate) minimumLength() sim.Time {
 	return min(g.pacing, millisecond<<min(g.failures-1, 40))
 }
 
-// stir has a tree take part in the next cycle.
-func (g *Gate) stir(t *tree) {
-	t.fruitless = 0
+// wake has a tree take part in the next cycle.
+func (g *Gate) wake(t *tree) {
+	t.idleCycles = 0
 	if t.busy {
 		return
 	}
@@ -46,10 +46,10 @@ func (g *Gate) stir(t *tree) {
 	g.planCycle()
 }
 
-// disturb tells the loop of a change that matters to the heads that a tree already has.
-func (g *Gate) disturb(t *tree) {
+// wakeIfTrying tells the loop of a change that matters to the heads that a tree already has.
+func (g *Gate) wakeIfTrying(t *tree) {
 	if t.spinning || t.busy {
-		g.stir(t)
+		g.wake(t)
 	}
 }
 
@@ -90,20 +90,21 @@ func (g *Gate) runCycles() {
 func (g *Gate) pace() {
 	if c := &g.current; c.tried {
 		g.begins = max(g.api.now, g.begins+g.minimumLength())
-		if g.failures++; c.admitted {
+		g.failures++
+		if c.admitted {
 			g.failures = 0
 		}
 	}
 	still := g.busy[:0]
 	for _, t := range g.busy {
-		if t.wakesAfterCycle {
-			t.wakesAfterCycle = false
-			g.wake(t)
+		if t.unparksAfterCycle {
+			t.unparksAfterCycle = false
+			g.unpark(t)
 		}
 		switch {
 		case !t.hasHeads():
 			t.busy = false
-		case g.halted || t.fruitless == 0 || t.restless && t.fruitless < maxFruitless:
+		case g.halted || t.idleCycles == 0 || t.mayChange && t.idleCycles < maxIdleCycles:
 			still = append(still, t)
 		default:
 			t.busy, t.spinning = false, true

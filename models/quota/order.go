@@ -7,16 +7,16 @@ import (
 	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
 )
 
-// compareHeads orders a cycle's heads: those that borrow least, then by rank.
+// compareHeads orders a cycle's heads: those that borrow least, then in queue order.
 func compareHeads(a, b *head) int {
 	if a.level != b.level {
 		return a.level - b.level
 	}
-	return compareRanks(a, b)
+	return compareKeys(a, b)
 }
 
-func compareRanks(a, b *head) int {
-	if first, second := a.rank(), b.rank(); first.before(&second) {
+func compareKeys(a, b *head) int {
+	if first, second := a.key(), b.key(); first.Before(&second) {
 		return -1
 	}
 	return 1
@@ -25,7 +25,7 @@ func compareRanks(a, b *head) int {
 // fairest returns the index of the head under n that fair sharing takes next, or
 // -1. Each cohort picks among the picks of its children.
 func fairest(n *ledger.Node, heads []*head) int {
-	best, bestBorrows, bestShare := nowhere, 0, 0.0
+	best, bestBorrows, bestShare := -1, 0, 0.0
 	weigh := func(child *ledger.Node, i int) {
 		h := heads[i]
 		h.queue.node.Take(h.claims)
@@ -34,7 +34,7 @@ func fairest(n *ledger.Node, heads []*head) int {
 			borrows = 1
 		}
 		h.queue.node.Return(h.claims)
-		if best < 0 || cmp.Or(borrows-bestBorrows, cmp.Compare(share, bestShare), compareRanks(h, heads[best])) < 0 {
+		if best < 0 || cmp.Or(borrows-bestBorrows, cmp.Compare(share, bestShare), compareKeys(h, heads[best])) < 0 {
 			best, bestBorrows, bestShare = i, borrows, share
 		}
 	}

@@ -122,7 +122,7 @@ func (a *auditor) Enter(t *sim.Task) {
 	for _, resource := range testResources {
 		a.audit("", slices.Index(testFlavors, t.Flavor()), resource)
 	}
-	if err := a.gate.CheckForesight(); err != nil {
+	if err := a.gate.CheckShortcuts(); err != nil {
 		a.t.Fatal(err)
 	}
 	a.port.Grant(t)

@@ -11,14 +11,12 @@ import (
 // their own share that of their cohort.
 type room struct {
 	node, root *ledger.Node
-	// free is by cell, and holds for cells as of that version of the books.
+	// free is by cell, and holds for cells as of that version of the ledger.
 	free            []int64
 	version         int64
 	cells, gpuCells []int
 	// gpus is the most that is free in one of gpuCells.
 	gpus int64
-	// failures is by the claims of the kinds that share one.
-	failures map[string]*failure
 }
 
 // current returns what is free, by cell. It must not be called while a cycle holds
@@ -40,20 +38,20 @@ func (r *room) measure() {
 	}
 }
 
-// rooms holds the room of each node that has one.
-type rooms map[*ledger.Node]*room
+// rooms holds the room of each node that has one, with its failure cache.
+type rooms map[*ledger.Node]*failureCache
 
-// of returns the room of q, which must have its place in its tree.
-func (all rooms) of(q *queue, cells *cellNumbers) *room {
+// assign gives q, which must have its place in its tree, its room and its failure cache.
+func (all rooms) assign(q *queue, cells *cellNumbers) {
 	n := q.node
 	for n.Parent != nil && !n.Limited() {
 		n = n.Parent
 	}
-	r := all[n]
-	if r == nil {
-		r = &room{node: n, root: n.Root(), free: make([]int64, len(n.Cells)), failures: map[string]*failure{}}
-		all[n] = r
+	if all[n] == nil {
+		all[n] = &failureCache{&room{node: n, root: n.Root(), free: make([]int64, len(n.Cells))}, map[string]*failure{}}
 	}
+	r := all[n].room
+	q.room, q.failures = r, all[n]
 	for _, cell := range q.cells {
 		if at, listed := slices.BinarySearch(r.cells, cell); !listed {
 			r.cells = slices.Insert(r.cells, at, cell)
@@ -62,5 +60,4 @@ func (all rooms) of(q *queue, cells *cellNumbers) *room {
 			}
 		}
 	}
-	return r
 }

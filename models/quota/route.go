@@ -81,7 +81,8 @@ func (g *Gate) route(t *sim.Task) *route {
 	if namespace == "" {
 		namespace = t.Owner.Namespace
 	}
-	if r.local, r.defect = g.findLocal(namespace, name); r.local == nil {
+	r.local, r.defect = g.findLocal(namespace, name)
+	if r.local == nil {
 		return r
 	}
 	if namespace == "" {

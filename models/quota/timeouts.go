@@ -8,7 +8,7 @@ import (
 // readiness follows the admitted workloads whose pods are not yet running.
 type readiness struct {
 	unready   int
-	deadlines line
+	deadlines delayQueue
 	timedOut  int
 }
 
@@ -38,7 +38,8 @@ func (g *Gate) markReady(w *workload) {
 		return
 	}
 	w.unready = false
-	if g.unready--; g.unready == 0 {
+	g.unready--
+	if g.unready == 0 {
 		g.deadlines.clear()
 		if g.halted {
 			g.halted = false
@@ -69,13 +70,13 @@ func (g *Gate) timeOut(w *workload) {
 	}
 	w.Leave()
 	g.port.Evict(w.task, sim.Eviction{NoGrace: true, SitOut: min(backoff, most)})
-	g.disturb(w.queue.tree)
+	g.wakeIfTrying(w.queue.tree)
 }
 
 // writeOutsideCycle pays for an eviction that is not the scheduler's, and returns when it is written.
 func (g *Gate) writeOutsideCycle() sim.Time {
 	g.api.now = g.port.Now()
-	done := g.writeStatus() + g.write
-	g.writeEvents(1)
+	done := g.api.writeStatus() + g.write
+	g.api.writeEvents(1)
 	return done
 }

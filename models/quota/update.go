@@ -19,10 +19,10 @@ func (g *Gate) Update(cfg *Config, preemption *preempt.Config) {
 		}
 	}
 	for _, t := range old.trees {
-		t.wakeTimer.Stop()
+		t.unparkTimer.Stop()
 		for _, q := range t.queues {
 			if now := g.queues[q.Name]; now != nil {
-				now.tree.wakeAt = max(now.tree.wakeAt, t.wakeAt)
+				now.tree.unparkAt = max(now.tree.unparkAt, t.unparkAt)
 			}
 		}
 		// The holders of a queue that is gone still release into its old tree.
@@ -39,9 +39,9 @@ func (g *Gate) Update(cfg *Config, preemption *preempt.Config) {
 		}
 	}
 	for _, t := range g.trees {
-		g.trigger(t)
+		g.unparkSoon(t)
 		if t.hasHeads() {
-			g.stir(t)
+			g.wake(t)
 		}
 	}
 	g.announce()
@@ -61,21 +61,21 @@ func (g *Gate) moveHolder(w *workload, locals map[string]*localQueue) {
 		}
 	}
 	if !w.Leaving && w.state != leaving && (q.Stop == draining || w.route.local.stop == draining) {
-		g.evictAt(w, doom{at: g.writeOutsideCycle()})
+		g.evictAt(w, pendingEviction{at: g.writeOutsideCycle()})
 	}
 }
 
 func (g *Gate) moveWaiter(w *workload) {
-	wasParked := (w.state == queued || w.state == aside) && w.parked()
+	wasParked := (w.state == queued || w.state == parkedAlone) && w.parked()
 	wasSticky := w.queue != nil && w.queue.sticky == w
 	w.forgetScan()
-	g.place(w)
+	g.classify(w)
 	switch {
 	case w.state == arriving:
 	case w.class == nil:
-		w.state = stranded
+		w.state = unqueued
 	default:
-		w.enqueue()
+		w.queue.enqueue(w)
 		if wasParked && !w.queue.strict {
 			g.park(w, false)
 		}

@@ -29,7 +29,8 @@ func (l *localQueue) update(a *AdmissionFairSharing, at sim.Time, penalty float6
 		l.updated = at
 	}
 	l.consumed += penalty
-	if l.share = l.consumed / l.weight; l.weight == 0 {
+	l.share = l.consumed / l.weight
+	if l.weight == 0 {
 		l.share = math.Inf(1)
 	}
 }
@@ -43,7 +44,7 @@ func (g *Gate) sample(l *localQueue) {
 
 // sampleUsage samples the usage-based queues that have a head.
 func (g *Gate) sampleUsage(t *tree) {
-	for number := range t.offering.numbers {
+	for number := range t.offering.All {
 		if q := t.queues[number]; q.usageBased {
 			for _, l := range q.locals {
 				g.sample(l)
@@ -60,10 +61,10 @@ func (g *Gate) countAdmission(w *workload) {
 		if !listed {
 			weight = 1
 		}
-		w.weighed += float64(weight * float64(units.QuantityOf(resource, c.Amount)))
+		w.weightedRequest += float64(weight * float64(units.QuantityOf(resource, c.Amount)))
 	}
-	l.update(a, g.port.Now(), w.weighed*a.renewal(a.Interval))
-	l.admitted += w.weighed
+	l.update(a, g.port.Now(), w.weightedRequest*a.renewal(a.Interval))
+	l.admitted += w.weightedRequest
 	l.holders++
 	w.Usage = &l.share
 }
@@ -73,8 +74,9 @@ func (g *Gate) countRelease(w *workload) {
 	if g.cfg.AdmissionFairSharing != nil {
 		g.sample(l)
 	}
-	l.admitted -= w.weighed
-	if l.holders--; l.holders == 0 {
+	l.admitted -= w.weightedRequest
+	l.holders--
+	if l.holders == 0 {
 		l.admitted = 0 // and not a rounding error
 	}
 }
@@ -92,17 +94,17 @@ func (g *Gate) awaitSample(t *tree) {
 // While nothing is admitted, all accounts decay alike and keep their order.
 func (t *tree) followsUsage() bool {
 	for _, q := range t.queues {
-		if q.usageBased && !q.ready.empty() && len(q.node.Holders) > 0 {
+		if q.usageBased && !q.pending.empty() && len(q.node.Holders) > 0 {
 			return true
 		}
 	}
 	return false
 }
 
-func (g *Gate) stirSampled() {
+func (g *Gate) wakeSampled() {
 	for _, t := range g.trees {
 		if t.followsUsage() {
-			g.disturb(t)
+			g.wakeIfTrying(t)
 		}
 	}
 }

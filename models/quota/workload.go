@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
 	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
 	"github.com/gpuqsim/gpuqsim/sim"
 )
@@ -13,10 +14,10 @@ type state uint8
 const (
 	unused   state = iota
 	arriving       // created, and on its way to its queue
-	stranded       // it has no queue to wait in, or its LocalQueue is stopped
+	unqueued       // it has no queue to wait in, or its LocalQueue is stopped
 	queued
-	aside    // parked on its own
-	starting // admitted; the write that says so is on its way
+	parkedAlone // parked on its own
+	starting    // admitted; the write that says so is on its way
 	started
 	leaving // its task is gone, and its quota is about to be freed
 )
@@ -25,34 +26,35 @@ const (
 // freed. The objects are reused.
 type workload struct {
 	ledger.Holding
-	// few backs the Claims of most, which saves a trip to memory.
+	// few backs the Claims of most, which saves a cache miss.
 	few [1]ledger.Claim
 	// resume is empty unless its last flavor scan was unfinished.
-	resume []bookmark
+	resume []resumePoint
 	stay
-	// serial voids the workload's entries in lines when it moves on.
+	// serial voids the workload's entries in delay queues when it moves on.
 	serial uint64
 	limit  sim.Timer
 }
 
 // stay is the part of a workload that starts from zero. What every attempt reads comes first.
 type stay struct {
-	// kind and class are nil for a workload that is, or will be, stranded.
+	// kind and class are nil for a workload that is, or will be, unqueued.
 	queue   *queue
 	kind    *kind
 	failure *failure // that of its kind
 	// message was written to its status at written, and events have been sent since.
-	message digest
+	message statusMessage
 	written sim.Time
 	events  int32
 	state   state
 	unready bool
-	// ticket is that of its class, or its own.
-	ticket    *ticket
-	ownTicket ticket
+	// entry is that of its class, or its own.
+	entry    *pendingEntry
+	ownEntry pendingEntry
 
 	class *class
-	place int
+	// index is its place in its lane or in parkedAlone.
+	index int
 	task  *sim.Task
 	route *route
 	history
@@ -62,10 +64,10 @@ type stay struct {
 
 	flavor  string
 	started sim.Time
-	// weighed is what it adds to the usage of its LocalQueue, if that is counted.
-	weighed float64
-	// doom is an eviction that came before its start.
-	doom doom
+	// weightedRequest is what it adds to the usage of its LocalQueue, if that is counted.
+	weightedRequest float64
+	// eviction matters once it is Leaving, which may be before its start.
+	eviction pendingEviction
 }
 
 // history is what a Workload keeps when it is evicted and requeued.
@@ -80,7 +82,10 @@ type history struct {
 	evictions int
 }
 
-func (w *workload) rank() rank { return rank{w.Priority, w.Queued, w.UID} }
+// key gives the queue order: higher priority, then older, then lower UID.
+func (w *workload) key() container.Key {
+	return container.Key{Major: -int64(w.Priority), Minor: int64(w.Queued), Tie: w.UID}
+}
 
 func (g *Gate) newWorkload() *workload {
 	if len(g.spare) == 0 {
@@ -102,28 +107,32 @@ func (g *Gate) recycle(w *workload) {
 	g.spare = append(g.spare, w)
 }
 
-// place finds the class of a waiting workload, and starts charging its wait.
-func (g *Gate) place(w *workload) {
-	p := g.placementOf(w.task)
-	w.route, w.queue, w.kind, w.class, w.Priority = p.route, p.queue, p.kind, p.class, p.priority
-	if w.class == nil {
+// classify finds the class of a waiting workload, and starts charging its wait.
+func (g *Gate) classify(w *workload) {
+	r := g.route(w.task)
+	w.route, w.queue, w.kind, w.class, w.Priority = r, nil, nil, nil, g.priority(w.task, r)
+	if r.defect != "" || stopped(r.local.stop) {
 		g.port.Hold(w.task, sim.CauseQuota)
 		return
 	}
-	if w.failure, w.ticket = w.kind.failure, &w.class.ticket; !g.hashing && !w.queue.usageBased {
-		w.ticket, w.ownTicket = &w.ownTicket, ticket{}
+	w.queue = r.local.queue
+	w.class = g.classOf(w.queue, w.task.Shape, w.Priority)
+	w.kind = w.class.kind
+	w.failure, w.entry = w.kind.failure, &w.class.entry
+	if !g.hashing && !w.queue.usageBased {
+		w.entry, w.ownEntry = &w.ownEntry, pendingEntry{}
 	}
 	g.wait(w)
 }
 
 func (g *Gate) arrive(w *workload) {
 	if w.class == nil {
-		w.state = stranded
+		w.state = unqueued
 		return
 	}
-	w.enqueue()
+	w.queue.enqueue(w)
 	if !w.parked() {
-		g.stir(w.queue.tree)
+		g.wake(w.queue.tree)
 	}
 }
 
@@ -134,8 +143,8 @@ func (g *Gate) withdraw(w *workload) {
 		w.stopWaiting()
 		w.queue.blocked = false
 		g.reattribute(w.queue)
-		g.disturb(w.queue.tree)
-		g.trigger(w.queue.tree)
+		g.wakeIfTrying(w.queue.tree)
+		g.unparkSoon(w.queue.tree)
 	}
 	g.recycle(w)
 }
@@ -156,7 +165,7 @@ func (g *Gate) admit(h *head) {
 		g.unready++
 	}
 	g.port.Hold(w.task, sim.CauseControlPlane)
-	g.starting.send(w, g.writeAdmission())
+	g.starting.send(w, g.api.writeAdmission())
 }
 
 func joinFlavors(flavors []string) string {
@@ -172,7 +181,7 @@ func (g *Gate) grant(w *workload) {
 	w.task.SetFlavor(w.flavor)
 	g.port.Grant(w.task)
 	if w.Leaving {
-		g.carryOut(w)
+		g.evictNow(w)
 	}
 	g.startDeadlines(w)
 }
@@ -187,12 +196,12 @@ func (g *Gate) free(w *workload) {
 	w.queue.releases++
 	g.attributeFreed(t)
 	g.recycle(w)
-	g.disturb(t)
+	g.wakeIfTrying(t)
 	if g.cfg.Ideal && w.Leaving && t.busy {
-		// The wake-up timer gives a preemptor a head start on the parked. Without
+		// The requeue timer gives a preemptor a head start on the parked. Without
 		// one they would take its room, only to be evicted in turn.
-		t.wakesAfterCycle = true
+		t.unparksAfterCycle = true
 		return
 	}
-	g.trigger(t)
+	g.unparkSoon(t)
 }

@@ -117,7 +117,7 @@ func (h *Holding) list() {
 }
 
 func (h *Holding) unlist() {
-	// To pass over the pointers costs no more than to move them up, and less than to compare holders.
+	// A linear search is no slower than the deletion that follows it.
 	n, i := h.Queue, slices.Index(h.Queue.Holders, h)
 	n.Holders = shift.Delete(n.Holders, i)
 	n.Root().Version++
@@ -143,17 +143,20 @@ func (h *Holding) count(sign int64) {
 		}
 		if i == len(tiers) || tiers[i].priority != h.Priority {
 			n.tiers[c.Cell] = slices.Insert(tiers, i, tier{h.Priority, c.Amount})
-		} else if tiers[i].amount += sign * c.Amount; tiers[i].amount == 0 && len(tiers) > fewTiers {
+			continue
+		}
+		tiers[i].amount += sign * c.Amount
+		if tiers[i].amount == 0 && len(tiers) > fewTiers {
 			n.tiers[c.Cell] = slices.Delete(tiers, i, i+1)
 		}
 	}
 }
 
 // HeldUpTo returns how much of a cell the holders of the queue n have whose
-// priority is at most ceiling.
-func (n *Node) HeldUpTo(cell int, ceiling int64) (held int64) {
+// priority is at most maxPriority.
+func (n *Node) HeldUpTo(cell int, maxPriority int64) (held int64) {
 	for _, t := range n.tiers[cell] {
-		if int64(t.priority) <= ceiling {
+		if int64(t.priority) <= maxPriority {
 			held += t.amount
 		}
 	}
@@ -171,11 +174,11 @@ const (
 	Any
 )
 
-// Nobody is a ceiling below every priority.
+// Nobody is below every priority.
 const Nobody = math.MinInt64
 
-// Ceiling returns the highest priority that r lets a workload of this priority evict.
-func (r Reach) Ceiling(priority int32) int64 {
+// MaxPriority returns the highest priority that r lets a workload of this priority evict.
+func (r Reach) MaxPriority(priority int32) int64 {
 	switch r {
 	case Never:
 		return Nobody

@@ -36,7 +36,7 @@ func (n *Node) Share() float64 {
 
 // shareAfter returns the share that n has with one more claim, and without its
 // holders up to a priority.
-func (n *Node) shareAfter(claim Claim, ceiling int64) float64 {
+func (n *Node) shareAfter(claim Claim, maxPriority int64) float64 {
 	ratio := 0.0
 	for _, r := range n.resources {
 		borrowed := 0.0
@@ -45,8 +45,8 @@ func (n *Node) shareAfter(claim Claim, ceiling int64) float64 {
 			if cell == claim.Cell {
 				over += claim.Amount
 			}
-			if ceiling != Nobody {
-				over -= n.HeldUpTo(cell, ceiling)
+			if maxPriority != Nobody {
+				over -= n.HeldUpTo(cell, maxPriority)
 			}
 			borrowed += float64(max(0, over))
 		}
@@ -59,8 +59,8 @@ func (n *Node) shareAfter(claim Claim, ceiling int64) float64 {
 
 // Outshared reports whether another member of its cohort has at least the share that
 // the queue n has with one more claim, and without its holders up to a priority.
-func (n *Node) Outshared(claim Claim, ceiling int64) bool {
-	least := n.shareAfter(claim, ceiling)
+func (n *Node) Outshared(claim Claim, maxPriority int64) bool {
+	least := n.shareAfter(claim, maxPriority)
 	for _, other := range n.Parent.Children {
 		if other != n && other.Share() >= least {
 			return true

@@ -5,16 +5,16 @@ import (
 	"testing"
 )
 
-func TestRosterOffersTheFirstTicketThatIsNotParked(t *testing.T) {
+func TestPendingListOffersTheFirstEntryThatIsNotParked(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	var r roster
-	// Several times shortFront, so that tickets move between the front and the rest.
-	workloads, parked := make([]workload, 8*shortFront), map[*ticket]bool{}
+	var r pendingList
+	// Several times shortFront, so that entries move between the front and the rest.
+	workloads, parked := make([]workload, 8*shortFront), map[*pendingEntry]bool{}
 	for step := range 50_000 {
 		w := &workloads[random.IntN(len(workloads))]
-		switch own, u := &w.ownTicket, random.IntN(1000); {
+		switch own, u := &w.ownEntry, random.IntN(1000); {
 		case u < 2 || u < 200 && step/5000%2 == 1:
-			r.wake()
+			r.unpark()
 			clear(parked)
 		case u < 500 && !r.empty():
 			parked[r.front[r.next]] = true
@@ -28,9 +28,9 @@ func TestRosterOffersTheFirstTicketThatIsNotParked(t *testing.T) {
 		default:
 			r.remove(own)
 		}
-		var got, want *ticket
+		var got, want *pendingEntry
 		for i := range workloads {
-			if own := &workloads[i].ownTicket; own.first != nil && !parked[own] && (want == nil || own.before(&want.rank)) {
+			if own := &workloads[i].ownEntry; own.first != nil && !parked[own] && (want == nil || own.Before(&want.Key)) {
 				want = own
 			}
 		}
@@ -38,7 +38,7 @@ func TestRosterOffersTheFirstTicketThatIsNotParked(t *testing.T) {
 			got = r.front[r.next]
 		}
 		if got != want {
-			t.Fatalf("step %d: the first ticket is %v, want %v", step, got, want)
+			t.Fatalf("step %d: the first entry is %v, want %v", step, got, want)
 		}
 	}
 }

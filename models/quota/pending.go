@@ -1,0 +1,125 @@
+package quota
+
+import (
+	"sort"
+
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
+	"github.com/gpuqsim/gpuqsim/models/internal/shift"
+)
+
+// A pendingEntry stands in a pendingList for one workload, or for a class of them
+// and then has the key of the first.
+type pendingEntry struct {
+	container.Key
+	// first is nil while the entry is in no list.
+	first *workload
+	// parkedIn is the round in which it was last parked.
+	parkedIn int64
+	// index is its place in the list's heap, if it is there.
+	index int
+}
+
+// A pendingList holds a queue's entries in queue order. After each unparking the
+// scheduler tries the same entries again, so those that it gets to are kept sorted:
+// parking one moves a cursor on, and unparking them all moves it back.
+type pendingList struct {
+	// front sorts before all of rest. Everything before next is parked, and
+	// front[next] is the first entry that is not.
+	front []*pendingEntry
+	next  int
+	rest  container.Heap[*pendingEntry]
+	// rounds counts the unparkings; reach is about how far the latest rounds got.
+	rounds int64
+	reach  int
+}
+
+// shortFront is a length up to which inserting into the front costs next to nothing.
+const shortFront = 64
+
+// empty reports whether there is no entry to try.
+func (l *pendingList) empty() bool { return l.next == len(l.front) }
+
+// first returns the workload to try next, in a list that is not empty.
+func (l *pendingList) first() *workload { return l.front[l.next].first }
+
+func (l *pendingList) parked(e *pendingEntry) bool { return e.parkedIn > l.rounds }
+
+// add enters e with the key of first.
+func (l *pendingList) add(e *pendingEntry, first *workload) {
+	e.first, e.Key, e.index = first, first.key(), container.Nowhere
+	if len(l.rest) > 0 && l.rest[0].Before(&e.Key) {
+		l.putInRest(e)
+		return
+	}
+	i := l.search(e)
+	l.front = shift.Insert(l.front, i, e)
+	switch {
+	case i > l.next:
+	case l.parked(e):
+		l.next++
+	default:
+		l.next = i
+	}
+	for last := len(l.front) - 1; last > shortFront+2*max(l.next, l.reach); last-- {
+		l.putInRest(l.front[last])
+		l.front = l.front[:last]
+	}
+}
+
+func (l *pendingList) putInRest(e *pendingEntry) { l.rest.Push(e, e.Key, &e.index) }
+
+func (l *pendingList) remove(e *pendingEntry) {
+	e.first = nil
+	if e.index != container.Nowhere {
+		l.rest.Remove(e.index)
+		return
+	}
+	i := l.search(e)
+	l.front = shift.Delete(l.front, i)
+	if i < l.next {
+		l.next--
+	}
+	l.skipParked()
+}
+
+// search returns the index that e has, or would have, in the front.
+func (l *pendingList) search(e *pendingEntry) int {
+	return sort.Search(len(l.front), func(i int) bool { return !l.front[i].Before(&e.Key) })
+}
+
+// park sets e aside for this round, even if it is removed and added again.
+func (l *pendingList) park(e *pendingEntry) {
+	e.parkedIn = l.rounds + 1
+	l.skipParked()
+}
+
+func (l *pendingList) skipParked() {
+	for ; l.next < len(l.front) || len(l.rest) > 0; l.next++ {
+		if l.next == len(l.front) {
+			l.front = append(l.front, l.rest.Pop())
+		}
+		if !l.parked(l.front[l.next]) {
+			return
+		}
+	}
+}
+
+// unpark begins a new round, in which nothing is parked.
+func (l *pendingList) unpark() {
+	l.rounds++
+	l.reach, l.next = max(l.next, l.reach-l.reach/32), 0
+}
+
+// unparked yields the entries that may be tried, in no particular order.
+func (l *pendingList) unparked(yield func(*pendingEntry) bool) {
+	for _, e := range l.front[l.next:] {
+		if !l.parked(e) && !yield(e) {
+			return
+		}
+	}
+	for _, e := range l.rest {
+		if !l.parked(e.Value) && !yield(e.Value) {
+			return
+		}
+	}
+}
