@@ -24,39 +24,21 @@ func (c Change) Margin() float64 {
 	return (c.CI95[1] - c.CI95[0]) / 2
 }
 
-// extras holds the figures that are compared although no goal can name them.
-var extras = map[string]func(*metrics.Summary) *float64{
-	"gap.p50":    func(s *metrics.Summary) *float64 { return &s.Gap.P50 },
-	"lost_gpu_s": func(s *metrics.Summary) *float64 { return &s.LostGPU },
-	"api_writes": func(s *metrics.Summary) *float64 { return s.APIWrites },
-}
-
-// Value returns a figure: a metric, or by name alone gap.p50, lost_gpu_s or
-// api_writes. ok is false if the summary lacks it or it is infinite.
+// Value returns a figure. ok is false if the summary lacks it or it is infinite.
 func Value(s *metrics.Summary, figure metrics.Metric) (v float64, ok bool) {
-	if extra := extras[figure.Name]; extra != nil {
-		if p := extra(s); p != nil {
-			return *p, true
-		}
+	v, err := figure.Value(s)
+	if err != nil || math.IsInf(v, 0) {
 		return 0, false
 	}
-	if v, err := figure.Value(s); err == nil && !math.IsInf(v, 0) {
-		return v, true
-	}
-	return 0, false
+	return v, true
 }
 
 // Dimensions lists the groupings in which winners and payers are looked for.
 func Dimensions() []string { return []string{"queue", "account", "priority", "size"} }
 
 // figures lists what is compared: all jobs, and each group that has a rival.
-func figures(baseline *metrics.Summary) (list []metrics.Metric) {
-	for _, name := range []string{"drain", "wait.mean", "wait.p50", "wait.p95", "wait.p99", "wait.max", "starved", "preemptions", "rejected", "unfinished", "utilization", "cost"} {
-		list = append(list, metrics.Metric{Name: name})
-	}
-	for name := range extras {
-		list = append(list, metrics.Metric{Name: name})
-	}
+func figures(baseline *metrics.Summary) []metrics.Metric {
+	list := metrics.All()
 	for _, dimension := range Dimensions() {
 		groups := baseline.Groups(dimension)
 		if len(groups) < 2 {

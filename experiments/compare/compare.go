@@ -4,6 +4,7 @@
 package compare
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -30,6 +31,9 @@ type Run struct {
 	// Change holds the differences from the baseline, by the names that [Value] takes.
 	Change map[string]Change `json:"change,omitempty"`
 	Expect []Check           `json:"expect,omitempty"`
+	// Wins and Pays list the groups that a variant helps and harms: by dimension, those that move most first.
+	Wins []Move `json:"wins,omitempty"`
+	Pays []Move `json:"pays,omitempty"`
 }
 
 // A Check is a goal or an expectation, held against one run.
@@ -67,8 +71,11 @@ func (r *Run) Hold(goals []metrics.Goal) error {
 
 // A Result is a comparison. The first of Runs is the baseline.
 type Result struct {
-	Version int   `json:"version"`
-	Runs    []Run `json:"runs"`
+	Version int `json:"version"`
+	// Verdict answers in one sentence, and Reasons sorts several variants by what they do.
+	Verdict string   `json:"verdict"`
+	Reasons []string `json:"reasons,omitempty"`
+	Runs    []Run    `json:"runs"`
 
 	// Random reports whether any run depends on the seed.
 	Random bool `json:"-"`
@@ -138,13 +145,16 @@ func (c *Comparison) Files() (files []string) {
 }
 
 // Run simulates every variant, on all cores.
-func (c *Comparison) Run() (*Result, error) {
+func (c *Comparison) Run() (*Result, error) { return c.RunContext(context.Background()) }
+
+// RunContext is like [Comparison.Run], but gives up once the context is done.
+func (c *Comparison) RunContext(ctx context.Context) (*Result, error) {
 	variants, scenarios := c.variants, c.scenarios
 	result := &Result{Version: metrics.Version, Runs: make([]Run, len(variants)), Scenarios: scenarios}
 	replications, warnings := make([][]*metrics.Summary, len(variants)), make([][]string, len(variants))
 	var runner paired.Runner
 	err := paired.Each(len(variants), scenarios[0].Replications, func(i int, serial bool) error {
-		outcome, err := runner.Run(scenarios[i], run.Options{Serial: serial})
+		outcome, err := runner.Run(scenarios[i], run.Options{Context: ctx, Serial: serial})
 		if err != nil {
 			return fmt.Errorf("%s: %w", variants[i].Name, err)
 		}
@@ -157,7 +167,10 @@ func (c *Comparison) Run() (*Result, error) {
 	}
 	for i := 1; i < len(variants); i++ {
 		result.Runs[i].Change = changes(figures(result.Runs[0].Summary), replications[0], replications[i])
+		result.Runs[i].findMoves(&result.Runs[0])
 	}
+	verdict := judge(result.Runs)
+	result.Verdict, result.Reasons = verdict.headline(), verdict.lists()
 	result.Random = slices.ContainsFunc(scenarios, func(s *scenario.Scenario) bool { return s.Random })
 	result.Warnings = paired.Distinct(warnings...)
 	return result, nil

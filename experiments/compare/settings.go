@@ -10,18 +10,13 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 )
 
 // Settings is what sets one run apart. In JSON it is an object of paths and values.
 type Settings []scenario.Setting
 
-func (s Settings) String() string {
-	parts := make([]string, len(s))
-	for i, setting := range s {
-		parts[i] = setting.String()
-	}
-	return strings.Join(parts, ", ")
-}
+func (s Settings) String() string { return strings.Join(words.Each(s, scenario.Setting.String), ", ") }
 
 // MarshalJSON implements json.Marshaler. It keeps the order, and the last of repeats.
 func (s Settings) MarshalJSON() ([]byte, error) {

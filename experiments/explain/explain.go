@@ -131,16 +131,9 @@ func find(r *sim.Result, id string) (int, error) {
 func Worst(o *run.Outcome, n int) (*Result, error) {
 	r, rules := o.First, o.Rules()
 	n = max(1, min(n, MaxJobs))
-	var worst []int
-	longer := func(a, b int) int { return cmp.Or(cmp.Compare(r.Records[b].Wait, r.Records[a].Wait), a-b) }
-	for i, wanted := 0, max(n, witnesses); i < len(r.Records); i++ {
-		held := r.Records[i].Wait > 0 || r.Records[i].Outcome == sim.Rejected || r.Records[i].Outcome == sim.Pending
-		if held && rules.Counts(r, i) && (len(worst) < wanted || longer(i, worst[wanted-1]) < 0) {
-			at, _ := slices.BinarySearchFunc(worst, i, longer)
-			worst = slices.Insert(worst, at, i)
-			worst = worst[:min(len(worst), wanted)]
-		}
-	}
+	worst := rules.Longest(r, max(n, witnesses), func(record *sim.Record) bool {
+		return record.Wait > 0 || record.Outcome == sim.Rejected || record.Outcome == sim.Pending
+	})
 	stories, err := o.Watch(worst...)
 	if err != nil {
 		return nil, err

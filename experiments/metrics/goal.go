@@ -50,12 +50,12 @@ func (m Metric) parseBound(text string) (float64, error) {
 	number, isPercent := strings.CutSuffix(text, "%")
 	v, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
 	switch {
-	case err != nil || math.IsNaN(v) || math.IsInf(v, 0) || isPercent && m.Name != "utilization":
+	case err != nil || math.IsNaN(v) || math.IsInf(v, 0) || isPercent && !m.IsFraction():
 		return 0, fmt.Errorf("%q is not a number", text)
 	case isPercent:
 		return v / 100, nil
-	case m.Name == "utilization" && v > 1:
-		return 0, fmt.Errorf("utilization is a fraction; write %s%% or %v", text, v/100)
+	case m.IsFraction() && v > 1:
+		return 0, fmt.Errorf("%s is a fraction; write %s%% or %v", m.Name, text, v/100)
 	}
 	return v, nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -38,13 +39,7 @@ var dimensions = []dimension{
 }
 
 // Dimensions lists the ways in which jobs are grouped.
-func Dimensions() []string {
-	names := make([]string, len(dimensions))
-	for i, d := range dimensions {
-		names[i] = d.name
-	}
-	return names
-}
+func Dimensions() []string { return words.Each(dimensions, func(d dimension) string { return d.name }) }
 
 // Label returns the group that a job falls in.
 func Label(dimension string, job *sim.Job) string {

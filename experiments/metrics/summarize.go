@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/experiments/internal/rounding"
@@ -25,13 +26,9 @@ func (rules Rules) Starved(r *sim.Result, index int) bool {
 	return r.Records[index].Wait > rules.StarvedAfter && r.Records[index].Outcome != sim.Rejected && rules.Counts(r, index)
 }
 
-func (rules Rules) starvedJobs(r *sim.Result) []int {
-	var jobs []int
+func (rules Rules) starvedJobs(r *sim.Result) (jobs []int) {
 	for i := range r.Records {
-		if r.Records[i].Wait > rules.StarvedAfter && rules.Starved(r, i) {
-			if len(jobs) == cap(jobs) {
-				jobs = slices.Grow(jobs, len(jobs)) // append alone would copy a long list many more times
-			}
+		if rules.Starved(r, i) {
 			jobs = append(jobs, i)
 		}
 	}
@@ -113,4 +110,16 @@ func (s *Summary) addFigures(figures []sim.Figure) {
 			**total = rounding.Figure(**total + f.Value)
 		}
 	}
+}
+
+// Longest returns the n counted jobs that waited longest, of those that keep accepts.
+func (rules Rules) Longest(r *sim.Result, n int, keep func(*sim.Record) bool) (worst []int) {
+	longer := func(a, b int) int { return cmp.Or(cmp.Compare(r.Records[b].Wait, r.Records[a].Wait), a-b) }
+	for i := range r.Records {
+		if keep(&r.Records[i]) && rules.Counts(r, i) && (len(worst) < n || longer(i, worst[n-1]) < 0) {
+			at, _ := slices.BinarySearchFunc(worst, i, longer)
+			worst = slices.Insert(worst, at, i)[:min(len(worst)+1, n)]
+		}
+	}
+	return worst
 }

@@ -2,6 +2,13 @@
 // over replications, and checks them against goals.
 package metrics
 
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/sim"
+)
+
 // Version is the version of the results format.
 const Version = 1
 
@@ -113,3 +120,35 @@ func (s *Summary) Groups(dimension string) map[string]*Group {
 	}
 	return nil
 }
+
+// RankCauses lists the causes that took any time, longest first, and their sum.
+func RankCauses(byCause map[string]float64) (causes []sim.Cause, total float64) {
+	for _, cause := range sim.Causes() {
+		if length := byCause[cause.String()]; length > 0 {
+			causes, total = append(causes, cause), total+length
+		}
+	}
+	slices.SortStableFunc(causes, func(a, b sim.Cause) int { return cmp.Compare(byCause[b.String()], byCause[a.String()]) })
+	return causes, total
+}
+
+// MainCause names the cause that took longest, or gives "-".
+func MainCause(byCause map[string]float64) string {
+	if causes, _ := RankCauses(byCause); len(causes) > 0 {
+		return causes[0].String()
+	}
+	return "-"
+}
+
+// Stranded returns how many of some jobs would wait for ever. A run ends when nothing
+// more can happen, so their waits may look short.
+func (s *Summary) Stranded(jobs Counts) float64 {
+	if s.Stop == sim.StopUntil.String() {
+		return 0
+	}
+	return jobs.Pending
+}
+
+// Unserved returns the number of jobs that never run. Waits can be compared only
+// between runs that have as many.
+func (s *Summary) Unserved() float64 { return s.Jobs.Rejected + s.Stranded(s.Jobs) }

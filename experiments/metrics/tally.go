@@ -2,7 +2,6 @@ package metrics
 
 import (
 	"math"
-	"slices"
 
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -30,11 +29,8 @@ var causes = sim.Causes()
 // job is added up once.
 type cell struct {
 	tally
-	// fullWaits holds the waits before those of the tally, so that none is copied as they grow.
-	fullWaits [][]sim.Time
-	key       cellKey
-	sample    *sim.Job
-	gpus      float64
+	sample *sim.Job
+	gpus   float64
 	// onePriority is false where there are too many priorities to tell apart.
 	onePriority bool
 }
@@ -51,9 +47,6 @@ func (c *cell) add(job *sim.Job, record *sim.Record) {
 }
 
 func (c *cell) addWait(wait sim.Time, shares []sim.Share, rules Rules) {
-	if n := len(c.waits); n == cap(c.waits) {
-		c.fullWaits, c.waits = append(c.fullWaits, c.waits), make([]sim.Time, 0, 2*n+4)
-	}
 	c.waits = append(c.waits, wait)
 	for _, share := range shares {
 		c.byCause[share.Cause] += float64(share.Time)
@@ -65,14 +58,8 @@ func (c *cell) addWait(wait sim.Time, shares []sim.Share, rules Rules) {
 
 // merge adds cells up. It keeps the waits in room, if that is large enough.
 func merge(cells []*cell, room []sim.Time) *tally {
-	total, waits := newTally(), 0
-	for _, c := range cells {
-		waits += len(c.waits)
-		for _, full := range c.fullWaits {
-			waits += len(full)
-		}
-	}
-	total.waits = slices.Grow(room[:0], waits)
+	total := newTally()
+	total.waits = room[:0]
 	for _, c := range cells {
 		for outcome, n := range c.outcomes {
 			total.outcomes[outcome] += n
@@ -81,9 +68,7 @@ func merge(cells []*cell, room []sim.Time) *tally {
 			total.byCause[cause] += length
 		}
 		total.firstSubmit, total.lastEnd = min(total.firstSubmit, c.firstSubmit), max(total.lastEnd, c.lastEnd)
-		for _, waits := range append(c.fullWaits, c.waits) {
-			total.waits = append(total.waits, waits...)
-		}
+		total.waits = append(total.waits, c.waits...)
 		total.starved += c.starved
 		total.preemptions += c.preemptions
 		total.overtaken += c.overtaken
@@ -127,3 +112,70 @@ func (t *tally) group() *Group {
 
 // seconds converts microseconds, rounding to whole ones.
 func seconds(microseconds float64) float64 { return math.Round(microseconds) / 1e6 }
+
+type cellKey struct {
+	owner          *sim.Owner
+	gpus, priority int64
+}
+
+// A cellIndex finds a job's cell.
+type cellIndex struct {
+	cells []*cell
+	byKey map[cellKey]*cell
+	// priorities is nil if cells do not tell priorities apart.
+	priorities map[int64]bool
+}
+
+func (x *cellIndex) of(job *sim.Job) *cell {
+	k := cellKey{owner: job.Owner, gpus: job.Shape.GPUs()}
+	if x.priorities != nil {
+		k.priority = int64(job.Priority)
+	}
+	c := x.byKey[k]
+	if c == nil {
+		c = &cell{tally: newTally(), sample: job, gpus: float64(k.gpus) / float64(units.OneGPU), onePriority: x.priorities != nil}
+		x.byKey[k], x.cells = c, append(x.cells, c)
+		if x.priorities != nil {
+			x.priorities[k.priority] = true
+		}
+	}
+	return c
+}
+
+// sortIntoCells adds up the jobs that count, in one pass unless there turn out to
+// be too many priorities to tell apart.
+func sortIntoCells(r *sim.Result, rules Rules, byPriority bool) []*cell {
+	index := cellIndex{byKey: map[cellKey]*cell{}}
+	if byPriority {
+		index.priorities = map[int64]bool{}
+	}
+	var (
+		// latest is the latest that any job so far was served.
+		latest   sim.Time
+		anyEarly bool
+	)
+	for i := range r.Jobs {
+		job := &r.Jobs[i]
+		if job.Submit < rules.Warmup {
+			continue
+		}
+		c, record := index.of(job), &r.Records[i]
+		if c.outcomes[record.Outcome]++; record.Outcome != sim.Unsubmitted && record.Outcome != sim.Rejected {
+			if c.add(job, record); record.Wait > 0 {
+				c.addWait(record.Wait, r.Waits(i), rules)
+			}
+		}
+		if len(index.priorities) > maxGroups {
+			return sortIntoCells(r, rules, false)
+		}
+		anyEarly = anyEarly || record.FirstStart < latest
+		latest = max(latest, min(record.FirstStart, record.End))
+	}
+	if anyEarly {
+		starved := rules.starvedJobs(r)
+		for k, n := range countOvertakers(r, starved) {
+			index.of(&r.Jobs[starved[k]]).overtaken += n
+		}
+	}
+	return index.cells
+}

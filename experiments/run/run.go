@@ -3,6 +3,8 @@
 package run
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"sort"
@@ -10,12 +12,15 @@ import (
 	"github.com/gpuqsim/gpuqsim/experiments/internal/findings"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
 // Options says how much of a scenario's runs is wanted. The zero value gives
 // figures and findings, on all cores.
 type Options struct {
+	// Context, if set, ends the runs with its error once it is done.
+	Context context.Context
 	// Log keeps the first replication's events.
 	Log bool
 	// NoFindings saves the further runs that findings may need.
@@ -42,6 +47,7 @@ type Outcome struct {
 
 // Scenario runs every replication of s.
 func Scenario(s *scenario.Scenario, opts Options) (*Outcome, error) {
+	opts.Context = cmp.Or(opts.Context, context.Background())
 	if opts.Jobs == nil {
 		opts.Jobs = s.Jobs
 	}
@@ -54,16 +60,12 @@ func Scenario(s *scenario.Scenario, opts Options) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, w := range slices.Concat(warnings...) {
-		if !slices.Contains(o.Warnings, w) {
-			o.Warnings = append(o.Warnings, w)
-		}
-	}
+	o.Warnings = words.Distinct(warnings...)
 	if o.Summary, err = metrics.Mean(o.Replications); err != nil {
 		return nil, err
 	}
 	if !opts.NoFindings {
-		o.Summary.Findings, err = findings.Find(o.First, o.Rules(), o.rerun)
+		o.Summary.Findings, err = findings.Find(o.First, o.Rules(), o.rerunner(opts.Context))
 	}
 	return o, err
 }
@@ -78,7 +80,7 @@ func (o *Outcome) replicate(i int, opts Options) (warnings []string, err error) 
 		return nil, err
 	}
 	cfg.Log = opts.Log && i == 0
-	r, err := sim.Run(cfg)
+	r, err := sim.RunContext(opts.Context, cfg)
 	if err != nil {
 		return nil, err
 	}
@@ -125,18 +127,20 @@ func (o *Outcome) Watch(jobs ...int) ([]sim.Story, error) {
 			last = max(last, min(o.First.Records[index].End, o.First.End))
 		}
 	}
-	r, err := o.rerun(o.First.Jobs, last, jobs)
+	r, err := o.rerunner(context.Background())(o.First.Jobs, last, jobs)
 	if err != nil {
 		return nil, err
 	}
 	return r.Stories, nil
 }
 
-func (o *Outcome) rerun(jobs []sim.Job, until sim.Time, watch []int) (*sim.Result, error) {
-	cfg, err := o.Scenario.Config(jobs, 0)
-	if err != nil {
-		return nil, err
+func (o *Outcome) rerunner(ctx context.Context) findings.Rerun {
+	return func(jobs []sim.Job, until sim.Time, watch []int) (*sim.Result, error) {
+		cfg, err := o.Scenario.Config(jobs, 0)
+		if err != nil {
+			return nil, err
+		}
+		cfg.Until, cfg.Watch = until, watch
+		return sim.RunContext(ctx, cfg)
 	}
-	cfg.Until, cfg.Watch = until, watch
-	return sim.Run(cfg)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
@@ -55,11 +56,9 @@ func Find(r *sim.Result, rules metrics.Rules, rerun Rerun) ([]metrics.Finding, e
 	if err := a.watch(drafts); err != nil {
 		return nil, err
 	}
-	findings := make([]metrics.Finding, len(drafts))
-	for i, d := range drafts {
-		findings[i] = metrics.Finding{Kind: d.kind, Jobs: d.jobs, Message: d.message()}
-	}
-	return findings, nil
+	return words.Each(drafts, func(d draft) metrics.Finding {
+		return metrics.Finding{Kind: d.kind, Jobs: d.jobs, Message: d.message()}
+	}), nil
 }
 
 func (a *analysis) mayRerun() bool { return len(a.Jobs) <= maxRerunJobs }
@@ -144,4 +143,41 @@ const forOnePrefix = "for one, "
 
 func (a *analysis) firstWhy(job int) string {
 	return a.Misfits[slices.IndexFunc(a.Misfits, func(m sim.Misfit) bool { return slices.Contains(m.Jobs, job) })].Why
+}
+
+// An overview is what the findings need of all the records. It takes one pass, since
+// a million records are slow to fetch.
+type overview struct {
+	// starved leaves out the jobs that could never start.
+	starved []int
+	byCause []waiters
+	// longestStay is the most that passed between a job's submit and its end, or the run's.
+	longestStay sim.Time
+}
+
+// waiters counts the jobs that waited for one cause, and names the one that did so longest.
+type waiters struct {
+	jobs, worst int
+	longest     sim.Time
+}
+
+func (a *analysis) readRecords() overview {
+	o := overview{byCause: make([]waiters, len(sim.Causes()))}
+	first, _ := a.arrivals()
+	for i := range a.Records {
+		record := &a.Records[i]
+		if o.longestStay = max(o.longestStay, record.Wait+record.Ran); record.Wait == 0 || i < first {
+			continue
+		}
+		if a.rules.Starved(a.Result, i) && !a.misfit[i] {
+			o.starved = append(o.starved, i)
+		}
+		for _, share := range a.Waits(i) {
+			w := &o.byCause[share.Cause]
+			if w.jobs++; share.Time > w.longest {
+				w.worst, w.longest = i, share.Time
+			}
+		}
+	}
+	return o
 }

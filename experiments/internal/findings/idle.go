@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -59,6 +60,6 @@ func (a *analysis) idle() []draft {
 			parts[0] = "all due to " + avoidable[cause]
 		}
 		return fmt.Sprintf("GPUs sat idle for %s while jobs waited (%.0f%% of the run): %s. Hit hardest was %s, which lost %s to %s.",
-			(total + startup).Human(), 100*float64(total+startup)/float64(span), joinAnd(parts), a.name(w.worst), w.longest.Human(), a.why(w.worst, cause))
+			(total + startup).Human(), 100*float64(total+startup)/float64(span), words.Listed(parts), a.name(w.worst), w.longest.Human(), a.why(w.worst, cause))
 	}}}
 }

@@ -7,6 +7,7 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -50,14 +51,7 @@ func (a *analysis) names(jobs []int) string {
 	if rest > 0 {
 		shown = append(shown, number(rest)+" more")
 	}
-	return joinAnd(shown)
-}
-
-func joinAnd(items []string) string {
-	if len(items) < 2 {
-		return strings.Join(items, "")
-	}
-	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
+	return words.Listed(shown)
 }
 
 // jobList opens a sentence: "2 jobs (a and b)".

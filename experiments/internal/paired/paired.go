@@ -10,6 +10,7 @@ import (
 
 	"github.com/gpuqsim/gpuqsim/experiments/run"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/traces"
 )
@@ -24,17 +25,6 @@ func Each(n, replications int, do func(i int, serial bool) error) error {
 // Replicated returns the settings with one more, for a number of replications.
 func Replicated(settings []scenario.Setting, n int) []scenario.Setting {
 	return append(slices.Clip(settings), scenario.Setting{Path: "replications", Value: strconv.Itoa(n)})
-}
-
-// Distinct joins lists of warnings, without repeats.
-func Distinct(lists ...[]string) (all []string) {
-	seen := map[string]bool{}
-	for _, text := range slices.Concat(lists...) {
-		if !seen[text] {
-			seen[text], all = true, append(all, text)
-		}
-	}
-	return all
 }
 
 // maxKept bounds the jobs that a Runner keeps. Further ones are made again for each
@@ -92,3 +82,6 @@ func (r *Runner) maker(s *scenario.Scenario, key workload) func() ([]sim.Job, er
 	}
 	return r.made[key]
 }
+
+// Distinct joins lists of warnings, without repeats.
+func Distinct(lists ...[]string) []string { return words.Distinct(lists...) }

@@ -6,6 +6,8 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 )
 
 // A frame is the part of the page that holds a panel's data, with its scales.
@@ -28,11 +30,8 @@ func ruleKeys(rules []Rule, style Style) (keys []Key) {
 	return keys
 }
 
-func ruleValues(rules []Rule) (values []float64) {
-	for _, r := range rules {
-		values = append(values, r.At)
-	}
-	return values
+func ruleValues(rules []Rule) []float64 {
+	return words.Each(rules, func(r Rule) float64 { return r.At })
 }
 
 // tickRoom is the width that one label of a level axis may take.

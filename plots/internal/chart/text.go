@@ -5,13 +5,14 @@ import (
 	"image/color"
 	"sort"
 	"strings"
-	"unicode"
 
 	xfont "golang.org/x/image/font"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/gpuqsim/gpuqsim/plots/internal/document"
 )
 
 type textStyle struct {
@@ -44,14 +45,9 @@ func (s textStyle) forPlot(x draw.XAlignment, y draw.YAlignment) draw.TextStyle 
 }
 
 // clean replaces what XML cannot hold, or would let reorder the text around it.
-func clean(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || r == 0xFFFE || r == 0xFFFF {
-			return ' '
-		}
-		return r
-	}, text)
-}
+func clean(text string) string { return nonCharacters.Replace(document.Printable(text)) }
+
+var nonCharacters = strings.NewReplacer("\uFFFE", " ", "\uFFFF", " ")
 
 func hasGlyph(face font.Face, r rune) bool {
 	if ' ' <= r && r <= '~' {

@@ -1,0 +1,66 @@
+package compare
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
+	"github.com/gpuqsim/gpuqsim/experiments/words"
+)
+
+// DistinctDimensions leaves out a grouping that splits the jobs as an earlier one does.
+func DistinctDimensions(s *metrics.Summary) (dimensions []string) {
+	seen := map[string]bool{}
+	for _, dimension := range Dimensions() {
+		var marks []string
+		for _, g := range s.Groups(dimension) {
+			marks = append(marks, fmt.Sprint(g.Jobs.Total, g.Wait.Mean, g.GPUSeconds))
+		}
+		slices.Sort(marks)
+		if split := strings.Join(marks, ";"); len(marks) > 1 && !seen[split] {
+			seen[split], dimensions = true, append(dimensions, dimension)
+		}
+	}
+	return dimensions
+}
+
+// A Move is what a variant does to one group: how many more of its jobs go unserved,
+// and how much longer its mean wait clearly is.
+type Move struct {
+	Dimension string  `json:"dimension"`
+	Group     string  `json:"group"`
+	Unserved  float64 `json:"unserved"`
+	Wait      float64 `json:"wait_s"`
+}
+
+// findMoves fills Wins and Pays. A group whose jobs are turned away pays, however short its waits then are.
+func (r *Run) findMoves(baseline *Run) {
+	unserved := func(s *metrics.Summary, g *metrics.Group) float64 { return g.Jobs.Rejected + s.Stranded(g.Jobs) }
+	for _, dimension := range DistinctDimensions(baseline.Summary) {
+		before, after := baseline.Summary.Groups(dimension), r.Summary.Groups(dimension)
+		moves := words.Each(metrics.Labels(before), func(label string) Move {
+			move, wait := Move{Dimension: dimension, Group: label}, metrics.Metric{Name: meanWait.Name, Dimension: dimension, Group: label}
+			if after[label] != nil {
+				move.Unserved = unserved(r.Summary, after[label]) - unserved(baseline.Summary, before[label])
+			}
+			if r.Direction(baseline, wait) != 0 {
+				move.Wait = r.Change[wait.String()].Difference
+			}
+			return move
+		})
+		slices.SortStableFunc(moves, func(a, b Move) int {
+			return cmp.Or(cmp.Compare(math.Abs(b.Unserved), math.Abs(a.Unserved)), cmp.Compare(math.Abs(b.Wait), math.Abs(a.Wait)))
+		})
+		for _, move := range moves {
+			switch by := cmp.Or(move.Unserved, move.Wait); {
+			case by < 0:
+				r.Wins = append(r.Wins, move)
+			case by > 0:
+				r.Pays = append(r.Pays, move)
+			}
+		}
+	}
+}

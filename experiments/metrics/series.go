@@ -1,0 +1,190 @@
+package metrics
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/experiments/words"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// MaxQueues is the number of queues that a [Series] follows one by one.
+const MaxQueues = 36
+
+// A Series is a run's queue lengths and GPU use, step by step.
+type Series struct {
+	// Edges has one more entry than there are steps.
+	Edges []sim.Time `json:"-"`
+	// Seconds holds the same instants as Edges.
+	Seconds []float64 `json:"edges_s"`
+	// Waiting and GPUs are the totals; GPUs includes those of Services.
+	Waiting  Gauge `json:"waiting"`
+	GPUs     Gauge `json:"gpus"`
+	Services Gauge `json:"service_gpus"`
+	// Queues has the busiest first. If QueueCount is larger, the last stands for the rest.
+	Queues     []*QueueSeries `json:"queues"`
+	QueueCount int            `json:"queue_count"`
+}
+
+// A QueueSeries is one queue's part of a [Series].
+type QueueSeries struct {
+	Name    string `json:"name"`
+	Waiting Gauge  `json:"waiting"`
+	GPUs    Gauge  `json:"gpus"`
+	// AtPeak is the queue's length when the total was at its highest in each step.
+	// Unlike the queues' own peaks, these add up to a length that the queue had.
+	AtPeak []float64 `json:"waiting_at_peak"`
+}
+
+// A Gauge holds a level's peak and mean in each step. What lasts no time does not count.
+type Gauge struct {
+	Peak []float64 `json:"peak"`
+	Mean []float64 `json:"mean"`
+
+	level int64
+	since sim.Time
+	bin   int
+}
+
+func newGauge(edges []sim.Time) Gauge {
+	return Gauge{since: edges[0], Peak: make([]float64, len(edges)-1), Mean: make([]float64, len(edges)-1)}
+}
+
+// add changes the level at now. If given, rose hears of each new peak before that.
+func (g *Gauge) add(edges []sim.Time, now sim.Time, change int64, rose func(bin int)) {
+	for g.since < now && g.bin < len(g.Peak) {
+		from, to := edges[g.bin], edges[g.bin+1]
+		until, level := min(now, to), float64(g.level)
+		g.Mean[g.bin] += level * float64(until-g.since) / float64(to-from)
+		if level > g.Peak[g.bin] {
+			if g.Peak[g.bin] = level; rose != nil {
+				rose(g.bin)
+			}
+		}
+		if g.since = until; until == to {
+			g.bin++
+		}
+	}
+	g.level += change
+}
+
+// EvenEdges cuts the time from one instant up to a later one into at most so many steps.
+func EvenEdges(from, to sim.Time, steps int) []sim.Time {
+	n := max(1, min(sim.Time(steps), to-from))
+	edges := make([]sim.Time, n+1)
+	for i := range n + 1 {
+		edges[i] = from + (to-from)/n*i + (to-from)%n*i/n
+	}
+	return edges
+}
+
+// NewSeries follows a run, which must have kept its log, through the steps between edges.
+func NewSeries(r *sim.Result, edges []sim.Time) *Series {
+	end := edges[len(edges)-1]
+	l := &Series{Edges: edges, Seconds: words.Each(edges, sim.Time.Seconds), Services: newGauge(edges), Waiting: newGauge(edges), GPUs: newGauge(edges)}
+	queueOf := l.chooseQueues(r)
+	snapshot := func(bin int) {
+		for _, q := range l.Queues {
+			q.AtPeak[bin] = float64(q.Waiting.level)
+		}
+	}
+	running := make([]bool, len(r.Jobs)+len(r.Background))
+	for _, event := range r.Events {
+		index := int(event.Job)
+		waiters, runners := step(event.Kind, running[index])
+		gpus := int64(0)
+		if runners != 0 {
+			running[index], gpus = runners > 0, runners*r.Job(index).Shape.GPUs()
+			l.GPUs.add(edges, event.At, gpus, nil)
+		}
+		if index >= len(r.Jobs) {
+			l.Services.add(edges, event.At, gpus, nil)
+			continue
+		}
+		q := l.Queues[queueOf[index]]
+		l.Waiting.add(edges, event.At, waiters, snapshot)
+		q.Waiting.add(edges, event.At, waiters, nil)
+		q.GPUs.add(edges, event.At, gpus, nil)
+	}
+	l.Waiting.add(edges, end, 0, snapshot)
+	amounts := []*Gauge{&l.GPUs, &l.Services}
+	for _, q := range l.Queues {
+		q.Waiting.add(edges, end, 0, nil)
+		amounts = append(amounts, &q.GPUs)
+	}
+	for _, g := range amounts {
+		g.add(edges, end, 0, nil)
+		for bin := range g.Peak {
+			g.Peak[bin] /= float64(units.OneGPU)
+			g.Mean[bin] /= float64(units.OneGPU)
+		}
+	}
+	return l
+}
+
+// step says how an event changes the numbers of waiting and of running jobs.
+func step(kind sim.EventKind, running bool) (waiters, runners int64) {
+	switch {
+	case kind == sim.EventSubmit:
+		return 1, 0
+	case kind == sim.EventStart:
+		return -1, 1
+	case kind == sim.EventEnd && running:
+		return 0, -1
+	case kind == sim.EventEnd:
+		return -1, 0
+	case running && (kind == sim.EventEvict || kind == sim.EventFail):
+		return 1, -1
+	}
+	return 0, 0
+}
+
+// chooseQueues ranks the queues by their share of the waiting plus their share of
+// the GPU time, and returns each job's place among them.
+func (l *Series) chooseQueues(r *sim.Result) (queueOf []int32) {
+	type tally struct {
+		name       string
+		number     int32
+		wait, used float64
+	}
+	var (
+		all     []*tally
+		current *tally
+		total   tally
+	)
+	byName := map[string]*tally{}
+	queueOf = make([]int32, len(r.Jobs))
+	for i := range r.Jobs {
+		job := &r.Jobs[i]
+		if i == 0 || job.Owner != r.Jobs[i-1].Owner {
+			name := Label("queue", job)
+			if current = byName[name]; current == nil {
+				current = &tally{name: name, number: int32(len(all))}
+				byName[name], all = current, append(all, current)
+			}
+		}
+		wait, used := float64(r.Records[i].Wait), float64(float64(r.Records[i].Ran)*float64(job.Shape.GPUs()))
+		current.wait, current.used, total.wait, total.used = current.wait+wait, current.used+used, total.wait+wait, total.used+used
+		queueOf[i] = current.number
+	}
+	weight := func(t *tally) float64 { return t.wait/max(total.wait, 1) + t.used/max(total.used, 1) }
+	slices.SortFunc(all, func(a, b *tally) int { return cmp.Or(cmp.Compare(weight(b), weight(a)), cmp.Compare(a.name, b.name)) })
+
+	l.QueueCount = len(all)
+	place := make([]int32, len(all))
+	for rank, t := range all {
+		if place[t.number] = int32(min(rank, MaxQueues-1)); rank < MaxQueues {
+			l.Queues = append(l.Queues, &QueueSeries{
+				Name: t.name, Waiting: newGauge(l.Edges), GPUs: newGauge(l.Edges), AtPeak: make([]float64, len(l.Edges)-1),
+			})
+		}
+	}
+	if len(all) > MaxQueues {
+		l.Queues[MaxQueues-1].Name = words.Counted(float64(len(all)-MaxQueues+1), "other queue")
+	}
+	for i, number := range queueOf {
+		queueOf[i] = place[number]
+	}
+	return queueOf
+}

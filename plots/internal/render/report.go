@@ -1,0 +1,209 @@
+// Package render writes a document for a terminal, as Markdown or as a page with charts.
+package render
+
+import (
+	_ "embed" // for the page's template
+	"encoding/json"
+	"fmt"
+	"html/template"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
+	"github.com/gpuqsim/gpuqsim/experiments/run"
+	"github.com/gpuqsim/gpuqsim/experiments/scenario"
+	"github.com/gpuqsim/gpuqsim/experiments/words"
+	"github.com/gpuqsim/gpuqsim/plots/internal/chart"
+	"github.com/gpuqsim/gpuqsim/plots/internal/document"
+)
+
+// PageFile is the name of a report's page, and SeriesFile of its figures over time.
+const PageFile, SeriesFile = "report.html", "series.json"
+
+// A Report is an answer with its charts and its inputs.
+type Report struct {
+	Document *document.Document
+	// Lead is the number of sections that come before the charts whatever their kind.
+	Lead   int
+	Charts []*chart.Chart
+	Series *metrics.Series
+	// Scenario, if set, is shown as the inputs, and its warnings before the others.
+	Scenario *scenario.Scenario
+	Warnings []string
+	// Settings is the resolved scenario, for a report that has no scenario at hand.
+	Settings string
+}
+
+// Files lists the files of a report that has the named charts.
+func Files(charts ...string) []string {
+	files := []string{PageFile}
+	for _, name := range charts {
+		files = append(files, name+".svg", name+".png")
+	}
+	return files
+}
+
+// Save writes report.html, and each chart as SVG and PNG. It calls create concurrently.
+func (r *Report) Save(create func(name string, write func(io.Writer) error) error) error {
+	figures := make([]reportFigure, len(r.Charts))
+	err := run.Each(len(r.Charts), false, func(i int) (err error) {
+		c := r.Charts[i]
+		if figures[i], err = newReportFigure(c); err != nil {
+			return err
+		}
+		if err := create(c.Name+".png", c.WritePNG); err != nil {
+			return err
+		}
+		return create(c.Name+".svg", func(w io.Writer) error {
+			_, err := io.WriteString(w, string(figures[i].Wide))
+			return err
+		})
+	})
+	if err == nil && r.Series != nil {
+		err = create(SeriesFile, func(w io.Writer) error { return json.NewEncoder(w).Encode(r.Series) })
+	}
+	if err != nil {
+		return err
+	}
+	return create(PageFile, func(w io.Writer) error { return r.writeHTML(w, figures) })
+}
+
+// A reportFigure is a chart laid out twice, as one shrunk to a phone cannot be read.
+type reportFigure struct{ Wide, Narrow template.HTML }
+
+func newReportFigure(c *chart.Chart) (reportFigure, error) {
+	var wide, narrow strings.Builder
+	if err := c.WriteSVG(&wide, chart.Wide); err != nil {
+		return reportFigure{}, err
+	}
+	err := c.WriteSVG(&narrow, chart.Narrow)
+	// The chart package has escaped all the text in them.
+	return reportFigure{Wide: template.HTML(wide.String()), Narrow: template.HTML(narrow.String())}, err
+}
+
+//go:embed report.tmpl
+var pageTemplate string
+
+// These bounds keep a report small enough to send, whatever the inputs.
+const (
+	maxPageRows     = 300
+	maxPageItems    = 50
+	maxPageText     = 2000
+	maxPageSettings = 100 << 10
+)
+
+// page is what the template shows. The template escapes all but the figures.
+type page struct {
+	Title           string
+	Answer, Tables  []pageSection
+	Figures         []reportFigure
+	Warnings, Files []string
+	Settings        string
+}
+
+type pageSection struct {
+	Heading             string
+	Paragraphs, Bullets []string
+	Header              []pageCell
+	Rows                [][]pageCell
+	// LeftOut is the number of rows that are not shown.
+	LeftOut int
+}
+
+type pageCell struct {
+	Text string
+	// Class is "number", "prose" or empty.
+	Class string
+}
+
+func (r *Report) writeHTML(w io.Writer, figures []reportFigure) error {
+	p := page{Title: "gpuqsim report", Figures: figures}
+	for i, s := range r.Document.Sections() {
+		converted := newPageSection(s)
+		if i == 0 && s.Heading != "" {
+			p.Title, converted.Heading = converted.Heading, ""
+		}
+		if i < max(1, r.Lead) || s.Kind != document.Detail {
+			p.Answer = append(p.Answer, converted)
+		} else {
+			p.Tables = append(p.Tables, converted)
+		}
+	}
+	if err := r.addInputs(&p); err != nil {
+		return err
+	}
+	t, err := template.New("report").Parse(pageTemplate)
+	if err != nil {
+		return err
+	}
+	return t.Execute(w, p)
+}
+
+func (r *Report) addInputs(p *page) error {
+	s := r.Scenario
+	if s == nil {
+		p.Warnings, p.Settings = pageList(r.Warnings), pageSettings(r.Settings)
+		return nil
+	}
+	p.Warnings = pageList(words.Distinct(s.Warnings, r.Warnings))
+	// A report is sent on, so it leaves out the folders of its author's machine.
+	files := words.Each(s.Files, filepath.Base)
+	var traceFiles []string
+	for _, file := range s.Trace().Files {
+		if file.HasJobs {
+			traceFiles = append(traceFiles, filepath.Base(file.Name))
+		}
+	}
+	p.Files = pageList(files)
+	settings, err := s.YAML(traceFiles...)
+	p.Settings = pageSettings(string(settings))
+	return err
+}
+
+func pageSettings(text string) string {
+	if len(text) > maxPageSettings {
+		return strings.ToValidUTF8(text[:maxPageSettings], "") + "\n# The rest is left out of this report.\n"
+	}
+	return text
+}
+
+func pageText(text string) string {
+	if len(text) > maxPageText {
+		text = strings.ToValidUTF8(text[:maxPageText], "") + "…"
+	}
+	return document.Printable(text)
+}
+
+func pageList(items []string) []string {
+	list := words.Each(items[:min(len(items), maxPageItems)], pageText)
+	if more := len(items) - len(list); more > 0 {
+		list = append(list, fmt.Sprintf("and %d more", more))
+	}
+	return list
+}
+
+func newPageSection(s document.Section) pageSection {
+	p := pageSection{Heading: pageText(s.Heading), Paragraphs: pageList(s.Paragraphs), Bullets: pageList(s.Bullets)}
+	if s.Table == nil {
+		return p
+	}
+	cells := func(row []string) (out []pageCell) {
+		const longestName = 24
+		for column, text := range row {
+			cell := pageCell{Text: pageText(text)}
+			if s.Table.RightAligned(column) {
+				cell.Class = "number"
+			} else if len(text) > longestName {
+				cell.Class = "prose"
+			}
+			out = append(out, cell)
+		}
+		return out
+	}
+	p.Header, p.LeftOut = cells(s.Table.Header), max(0, len(s.Table.Rows)-maxPageRows)
+	for _, row := range s.Table.Rows[:len(s.Table.Rows)-p.LeftOut] {
+		p.Rows = append(p.Rows, cells(row))
+	}
+	return p
+}

@@ -1,0 +1,228 @@
+package views
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sort"
+
+	"github.com/gpuqsim/gpuqsim/experiments/run"
+	"github.com/gpuqsim/gpuqsim/experiments/words"
+	"github.com/gpuqsim/gpuqsim/plots/internal/chart"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+const (
+	// maxTimelineJobs is the most that are all shown. Of more, the timeline has
+	// sampledJobs on the run's clock and the worstJobs that waited longest.
+	maxTimelineJobs = 60
+	sampledJobs     = 36
+	worstJobs       = 10
+	maxServiceRows  = 8
+)
+
+// A timeline is the lives of some jobs.
+type timeline struct {
+	r       *sim.Result
+	spans   map[int][]sim.Span
+	evicted map[int][]sim.Time
+}
+
+func timelineChart(o *run.Outcome, clock runClock) (*chart.Chart, error) {
+	r := o.First
+	c := &chart.Chart{Name: timelineName, Title: "Job timeline", Note: "Waits are coloured by cause, with each job's total on the right."}
+	submitted := sort.Search(len(r.Jobs), func(i int) bool { return r.Records[i].Outcome == sim.Unsubmitted })
+	shown, worst, heading := evenly(0, submitted, maxTimelineJobs), []int(nil), ""
+	if submitted > maxTimelineJobs {
+		worst = o.Rules().Longest(r, worstJobs, func(record *sim.Record) bool { return record.Wait > 0 })
+		shown, clock, heading = sampleJobs(r, submitted, worst, clock)
+	}
+	t, err := newTimeline(o, slices.Concat(shown, worst))
+	if err != nil {
+		return nil, err
+	}
+	c.Note += clock.ending + t.mixedNote()
+
+	main := &chart.Rows{Heading: heading, X: clock.axis(), Rules: clock.rules(), Rows: serviceRows(r, clock)}
+	hasServices := len(main.Rows) > 0
+	for _, index := range shown {
+		main.Rows = append(main.Rows, t.row(index, clock.period, clock.zero))
+	}
+	if len(main.Rows) > 16 {
+		main.RowHeight = 15
+	}
+	rows := main.Rows
+	if c.Panels = []chart.Panel{main}; len(worst) > 0 {
+		panel := t.worstPanel(worst)
+		if clock.warmup > 0 {
+			panel.Heading += " of jobs submitted after the warm-up"
+		}
+		c.Panels, rows = append(c.Panels, panel), slices.Concat(rows, panel.Rows)
+	}
+	c.Legend = append(causeKeys(rows), chart.Key{Name: "running", Color: chart.Running})
+	if hasServices {
+		c.Legend = append(c.Legend, chart.Key{Name: "service loaded", Color: chart.Service})
+	}
+	if slices.ContainsFunc(rows, func(row chart.Row) bool { return len(row.Marks) > 0 }) {
+		c.Legend = append(c.Legend, chart.Key{Name: "evicted", Color: chart.Ink, Style: chart.Crosses})
+	}
+	return c, nil
+}
+
+// sampleJobs picks jobs from the whole run if waits can be seen at that scale, and
+// otherwise from the time around the longest wait.
+func sampleJobs(r *sim.Result, submitted int, worst []int, whole runClock) (shown []int, clock runClock, heading string) {
+	all := words.Counted(float64(submitted), "job")
+	if len(worst) == 0 {
+		last := slices.MaxFunc(r.Records[:sampledJobs], func(a, b sim.Record) int { return cmp.Compare(a.End, b.End) })
+		clock = whole.within(newPeriod(whole.from, min(last.End, whole.to)))
+		return evenly(0, sampledJobs, sampledJobs), clock, fmt.Sprintf("The first %d of %s", sampledJobs, all)
+	}
+	longest := worst[0]
+	submit, wait := r.Jobs[longest].Submit, r.Records[longest].Wait
+	from, to := 0, submitted
+	clock, heading = whole, fmt.Sprintf("%d of %s, evenly spaced in order of submit", sampledJobs, all)
+	if wait < whole.length()/12 {
+		around := period{max(whole.from, submit-wait), min(whole.to, submit+2*wait)}
+		from = sort.Search(submitted, func(i int) bool { return r.Jobs[i].Submit >= around.from })
+		to = sort.Search(submitted, func(i int) bool { return r.Jobs[i].Submit > submit+wait })
+		// Where few jobs came in that time, their neighbours show what held them up.
+		if missing := sampledJobs/3 - (to - from); missing > 0 {
+			from = max(0, from-missing)
+			around.from = max(min(around.from, r.Jobs[from].Submit), submit-8*wait)
+		}
+		clock, heading = whole.within(around), fmt.Sprintf("%d of %s, from the time around the longest wait", min(to-from, sampledJobs), all)
+	}
+	shown = evenly(from, to, sampledJobs)
+	nearest, _ := slices.BinarySearch(shown, longest)
+	shown[nearest] = longest
+	return shown, clock, heading
+}
+
+// newTimeline runs the scenario again only for the jobs whose records leave their story open.
+func newTimeline(o *run.Outcome, jobs []int) (*timeline, error) {
+	t := &timeline{r: o.First, spans: map[int][]sim.Span{}, evicted: map[int][]sim.Time{}}
+	var unclear []int
+	for _, index := range slices.Compact(slices.Sorted(slices.Values(jobs))) {
+		spans, known := plainSpans(t.r, index)
+		if t.spans[index] = spans; !known {
+			unclear = append(unclear, index)
+		}
+	}
+	stories, err := o.Watch(unclear...)
+	for _, story := range stories {
+		t.spans[story.Job] = story.Spans
+	}
+	for _, e := range t.r.Evictions {
+		if _, shown := t.spans[e.Job]; shown {
+			t.evicted[e.Job] = append(t.evicted[e.Job], e.At)
+		}
+	}
+	return t, err
+}
+
+// plainSpans tells the life of a job that waited for at most one cause, and then ran once or never.
+func plainSpans(r *sim.Result, index int) (spans []sim.Span, known bool) {
+	record, submit, waits := &r.Records[index], r.Jobs[index].Submit, r.Waits(index)
+	started := record.Start != units.Never
+	if len(waits) > 1 || started && (record.Start != submit+record.Wait || record.FirstStart != record.Start) {
+		return nil, false
+	}
+	if len(waits) == 1 {
+		spans = append(spans, sim.Span{From: submit, To: submit + record.Wait, Cause: waits[0].Cause})
+	}
+	if started {
+		spans = append(spans, sim.Span{From: record.Start, To: record.Start + record.Ran, Running: true})
+	}
+	return spans, true
+}
+
+func (t *timeline) mixedNote() string {
+	for _, spans := range t.spans {
+		if slices.ContainsFunc(spans, func(s sim.Span) bool { return s.Mixed }) {
+			return " After a thousand changes of cause, a wait takes the colour of its main one."
+		}
+	}
+	return ""
+}
+
+// row draws the part of a job's life that lies in a period, on an axis that starts at zero.
+func (t *timeline) row(index int, within period, zero sim.Time) chart.Row {
+	record := &t.r.Records[index]
+	row := chart.Row{Label: t.r.Jobs[index].ID, Note: record.Wait.Human()}
+	switch record.Outcome {
+	case sim.Rejected:
+		row.Note = "rejected"
+	case sim.Pending, sim.Failed, sim.Cancelled:
+		row.Note = record.Outcome.String() + ", " + row.Note
+	}
+	for _, span := range t.spans[index] {
+		bar := chart.Bar{From: (max(span.From, within.from) - zero).Seconds(), To: (min(span.To, within.to) - zero).Seconds(), Color: chart.Running}
+		if !span.Running {
+			bar.Color = chart.CauseColor(span.Cause)
+		}
+		if bar.From < bar.To {
+			row.Bars = append(row.Bars, bar)
+		}
+	}
+	for _, at := range t.evicted[index] {
+		if within.from <= at && at <= within.to {
+			row.Marks = append(row.Marks, chart.Mark{At: (at - zero).Seconds(), Style: chart.Crosses})
+		}
+	}
+	return row
+}
+
+// worstPanel lines the longest waits up at their submits, and cuts long runs short.
+func (t *timeline) worstPanel(worst []int) *chart.Rows {
+	var lastWait sim.Time
+	for _, index := range worst {
+		for _, span := range t.spans[index] {
+			if !span.Running {
+				lastWait = max(lastWait, span.To-t.r.Jobs[index].Submit)
+			}
+		}
+	}
+	length := lastWait + lastWait/8
+	panel := &chart.Rows{
+		Heading: "The longest waits", RowHeight: 15,
+		X: chart.Axis{Title: "time since the job's submit", Unit: chart.Seconds, Max: length.Seconds()},
+	}
+	for _, index := range worst {
+		submit := t.r.Jobs[index].Submit
+		panel.Rows = append(panel.Rows, t.row(index, period{submit, submit + length}, submit))
+	}
+	return panel
+}
+
+// serviceRows shows when the first few services held their GPUs.
+func serviceRows(r *sim.Result, clock runClock) (rows []chart.Row) {
+	if len(r.Background) == 0 {
+		return nil
+	}
+	stopped := make([]sim.Time, len(r.Background))
+	for i := range stopped {
+		stopped[i] = r.End
+	}
+	for _, event := range slices.Backward(r.Events) {
+		instance := int(event.Job) - len(r.Jobs)
+		if instance < 0 || event.Kind != sim.EventStart && event.Kind != sim.EventEnd {
+			continue
+		}
+		from, to := max(event.At, clock.from), min(stopped[instance], clock.to)
+		if stopped[instance] = event.At; event.Kind == sim.EventEnd || from >= to {
+			continue
+		}
+		name := r.Background[instance].ID
+		i := slices.IndexFunc(rows, func(row chart.Row) bool { return row.Label == name })
+		if i < 0 && len(rows) < maxServiceRows {
+			i, rows = len(rows), append(rows, chart.Row{Label: name, Note: "service"})
+		}
+		if i >= 0 {
+			rows[i].Bars = append(rows[i].Bars, chart.Bar{From: clock.at(from), To: clock.at(to), Color: chart.Service})
+		}
+	}
+	slices.SortFunc(rows, func(a, b chart.Row) int { return cmp.Compare(a.Label, b.Label) })
+	return rows
+}
