@@ -6,15 +6,15 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// A rank orders the events of one instant. Arrivals need no events: they come
+// A eventRank orders the events of one instant. Arrivals need no events: they come
 // between rankChange and rankCancel.
-type rank uint64
+type eventRank uint64
 
-// sequenceBits is the part of a timer's order below its rank.
+// sequenceBits is the part of a timer's order below its eventRank.
 const sequenceBits = 60
 
 const (
-	rankLife rank = iota << sequenceBits
+	rankLife eventRank = iota << sequenceBits
 	rankChange
 	rankCancel
 	rankGate
@@ -58,8 +58,9 @@ func (a *agenda) earliest() *Timer {
 	return a.timers[leaf]
 }
 
-func (a *agenda) set(t *Timer, at Time, r rank) {
-	if t.Stop(); at >= units.Never {
+func (a *agenda) set(t *Timer, at Time, r eventRank) {
+	t.Stop()
+	if at >= units.Never {
 		return
 	}
 	a.sequence++

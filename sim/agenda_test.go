@@ -10,9 +10,9 @@ import (
 
 func TestTheAgendaFiresTheEarliestTimer(t *testing.T) {
 	type setting struct {
-		timer int
-		at    Time
-		rank  rank
+		timer     int
+		at        Time
+		eventRank eventRank
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		a, fired := newAgenda(), -1
@@ -29,8 +29,8 @@ func TestTheAgendaFiresTheEarliestTimer(t *testing.T) {
 		anyTimer := rapid.IntRange(0, len(timers)-1)
 		t.Repeat(map[string]func(*rapid.T){
 			"set": func(t *rapid.T) {
-				s := setting{forget(anyTimer.Draw(t, "timer")), Time(rapid.IntRange(0, 40).Draw(t, "at")), rapid.SampledFrom([]rank{rankLife, rankCancel, rankGate}).Draw(t, "rank")}
-				a.set(&timers[s.timer], s.at, s.rank)
+				s := setting{forget(anyTimer.Draw(t, "timer")), Time(rapid.IntRange(0, 40).Draw(t, "at")), rapid.SampledFrom([]eventRank{rankLife, rankCancel, rankGate}).Draw(t, "eventRank")}
+				a.set(&timers[s.timer], s.at, s.eventRank)
 				settings = append(settings, s)
 			},
 			"stop": func(t *rapid.T) { timers[forget(anyTimer.Draw(t, "timer"))].Stop() },
@@ -38,8 +38,8 @@ func TestTheAgendaFiresTheEarliestTimer(t *testing.T) {
 				if len(settings) == 0 {
 					t.Skip("no timer is set")
 				}
-				want := slices.MinFunc(settings, func(x, y setting) int { return cmp.Or(cmp.Compare(x.at, y.at), cmp.Compare(x.rank, y.rank)) })
-				got := setting{at: a.next, rank: a.earliest().rank()}
+				want := slices.MinFunc(settings, func(x, y setting) int { return cmp.Or(cmp.Compare(x.at, y.at), cmp.Compare(x.eventRank, y.eventRank)) })
+				got := setting{at: a.next, eventRank: a.earliest().eventRank()}
 				a.fire()
 				if got.timer = forget(fired); got != want {
 					t.Fatalf("fired %+v, want %+v", got, want)

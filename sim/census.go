@@ -33,7 +33,8 @@ func (c *census) add(cause Cause, jobs int) {
 
 func (c *census) mostToBlame() (cause Cause, found bool) {
 	for ; c.suspects != 0; c.suspects &= c.suspects - 1 {
-		if cause = idleBlame[bits.TrailingZeros32(c.suspects)]; c.jobs[cause] > 0 {
+		cause = idleBlame[bits.TrailingZeros32(c.suspects)]
+		if c.jobs[cause] > 0 {
 			return cause, true
 		}
 	}

@@ -120,10 +120,12 @@ func newEngine(cfg Config) (*engine, error) {
 			e.supervisor = s
 		}
 	}
-	if e.awaitArrival(); len(e.jobs) > 0 {
+	e.awaitArrival()
+	if len(e.jobs) > 0 {
 		e.firstSubmit = e.nextSubmit
 	}
-	if e.lastInstant, e.maxSteps = maxClock, loopSteps+stepsPerJob*len(e.jobs); cfg.Until > 0 {
+	e.lastInstant, e.maxSteps = maxClock, loopSteps+stepsPerJob*len(e.jobs)
+	if cfg.Until > 0 {
 		e.lastInstant = min(cfg.Until, maxClock)
 	}
 	e.meter.from = max(e.firstSubmit, cfg.Warmup)
@@ -179,7 +181,7 @@ func (e *engine) inEvictionLoop() bool {
 func (e *engine) run() {
 	for steps := e.maxSteps; e.err == nil; steps-- {
 		switch due := e.agenda.next <= e.now; {
-		case due && (e.nextSubmit > e.now || e.agenda.earliest().rank() < rankCancel):
+		case due && (e.nextSubmit > e.now || e.agenda.earliest().eventRank() < rankCancel):
 			e.agenda.fire()
 		case e.nextSubmit <= e.now:
 			e.arrive()

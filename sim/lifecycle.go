@@ -65,7 +65,8 @@ func (e *engine) enter(t *Task) {
 	}
 	t.phase = held
 	e.closeAccount(t)
-	if e.gates[t.stage].Enter(t); t.phase == held && !t.account.open {
+	e.gates[t.stage].Enter(t)
+	if t.phase == held && !t.account.open {
 		e.hold(t, CauseCapacity)
 	}
 }
@@ -132,7 +133,8 @@ func (e *engine) startWork(t *Task) {
 	e.closeAccount(t)
 	t.phase, t.start, t.workSince = running, At(e.now), e.now
 	if !t.firstStart.Known {
-		if t.firstStart = t.start; t.account.used != 0 {
+		t.firstStart = t.start
+		if t.account.used != 0 {
 			e.fileWaits(t)
 		}
 	}
@@ -306,7 +308,8 @@ func (e *engine) finish(t *Task, outcome Outcome) {
 	e.record(t)
 	if !t.Background() {
 		e.live--
-		if e.progressed(); e.dependencies != nil {
+		e.progressed()
+		if e.dependencies != nil {
 			e.releaseDependents(t)
 		}
 	}

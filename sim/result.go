@@ -188,7 +188,8 @@ func (e *engine) fileWaits(t *Task) {
 		a.add(share.Cause, share.Time)
 	}
 	first := len(r.shares)
-	if r.shares = a.drain(withRoom(e, r.shares, int(causeCount))); t.Background() {
+	r.shares = a.drain(withRoom(e, r.shares, int(causeCount)))
+	if t.Background() {
 		r.shares = r.shares[:first]
 	}
 	t.firstShare, t.shareCount = uint32(first), uint8(len(r.shares)-first)
@@ -196,7 +197,8 @@ func (e *engine) fileWaits(t *Task) {
 
 // record closes the task's account and writes its job's record.
 func (e *engine) record(t *Task) {
-	if e.closeAccount(t); t.account.used != 0 {
+	e.closeAccount(t)
+	if t.account.used != 0 {
 		e.fileWaits(t)
 	}
 	if t.Background() {

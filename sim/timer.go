@@ -8,7 +8,7 @@ type Timer struct {
 	Fire func()
 
 	at Time
-	// order is its rank plus a sequence number.
+	// order is its eventRank plus a sequence number.
 	order uint64
 	// agenda is nil unless the timer is set; then leaf is its place there.
 	agenda *agenda
@@ -34,4 +34,4 @@ func (t *Timer) before(other *Timer) bool {
 	return t.at < other.at || t.at == other.at && t.order < other.order
 }
 
-func (t *Timer) rank() rank { return rank(t.order >> sequenceBits << sequenceBits) }
+func (t *Timer) eventRank() eventRank { return eventRank(t.order >> sequenceBits << sequenceBits) }

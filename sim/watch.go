@@ -46,12 +46,12 @@ const (
 // A watch follows a few jobs through every instant.
 type watch struct {
 	e       *engine
-	all     []*storyteller
-	byIndex map[int]*storyteller
-	live    []*storyteller
+	all     []*tracker
+	byIndex map[int]*tracker
+	live    []*tracker
 }
 
-type storyteller struct {
+type tracker struct {
 	Story
 	task *Task
 	// The last span was opened at this stage, in the attempt that began at start.
@@ -71,13 +71,13 @@ func newWatch(e *engine, jobs []int) (*watch, error) {
 	if len(jobs) == 0 {
 		return nil, nil
 	}
-	w := &watch{e: e, byIndex: map[int]*storyteller{}}
+	w := &watch{e: e, byIndex: map[int]*tracker{}}
 	for _, index := range jobs {
 		if index < 0 || index >= len(e.jobs) {
 			return nil, fmt.Errorf("cannot watch job %d of %d", index, len(e.jobs))
 		}
 		if w.byIndex[index] == nil {
-			w.byIndex[index] = &storyteller{Story: Story{Job: index}, blame: map[int]Time{}}
+			w.byIndex[index] = &tracker{Story: Story{Job: index}, blame: map[int]Time{}}
 		}
 		w.all = append(w.all, w.byIndex[index])
 	}
@@ -105,7 +105,7 @@ func (w *watch) observe(next Time) {
 	}
 }
 
-func (s *storyteller) observe(e *engine, next Time) {
+func (s *tracker) observe(e *engine, next Time) {
 	t := s.task
 	isRunning, cause := t.phase == running, Cause(0)
 	if !isRunning {
@@ -131,7 +131,7 @@ func (s *storyteller) observe(e *engine, next Time) {
 	}
 }
 
-func (s *storyteller) opens(isRunning bool, cause Cause) bool {
+func (s *tracker) opens(isRunning bool, cause Cause) bool {
 	if len(s.Spans) == 0 {
 		return true
 	}
@@ -140,7 +140,7 @@ func (s *storyteller) opens(isRunning bool, cause Cause) bool {
 		last.Cause != cause && (len(s.Spans) < maxSpans || s.task.phase != held)
 }
 
-func (s *storyteller) sample(e *engine) {
+func (s *tracker) sample(e *engine) {
 	t := s.task
 	s.sampled, s.detail, s.holders = e.now, "", nil
 	if t.phase == blocked {
@@ -158,7 +158,7 @@ func (s *storyteller) sample(e *engine) {
 	}
 }
 
-func (s *storyteller) closeSample() {
+func (s *tracker) closeSample() {
 	if len(s.Spans) == 0 {
 		return
 	}

@@ -7,41 +7,42 @@ import (
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/models/autoscale"
-	"github.com/gpuqsim/gpuqsim/models/batch"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// addScaler gives the scheduler an autoscaler, if any pool has one.
-func addScaler(b *build, setup *batch.Setup) error {
-	if b.cfg.GPUs != nil {
-		return nil
-	}
+// describeScaler makes the autoscaler, if any pool has one, and notes how large each pool can get.
+func describeScaler(b *build) error {
 	first, err := b.cfg.autoscaled()
 	if err != nil {
 		return err
 	}
-	scaler, most := autoscale.New(first), map[string]int{}
+	most := map[string]int{}
 	for name, c := range first {
 		most[name] = c.Most()
 	}
-	if len(first) > 0 {
-		setup.Scaler, setup.Cluster.Scaled = scaler, most
-	}
-	return b.follow(func(next *config) (func(), error) {
-		configs, err := next.autoscaled()
-		if err != nil {
-			return nil, err
-		}
-		if err := b.cfg.checkSameScaled(&next.schedulerKeys); err != nil {
-			return nil, err
+	for _, e := range b.eventsOn([]string{"nodes"}) {
+		configs, err := e.config.autoscaled()
+		if err := cmp.Or(err, b.cfg.checkSameScaled(&e.config.schedulerKeys)); err != nil {
+			return e.errorf("%v", err)
 		}
 		for name, c := range configs {
 			most[name] = max(most[name], c.Most())
 		}
-		if len(first) == 0 {
-			return func() {}, nil
-		}
-		return func() { scaler.Update(configs) }, nil
+	}
+	if len(first) > 0 {
+		b.scaler, b.machines.Scaled = autoscale.New(first), most
+	}
+	return nil
+}
+
+// followScaler comes after the scheduler's stage, so that the scaler hears of an event after the fleet.
+func followScaler(b *build) error {
+	if b.scaler == nil {
+		return nil
+	}
+	return b.follow(func(next *config) (func(), error) {
+		configs, err := next.autoscaled()
+		return func() { b.scaler.Update(configs) }, err
 	}, "nodes")
 }
 
@@ -50,7 +51,7 @@ func (k *schedulerKeys) autoscaled() (map[string]*autoscale.Config, error) {
 	configs := map[string]*autoscale.Config{}
 	for i := range k.Nodes {
 		p := &k.Nodes[i]
-		if p.Autoscale == nil {
+		if p.Autoscale == nil || k.GPUs != nil {
 			continue
 		}
 		if p.Drained > 0 || p.Failed > 0 {
@@ -76,7 +77,7 @@ func (k *schedulerKeys) checkSameScaled(next *schedulerKeys) error {
 func (k *schedulerKeys) startingCounts() map[string]int {
 	counts := map[string]int{}
 	for i := range k.Nodes {
-		if p := &k.Nodes[i]; p.Autoscale != nil {
+		if p := &k.Nodes[i]; p.Autoscale != nil && k.GPUs == nil {
 			counts[p.Name] = *cmp.Or(p.Count, new(0))
 		}
 	}

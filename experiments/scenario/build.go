@@ -5,12 +5,16 @@ import (
 	"time"
 
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/keys"
+	"github.com/gpuqsim/gpuqsim/models/autoscale"
+	"github.com/gpuqsim/gpuqsim/models/nodes"
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
 // stages lists the models in the order in which a job meets their gates. Each
 // adds its gate to the build if the scenario asks for it.
-var stages = []func(*build) error{lockStage, serviceStage, quotaStage, schedulerStage, sharingStage}
+var stages = []func(*build) error{
+	describeMachines, lockStage, serviceStage, quotaStage, schedulerStage, followScaler, sharingStage,
+}
 
 // A build is one run being put together.
 type build struct {
@@ -21,6 +25,10 @@ type build struct {
 	origin time.Time
 	// events is in time order.
 	events []event
+
+	// machines is what every gate makes the run's one fleet from. scaler may be nil.
+	machines nodes.Setup
+	scaler   *autoscale.Scaler
 
 	gates   []sim.Gate
 	changes []sim.Change
@@ -35,10 +43,7 @@ func (b *build) add(g sim.Gate) { b.gates = append(b.gates, g) }
 // as the event leaves it; what it returns is called when the time has come.
 func (b *build) follow(plan func(next *config) (apply func(), err error), sections ...string) error {
 	b.followed = append(b.followed, sections...)
-	for _, e := range b.events {
-		if !slices.ContainsFunc(e.sections, func(s string) bool { return slices.Contains(sections, s) }) {
-			continue
-		}
+	for _, e := range b.eventsOn(sections) {
 		apply, err := plan(e.config)
 		if err != nil {
 			return e.errorf("%v", err)
@@ -46,6 +51,13 @@ func (b *build) follow(plan func(next *config) (apply func(), err error), sectio
 		b.changes = append(b.changes, sim.Change{At: e.at, Apply: apply})
 	}
 	return nil
+}
+
+// eventsOn returns the events that set any of the given top-level sections.
+func (b *build) eventsOn(sections []string) []event {
+	return slices.DeleteFunc(slices.Clone(b.events), func(e event) bool {
+		return !slices.ContainsFunc(e.sections, func(s string) bool { return slices.Contains(sections, s) })
+	})
 }
 
 // Config returns one replication over the given jobs, with new gates, ready for

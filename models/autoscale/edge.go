@@ -54,7 +54,8 @@ func (p *pool) answer(now sim.Time) sim.Time {
 	for ; p.fresh > 0 && p.takesRequests(); p.fresh-- {
 		p.serve(p.retries, now)
 	}
-	if p.fresh = 0; len(p.refused) == 0 {
+	p.fresh = 0
+	if len(p.refused) == 0 {
 		return units.Never
 	}
 	return sim.Time(p.refused[0].Major)

@@ -83,7 +83,8 @@ func (p *pool) holders() (tasks []*sim.Task) {
 	for _, m := range p.scaler.machines {
 		for i := 0; m != nil && m.pool == p && i < len(m.tenants); i++ {
 			if t := &m.tenants[i]; t.current() && !slices.Contains(tasks, t.task) {
-				if tasks = append(tasks, t.task); len(tasks) == maxHolders {
+				tasks = append(tasks, t.task)
+				if len(tasks) == maxHolders {
 					return tasks
 				}
 			}

@@ -19,7 +19,8 @@ func (s *Scaler) scan(now sim.Time) {
 	pressed := false
 	for _, p := range s.pools {
 		// A tick has one scan, however many passes its instant has.
-		if p.allowance = 0; p.scan == 0 || p.scanned != sim.At(now) && now%p.scan == 0 {
+		p.allowance = 0
+		if p.scan == 0 || p.scanned != sim.At(now) && now%p.scan == 0 {
 			p.scanned, p.allowance = sim.At(now), p.batch
 		}
 		p.launching = p.mayLaunch() && p.pressedFrom() <= now && p.nextAttempt(now) <= now
@@ -77,11 +78,13 @@ func (p *pool) nextScan(now sim.Time) sim.Time {
 	}
 	at := now
 	if !p.belowReserve() {
-		if at = p.pressedFrom(); at == units.Never {
+		at = p.pressedFrom()
+		if at == units.Never {
 			return at
 		}
 	}
-	if at = max(at, p.nextAttempt(now)); at <= now && p.scan == 0 {
+	at = max(at, p.nextAttempt(now))
+	if at <= now && p.scan == 0 {
 		return units.Never // the next event brings a scan
 	}
 	return max(at, now+1).NextTick(p.scan)

@@ -29,7 +29,8 @@ type seat struct {
 // pack seats every job that it can, and notes the oldest that it cannot.
 func (s *Scaler) pack() {
 	for _, l := range s.lanes {
-		if l.oldestUnseated = units.Never; l.unseated > 0 && !s.passOver(l) {
+		l.oldestUnseated = units.Never
+		if l.unseated > 0 && !s.passOver(l) {
 			s.offerNext(l)
 		}
 	}
@@ -146,7 +147,8 @@ func (s *Scaler) seatOnReady(w *waiter, i int) {
 		skipped = &s.anywhere
 	}
 	for n := range s.cluster.Roomy(need, skipped) {
-		if s.seatOn(s.machineOf(n), w, i); w.missing[i] == 0 {
+		s.seatOn(s.machineOf(n), w, i)
+		if w.missing[i] == 0 {
 			return
 		}
 	}
@@ -171,7 +173,8 @@ func (s *Scaler) seatOn(m *machine, w *waiter, i int) {
 		return
 	}
 	if w.class.demand.PodPerNode {
-		if most = 1; slices.Contains(m.guests, w) {
+		most = 1
+		if slices.Contains(m.guests, w) {
 			return
 		}
 	}

@@ -153,7 +153,8 @@ func (p *pool) endBoot(m *machine) {
 		return
 	}
 	p.timeouts++
-	if p.futile++; p.futile == maxFutile {
+	p.futile++
+	if p.futile == maxFutile {
 		port.Warn("nodes." + p.name() + ".autoscale: gave up after 1,000,000 launches in a row had timed out; check boot, boot_timeout and cloud")
 	}
 	if p.edge {
@@ -196,7 +197,8 @@ func (m *machine) recount() {
 		return
 	}
 	if unclaimed := m.inBooting.item != nil && len(m.guests) == 0; unclaimed != m.unclaimed {
-		if m.unclaimed = unclaimed; unclaimed {
+		m.unclaimed = unclaimed
+		if unclaimed {
 			p.unclaimed++
 		} else {
 			p.unclaimed--
@@ -210,7 +212,8 @@ func (m *machine) recount() {
 	}
 	if m.phase == retiring && len(m.tenants) == 0 {
 		m.phase = gone
-		if p.total--; m.node != nil {
+		p.total--
+		if m.node != nil {
 			m.source.held--
 		}
 	}
@@ -240,7 +243,8 @@ func (p *pool) shrink() {
 	kept := 0
 	for _, m := range p.scaler.machines {
 		if m != nil && m.pool == p && m.phase == ready {
-			if kept++; kept > p.max {
+			kept++
+			if kept > p.max {
 				p.remove(m)
 			}
 		}

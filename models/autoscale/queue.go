@@ -84,7 +84,8 @@ func (s *Scaler) classOf(d *fleet.Demand) *class {
 		set.Amounts[0] = plannedGPUs(set.Amounts[0])
 		for _, p := range s.pools {
 			if each := d.PerNode(&d.Needs[i], p.nodes); each > 0 {
-				if set.pools = append(set.pools, p); len(set.pools) == 1 {
+				set.pools = append(set.pools, p)
+				if len(set.pools) == 1 {
 					c.machines += (set.Pods + each - 1) / each
 				}
 			}

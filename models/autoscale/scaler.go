@@ -96,7 +96,8 @@ func (s *Scaler) Pass() {
 			next = min(next, s.expire(l, now))
 		}
 	}
-	if s.pack(); s.untidy {
+	s.pack()
+	if s.untidy {
 		s.repack()
 	}
 	s.scan(now)
@@ -108,12 +109,14 @@ func (s *Scaler) Pass() {
 	}
 	for _, p := range s.pools {
 		p.countQueue(now > s.passed)
-		if next = min(next, p.nextScan(now)); p.queue > 0 && p.total < p.max {
+		next = min(next, p.nextScan(now))
+		if p.queue > 0 && p.total < p.max {
 			next = min(next, p.nextSupplyChange(now))
 		}
 	}
 	s.attribute(now)
-	if s.passed = now; next != s.timer.When() {
+	s.passed = now
+	if next != s.timer.When() {
 		s.port.Set(&s.timer, next)
 	}
 }

@@ -65,7 +65,8 @@ func (p *pool) launch(now sim.Time) *machine {
 		if s.hasMachine(now) {
 			return p.startBoot(p.newMachine(s), p.boot.Quantile(p.luck.Uniform(p.launches)), now)
 		}
-		if s.shortAt = now; s.silent {
+		s.shortAt = now
+		if s.silent {
 			return p.startBoot(p.newPhantom(s), units.Never, now)
 		}
 		if !p.edge {
@@ -96,7 +97,8 @@ func (p *pool) nextSupplyChange(now sim.Time) sim.Time {
 	at := units.Never
 	for _, s := range p.sources {
 		_, until := s.cloud(now)
-		if at = min(at, until); s.blockedUntil > now {
+		at = min(at, until)
+		if s.blockedUntil > now {
 			at = min(at, s.blockedUntil)
 		}
 	}

@@ -36,7 +36,8 @@ func (s *Scaler) Placed(t *sim.Task, claims []fleet.Claim) (setup sim.Time, spee
 		}
 		m.tenants = append(m.tenants, tenant{claim: &claims[i], task: t, index: t.Index(), claims: first, stretch: stretch})
 		first = nil
-		if m.recount(); p.ephemeral {
+		m.recount()
+		if p.ephemeral {
 			p.remove(m)
 		}
 		setup = max(setup, s.port.Draw(&p.setup, t, "setup"))

@@ -67,7 +67,8 @@ func (s *service) startTraffic() {
 func (s *service) reconfigure(c *Config) {
 	s.catchUp(s.gate.port.Now())
 	old, wasRemoved := s.config, s.removed
-	if s.removed = c == nil; s.removed {
+	s.removed = c == nil
+	if s.removed {
 		s.traffic = traffic{}
 		return
 	}
@@ -133,7 +134,8 @@ func (s *service) step() {
 }
 
 func (s *service) wakeIfAsked(now sim.Time) (next sim.Time) {
-	if next = s.traffic.next(); next > now && s.waiting == 0 && !s.requeued {
+	next = s.traffic.next()
+	if next > now && s.waiting == 0 && !s.requeued {
 		return next
 	}
 	port := s.gate.port
@@ -163,7 +165,8 @@ func (s *service) reapIfIdle(now sim.Time) (next sim.Time) {
 	if s.state == serving && s.traffic.due <= next && next < units.Never {
 		next = max(next, min(s.traffic.steadyUntil(idle), now+heartbeat))
 	}
-	if next = next.NextTick(s.config.Tick); next > now {
+	next = next.NextTick(s.config.Tick)
+	if next > now {
 		return next
 	}
 	return s.stop(now)

@@ -63,7 +63,8 @@ func (s *service) countUptime(now sim.Time) {
 // report closes the totals. Requests that still wait count with their delay so far.
 func (s *service) report() []sim.Figure {
 	port, name := s.gate.port, s.config.Name
-	if s.catchUp(port.Now()); s.state == serving {
+	s.catchUp(port.Now())
+	if s.state == serving {
 		s.catchUp(port.Now() + 1)
 	}
 	s.release(port.Now())

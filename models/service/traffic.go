@@ -109,7 +109,8 @@ func (t *traffic) take(end sim.Time) batch {
 	for t.due < stop && t.even == 0 {
 		b.add(1, t.due, t.due, end)
 		t.due += t.gap.Quantile(t.random.Uniform(t.draws))
-		if t.draws++; t.exhausted() {
+		t.draws++
+		if t.exhausted() {
 			t.even = t.gap.Mean()
 		}
 	}

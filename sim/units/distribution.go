@@ -188,7 +188,8 @@ func (f form) parse(given map[string]string, value func(string) (float64, error)
 			read = plainNumber
 		}
 		var err error
-		if v[i], err = read(given[p]); err != nil {
+		v[i], err = read(given[p])
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", p, err)
 		}
 	}
@@ -217,7 +218,8 @@ func parseChoice(body string, value func(string) (float64, error)) (law, error) 
 		weight := 1.0
 		if colon := strings.LastIndexByte(option, ':'); colon >= 0 {
 			var err error
-			if weight, err = plainNumber(option[colon+1:]); err != nil {
+			weight, err = plainNumber(option[colon+1:])
+			if err != nil {
 				return nil, fmt.Errorf("weight: %w", err)
 			}
 			option = option[:colon]

@@ -58,7 +58,8 @@ func HumanNumber(v float64) string {
 	for i := len(whole) - 3; i > 0; i -= 3 {
 		whole = whole[:i] + "," + whole[i:]
 	}
-	if fraction = strings.TrimRight(fraction, "0"); fraction != "" {
+	fraction = strings.TrimRight(fraction, "0")
+	if fraction != "" {
 		whole += "." + fraction
 	}
 	if v < 0 && whole != "0" {

@@ -145,7 +145,8 @@ func parseUnitSum(text string) (float64, bool) {
 			return 0, false
 		}
 		total += float64(v * unit.Seconds())
-		if rest = rest[end:]; rest == "" {
+		rest = rest[end:]
+		if rest == "" {
 			return total, true
 		}
 	}
@@ -178,7 +179,8 @@ func (t Time) AppendSeconds(out []byte) []byte {
 		out, t = append(out, '-'), -t
 	}
 	out = strconv.AppendInt(out, int64(t/Second), 10)
-	if t %= Second; t > 0 {
+	t %= Second
+	if t > 0 {
 		out = append(out, '.')
 		for t > 0 {
 			t *= 10

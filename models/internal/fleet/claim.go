@@ -60,7 +60,8 @@ func (c *Cluster) moveShare(n *Node, share int, amount int64) {
 		n.cards--
 		c.sharing.Add(n.ID)
 	}
-	if n.shares[share] += amount; n.shares[share] == 0 {
+	n.shares[share] += amount
+	if n.shares[share] == 0 {
 		n.cards++
 		if int64(n.cards)*units.OneGPU == n.free[0]-amount {
 			c.sharing.Remove(n.ID) // no split GPU has room left
@@ -115,7 +116,8 @@ func (c *Cluster) Occupy(claims []Claim) {
 	}
 	for i := range claims {
 		n := claims[i].Node
-		if n.claims++; n.claims == 1 && n.open {
+		n.claims++
+		if n.claims == 1 && n.open {
 			c.settle(n.Pool)
 			n.Pool.bill.idle--
 		}
@@ -129,7 +131,8 @@ func (c *Cluster) Vacate(claims []Claim) {
 	}
 	for i := range claims {
 		n := claims[i].Node
-		if n.claims--; n.claims > 0 {
+		n.claims--
+		if n.claims > 0 {
 			continue
 		}
 		if n.open {

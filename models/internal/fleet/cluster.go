@@ -43,8 +43,8 @@ type Cluster struct {
 	freeGPUs, gpus int64
 	switches       uint64
 
-	zones   []*zone
-	demands map[string]*Demand
+	poolSets []*poolSet
+	demands  map[string]*Demand
 	// runs and trial are scratch space; anywhere is never changed.
 	runs     []run
 	trial    []Claim
@@ -143,7 +143,8 @@ func (c *Cluster) addPool(config *nodes.Config) *Pool {
 		p.capacity = append(p.capacity, amount)
 	}
 	c.pools = append(c.pools, p)
-	if _, p.scaled = c.setup.Scaled[config.Name]; p.scaled {
+	_, p.scaled = c.setup.Scaled[config.Name]
+	if p.scaled {
 		return p
 	}
 	// Slots for the nodes that come later keep the pool's nodes together.
@@ -171,7 +172,7 @@ func (p *Pool) in(state *nodes.State) *nodes.Config {
 func (c *Cluster) newSlot(p *Pool) *Node {
 	n := &Node{ID: len(c.nodes), Pool: p, free: slices.Clone(p.capacity), cards: int(p.capacity[0] / units.OneGPU)}
 	c.nodes = append(c.nodes, n)
-	for _, z := range c.zones {
+	for _, z := range c.poolSets {
 		if z.has[p.index] {
 			z.nodes.Add(n.ID)
 		}
@@ -203,7 +204,8 @@ func (c *Cluster) apply() {
 			p.Config, size = config, config.Size()
 		}
 		for i, n := range p.members {
-			if n.failed = i < size && i < p.Config.Failed; i >= size {
+			n.failed = i < size && i < p.Config.Failed
+			if i >= size {
 				c.Remove(n)
 				continue
 			}
@@ -236,7 +238,8 @@ func (c *Cluster) Add(p *Pool) *Node {
 }
 
 func (c *Cluster) install(n *Node) {
-	if n.retiring = false; !n.present {
+	n.retiring = false
+	if !n.present {
 		c.settle(n.Pool)
 		n.present = true
 		n.Pool.bill.present++
@@ -251,7 +254,8 @@ func (c *Cluster) SetOpen(n *Node, open bool) {
 	p, sign := n.Pool, int64(-1)
 	c.settle(p)
 	c.switches++
-	if n.open = open; open {
+	n.open = open
+	if open {
 		sign = 1
 		c.reindex(n, -1, n.cards)
 	} else {
@@ -282,7 +286,8 @@ func (c *Cluster) Remove(n *Node) {
 func (c *Cluster) tidy(n *Node) {
 	p := n.Pool
 	if offering := n.open || n.claims > 0; offering != n.offering {
-		if n.offering = offering; offering {
+		n.offering = offering
+		if offering {
 			c.gpus += p.capacity[0]
 		} else {
 			c.gpus -= p.capacity[0]

@@ -41,11 +41,11 @@ type Need struct {
 	// A pod takes cards whole GPUs, and a fraction of one more.
 	cards    int
 	fraction int64
-	zone     *zone
+	poolSet  *poolSet
 }
 
-// A zone is the pools that some pods may use.
-type zone struct {
+// A poolSet is the pools that some pods may use.
+type poolSet struct {
 	id    int
 	has   []bool
 	pools []*Pool
@@ -56,7 +56,7 @@ type zone struct {
 func (c *Cluster) Demand(r Request) *Demand {
 	d := &Demand{PodPerNode: r.PodPerNode}
 	if c.whole != nil {
-		d.Needs = []Need{{Pods: 1, Amounts: []int64{r.Shape.GPUs()}, zone: c.zone([]bool{true})}}
+		d.Needs = []Need{{Pods: 1, Amounts: []int64{r.Shape.GPUs()}, poolSet: c.poolSet([]bool{true})}}
 	} else {
 		for _, set := range r.Shape.Sets() {
 			d.Needs = append(d.Needs, c.need(&set, r))
@@ -66,7 +66,7 @@ func (c *Cluster) Demand(r Request) *Demand {
 	key := fmt.Append(nil, r.PodPerNode)
 	for _, need := range d.Needs {
 		d.GPUs += int64(need.Pods) * need.Amounts[0]
-		key = binary.AppendVarint(binary.AppendVarint(key, int64(need.Pods)), int64(need.zone.id))
+		key = binary.AppendVarint(binary.AppendVarint(key, int64(need.Pods)), int64(need.poolSet.id))
 		for _, amount := range need.Amounts {
 			key = binary.AppendVarint(key, amount)
 		}
@@ -79,7 +79,7 @@ func (c *Cluster) Demand(r Request) *Demand {
 }
 
 func (c *Cluster) need(set *sim.PodSet, r Request) Need {
-	need := Need{Pods: set.Pods, zone: c.zone(c.allowed(set, r))}
+	need := Need{Pods: set.Pods, poolSet: c.poolSet(c.allowed(set, r))}
 	for _, name := range c.resources {
 		need.Amounts = append(need.Amounts, set.Amount(name))
 	}
@@ -99,7 +99,7 @@ func (c *Cluster) need(set *sim.PodSet, r Request) Need {
 // split divides each pod evenly into the fewest that the largest node can hold.
 func (need *Need) split() {
 	var largest int64
-	for _, p := range need.zone.pools {
+	for _, p := range need.poolSet.pools {
 		largest = max(largest, p.capacity[0])
 	}
 	if largest == 0 || need.Amounts[0] <= largest {
@@ -115,13 +115,13 @@ func (need *Need) split() {
 
 func ceilDiv(a, b int64) int64 { return (a + b - 1) / b }
 
-func (c *Cluster) zone(has []bool) *zone {
-	for _, z := range c.zones {
+func (c *Cluster) poolSet(has []bool) *poolSet {
+	for _, z := range c.poolSets {
 		if slices.Equal(z.has, has) {
 			return z
 		}
 	}
-	z := &zone{id: len(c.zones), has: has}
+	z := &poolSet{id: len(c.poolSets), has: has}
 	for _, p := range c.pools {
 		if has[p.index] {
 			z.pools = append(z.pools, p)
@@ -132,19 +132,19 @@ func (c *Cluster) zone(has []bool) *zone {
 			z.nodes.Add(n.ID)
 		}
 	}
-	c.zones = append(c.zones, z)
+	c.poolSets = append(c.poolSets, z)
 	return z
 }
 
 // NodesOf returns the nodes of the named pools, or of all if none is named. The
 // set follows the nodes that are added later.
-func (c *Cluster) NodesOf(pools []string) *Set { return &c.zone(c.named(pools)).nodes }
+func (c *Cluster) NodesOf(pools []string) *Set { return &c.poolSet(c.named(pools)).nodes }
 
 // Allows reports whether the pods may use a pool, whatever their size.
-func (need *Need) Allows(p *Pool) bool { return need.zone.has[p.index] }
+func (need *Need) Allows(p *Pool) bool { return need.poolSet.has[p.index] }
 
 // Nodes returns the nodes of the pools that the pods may use.
-func (need *Need) Nodes() *Set { return &need.zone.nodes }
+func (need *Need) Nodes() *Set { return &need.poolSet.nodes }
 
 // Accepts reports whether the pods may use a node, and it is open.
 func (need *Need) Accepts(n *Node) bool {

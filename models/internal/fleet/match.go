@@ -93,7 +93,8 @@ func (c *Cluster) ofType(set *sim.PodSet) []bool {
 	if anyOf(has) {
 		return has
 	}
-	if has = c.where(typeUnknown); anyOf(has) {
+	has = c.where(typeUnknown)
+	if anyOf(has) {
 		c.port.Warn("some jobs ask for a GPU type that no pool has; they run on the pools whose type is unknown")
 	}
 	return has

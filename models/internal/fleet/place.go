@@ -122,7 +122,7 @@ func (c *Cluster) Scattered(d *Demand) bool {
 
 // free returns the total of one resource on the open nodes that the pods may use.
 func (need *Need) free(resource int) (total float64) {
-	for _, p := range need.zone.pools {
+	for _, p := range need.poolSet.pools {
 		total += float64(float64(p.open)*float64(p.capacity[resource])) - float64(p.used[resource])
 	}
 	return total
@@ -149,10 +149,10 @@ func (s search) lowest() int { return min(s.need.cards, len(s.c.atLeast)-1) }
 // next returns the first node from an ID on that the pods may use and that has
 // level whole GPUs free: exactly, or at least. The top level holds all with more.
 func (s search) next(from, level int, exactly bool) *Node {
-	c, zone := s.c, s.need.zone.nodes
+	c, poolSet := s.c, s.need.poolSet.nodes
 	open := c.atLeast[level]
-	for i, skip := from>>6, from&63; i < len(open) && i < len(zone); i, skip = i+1, 0 {
-		w := open[i] & zone[i] >> skip << skip
+	for i, skip := from>>6, from&63; i < len(open) && i < len(poolSet); i, skip = i+1, 0 {
+		w := open[i] & poolSet[i] >> skip << skip
 		if w == 0 {
 			continue
 		}
@@ -182,7 +182,8 @@ func (s search) room(n *Node, most int) int {
 func (s search) enough() bool {
 	left, level := s.need.Pods, s.lowest()
 	for n := s.next(0, level, false); n != nil; n = s.next(n.ID+1, level, false) {
-		if left -= s.room(n, left); left == 0 {
+		left -= s.room(n, left)
+		if left == 0 {
 			return true
 		}
 	}

@@ -55,7 +55,8 @@ func spread(s search, claims []Claim) []Claim {
 	slices.SortFunc(roomy, emptier) // which also makes it a heap
 	for range s.need.Pods {
 		claims = s.take(claims, roomy[0].first, 1)
-		if roomy[0].pods--; roomy[0].pods == 0 {
+		roomy[0].pods--
+		if roomy[0].pods == 0 {
 			roomy[0], roomy = roomy[len(roomy)-1], roomy[:len(roomy)-1]
 		}
 		container.Sink(roomy, 0, func(a, b run) bool { return emptier(a, b) < 0 })

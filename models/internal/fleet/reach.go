@@ -46,7 +46,7 @@ func (c *Cluster) holds(state *nodes.State, d *Demand) bool {
 }
 
 func (c *Cluster) podsHeld(state *nodes.State, d *Demand, need *Need) (pods int) {
-	for _, p := range need.zone.pools {
+	for _, p := range need.poolSet.pools {
 		pods = min(need.Pods, pods+d.PerNode(need, p)*min(nodes.MaxNodes, c.most(p, state)))
 	}
 	return pods
@@ -62,7 +62,7 @@ func (c *Cluster) holdsTogether(state *nodes.State, d *Demand, pods int) bool {
 	empty, copied := New(c.port, nodes.Setup{States: []nodes.State{{Pools: pools}}}), *d
 	copied.Needs = slices.Clone(d.Needs)
 	for i := range copied.Needs {
-		copied.Needs[i].zone = empty.zone(d.Needs[i].zone.has)
+		copied.Needs[i].poolSet = empty.poolSet(d.Needs[i].poolSet.has)
 	}
 	return empty.Fits(&copied, &Filter{})
 }
@@ -75,7 +75,7 @@ func (c *Cluster) WhyNot(r Request) string {
 		gpus = max(gpus, c.gpusIn(&c.setup.States[i]))
 	}
 	for i := range d.Needs {
-		if len(d.Needs[i].zone.pools) == 0 {
+		if len(d.Needs[i].poolSet.pools) == 0 {
 			return c.whyNoPool(r)
 		}
 	}
@@ -86,7 +86,7 @@ func (c *Cluster) WhyNot(r Request) string {
 		need := &d.Needs[i]
 		for resource, amount := range need.Amounts {
 			var largest int64
-			for _, p := range need.zone.pools {
+			for _, p := range need.poolSet.pools {
 				largest = max(largest, p.capacity[resource])
 			}
 			if name := c.resources[resource]; amount > largest {

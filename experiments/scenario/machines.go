@@ -1,0 +1,98 @@
+package scenario
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/models/autoscale"
+	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// machineSections are those whose events each add a state to build.machines. The
+// scheduler's gate follows the same ones, and moves the fleet on at each.
+var machineSections = []string{"gpus", "scheduler", "nodes"}
+
+// A pool is one entry of the nodes section.
+type pool struct {
+	nodes.Config
+	Autoscale *autoscale.Config `key:"autoscale"`
+}
+
+// checkSize refuses more machines than a run can hold.
+func (k *schedulerKeys) checkSize() error {
+	total := 0
+	for i := range k.Nodes {
+		p, count := &k.Nodes[i], 1
+		if p.Count != nil {
+			count = *p.Count
+		}
+		if p.Autoscale != nil {
+			count = max(count, p.Autoscale.Min, p.Autoscale.Spare)
+		}
+		if total += count; total > nodes.MaxNodes {
+			return &units.KeyError{Path: []string{"nodes", p.Name}, Message: "the pools come to more than the limit of 1,000,000 nodes; lower their counts"}
+		}
+	}
+	return nil
+}
+
+func (k *schedulerKeys) hasMachines() bool { return k.GPUs != nil || len(k.Nodes) > 0 }
+
+// describeMachines fills in the one description of the machines that all gates share.
+func describeMachines(b *build) error {
+	c := b.cfg
+	switch {
+	case c.GPUs != nil && *c.GPUs == 0:
+		return units.BadKey("gpus", "a pool needs at least 1 GPU")
+	case !c.hasMachines():
+		return nil
+	}
+	b.machines.States, b.machines.Flavors = []nodes.State{c.state()}, map[string]map[string]string{}
+	for i := 0; c.Quota != nil && i < len(c.Quota.Flavors); i++ {
+		b.machines.Flavors[c.Quota.Flavors[i].Name] = c.Quota.Flavors[i].Labels
+	}
+	for _, e := range b.eventsOn(machineSections) {
+		if err := c.checkChange(&e.config.schedulerKeys, b.machines.States); err != nil {
+			return e.errorf("%v", err)
+		}
+		b.machines.States = append(b.machines.States, e.config.state())
+	}
+	return describeScaler(b)
+}
+
+func (k *schedulerKeys) state() (state nodes.State) {
+	if k.GPUs != nil {
+		return nodes.State{GPUs: *k.GPUs}
+	}
+	for i := range k.Nodes {
+		state.Pools = append(state.Pools, k.Nodes[i].Config)
+	}
+	return state
+}
+
+// checkChange refuses an event that would alter the machines themselves.
+func (k *schedulerKeys) checkChange(next *schedulerKeys, earlier []nodes.State) error {
+	if (k.GPUs == nil) != (next.GPUs == nil) {
+		return errors.New("a run cannot switch between gpus and nodes; change the number of GPUs, or a pool's count")
+	}
+	if k.GPUs != nil {
+		return nil
+	}
+	known := map[string]*nodes.Config{}
+	for _, state := range earlier {
+		for i := range state.Pools {
+			known[state.Pools[i].Name] = &state.Pools[i]
+		}
+	}
+	for i := range next.Nodes {
+		now := &next.Nodes[i]
+		if was := known[now.Name]; was != nil && (!maps.Equal(was.Resources, now.Resources) || was.GPUType != now.GPUType ||
+			!maps.Equal(was.Labels, now.Labels) || !slices.Equal(was.Taints, now.Taints)) {
+			return fmt.Errorf("the resources, GPU type, labels and taints of pool %s cannot change during a run; add another pool and change the counts", now.Name)
+		}
+	}
+	return nil
+}
