@@ -69,7 +69,7 @@ func setupCompare(flags *pflag.FlagSet) func(*console, []string) error {
 				return err
 			}
 		}
-		if err := output.write(c.stdout, a); err != nil {
+		if err := output.write(c, a); err != nil {
 			return err
 		}
 		return c.judge(result.Runs)

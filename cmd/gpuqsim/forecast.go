@@ -72,7 +72,7 @@ func setupForecast(flags *pflag.FlagSet) func(*console, []string) error {
 			}
 		}
 		output.noteAside(c, r.Forecast.Notes)
-		if err := output.write(c.stdout, result); err != nil {
+		if err := output.write(c, result); err != nil {
 			return err
 		}
 		return missed(missesOf(verdicts))

@@ -44,18 +44,22 @@ type answer struct {
 	rows     [][]string
 }
 
-func (f *format) write(w io.Writer, a answer) error {
+func (f *format) write(c *console, a answer) error {
 	switch *f {
 	case "json":
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(a.data)
+		return c.writeJSON(c.stdout, a)
 	case "csv":
-		return writeCSV(w, a.rows)
+		return writeCSV(c.stdout, a.rows)
 	case "markdown":
-		return a.document.WriteMarkdown(w)
+		return a.document.WriteMarkdown(c.stdout)
 	}
-	return a.document.WriteText(w)
+	return a.document.WriteText(c.stdout)
+}
+
+func (c *console) writeJSON(w io.Writer, a answer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(a.data)
 }
 
 // noteAside puts on standard error the notes that only a table for people shows.

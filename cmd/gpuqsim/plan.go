@@ -91,7 +91,7 @@ func showPlan(c *console, result *plan.Result, output *format, dir *folder) erro
 			return err
 		}
 	}
-	if err := output.write(c.stdout, a); err != nil {
+	if err := output.write(c, a); err != nil {
 		return err
 	}
 	if result.Best == nil {

@@ -88,7 +88,7 @@ func (f *replayFlags) replay(c *console, files []string) error {
 		}
 	}
 	f.output.noteAside(c, comparison.Notes)
-	if err := f.output.write(c.stdout, result); err != nil {
+	if err := f.output.write(c, result); err != nil {
 		return err
 	}
 	return missed(misses)

@@ -119,7 +119,7 @@ func showSweep(c *console, result *sweep.Result, output *format, dir *folder) er
 			return err
 		}
 	}
-	return output.write(c.stdout, a)
+	return output.write(c, a)
 }
 
 func (f *sweepFlags) openStore(sw *sweep.Sweep, shards int) (*sweep.Store, error) {

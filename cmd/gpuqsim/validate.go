@@ -229,7 +229,7 @@ func (v *validation) run(prediction *validate.Prediction, output *format) (err e
 	}
 	a := answer{plots.Validation(result), result, plots.ReplayRows(result.Comparison)}
 	warnings := slices.Concat(v.plan.Warnings, prediction.Warnings, measured.Warnings)
-	if err := errors.Join(v.dir.finish(v.console, a, plots.ValidationReport(result, warnings)), output.write(v.stdout, a), runErr); err != nil {
+	if err := errors.Join(v.dir.finish(v.console, a, plots.ValidationReport(result, warnings)), output.write(v.console, a), runErr); err != nil {
 		return err
 	}
 	misses, err := v.tolerances.Missed(result.Comparison)
