@@ -1,14 +1,13 @@
 package traces
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/gpuqsim/gpuqsim/traces/internal/kube"
 )
 
 // formatSamples has a small file of each remaining format, and the jobs in it.
@@ -121,7 +120,7 @@ func TestPublicTraces(t *testing.T) {
 		wait := 0.0
 		for _, j := range trace.Jobs {
 			h := j.More().Recorded
-			wait += (kube.Earlier(h.FirstStart, h.Start).At - j.Submit).Seconds() / float64(len(trace.Jobs))
+			wait += (cmp.Or(h.FirstStart, h.Start).At - j.Submit).Seconds() / float64(len(trace.Jobs))
 		}
 		if got := gpuSeconds(trace.Jobs); trace.Files[0].Rows != want.rows || len(trace.Jobs) != want.jobs ||
 			math.Abs(got-want.gpuSeconds) > 0.01 || want.meanWait >= 0 && math.Abs(wait-want.meanWait) > 0.01 {

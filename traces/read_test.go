@@ -15,6 +15,7 @@ import (
 
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
+	"github.com/gpuqsim/gpuqsim/traces/internal/trace"
 )
 
 // readTexts reads files named a, b and so on.
@@ -276,12 +277,6 @@ func TestFolders(t *testing.T) {
 	wantError(t, err, "missing.csv", "check the path")
 }
 
-func TestUnpackingIsBounded(t *testing.T) {
-	u := unpacker{packed: counter{bytes: 1000}, plain: counter{r: strings.NewReader("x"), bytes: freeUnpacked + 1}}
-	_, err := u.Read(make([]byte, 1))
-	wantError(t, err, "500 times its size")
-}
-
 func TestRowsCostNoAllocation(t *testing.T) {
 	text := []byte("id,submit,duration,gpu,queue\n")
 	for i := range 50_000 {
@@ -299,7 +294,7 @@ func TestRowsCostNoAllocation(t *testing.T) {
 func TestTooManyRowsAreRefusedUnread(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "jobs.csv")
 	// Reading would stop at the first row.
-	if err := os.WriteFile(path, []byte("submit\nx\n"+strings.Repeat("0\n", maxJobs)), 0o600); err != nil {
+	if err := os.WriteFile(path, []byte("submit\nx\n"+strings.Repeat("0\n", trace.MaxJobs)), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	_, err := readPaths(Options{}, path)

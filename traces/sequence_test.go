@@ -10,7 +10,7 @@ import (
 )
 
 func TestOneJobOutOfSequenceIsSeenAnywhere(t *testing.T) {
-	const jobs = 2*sequenceLag + 2
+	const jobs = 4
 	for odd := 2; odd <= jobs; odd++ {
 		with := func(oddRow string) string {
 			var text strings.Builder

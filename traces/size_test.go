@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/klauspost/compress/gzip"
+
+	"github.com/gpuqsim/gpuqsim/traces/internal/trace"
 )
 
 func readCompressed(t *testing.T, text string) (*Trace, error) {
@@ -26,13 +28,13 @@ func readCompressed(t *testing.T, text string) (*Trace, error) {
 
 func TestTooManyCompressedRowsAreRefusedUnread(t *testing.T) {
 	// Reading would stop at the first row.
-	_, err := readCompressed(t, "submit\nx\n"+strings.Repeat("0\n", maxJobs))
+	_, err := readCompressed(t, "submit\nx\n"+strings.Repeat("0\n", trace.MaxJobs))
 	wantError(t, err, "jobs.csv.gz: there are more than 20 million jobs")
 }
 
 func TestEmptyLinesAreNoJobs(t *testing.T) {
-	trace, err := readCompressed(t, "submit,duration\n0,5\n"+strings.Repeat("\n", maxJobs)+"1,5\n")
-	if err != nil || len(trace.Jobs) != 2 {
+	got, err := readCompressed(t, "submit,duration\n0,5\n"+strings.Repeat("\n", trace.MaxJobs)+"1,5\n")
+	if err != nil || len(got.Jobs) != 2 {
 		t.Fatalf("got %v, want 2 jobs", err)
 	}
 }

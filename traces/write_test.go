@@ -10,6 +10,7 @@ import (
 
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
+	"github.com/gpuqsim/gpuqsim/traces/internal/request"
 )
 
 // differences compares jobs by value, without where they were defined.
@@ -26,7 +27,7 @@ func differences(want, got []sim.Job) string {
 	return cmp.Diff(plain(want), plain(got))
 }
 
-func drawJob(t *rapid.T, c *catalog, earlier []sim.Job) sim.Job {
+func drawJob(t *rapid.T, c *request.Catalog, earlier []sim.Job) sim.Job {
 	text := rapid.SampledFrom([]string{"", "a", "=1+1", "'=x", "-", "a,b", `say "hi"`, "two\nlines", "# note", "total", "zoë", "1.500", "n/a", "submit"})
 	length := rapid.Custom(func(t *rapid.T) sim.Time { return sim.Time(rapid.Int64Range(0, 1e15).Draw(t, "time")) })
 	stamp := func() sim.Stamp {
@@ -38,12 +39,12 @@ func drawJob(t *rapid.T, c *catalog, earlier []sim.Job) sim.Job {
 	sets := make([]sim.PodSet, rapid.IntRange(1, 2).Draw(t, "sets"))
 	for i := range sets {
 		amounts := rapid.MapOf(rapid.SampledFrom([]string{"gpu", "cpu", "memory", "example.com/gpu-memory", "ephemeral-storage", "odd name"}), rapid.Int64Range(0, 1e9))
-		sets[i] = sim.PodSet{Pods: rapid.IntRange(1, 9).Draw(t, "pods"), Requests: requestsOf(amounts.Draw(t, "amounts")), GPUType: text.Draw(t, "type")}
+		sets[i] = sim.PodSet{Pods: rapid.IntRange(1, 9).Draw(t, "pods"), Requests: request.List(amounts.Draw(t, "amounts")), GPUType: text.Draw(t, "type")}
 		if rapid.Bool().Draw(t, "constrained") {
 			sets[i].Constraints = &sim.Constraints{NodeSelector: map[string]string{"zone": text.Draw(t, "zone")}, Tolerations: []sim.Toleration{{Key: "spot"}}}
 		}
 	}
-	shape, _ := c.shape(sets...)
+	shape, _ := c.Shape(sets...)
 	j := sim.Job{
 		ID: text.Draw(t, "id") + fmt.Sprint(len(earlier)), Submit: sim.Time(len(earlier) / 2), Duration: length.Draw(t, "duration"), Limit: stamp().At,
 		Priority: rapid.Int32().Draw(t, "priority"), Fails: rapid.Int32Range(0, 2).Draw(t, "fails"), Shape: shape,
@@ -51,7 +52,7 @@ func drawJob(t *rapid.T, c *catalog, earlier []sim.Job) sim.Job {
 	}
 	switch rapid.IntRange(0, 2).Draw(t, "kind") {
 	case 0:
-		j.Duration = unknown
+		j.Duration = -1
 	case 1:
 		j.Details = &sim.Details{Cancel: stamp(), Container: stamp(), Hold: j.Duration / 2, Eligible: units.Hour, Locks: []string{"-db", "gpu"}}
 		j.Details.Recorded = sim.Recorded{Created: stamp(), Admitted: stamp(), Start: stamp(), End: stamp(), Flavor: text.Draw(t, "flavor"), Outcome: sim.Outcome(rapid.IntRange(0, 6).Draw(t, "outcome"))}
@@ -64,7 +65,7 @@ func drawJob(t *rapid.T, c *catalog, earlier []sim.Job) sim.Job {
 
 func TestWrittenJobsReadBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		var c catalog
+		var c request.Catalog
 		var jobs []sim.Job
 		for range rapid.IntRange(1, 4).Draw(t, "jobs") {
 			jobs = append(jobs, drawJob(t, &c, jobs))

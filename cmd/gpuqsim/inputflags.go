@@ -120,7 +120,6 @@ func (f *inputFlags) load(c *console, files []string) (*loaded, error) {
 	if err != nil {
 		return nil, err
 	}
-	postponeCollecting(files)
 	defer collectEagerlyIfSlow()()
 	inputs, err := scenario.Read(files...)
 	if err != nil {

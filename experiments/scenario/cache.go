@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"sync"
 
 	"github.com/gpuqsim/gpuqsim/traces"
@@ -12,6 +11,7 @@ import (
 
 // A traceCache reads each set of files once.
 type traceCache struct {
+	files  traces.Opener
 	mu     sync.Mutex
 	traces map[string]*traces.Trace
 	// streams holds the pipes that were opened to be recognised and cannot be
@@ -19,8 +19,8 @@ type traceCache struct {
 	streams map[string]*traces.Source
 }
 
-func newTraceCache() *traceCache {
-	return &traceCache{traces: map[string]*traces.Trace{}, streams: map[string]*traces.Source{}}
+func newTraceCache(files traces.Opener) *traceCache {
+	return &traceCache{files: files, traces: map[string]*traces.Trace{}, streams: map[string]*traces.Source{}}
 }
 
 func (c *traceCache) keep(path string, source *traces.Source) {
@@ -64,7 +64,7 @@ func (c *traceCache) open(paths []string) (sources []*traces.Source, err error) 
 		}
 		if isStream {
 			c.streams[path] = nil
-		} else if source, err = traces.Open(path); err != nil {
+		} else if source, err = c.files.Open(path); err != nil {
 			return sources, err
 		}
 		sources = append(sources, source)
@@ -73,19 +73,19 @@ func (c *traceCache) open(paths []string) (sources []*traces.Source, err error) 
 }
 
 // expandAll replaces folders by their files, and drops repeats and those whose realPath is taken.
-func expandAll(paths []string, taken map[string]bool) ([]string, error) {
+func (c *traceCache) expandAll(paths []string, taken map[string]bool) ([]string, error) {
 	var all []string
 	seen := map[string]bool{}
 	for _, path := range paths {
-		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && path != "-" {
+		if _, err := c.files.Stat(path); errors.Is(err, fs.ErrNotExist) && path != "-" {
 			return nil, fmt.Errorf("there is no file %s; a scenario's paths are relative to its own folder", path)
 		}
-		files, err := traces.Expand(path)
+		files, err := c.files.Expand(path)
 		if err != nil {
 			return nil, err
 		}
 		for _, file := range files {
-			if key := realPath(file); !seen[key] && !taken[key] {
+			if key := c.realPath(file); !seen[key] && !taken[key] {
 				seen[key], all = true, append(all, file)
 			}
 		}

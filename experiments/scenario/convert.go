@@ -15,6 +15,7 @@ const fromExport = "the export"
 
 // clusterFiles is the cluster's own configuration, as it was given.
 type clusterFiles struct {
+	opener  traces.Opener
 	texts   []textFile
 	objects []traces.Object
 	// trace holds the jobs that came with it.
@@ -59,7 +60,7 @@ func (f clusterFiles) convert() (conversion, error) {
 	}
 	unread := slices.Clone(f.objects)
 	for _, c := range converters {
-		part, err := c.convert(clusterFiles{texts: f.texts, objects: c.pick(f.objects), trace: f.trace})
+		part, err := c.convert(clusterFiles{opener: f.opener, texts: f.texts, objects: c.pick(f.objects), trace: f.trace})
 		if err != nil {
 			return all, err
 		}

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -55,7 +55,13 @@ type textFile struct {
 // traces. "-" is standard input, "example:NAME" an embedded example, and a folder
 // stands for its files.
 func Read(files ...string) (*Inputs, error) {
-	return read(files, newTraceCache())
+	return read(files, newTraceCache(traces.Opener{}))
+}
+
+// ReadFS is Read from a file system, such as one in memory. No path, whether given
+// here or in an include list, a setting or slurm.conf, then leads out of it.
+func ReadFS(fsys fs.FS, files ...string) (*Inputs, error) {
+	return read(files, newTraceCache(traces.Opener{FS: fsys}))
 }
 
 // Against returns the same jobs under the configuration in other files. Each kind
@@ -96,7 +102,7 @@ func (in *Inputs) add(path string, including []string) error {
 		}
 		return in.addScenario(path, text, including)
 	}
-	paths, err := traces.Expand(path)
+	paths, err := in.cache.files.Expand(path)
 	for i := 0; err == nil && i < len(paths); i++ {
 		err = in.addFile(paths[i], including)
 	}
@@ -104,11 +110,11 @@ func (in *Inputs) add(path string, including []string) error {
 }
 
 func (in *Inputs) addFile(path string, including []string) error {
-	file := realPath(path)
+	file := in.cache.realPath(path)
 	if in.taken[file] {
 		return nil
 	}
-	source, err := traces.Open(path)
+	source, err := in.cache.files.Open(path)
 	if err != nil {
 		return err
 	}
@@ -120,7 +126,7 @@ func (in *Inputs) addFile(path string, including []string) error {
 	}
 	if !isScenario && kind == "" {
 		in.data = append(in.data, path)
-		if !canReopen(path) {
+		if path == "-" || !isRegular(in.cache.files, path) {
 			in.cache.keep(path, source)
 			return nil
 		}
@@ -138,7 +144,10 @@ func (in *Inputs) addFile(path string, including []string) error {
 }
 
 // realPath gives all the paths to one file the same spelling.
-func realPath(path string) string {
+func (c *traceCache) realPath(path string) string {
+	if c.files.FS != nil {
+		return filepath.Clean(path)
+	}
 	full, err := filepath.Abs(path)
 	if err == nil {
 		full, err = filepath.EvalSymlinks(full)
@@ -149,9 +158,9 @@ func realPath(path string) string {
 	return full
 }
 
-func canReopen(path string) bool {
-	info, err := os.Stat(path)
-	return path != "-" && err == nil && info.Mode().IsRegular()
+func isRegular(files traces.Opener, path string) bool {
+	info, err := files.Stat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 func readAll(source *traces.Source) ([]byte, error) {
@@ -170,7 +179,7 @@ func (in *Inputs) addScenario(path string, text []byte, including []string) erro
 	if path == "-" {
 		name = "standard input"
 	}
-	if slices.Contains(including, realPath(path)) {
+	if slices.Contains(including, in.cache.realPath(path)) {
 		return fmt.Errorf("%s includes itself; remove it, or its folder, from the include list", name)
 	}
 	tree, err := keys.Parse(text, name)
@@ -189,7 +198,7 @@ func (in *Inputs) addScenario(path string, text []byte, including []string) erro
 			if in.includes++; in.includes > maxIncludes {
 				return file.Errorf([]string{"include"}, "more than %d files are included; include each one once, or their folder", maxIncludes)
 			}
-			if err := in.add(file.Text, append(slices.Clip(including), realPath(path))); err != nil {
+			if err := in.add(file.Text, append(slices.Clip(including), in.cache.realPath(path))); err != nil {
 				return file.Errorf([]string{"include"}, "%v", err)
 			}
 		}

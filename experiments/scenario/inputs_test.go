@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/gpuqsim/gpuqsim/experiments/examples"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
@@ -117,4 +118,33 @@ func FuzzScenario(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestNoPathLeadsOutOfAFileSystem(t *testing.T) {
+	onDisk := filepath.Join(t.TempDir(), "extra.conf")
+	if err := os.WriteFile(onDisk, []byte("NodeName=b Gres=gpu:8\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	files := fstest.MapFS{
+		"site/jobs.csv": {Data: []byte("submit,duration\n0,5\n")},
+		"site/s.yaml":   {Data: []byte("gpus: 1\nworkload: {trace: [jobs.csv]}\n")},
+		"include.yaml":  {Data: []byte("include: [" + onDisk + "]\n")},
+		"slurm.conf":    {Data: []byte("NodeName=a Gres=gpu:1\nPartitionName=p Nodes=ALL\nInclude " + onDisk + "\n")},
+	}
+	in, err := scenario.ReadFS(files, "site", "slurm.conf")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := in.Resolve(scenario.Setting{Path: "gpus", Value: "null"})
+	if err != nil || len(s.Trace().Jobs) != 1 || !strings.Contains(strings.Join(s.Warnings, " "), "cannot be read") {
+		t.Fatalf("got %v, %v; want one job, and slurm.conf's Include left out", s, err)
+	}
+	for _, path := range []string{onDisk, "inputs_test.go", "../scenario/inputs_test.go", "-", "include.yaml"} {
+		if _, err := scenario.ReadFS(files, path); err == nil {
+			t.Errorf("%s was read", path)
+		}
+	}
+	if _, err := in.Resolve(scenario.Setting{Path: "workload.trace", Value: onDisk}); err == nil || !strings.Contains(err.Error(), "no file") {
+		t.Errorf("workload.trace on the disk gave %v", err)
+	}
 }

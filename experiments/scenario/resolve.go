@@ -61,7 +61,7 @@ func (in *Inputs) gather(overrides []Setting) (clusterFiles, *keys.Node, error) 
 	if err != nil {
 		return clusterFiles{}, nil, err
 	}
-	return clusterFiles{texts: in.texts, objects: trace.Objects, trace: trace}, in.settings, nil
+	return clusterFiles{opener: in.cache.files, texts: in.texts, objects: trace.Objects, trace: trace}, in.settings, nil
 }
 
 func (in *Inputs) gatherAgainst(overrides []Setting) (clusterFiles, *keys.Node, error) {
@@ -92,7 +92,7 @@ func (in *Inputs) readTrace(tree *keys.Node) (*traces.Trace, error) {
 			return nil, err
 		}
 	}
-	named, err := expandAll(w.Trace, in.taken)
+	named, err := in.cache.expandAll(w.Trace, in.taken)
 	if err != nil {
 		return nil, keys.Place(err, tree.Get("workload", "trace"), "workload", "trace")
 	}

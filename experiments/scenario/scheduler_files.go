@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"fmt"
-	"os"
 
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/machines"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/slurmconf"
@@ -36,7 +35,7 @@ func schedulerSettings(f clusterFiles) (conversion, error) {
 		source = f.objects[0].File
 	}
 	if len(slurm) > 0 {
-		settings, err := slurmconf.Convert(slurm, readIncluded)
+		settings, err := slurmconf.Convert(slurm, f.readIncluded)
 		if err != nil {
 			return c, err
 		}
@@ -59,11 +58,11 @@ func schedulerSettings(f clusterFiles) (conversion, error) {
 }
 
 // readIncluded reads a file that slurm.conf includes, which must be a plain one.
-func readIncluded(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+func (f clusterFiles) readIncluded(path string) ([]byte, error) {
+	if !isRegular(f.opener, path) {
 		return nil, fmt.Errorf("%s is not a file", path)
 	}
-	source, err := traces.Open(path)
+	source, err := f.opener.Open(path)
 	if err != nil {
 		return nil, err
 	}

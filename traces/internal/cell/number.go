@@ -169,18 +169,18 @@ func (p *Parser) Duration(c []byte, unit units.Time) (units.Time, error) {
 // spelledDays is how Python and pandas write a long duration.
 var spelledDays = regexp.MustCompile(`^([0-9]+) days?,? ([0-9]+:[0-9]+:[0-9.]+)$`)
 
-// simple reads a cell that holds only such a number as [Millionths] takes. A point in
+// simple reads a cell that holds only such a number as millionths takes. A point in
 // it must be known to be the decimal mark.
 func (p *Parser) simple(c []byte) (int64, bool) {
-	v, end := Millionths(c, 0)
+	v, end := millionths(c)
 	return v, v >= 0 && end == len(c) && (p.Decimal == '.' || bytes.IndexByte(c, '.') < 0)
 }
 
-// Millionths reads, from text[from], the numbers that fill large files: up to ten
+// millionths reads the numbers that fill large files: up to ten
 // digits, and up to six after a point. For any other text it returns -1 and len(text).
-func Millionths(text []byte, from int) (v int64, end int) {
-	v, point := moreDigits(0, text, uint(from))
-	if digits := int(point) - from; digits == 0 || digits > 10 {
+func millionths(text []byte) (v int64, end int) {
+	v, point := moreDigits(0, text, 0)
+	if point == 0 || point > 10 {
 		return -1, len(text)
 	}
 	if point >= uint(len(text)) || text[point] != '.' {

@@ -4,12 +4,13 @@ package cell
 
 import (
 	"bytes"
+	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/unicode/norm"
+	"golang.org/x/text/width"
 )
 
 // Trim removes the blanks and NULs around a cell.
@@ -22,20 +23,15 @@ func Trim(c []byte) []byte {
 
 func isPlain(c byte) bool { return c > ' ' && c < utf8.RuneSelf }
 
-// Text returns a trimmed cell as composed UTF-8, with Escape undone. Bytes that
-// are not UTF-8 are taken as Windows-1252, which spreadsheets write.
+// Text returns a trimmed cell as composed UTF-8, with Escape undone.
 func Text(c []byte) []byte {
 	if len(c) > 1 && c[0] == '\'' && needsEscape(string(c[1:])) {
 		c = c[1:]
 	}
 	for _, b := range c {
-		if b < utf8.RuneSelf {
-			continue
+		if b >= utf8.RuneSelf {
+			return norm.NFC.Bytes(c)
 		}
-		if !utf8.Valid(c) {
-			c, _ = charmap.Windows1252.NewDecoder().Bytes(c) // every byte has a meaning
-		}
-		return norm.NFC.Bytes(c)
 	}
 	return c
 }
@@ -81,4 +77,24 @@ func Absent(c []byte) bool {
 		}
 	}
 	return false
+}
+
+// Words splits a name into its words, in lower case.
+func Words(name string) []string {
+	return strings.FieldsFunc(strings.ToLower(width.Fold.String(name)), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+// Normal makes "Job ID", "job_id" and "JobID" one name.
+func Normal(name string) string { return strings.Join(Words(name), "") }
+
+// Listed writes the first few of a file's names for a message.
+func Listed(names []string) string {
+	var quoted []string
+	for _, name := range names[:min(len(names), 12)] {
+		quoted = append(quoted, fmt.Sprintf("%.40q", name))
+	}
+	if len(names) > len(quoted) {
+		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-len(quoted)))
+	}
+	return strings.Join(quoted, ", ")
 }

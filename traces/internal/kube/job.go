@@ -1,5 +1,9 @@
 package kube
 
+import (
+	"github.com/gpuqsim/gpuqsim/traces/internal/stream"
+)
+
 // A Template is a pod template.
 type Template struct{ Spec PodSpec }
 
@@ -21,7 +25,7 @@ type Job struct {
 		Template                 Template
 	}
 	Status struct {
-		StartTime, CompletionTime Time
+		StartTime, CompletionTime stream.Time
 		Conditions                Conditions
 	}
 }

@@ -1,79 +1,38 @@
-// Package kube declares the few fields that are read of Kubernetes, Kueue and Argo objects.
+// Package kube reads Kubernetes and Kueue objects, of which it declares the few fields that it needs.
 package kube
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/sim"
-	"github.com/gpuqsim/gpuqsim/sim/units"
-	"github.com/gpuqsim/gpuqsim/traces/internal/cell"
+	"github.com/gpuqsim/gpuqsim/traces/internal/stream"
+	"github.com/gpuqsim/gpuqsim/traces/internal/trace"
 )
 
 // Meta is an object's metadata.
 type Meta struct {
 	Name, Namespace, UID string
-	CreationTimestamp    Time
+	CreationTimestamp    stream.Time
 	Labels               struct {
-		Queue         Text `json:"kueue.x-k8s.io/queue-name"`
-		PriorityClass Text `json:"kueue.x-k8s.io/priority-class"`
-		Workflow      Text `json:"workflows.argoproj.io/workflow"`
-		Creator       Text `json:"workflows.argoproj.io/creator"`
+		Queue         stream.Text `json:"kueue.x-k8s.io/queue-name"`
+		PriorityClass stream.Text `json:"kueue.x-k8s.io/priority-class"`
+		Workflow      stream.Text `json:"workflows.argoproj.io/workflow"`
+		Creator       stream.Text `json:"workflows.argoproj.io/creator"`
 	}
 	Annotations struct {
-		Node Text `json:"workflows.argoproj.io/node-id"`
+		Node stream.Text `json:"workflows.argoproj.io/node-id"`
 	}
 	OwnerReferences []struct{ Kind, Name, UID string }
 }
 
-// A Time is a timestamp, as time since 1970. Null is an unknown one.
-type Time sim.Stamp
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (t *Time) UnmarshalJSON(text []byte) error {
-	text = bytes.Trim(text, `"`)
-	// The kubelet gives the zero time, or 1970, to a container that never started.
-	if cell.Absent(text) || bytes.HasPrefix(text, []byte("0001-")) {
-		return nil
-	}
-	at, dated, err := new(cell.Parser).Instant(text, units.Second)
-	if err != nil || !dated {
-		err = fmt.Errorf("%.60q is not a timestamp; write it as in 2026-03-02T14:30:00Z", text)
-	}
-	*t = Time{At: at, Known: at > 0}
-	return err
-}
-
-// Stamp returns t as the simulation keeps it.
-func (t Time) Stamp() sim.Stamp { return sim.Stamp(t) }
-
-// Text is a string, which YAML may have turned into a number or a boolean.
-type Text string
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (t *Text) UnmarshalJSON(text []byte) error {
-	switch {
-	case string(text) == "null":
-	case text[0] != '"':
-		*t = Text(text)
-	case bytes.IndexByte(text, '\\') < 0:
-		*t = Text(text[1 : len(text)-1])
-	default:
-		return json.Unmarshal(text, (*string)(t))
-	}
-	return nil
-}
-
-// isParameter reports whether Argo fills the text in when it makes a pod.
-func (t Text) isParameter() bool { return strings.Contains(string(t), "{{") }
+// IsParameter reports whether Argo fills the text in when it makes a pod.
+func IsParameter(t stream.Text) bool { return strings.Contains(string(t), "{{") }
 
 // Conditions is an object's status.conditions.
 type Conditions []struct {
 	Type, Reason       string
-	Status             Text
-	LastTransitionTime Time
+	Status             stream.Text
+	LastTransitionTime stream.Time
 }
 
 // Since returns when a condition became true, and why. The stamp is unknown if it is not true.
@@ -90,23 +49,7 @@ func (cs Conditions) Since(kind string) (sim.Stamp, string) {
 func (cs Conditions) Latest() sim.Stamp {
 	var latest sim.Stamp
 	for _, c := range cs {
-		latest = Later(latest, c.LastTransitionTime.Stamp())
+		latest = trace.Later(latest, c.LastTransitionTime.Stamp())
 	}
 	return latest
-}
-
-// Later returns the later of the stamps that are known.
-func Later(a, b sim.Stamp) sim.Stamp {
-	if !a.Known || b.Known && b.At > a.At {
-		return b
-	}
-	return a
-}
-
-// Earlier returns the earlier of the stamps that are known.
-func Earlier(a, b sim.Stamp) sim.Stamp {
-	if !a.Known || b.Known && b.At < a.At {
-		return b
-	}
-	return a
 }

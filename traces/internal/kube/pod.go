@@ -9,16 +9,18 @@ import (
 
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
+	"github.com/gpuqsim/gpuqsim/traces/internal/stream"
+	"github.com/gpuqsim/gpuqsim/traces/internal/trace"
 )
 
 // Resources maps resource names to quantities.
-type Resources map[string]Text
+type Resources map[string]stream.Text
 
 // Amounts returns the resources as the simulation counts them.
 func (r Resources) Amounts() (map[string]int64, error) {
 	amounts := make(map[string]int64, len(r))
 	for _, name := range slices.Sorted(maps.Keys(r)) {
-		if r[name].isParameter() {
+		if IsParameter(r[name]) {
 			continue
 		}
 		q, err := units.ParseQuantity(string(r[name]))
@@ -48,8 +50,8 @@ func (c *Container) requests() (map[string]int64, error) {
 
 // Placement holds a pod's rules on where it may run.
 type Placement struct {
-	NodeSelector map[string]Text
-	Tolerations  []struct{ Key, Operator, Value, Effect Text }
+	NodeSelector map[string]stream.Text
+	Tolerations  []struct{ Key, Operator, Value, Effect stream.Text }
 	Affinity     *affinity
 }
 
@@ -59,7 +61,7 @@ type affinity struct {
 			NodeSelectorTerms []struct {
 				MatchExpressions []struct {
 					Key, Operator string
-					Values        []Text
+					Values        []stream.Text
 				}
 			}
 		}
@@ -145,12 +147,12 @@ type Pod struct {
 	Spec     PodSpec
 	Status   struct {
 		Phase             string
-		StartTime         Time
+		StartTime         stream.Time
 		Conditions        Conditions
 		ContainerStatuses []struct {
 			Name  string
 			State struct {
-				Running, Terminated struct{ StartedAt, FinishedAt Time }
+				Running, Terminated struct{ StartedAt, FinishedAt stream.Time }
 			}
 		}
 	}
@@ -161,12 +163,12 @@ type Pod struct {
 func (p *Pod) Ran(name string) (start, end sim.Stamp) {
 	over := true
 	for _, c := range p.Status.ContainerStatuses {
-		began := Later(c.State.Running.StartedAt.Stamp(), c.State.Terminated.StartedAt.Stamp())
+		began := trace.Later(c.State.Running.StartedAt.Stamp(), c.State.Terminated.StartedAt.Stamp())
 		finished := c.State.Terminated.FinishedAt.Stamp()
 		if c.Name == name && name != "" {
 			return began, finished
 		}
-		start, end, over = Earlier(start, began), Later(end, finished), over && finished.Known
+		start, end, over = trace.Earlier(start, began), trace.Later(end, finished), over && finished.Known
 	}
 	if !over {
 		end = sim.Stamp{}

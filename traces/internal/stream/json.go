@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/gpuqsim/gpuqsim/traces/internal/fault"
 )
@@ -55,9 +56,9 @@ func (it *Item) Value(name string) []byte {
 	return nil
 }
 
-// Has reports whether the object has all the given members.
-func (it *Item) Has(names ...string) bool {
-	for _, name := range names {
+// Has reports whether the object has all the members in a list such as "kind spec".
+func (it *Item) Has(names string) bool {
+	for name := range strings.FieldsSeq(names) {
 		if it.Value(name) == nil {
 			return false
 		}

@@ -99,28 +99,6 @@ func (t *Reader) skipEmptyLines() {
 	}
 }
 
-// Ahead returns some of the text after the present row, for a caller that can read
-// certain lines faster than Next. It is good until the next call of Next.
-func (t *Reader) Ahead() []byte {
-	if t.afterCR {
-		t.finishLineEnd()
-	}
-	return t.buf[t.at:]
-}
-
-// Skip passes over the first line of Ahead, whose length includes its LF.
-func (t *Reader) Skip(length int) {
-	t.at += length
-	t.lines++
-	t.Line = t.lines
-}
-
-func (t *Reader) finishLineEnd() {
-	if t.afterCR = t.at == len(t.buf); !t.afterCR && t.buf[t.at] == '\n' {
-		t.at++
-	}
-}
-
 // Extend adds the next line to the row, for a cell with a bare line break.
 func (t *Reader) Extend() bool { return t.join(t.separator) && t.split() }
 
@@ -168,8 +146,11 @@ func (t *Reader) blank() bool {
 
 func (t *Reader) nextLine() ([]byte, bool) {
 	for {
-		if t.afterCR {
-			t.finishLineEnd()
+		if t.afterCR && t.at < len(t.buf) {
+			t.afterCR = false
+			if t.buf[t.at] == '\n' {
+				t.at++
+			}
 		}
 		if t.lf < t.at {
 			t.lf = t.find('\n')

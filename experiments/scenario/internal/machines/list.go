@@ -1,12 +1,8 @@
 package machines
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/csv"
-	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,6 +12,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/models/batch"
 	"github.com/gpuqsim/gpuqsim/models/nodes"
 	"github.com/gpuqsim/gpuqsim/sim/units"
+	"github.com/gpuqsim/gpuqsim/traces"
 )
 
 // A column is what a cell of a machine list means, and for an amount its unit.
@@ -43,24 +40,19 @@ var columns = map[string]column{
 
 // Alibaba's list of 2020 has no header.
 var (
-	paiRow    = regexp.MustCompile(`^[0-9a-f]{24},\w+,\d+,\d+,\d+\s*$`)
+	paiRow    = regexp.MustCompile(`^[0-9a-f]{24},\w+,\d+,\d+,\d+[ \t]*(\r|\n|$)`)
 	paiHeader = []string{"machine", "gpu_type", "cap_cpu", "cap_mem", "cap_gpu"}
 )
 
-func firstLine(text []byte) string {
-	line, _, _ := bytes.Cut(text, []byte("\n"))
-	return strings.TrimSpace(string(line))
-}
-
-func headerOf(text []byte) []string {
-	if paiRow.MatchString(firstLine(text)) {
-		return paiHeader
+func tableOf(text []byte) *traces.Table {
+	if paiRow.Match(text) {
+		t := traces.FindTable(text, func(string) bool { return false })
+		t.Names = paiHeader
+		return t
 	}
-	names := strings.Split(firstLine(text), ",")
-	for i, name := range names {
-		names[i] = strings.Trim(name, "\" \t\uFEFF")
-	}
-	return names
+	return traces.FindTable(text, func(name string) bool {
+		return columns[strings.ToLower(name)].meaning != "" || name == "date" || name == "total"
+	})
 }
 
 // isDaily tells Helios's table of GPUs by day and virtual cluster.
@@ -71,7 +63,7 @@ func isDaily(header []string) bool {
 // IsList reports whether a file starts like a list of machines. Every column must
 // be one of theirs, so that no list of jobs is taken for one.
 func IsList(head []byte) bool {
-	header, has := headerOf(head), map[string]bool{}
+	header, has := tableOf(head).Names, map[string]bool{}
 	for _, name := range header {
 		has[columns[strings.ToLower(name)].meaning] = true
 	}
@@ -81,31 +73,21 @@ func IsList(head []byte) bool {
 // AddList adds a file that IsList accepted. Of a table by day it takes the last
 // day up to origin, or the last of all if origin is zero.
 func (c *Cluster) AddList(file string, text []byte, origin time.Time) error {
-	header := headerOf(text)
-	reader := csv.NewReader(bytes.NewReader(bytes.TrimPrefix(text, []byte("\uFEFF"))))
-	reader.TrimLeadingSpace, reader.FieldsPerRecord = true, len(header)
+	t := tableOf(text)
+	header, rows, dayLine := t.Names, 0, 0
 	var day []string
-	rows, dayLine := 0, 0
-	for isHeader := !paiRow.MatchString(firstLine(text)); ; isHeader = false {
-		row, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			break
+	err := t.Each(file, func(line int, row []string) error {
+		rows++
+		if !isDaily(header) {
+			return c.addRow(header, row)
 		}
-		if err != nil {
-			return fmt.Errorf("%s: %w; each row needs the %d columns of the first", file, err, len(header))
-		}
-		line, _ := reader.FieldPos(0)
-		switch {
-		case isHeader:
-			continue
-		case !isDaily(header):
-			err = c.addRow(header, row)
-		case day == nil || origin.IsZero() || row[0] <= origin.Format(time.DateOnly):
+		if day == nil || origin.IsZero() || row[0] <= origin.Format(time.DateOnly) {
 			day, dayLine = row, line
 		}
-		if rows++; err != nil {
-			return fmt.Errorf("%s:%d: %w", file, line, err)
-		}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	if rows == 0 {
 		return fmt.Errorf("%s lists no machines", file)
@@ -122,7 +104,7 @@ func (c *Cluster) AddList(file string, text []byte, origin time.Time) error {
 
 func (c *Cluster) addDay(header, row []string) error {
 	for i := 1; i < len(row)-1; i++ {
-		gpus, err := strconv.Atoi(row[i])
+		gpus, err := strconv.Atoi(strings.TrimSpace(row[i]))
 		if err != nil || gpus < 0 || gpus%virtualNodeGPUs != 0 {
 			return fmt.Errorf("%s: %q is not a number of GPUs in whole nodes of %d", header[i], row[i], virtualNodeGPUs)
 		}

@@ -67,7 +67,7 @@ func TestLists(t *testing.T) {
 	if IsList([]byte("node,gpu,submit\n")) {
 		t.Error("a list of jobs is taken for machines")
 	}
-	for text, want := range map[string]string{"node,gpu\na,1\nb,x\n": "list.csv:3: gpu", "node,gpu\na,0.5\n": "whole number", "node,gpu\na\n": "line 2", "node,gpu\n": "no machines"} {
+	for text, want := range map[string]string{"node,gpu\na,1\nb,x\n": "list.csv:3: gpu", "node,gpu\na,0.5\n": "whole number", "node,gpu\na\n": "list.csv:2", "node,gpu\n": "no machines"} {
 		if err := new(Cluster).AddList("list.csv", []byte(text), time.Time{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/gpuqsim/gpuqsim/traces"
 )
 
 // The kinds of file. Another file of the same kind replaces one in a comparison.
@@ -174,28 +176,19 @@ func listing(file string, text []byte) (all []statement) {
 }
 
 // table reads the output of sacctmgr -P or -p. Values keep their leading blanks.
-func table(file string, text []byte) ([]record, error) {
-	var header []string
-	var rows []record
-	number := 0
-	for line := range strings.Lines(string(text)) {
-		number++
-		cells := strings.Split(strings.TrimRight(line, "\r\n"), "|")
-		switch {
-		case strings.TrimSpace(line) == "":
-		case header == nil:
-			header = cells
-		case len(cells) != len(header):
-			return nil, fmt.Errorf("%s:%d: the row has %d columns and the header %d; export it again with sacctmgr -P", file, number, len(cells), len(header))
-		default:
-			row := record{}
-			for i, cell := range cells {
-				if cell = strings.TrimRight(cell, " "); cell != "" {
-					row.put(setting{strings.Join(strings.Fields(header[i]), ""), cell, file, number})
-				}
+func table(file string, text []byte) (rows []record, err error) {
+	first, _, _ := bytes.Cut(text, []byte("\n"))
+	header := strings.Split(columnKey(string(first)), "|")
+	t := traces.FindTable(text, func(name string) bool { return slices.Contains(header, columnKey(name)) })
+	err = t.Each(file, func(line int, cells []string) error {
+		row := record{}
+		for i, name := range t.Names {
+			if cell := strings.TrimRight(cells[i], " "); cell != "" {
+				row.put(setting{strings.Join(strings.Fields(name), ""), cell, file, line})
 			}
-			rows = append(rows, row)
 		}
-	}
-	return rows, nil
+		rows = append(rows, row)
+		return nil
+	})
+	return rows, err
 }

@@ -1,0 +1,173 @@
+package kube
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/traces/internal/cell"
+	"github.com/gpuqsim/gpuqsim/traces/internal/stream"
+	"github.com/gpuqsim/gpuqsim/traces/internal/trace"
+)
+
+// PodsCommand exports Pods.
+const PodsCommand = "kubectl get pods -A -o json"
+
+// A Kind is a kind of object that stands for work.
+type Kind struct {
+	Group, Name string
+	// Format names it in reports, and Export is the command that gives it.
+	Format, Export string
+	// Read decodes one object, and gives it to Hold.
+	Read func(*Reader, *trace.File, *stream.Item) error
+	// A kind that makes its own jobs takes its Pods in Claim, and gets the records of all kinds again in Finish.
+	Claim  func(all []*Record)
+	Finish func(*trace.Builder, []*Record) error
+}
+
+var kinds = []Kind{
+	{Group: "v1", Name: "Pod", Format: "Kubernetes Pods", Export: PodsCommand, Read: (*Reader).readPod},
+	{Group: "batch", Name: "Job", Format: "Kubernetes Jobs", Export: "kubectl get jobs,pods -A -o json", Read: (*Reader).readJob},
+	{Group: "kueue.x-k8s.io", Name: "Workload", Format: "Kueue Workloads", Export: "kubectl get workloads -A -o json", Read: (*Reader).readWorkload},
+}
+
+// A Reader holds the objects of all files, in the order they were read.
+type Reader struct {
+	trace *trace.Builder
+	kinds []Kind
+	all   []*Record
+	byKey map[string]*Record
+	// routes gives the ClusterQueue that admitted the Workloads of a LocalQueue.
+	routes map[localQueue]route
+}
+
+// NewReader returns a reader of this package's kinds, and of more.
+func NewReader(b *trace.Builder, more ...Kind) *Reader {
+	return &Reader{trace: b, kinds: slices.Concat(kinds, more), byKey: map[string]*Record{}, routes: map[localQueue]route{}}
+}
+
+// maxObjects bounds the Kubernetes objects that are not jobs.
+const maxObjects = 1_000_000
+
+// Read takes one object. One that is no job is kept for others to read.
+func (r *Reader) Read(f *trace.File, it *stream.Item) error {
+	kind, version := it.Text("kind"), it.Text("apiVersion")
+	if listed, ok := strings.CutSuffix(it.List.Text("kind"), "List"); ok && kind == "" {
+		kind, version = listed, it.List.Text("apiVersion")
+	}
+	kind = cmp.Or(kind, guessKind(it))
+	group, _, _ := strings.Cut(version, "/")
+	for _, k := range r.kinds {
+		if k.Name == kind && (group == k.Group || group == "") {
+			f.Holds(k.Format, k.Export)
+			f.Dated, f.Parser.Zoned = true, true
+			return k.Read(r, f, it)
+		}
+	}
+	switch {
+	case kind == "":
+		return errors.New("this object has no kind; add it, or export with kubectl get -o json")
+	case kind == "Status" && it.Text("status") == "Failure":
+		return errors.New("this is an error of the API server, not an export: " + cell.Listed([]string{it.Text("reason")}) + "; export it again")
+	case len(r.trace.Objects) == maxObjects:
+		return errors.New("there are more than a million objects that are not jobs; export only the kinds that are needed")
+	}
+	if err := it.Decode(&struct{}{}); err != nil {
+		return err
+	}
+	f.Format = cmp.Or(f.Format, "Kubernetes objects")
+	r.trace.Objects = append(r.trace.Objects, trace.Object{File: f.Name, Line: it.Line, APIVersion: version, Kind: kind, JSON: bytes.Clone(it.JSON)})
+	return nil
+}
+
+// guessKind tells the kind of an object that an API's reply gave without one.
+func guessKind(it *stream.Item) string {
+	if it.Has("kind") {
+		return ""
+	}
+	var keys struct{ Spec, Status map[string]json.RawMessage }
+	_ = json.Unmarshal(it.JSON, &keys) // what does not decode has no kind
+	for _, sign := range [...]struct{ kind, spec, status string }{
+		{"Workflow", "entrypoint", "nodes"},
+		{"Workflow", "workflowTemplateRef", "progress"},
+		{"Workflow", "arguments", "finishedAt"},
+		{"Workload", "podSets", "admission"},
+		{"Pod", "containers", "qosClass"},
+		{"Job", "backoffLimit", "completionTime"},
+		{"Node", "podCIDR", "allocatable"},
+	} {
+		if keys.Spec[sign.spec] != nil || keys.Status[sign.status] != nil {
+			return sign.kind
+		}
+	}
+	return ""
+}
+
+// A Record is what is kept of a Pod, Job, Workload or Workflow until all files
+// are read, since each may turn out to be a part of another.
+type Record struct {
+	sim.Job
+	At   trace.Place
+	kind string
+	// key names the object, and owners those that own it.
+	key    string
+	owners []string
+	// Latest is the last time in the object. Of two copies, the later one counts.
+	Latest sim.Stamp
+
+	HasPriority bool
+	// runtimeClass is that of a template whose overhead only the cluster knows.
+	runtimeClass string
+	// Node is a Pod's key among Argo's nodes; MainStart and MainEnd are the times of its main container.
+	Node               string
+	MainStart, MainEnd sim.Stamp
+	// Own is set by a kind that makes its own jobs, to what it keeps for that.
+	Own any
+	// PartOf is set for an object that another one stands for.
+	PartOf *Record
+}
+
+func objectKey(uid, kind, namespace, name string) string {
+	return cmp.Or(uid, kind+"/"+namespace) + "/" + name
+}
+
+// NewRecord starts the record of an object.
+func (r *Reader) NewRecord(f *trace.File, it *stream.Item, kind string, meta *Meta) *Record {
+	k := &Record{At: f.At(it.Line), kind: kind, key: objectKey(meta.UID, kind, meta.Namespace, meta.Name), Latest: meta.CreationTimestamp.Stamp()}
+	k.Job = sim.Job{ID: meta.Name, Submit: k.Latest.At, Duration: trace.Unknown, Details: &sim.Details{}}
+	for _, o := range meta.OwnerReferences {
+		k.owners = append(k.owners, objectKey(o.UID, o.Kind, meta.Namespace, o.Name))
+	}
+	if k.ID == "" {
+		k.ID, k.key = fmt.Sprint(len(r.all)+1), fmt.Sprint(len(r.all)+1)
+	}
+	return k
+}
+
+// Hold keeps an object for the join.
+func (r *Reader) Hold(k *Record) error {
+	f, h := k.At.File, &k.Details.Recorded
+	for _, s := range [...]sim.Stamp{h.Admitted, h.ContainerStarted, h.Start, h.End} {
+		k.Latest = trace.Later(k.Latest, s)
+	}
+	f.Saw(k.Latest)
+	switch earlier := r.byKey[k.key]; {
+	case k.Submit == 0:
+		f.Skip(trace.NoSubmit, 1)
+	case len(r.all) >= trace.MaxJobs:
+		return k.At.TooMany()
+	case earlier == nil || earlier.Submit != k.Submit:
+		r.all, r.byKey[k.key] = append(r.all, k), k
+	case k.Latest.At > earlier.Latest.At:
+		earlier.At.File.Skip(trace.Repeated, 1)
+		*earlier = *k
+	default:
+		f.Skip(trace.Repeated, 1)
+	}
+	return nil
+}

@@ -1,0 +1,199 @@
+package kube
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+	"github.com/gpuqsim/gpuqsim/traces/internal/cell"
+	"github.com/gpuqsim/gpuqsim/traces/internal/request"
+	"github.com/gpuqsim/gpuqsim/traces/internal/stream"
+	"github.com/gpuqsim/gpuqsim/traces/internal/trace"
+)
+
+// PodSetOf returns what some pods of one spec ask for.
+func PodSetOf(spec *PodSpec, pods int32) (sim.PodSet, error) {
+	amounts, err := spec.Requests()
+	return sim.PodSet{Pods: int(pods), Requests: request.List(amounts), Constraints: spec.Constraints()}, err
+}
+
+// describe fills in what a job takes from its pods' spec and from Kueue's labels.
+func (r *Reader) describe(k *Record, meta *Meta, spec *PodSpec, pods int32) error {
+	k.Owner = r.trace.Owner(sim.Owner{
+		Queue: string(meta.Labels.Queue), Namespace: meta.Namespace,
+		PriorityClass: cmp.Or(string(meta.Labels.PriorityClass), spec.PriorityClassName),
+	})
+	k.HasPriority = spec.Priority != nil && meta.Labels.PriorityClass == ""
+	if k.HasPriority {
+		k.Priority = *spec.Priority
+	}
+	set, err := PodSetOf(spec, pods)
+	if err == nil {
+		k.Shape, err = r.trace.Shape(set)
+	}
+	return err
+}
+
+func seconds(n int64) sim.Time { return units.FromSeconds(float64(max(n, 0))) }
+
+func (r *Reader) readPod(f *trace.File, it *stream.Item) error {
+	var pod Pod
+	if err := it.Decode(&pod); err != nil {
+		return err
+	}
+	meta, status := &pod.Metadata, &pod.Status
+	k := r.NewRecord(f, it, "Pod", meta)
+	if err := r.describe(k, meta, &pod.Spec, 1); err != nil {
+		return err
+	}
+	h := &k.Details.Recorded
+	h.Created, k.Limit = meta.CreationTimestamp.Stamp(), seconds(pod.Spec.ActiveDeadlineSeconds)
+	h.Admitted, _ = status.Conditions.Since("PodScheduled")
+	h.Start = cmp.Or(h.Admitted, status.StartTime.Stamp())
+	h.ContainerStarted, h.End = pod.Ran("")
+	k.Latest = trace.Later(k.Latest, status.Conditions.Latest())
+	h.Outcome = trace.Outcomes[cell.Normal(status.Phase)]
+	if h.Outcome.Ended() {
+		h.End = cmp.Or(h.End, k.Latest) // an evicted pod may list no container
+	} else if status.Phase != "" {
+		h.End = sim.Stamp{} // its containers will restart
+	}
+	if meta.Labels.Workflow != "" {
+		k.Node = meta.Namespace + "/" + cmp.Or(string(meta.Annotations.Node), meta.Name)
+		k.MainStart, k.MainEnd = pod.Ran("main")
+	}
+	return r.Hold(k)
+}
+
+func (r *Reader) readJob(f *trace.File, it *stream.Item) error {
+	var job Job
+	if err := it.Decode(&job); err != nil {
+		return err
+	}
+	k, spec, status := r.NewRecord(f, it, "Job", &job.Metadata), &job.Spec, &job.Status
+	pods := int32(1)
+	if spec.Parallelism != nil {
+		pods = *spec.Parallelism
+	}
+	if spec.Completions != nil {
+		pods = min(pods, *spec.Completions)
+	}
+	if err := r.describe(k, &job.Metadata, &spec.Template.Spec, max(pods, 1)); err != nil {
+		return err
+	}
+	warnOfKueueFeatures(f, it.JSON)
+	k.runtimeClass = spec.Template.UnknownOverhead()
+	h := &k.Details.Recorded
+	k.Limit, k.Latest = seconds(spec.ActiveDeadlineSeconds), trace.Later(k.Latest, status.Conditions.Latest())
+	complete, _ := status.Conditions.Since("Complete")
+	failed, _ := status.Conditions.Since("Failed")
+	h.End = cmp.Or(status.CompletionTime.Stamp(), complete, failed)
+	if status.CompletionTime.Known || complete.Known {
+		h.Outcome = sim.Succeeded
+	} else if failed.Known {
+		h.Outcome = sim.Failed
+	}
+	if h.End.Known || !spec.Suspend {
+		h.Start = status.StartTime.Stamp()
+	}
+	return r.Hold(k)
+}
+
+func (r *Reader) readWorkload(f *trace.File, it *stream.Item) error {
+	var w Workload
+	if err := it.Decode(&w); err != nil {
+		return err
+	}
+	k, spec, conditions := r.NewRecord(f, it, "Workload", &w.Metadata), &w.Spec, w.Status.Conditions
+	if owners := w.Metadata.OwnerReferences; len(owners) == 1 && owners[0].Name != "" {
+		k.ID = owners[0].Name
+	}
+	k.Owner = r.trace.Owner(sim.Owner{Queue: spec.QueueName, Namespace: w.Metadata.Namespace, PriorityClass: cmp.Or(spec.PriorityClassRef.Name, spec.PriorityClassName)})
+	k.HasPriority = spec.Priority != nil
+	if k.HasPriority {
+		k.Priority = *spec.Priority
+	}
+	k.Limit, k.Latest = seconds(spec.MaximumExecutionTimeSeconds), trace.Later(k.Latest, conditions.Latest())
+	warnOfKueueFeatures(f, it.JSON)
+	r.learnRoute(localQueue{w.Metadata.Namespace, spec.QueueName}, route{w.Status.Admission.ClusterQueue, k.At})
+	h := &k.Details.Recorded
+	if err := r.setWorkloadShape(k, &w); err != nil {
+		return err
+	}
+	for _, e := range w.Status.SchedulingStats.Evictions {
+		if e.Reason == "Preempted" {
+			h.Preemptions = min(h.Preemptions+int32(e.Count), trace.MaxFails)
+		}
+	}
+	h.Admitted, _ = conditions.Since("QuotaReserved")
+	h.Start, _ = conditions.Since("Admitted")
+	if h.Preemptions == 0 {
+		h.Admitted = cmp.Or(h.Admitted, h.Start)
+	}
+	var reason string
+	h.End, reason = conditions.Since("Finished")
+	switch {
+	case h.End.Known && (reason == "Succeeded" || reason == "JobFinished"):
+		h.Outcome = sim.Succeeded
+	case h.End.Known:
+		h.Outcome = sim.Failed
+	case spec.Active != nil && !*spec.Active:
+		h.Outcome = sim.Cancelled
+	}
+	return r.Hold(k)
+}
+
+// setWorkloadShape prefers the totals that Kueue counted, which include defaults that a template lacks.
+func (r *Reader) setWorkloadShape(k *Record, w *Workload) (err error) {
+	type usage struct {
+		count  *int32
+		totals Resources
+	}
+	counted, flavors := map[string]usage{}, map[string]bool{}
+	for _, asked := range w.Status.ResourceRequests {
+		counted[asked.Name] = usage{totals: asked.Resources}
+	}
+	for _, given := range w.Status.Admission.PodSetAssignments {
+		counted[given.Name] = usage{given.Count, given.ResourceUsage}
+		for _, name := range given.Flavors {
+			flavors[name] = true
+		}
+	}
+	var sets []sim.PodSet
+	for i := range w.Spec.PodSets {
+		from := &w.Spec.PodSets[i]
+		used := counted[cmp.Or(from.Name, "main")]
+		pods := *cmp.Or(used.count, from.Count, new(int32(1)))
+		if pods == 0 {
+			continue
+		}
+		set, err := PodSetOf(&from.Template.Spec, pods)
+		if err == nil && len(used.totals) > 0 {
+			set.Requests, err = sharesOf(used.totals, int64(pods))
+		} else {
+			k.runtimeClass = cmp.Or(k.runtimeClass, from.Template.UnknownOverhead())
+		}
+		if err != nil {
+			return err
+		}
+		sets = append(sets, set)
+	}
+	if len(sets) == 0 {
+		sets = []sim.PodSet{{Pods: 1}}
+	}
+	k.Details.Recorded.Flavor = strings.Join(slices.Sorted(maps.Keys(flavors)), "+")
+	k.Shape, err = r.trace.Shape(sets...)
+	return err
+}
+
+func sharesOf(totals Resources, pods int64) ([]sim.Request, error) {
+	amounts, err := totals.Amounts()
+	delete(amounts, "pods") // the quota adds these itself
+	for name := range amounts {
+		amounts[name] /= pods
+	}
+	return request.List(amounts), err
+}

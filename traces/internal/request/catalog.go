@@ -1,0 +1,108 @@
+// Package request turns what jobs ask for into shapes that equal jobs share.
+package request
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// MaxPods bounds the pods of one job.
+const MaxPods = 1_000_000
+
+// A Catalog gives equal shapes, and equal owners, one pointer. The zero value is ready.
+type Catalog struct {
+	shapes map[string]*sim.Shape
+	owners map[sim.Owner]*sim.Owner
+	key    []byte
+}
+
+// Owner returns the one pointer to an owner.
+func (c *Catalog) Owner(o sim.Owner) *sim.Owner {
+	if known := c.owners[o]; known != nil {
+		return known
+	}
+	if c.owners == nil {
+		c.owners = map[sim.Owner]*sim.Owner{}
+	}
+	// The strings may be slices of a large buffer.
+	kept := &sim.Owner{
+		Queue: strings.Clone(o.Queue), User: strings.Clone(o.User), Account: strings.Clone(o.Account),
+		QOS: strings.Clone(o.QOS), Namespace: strings.Clone(o.Namespace), PriorityClass: strings.Clone(o.PriorityClass),
+	}
+	c.owners[*kept] = kept
+	return kept
+}
+
+// Shape returns the shape of one or more pod sets. Their requests may be in any
+// order and hold zeros, and the caller may reuse them.
+func (c *Catalog) Shape(sets ...sim.PodSet) (*sim.Shape, error) {
+	c.key = c.key[:0]
+	for i := range sets {
+		c.key = appendSetKey(c.key, &sets[i])
+	}
+	if known := c.shapes[string(c.key)]; known != nil {
+		return known, nil
+	}
+	if c.shapes == nil {
+		c.shapes = map[string]*sim.Shape{}
+	}
+	written, tidy := string(c.key), make([]sim.PodSet, len(sets))
+	c.key = c.key[:0]
+	for i, set := range sets {
+		var err error
+		if tidy[i], err = tidySet(set, len(sets)); err != nil {
+			return nil, err
+		}
+		c.key = appendSetKey(c.key, &tidy[i])
+	}
+	shape := c.shapes[string(c.key)]
+	if shape == nil {
+		shape = &sim.Shape{PodSet: tidy[0]}
+		shape.Others = append(shape.Others, tidy[1:]...)
+		c.shapes[string(c.key)] = shape
+	}
+	c.shapes[written] = shape
+	return shape, nil
+}
+
+func tidySet(set sim.PodSet, sets int) (sim.PodSet, error) {
+	if set.Pods < 1 || set.Pods > MaxPods {
+		return set, fmt.Errorf("a job has %d pods; give it 1 to %d", set.Pods, MaxPods)
+	}
+	var requests []sim.Request
+	for _, r := range set.Requests {
+		if r.Amount > units.MaxAmount/int64(set.Pods)/int64(sets) {
+			return set, fmt.Errorf("a job asks for more %s than can be counted; check its unit", r.Resource)
+		}
+		if r.Amount > 0 {
+			requests = append(requests, sim.Request{Resource: strings.Clone(r.Resource), Amount: r.Amount})
+		}
+	}
+	slices.SortFunc(requests, func(a, b sim.Request) int { return strings.Compare(a.Resource, b.Resource) })
+	set.Requests, set.GPUType = requests, strings.Clone(set.GPUType)
+	return set, nil
+}
+
+func appendSetKey(key []byte, set *sim.PodSet) []byte {
+	key = binary.AppendVarint(key, int64(set.Pods))
+	key = appendText(key, set.GPUType)
+	key = binary.AppendVarint(key, int64(len(set.Requests)))
+	for _, r := range set.Requests {
+		key = binary.AppendVarint(appendText(key, r.Resource), r.Amount)
+	}
+	var constraints []byte
+	if set.Constraints != nil {
+		constraints, _ = json.Marshal(set.Constraints) // strings and maps of them always encode
+	}
+	return appendText(key, string(constraints))
+}
+
+func appendText(key []byte, text string) []byte {
+	return append(binary.AppendVarint(key, int64(len(text))), text...)
+}

@@ -1,0 +1,191 @@
+// Package slurm reads jobs from what sacct and squeue print, and from the job completion log.
+package slurm
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+	"github.com/gpuqsim/gpuqsim/traces/internal/trace"
+)
+
+// A jobRun is one row: a job, or one run of a job that was requeued. Millions may be held.
+type jobRun struct {
+	sim.Job
+	at trace.Place
+	// dependency is nil for a job that waits for no other.
+	dependency *string
+	// cluster is a number from Reader.clusters.
+	cluster int32
+	// requeued is set if another run may follow, and preempted if that is why.
+	requeued, preempted bool
+}
+
+// A standing is what a row says of a job's standing.
+type standing struct {
+	state, cluster, dependency string
+	// held is set for a job that is not eligible to start, and may never be.
+	held bool
+}
+
+// A Reader holds the rows of all files, since daily exports repeat the jobs that span midnight.
+type Reader struct {
+	trace    *trace.Builder
+	all      []jobRun
+	clusters map[string]int32
+}
+
+// NewReader returns a reader that adds to b.
+func NewReader(b *trace.Builder) *Reader { return &Reader{trace: b, clusters: map[string]int32{}} }
+
+// isHold tells the reasons for waiting that only a person can lift.
+func isHold(reason string) bool {
+	return strings.Contains(reason, "Held") || strings.Contains(reason, "DependencyNever")
+}
+
+func (r *Reader) addRun(job sim.Job, at trace.Place, status standing) error {
+	run := jobRun{Job: job, at: at}
+	h := &run.Details.Recorded
+	if len(r.all) >= trace.MaxJobs {
+		return run.at.TooMany()
+	}
+	// squeue shows when it expects a job to start and to end.
+	switch h.Outcome {
+	case sim.Pending:
+		// An array's throttle also makes its tasks ineligible, but only for a while.
+		h.Start, h.End = sim.Stamp{}, sim.Stamp{}
+		if status.held && !strings.Contains(run.ID, "%") {
+			run.Details.Eligible = units.Never
+		}
+	case sim.Running:
+		h.End = sim.Stamp{}
+	}
+	if !h.End.Known {
+		if run.Duration >= 0 && h.Start.Known {
+			run.at.File.Saw(sim.At(h.Start.At + run.Duration)) // the time of the export
+		}
+		run.Duration = trace.Unknown
+	}
+	if r.clusters[status.cluster] == 0 {
+		r.clusters[strings.Clone(status.cluster)] = int32(len(r.clusters) + 1)
+	}
+	run.cluster = r.clusters[status.cluster]
+	if !h.End.Known && status.dependency != "" {
+		run.dependency = new(strings.Clone(status.dependency))
+	}
+	run.requeued = slices.Contains([]string{"requeued", "preempted", "nodefail", "bootfail", "resizing"}, status.state)
+	run.preempted = status.state == "preempted"
+	r.all = append(r.all, run)
+	return nil
+}
+
+// Finish makes jobs of the runs.
+func (r *Reader) Finish() error {
+	defer func() { r.all = nil }()
+	r.trace.Expect(len(r.all))
+	var runs, waiting []*jobRun
+	for order := r.byID(); len(order) > 0; order = order[len(runs):] {
+		runs = runs[:0]
+		for _, n := range order {
+			run := &r.all[n.index]
+			if len(runs) > 0 && (run.ID != runs[0].ID || run.cluster != runs[0].cluster) {
+				break
+			}
+			runs = append(runs, run)
+		}
+		for _, run := range r.mergeRuns(r.dropRepeats(runs)) {
+			if h := &run.Details.Recorded; !h.End.Known {
+				waiting = append(waiting, run)
+			} else if err := run.at.AddRecorded(&run.Job, false); err != nil {
+				return err
+			}
+		}
+	}
+	return r.addWaiting(waiting)
+}
+
+// A numberedRun is a run with the numbers of its id: 12 and 3 for 12_3.
+type numberedRun struct{ index, job, part int32 }
+
+// byID lists the runs in the order of their ids, by which Slurm settles ties.
+func (r *Reader) byID() []numberedRun {
+	order := make([]numberedRun, len(r.all))
+	for i := range r.all {
+		id := r.all[i].ID
+		order[i] = numberedRun{int32(i), int32(leadingNumber(id)), int32(leadingNumber(id[strings.IndexAny(id, "_+")+1:]))}
+	}
+	slices.SortFunc(order, func(a, b numberedRun) int {
+		if by := cmp.Or(a.job-b.job, a.part-b.part); by != 0 {
+			return int(by)
+		}
+		x, y := &r.all[a.index], &r.all[b.index]
+		return cmp.Or(int(x.cluster-y.cluster), strings.Compare(x.ID, y.ID), int(a.index-b.index))
+	})
+	return order
+}
+
+// dropRepeats sorts the runs of one id, and keeps the most advanced copy of each.
+func (r *Reader) dropRepeats(runs []*jobRun) []*jobRun {
+	progress := func(run *jobRun) sim.Time { return max(run.Details.Recorded.Start.At, 2*run.Details.Recorded.End.At) }
+	slices.SortStableFunc(runs, func(a, b *jobRun) int {
+		return cmp.Or(cmp.Compare(a.Submit, b.Submit), cmp.Compare(progress(b), progress(a)))
+	})
+	kept := runs[:1]
+	for _, run := range runs[1:] {
+		h, other := &run.Details.Recorded, kept[len(kept)-1]
+		if run.Submit == other.Submit && (!h.Start.Known || h.Start == other.Details.Recorded.Start) {
+			run.at.File.Skip(trace.Repeated, 1)
+		} else {
+			kept = append(kept, run)
+		}
+	}
+	slices.SortStableFunc(kept, func(a, b *jobRun) int {
+		return cmp.Or(cmp.Compare(a.Submit, b.Submit), cmp.Compare(progress(a), progress(b)))
+	})
+	return kept
+}
+
+func (run *jobRun) ran() bool {
+	h := &run.Details.Recorded
+	return h.Start.Known && h.End.Known && h.End.At >= h.Start.At
+}
+
+func (run *jobRun) length() sim.Time {
+	if h := &run.Details.Recorded; run.Duration < 0 {
+		return h.End.At - h.Start.At
+	}
+	return run.Duration
+}
+
+// mergeRuns makes one job of a job's runs. Work lost to a preemption is left to
+// the simulation, which preempts on its own; other runs add to the duration.
+func (r *Reader) mergeRuns(runs []*jobRun) []*jobRun {
+	jobs := runs[:1]
+	for _, run := range runs[1:] {
+		earlier := jobs[len(jobs)-1]
+		if !earlier.requeued || !earlier.ran() || !run.ran() || run.Shape.GPUs() == 0 && !r.trace.Options.KeepCPU {
+			if earlier.requeued && !run.Details.Recorded.End.Known {
+				earlier.ID += "#1" // the job's own id is for the run that is still to end
+			}
+			jobs = append(jobs, run)
+			continue
+		}
+		f, h, first := earlier.at.File, &run.Details.Recorded, &earlier.Details.Recorded
+		f.Usable++
+		run.Submit, run.Details.Eligible, run.Duration = earlier.Submit, earlier.Details.Eligible, run.length()
+		h.FirstStart, h.Preemptions = cmp.Or(first.FirstStart, first.Start), first.Preemptions
+		if earlier.preempted {
+			h.Preemptions = min(h.Preemptions+1, trace.MaxFails)
+			f.Note("a preempted job has the duration of its last run")
+		} else {
+			run.Duration += earlier.length()
+			if run.Limit > 0 {
+				run.Limit = max(run.Limit, run.Duration)
+			}
+		}
+		jobs[len(jobs)-1] = run
+	}
+	return jobs
+}

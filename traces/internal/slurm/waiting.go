@@ -1,0 +1,138 @@
+package slurm
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/traces/internal/trace"
+	"github.com/gpuqsim/gpuqsim/traces/internal/tres"
+)
+
+// maxArrayTasks bounds the waiting tasks that rows such as 12_[1-500] stand for, all together.
+const maxArrayTasks = 1_000_000
+
+var (
+	arrayRow   = regexp.MustCompile(`^([0-9]+)_\[([-0-9,:]+)(?:%([0-9]{1,7}))?\]$`)
+	arrayRange = regexp.MustCompile(`^([0-9]{1,8})(?:-([0-9]{1,8})(?::([0-9]{1,8}))?)?$`)
+	awaitedID  = regexp.MustCompile(`:([0-9]+(?:_[0-9]+)?)`)
+	// otherDependency finds the kinds that do not wait for the end of every job that they name.
+	otherDependency = regexp.MustCompile(`after:|afternotok:|singleton|\?`)
+)
+
+// A queue adds the jobs that have not ended, each after those that it waits for.
+type queue struct {
+	// added gives, for the id of a job or of a whole array, the ids added so far.
+	added map[string][]string
+	// tasks and links count towards their limits.
+	tasks, links int
+}
+
+func (r *Reader) addWaiting(runs []*jobRun) error {
+	// A job only ever waits for one that comes before it here, so there is no cycle.
+	slices.SortStableFunc(runs, func(a, b *jobRun) int {
+		return cmp.Or(cmp.Compare(leadingNumber(a.ID), leadingNumber(b.ID)), cmp.Compare(b.Details.Recorded.Start.At, a.Details.Recorded.Start.At))
+	})
+	q := queue{added: map[string][]string{}}
+	for _, run := range runs {
+		dependency := *cmp.Or(run.dependency, new(""))
+		if otherDependency.MatchString(dependency) {
+			run.at.File.Warnf("dependencies with after, afternotok, singleton or ? are not modelled; such a job waits until all whose ids it names have ended")
+		}
+		_, task, _ := strings.Cut(run.ID, "_")
+		run.Details.After = append(run.Details.After, q.awaited(dependency, task)...)
+		if !run.at.File.SkipUnended(&run.Job, false) {
+			continue
+		}
+		if parts := arrayRow.FindStringSubmatch(run.ID); parts != nil {
+			if err := q.addTasks(run, parts[1], parts[2], parts[3]); err != nil {
+				return fmt.Errorf("%s: %w", run.at, err)
+			}
+			continue
+		}
+		if strings.Contains(run.ID, "[") {
+			run.at.File.Warnf("some lists of array tasks are cut short, and count as one job each; export with SLURM_BITSTR_LEN=0")
+		}
+		if err := cmp.Or(run.at.AddUnfinished(&run.Job), q.remember(&run.Job)); err != nil {
+			return fmt.Errorf("%s: %w", run.at, err)
+		}
+	}
+	return nil
+}
+
+// awaited returns the jobs that a dependency such as afterok:12:13_* makes one task wait for.
+func (q *queue) awaited(dependency, task string) (ids []string) {
+	for clause := range strings.SplitSeq(dependency, ",") {
+		for _, match := range awaitedID.FindAllStringSubmatch(clause, -1) {
+			id := match[1]
+			// Under aftercorr it waits only for the task of its own number.
+			isArray := !slices.Equal(q.added[id], []string{id})
+			if isArray && task != "" && strings.HasPrefix(clause, "aftercorr:") {
+				id += "_" + task
+			}
+			if ids = append(ids, q.added[id]...); len(ids) > trace.MaxLinks {
+				return ids // remember refuses it
+			}
+		}
+	}
+	return ids
+}
+
+// remember lets later jobs wait for this one.
+func (q *queue) remember(job *sim.Job) error {
+	q.added[job.ID] = []string{job.ID}
+	if array, _, isTask := strings.Cut(job.ID, "_"); isTask {
+		q.added[array] = append(q.added[array], job.ID)
+	}
+	if q.links += len(job.Details.After); q.links > trace.MaxLinks {
+		return fmt.Errorf("%w; export fewer users or partitions, or leave Dependency out", trace.ErrTooManyLinks)
+	}
+	return nil
+}
+
+// addTasks adds the tasks of a row such as 12_[1-9%2]. The throttle becomes that many chains of dependencies.
+func (q *queue) addTasks(run *jobRun, array, list, throttle string) error {
+	atOnce, _ := strconv.Atoi(throttle) // absent is 0
+	taskByTask := run.dependency != nil && strings.Contains(*run.dependency, "aftercorr:")
+	for item := range strings.SplitSeq(list, ",") {
+		bounds := arrayRange.FindStringSubmatch(item)
+		if bounds == nil {
+			return fmt.Errorf("%.40q is no list of array tasks; export again with %s", run.ID, tres.SacctCommand)
+		}
+		from, _ := strconv.Atoi(bounds[1])
+		to, _ := strconv.Atoi(cmp.Or(bounds[2], bounds[1]))
+		step, _ := strconv.Atoi(bounds[3])
+		if q.tasks += max(to-from, 0)/max(step, 1) + 1; q.tasks > maxArrayTasks {
+			return fmt.Errorf("more than %d array tasks are waiting; export fewer users or partitions", maxArrayTasks)
+		}
+		for task := from; task <= to; task += max(step, 1) {
+			job := run.Job
+			job.ID, job.Details = array+"_"+strconv.Itoa(task), run.at.File.Trace.Keep(run.Details)
+			if siblings := q.added[array]; atOnce > 0 && len(siblings) >= atOnce {
+				job.Details.After = []string{siblings[len(siblings)-atOnce]} // which waits for the rest
+			}
+			if taskByTask {
+				job.Details.After = trace.Distinct(slices.Concat(job.Details.After, q.awaited(*run.dependency, strconv.Itoa(task))))
+			}
+			if err := run.at.AddUnfinished(&job); err != nil {
+				return err
+			}
+			if err := q.remember(&job); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func leadingNumber(id string) int {
+	n := 0
+	for i := 0; i < min(len(id), 9) && id[i]-'0' <= 9; i++ {
+		n = n*10 + int(id[i]-'0')
+	}
+	return n
+}

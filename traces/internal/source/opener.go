@@ -1,0 +1,117 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const maxFiles = 100_000
+
+// An Opener opens files by their paths. The zero value reads the disk.
+type Opener struct {
+	// FS, if set, holds all the files there are: no path then leads to the disk or to standard input.
+	FS fs.FS
+}
+
+func (o Opener) open(path string) (fs.File, error) {
+	if o.FS == nil {
+		return os.Open(path)
+	}
+	return o.FS.Open(filepath.ToSlash(filepath.Clean(path)))
+}
+
+// Stat describes a file or a folder, following links.
+func (o Opener) Stat(path string) (fs.FileInfo, error) {
+	if o.FS == nil {
+		return os.Stat(path)
+	}
+	return fs.Stat(o.FS, filepath.ToSlash(filepath.Clean(path)))
+}
+
+// Expand returns the files in a folder and below it, sorted and without hidden
+// ones, READMEs and licences. For any other path it returns that path.
+func (o Opener) Expand(path string) ([]string, error) {
+	if info, err := o.Stat(path); err != nil || !info.IsDir() || path == "-" {
+		return []string{path}, nil //nolint:nilerr // Open reports it
+	}
+	folder := os.DirFS(path)
+	if o.FS != nil {
+		folder, _ = fs.Sub(o.FS, filepath.ToSlash(filepath.Clean(path))) // Stat took this path
+	}
+	var files []string
+	err := fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
+		full := filepath.Join(path, filepath.FromSlash(name))
+		hidden := name != "." && strings.HasPrefix(filepath.Base(name), ".")
+		switch {
+		case err != nil:
+			return fileError(full, err)
+		case hidden && entry.IsDir():
+			return fs.SkipDir
+		case hidden || entry.IsDir() || isProse(entry.Name()):
+			return nil
+		case len(files) == maxFiles:
+			return fmt.Errorf("%s: the folder has more than %d files; join them, or name a smaller folder", path, maxFiles)
+		}
+		if info, err := o.Stat(full); err != nil || info.Mode().IsRegular() {
+			files = append(files, full)
+		}
+		return nil
+	})
+	if err == nil && len(files) == 0 {
+		err = fmt.Errorf("%s: the folder has no files; name the exports themselves", path)
+	}
+	return files, err
+}
+
+func isProse(name string) bool {
+	stem, _, _ := strings.Cut(strings.ToUpper(name), ".")
+	return stem == "README" || stem == "LICENSE"
+}
+
+// Open returns the source for a file, or for standard input if path is "-".
+func (o Opener) Open(path string) (*Source, error) {
+	if path == "-" && o.FS == nil {
+		return New("standard input", os.Stdin)
+	}
+	file, err := o.open(path)
+	if err != nil {
+		return nil, fileError(path, err)
+	}
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		err = fileError(path, err)
+	case info.IsDir():
+		err = fmt.Errorf("%s: this is a folder; name a file in it", path)
+	default:
+		s := &Source{Name: path, opener: o, closers: []io.Closer{file}}
+		if info.Mode().IsRegular() {
+			s.path, s.size = path, info.Size()
+		}
+		err = s.start(file)
+		if err != nil || s.path != "" {
+			s.release()
+		}
+		if err != nil {
+			return nil, err
+		}
+		return s, nil
+	}
+	_ = file.Close() // nothing was written
+	return nil, err
+}
+
+func fileError(path string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s: %w; check the path", path, err)
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}
