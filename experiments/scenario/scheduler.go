@@ -42,12 +42,6 @@ func schedulerStage(b *build) error {
 	if b.scaler != nil {
 		setup.Scaler = b.scaler
 	}
-	if len(b.gates) == 0 && c.Sharing == nil && c.Retry.Limit == 0 {
-		if line := batch.NewLine(setup, b.notable); line != nil {
-			b.add(line)
-			return nil
-		}
-	}
 	gate = batch.New(setup)
 	b.add(gate)
 	return nil

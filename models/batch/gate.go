@@ -1,10 +1,15 @@
 package batch
 
 import (
-	"cmp"
+	"fmt"
+	"slices"
 	"time"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/backfill"
+	"github.com/gpuqsim/gpuqsim/models/internal/backlog"
 	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
+	"github.com/gpuqsim/gpuqsim/models/internal/placed"
+	"github.com/gpuqsim/gpuqsim/models/internal/slurm"
 	"github.com/gpuqsim/gpuqsim/models/nodes"
 	"github.com/gpuqsim/gpuqsim/models/preempt"
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -26,311 +31,231 @@ type Setup struct {
 	Origin time.Time
 }
 
-type state uint8
-
-const (
-	absent  state = iota
-	arrived       // in Gate.fresh, until the next pass
-	waiting       // in its row
-	parked        // can never start
-	pending       // placed, until victims have left its nodes
-	sent          // placed, and on its way
-	granted
-	leaving // told to go, and its place already given away
-)
-
-// An entry is the gate's record of one task.
-type entry struct {
-	// item is in the row while the job waits, and then in Gate.deadlines.
-	item
-	// task is nil once a Slurm job has ended, until the pass that takes note.
-	task *sim.Task
-	// lane says how the job is treated, and row is the lane that it waits in.
-	lane, row *lane
-	state     state
-	// offered is whether the scaler has the job, and at its place in Gate.placed.
-	offered bool
-	at      int
-	claims  []fleet.Claim
-	// since is when the job began to wait, and then when it was placed.
-	since sim.Time
-
-	// victim is in Gate.victims if the lane is exposed.
-	victim item
-	// young is its place in multifactor.young, plus 1.
-	young int
-	// The job is granted setup after it has reached its nodes.
-	setup sim.Time
-	timer sim.Timer
-	// card is its place in Gate.cards, plus 1.
-	card int
-}
-
 // A Gate is the scheduler of one run.
 type Gate struct {
 	setup   Setup
 	port    *sim.Port
 	cluster *fleet.Cluster
-	scaler  fleet.Scaler
-	rule    *preempt.Rule
-	// configs has the settings of each phase: the start, and each event after it.
-	configs []*directory
-	phase   int
-	policy
+	// phases has the settings at the start, and after each event.
+	phases []settings
+	phase  int
 
-	entries    sim.Table[*entry]
-	all, spare []*entry
-	// fresh lists the jobs that have come since the last pass.
-	fresh []*entry
-	// lanes and classes list those with waiting jobs.
-	lanes   []*lane
-	classes []*class
-	// placed lists the jobs that hold nodes, from openAccount to closeAccount.
-	placed []*entry
-	// version changes with whatever is free. The classes' causes are as of attributed.
-	version, attributed uint64
-	// switches and capacity are the cluster's, as last seen.
+	records backlog.Records
+	backlog *backlog.Backlog
+	placed  *placed.Jobs
+	// lanes and controller are made anew when the settings change.
+	lanes      *laneFinder
+	controller controller
+	wake       sim.Timer
+	// switches is the cluster's count, as last seen.
 	switches uint64
-	capacity int64
-
-	walk
-	handover
-	// victims and deadlines hold placed jobs: in the order of eviction, and of their expected ends.
-	victims, deadlines tree
-	wake               sim.Timer
-	// warned is whether the run has been told of a job with no time limit.
-	warned bool
-	// cards is what is in use of each split GPU of an undivided pool; see SplitGPU.
-	cards []int64
-}
-
-// policy is the part of a gate that follows from its settings.
-type policy struct {
-	config    *directory
-	key       sortKey
-	ranker    ranker
-	backfill  func(*Gate)
-	placement fleet.Placement
-	// byPriority is whether each lane is sorted by priority.
-	byPriority bool
-	// plans is whether backfill looks at time limits.
-	plans bool
-	// yields is whether a job that cannot start is of no concern to any other.
-	yields bool
-	plan   *plan
-	slurm  *slurm
-
-	// recent caches byKind. misses picks the entry to replace.
-	recent [recentKinds]struct {
-		kind
-		lane *lane
-	}
-	misses   uint
-	byKind   map[kind]*lane
-	byKey    map[laneKey]*lane
-	rows     map[rowKey]*lane
-	byDemand map[*fleet.Demand]*class
-	blends   map[string]*class
-	queues   map[*Queue]*queue
-	counters map[ceiling]*counter
 }
 
 // New returns a gate for one run.
 func New(setup Setup) *Gate {
-	g := &Gate{setup: setup, scaler: setup.Scaler, rule: preempt.NodeRule(setup.Preemption), version: 1, capacity: -1}
+	g := &Gate{setup: setup}
 	for _, config := range setup.Configs {
-		g.configs = append(g.configs, newDirectory(config))
+		g.phases = append(g.phases, newSettings(config))
 	}
-	if len(g.configs) == 0 {
-		g.configs = append(g.configs, newDirectory(&Config{}))
+	if len(g.phases) == 0 {
+		g.phases = append(g.phases, newSettings(&Config{}))
 	}
 	return g
 }
 
-// Open implements [sim.Gate].
-func (g *Gate) Open(p *sim.Port) {
-	g.port, g.cluster = p, fleet.New(p, g.setup.Cluster)
-	g.wake.Fire = p.RequestPass
-	g.configure()
-	if g.scaler != nil {
-		g.scaler.Open(p, g.cluster)
+// NewLine returns what New does, or nil if the cluster changes during the run.
+// It was once a faster gate for plain jobs; new code should call New.
+func NewLine(setup Setup, _ []sim.Job) sim.Gate {
+	if len(setup.Cluster.States) != 1 {
+		return nil
 	}
-	g.noteCapacity()
+	return New(setup)
 }
 
+// Open implements [sim.Gate].
+func (g *Gate) Open(p *sim.Port) {
+	g.port, g.cluster, g.wake.Fire = p, fleet.Of(p, g.setup.Cluster), p.RequestPass
+	g.backlog = backlog.New(p, g.cluster, g.setup.Scaler)
+	g.placed = placed.New(g.backlog, preempt.NodeRule(g.setup.Preemption), g.admit)
+	g.configure()
+	if g.setup.Scaler != nil {
+		g.setup.Scaler.Open(p, g.cluster)
+	}
+	g.placed.NoteCapacity()
+}
+
+// configure wires the parts up for the settings now in force.
 func (g *Gate) configure() {
-	config, was := g.configs[g.phase], g.policy
-	order := orders[cmp.Or(config.Order, "priority")]
-	fallback := "none"
-	if g.setup.UnderQuota || g.scaler != nil {
-		fallback = "greedy"
+	config := g.phases[g.phase].config
+	rule := config.Backfill
+	if rule == "" && (g.setup.UnderQuota || g.setup.Scaler != nil) {
+		rule = "greedy"
 	}
-	name := cmp.Or(config.Backfill, fallback)
-	backfill := backfills[name]
-	g.policy = policy{
-		config: config, key: order.key, backfill: backfill.pass, plans: backfill.plans,
-		byPriority: order.byPriority && config.Ageing == 0,
-		yields:     name == "greedy" && order.ranker == nil && g.rule == nil,
-		placement:  fleet.PlacementNamed(config.Placement),
-		byKind:     map[kind]*lane{}, byKey: map[laneKey]*lane{}, byDemand: map[*fleet.Demand]*class{},
-		rows: map[rowKey]*lane{}, blends: map[string]*class{},
-		queues: map[*Queue]*queue{}, counters: map[ceiling]*counter{},
+	g.placed.Settings = placed.Settings{Placement: fleet.PlacementNamed(config.Placement), Evictions: placed.Evictions{ReorderCount: 1}}
+	scheduler := backfill.New(named(rule, backfill.Rules), config.Depth, g.backlog, g.placed)
+	g.controller = &eager{scheduler, &g.wake}
+	if p := config.slurm(); p != nil {
+		g.controller = slurm.New(p, rule == "slurm", g.clock(), scheduler, &g.records, &g.wake)
 	}
-	if order.ranker != nil {
-		if g.ranker = was.ranker; was.config == nil || was.config.Order != config.Order {
-			g.ranker = order.ranker(g)
-		}
-		g.ranker.configure()
+	o := named(config.Order, orders)
+	sorting := backlog.Order{Key: func(j *backlog.Job) (key, tie int64) { return o.key(g, j) }}
+	if o.ranker != nil {
+		sorting.Ranker = o.ranker(g, g.backlog.Ranker)
 	}
-	// Slurm reserves whole nodes, which an undivided pool does not have.
-	if g.plans && (config.Backfill != "slurm" || g.cluster.Undivided()) {
-		g.plan = newPlan(g)
-	}
-	if config.isSlurm() {
-		g.slurm = newSlurm(g)
-	}
+	g.backlog.Reset(sorting)
+	g.lanes = newLaneFinder(g, o)
+}
+
+func (g *Gate) clock() slurm.Clock {
+	return slurm.Clock{Uptime: g.phases[g.phase].config.Uptime, Origin: g.setup.Origin}
 }
 
 // Enter implements [sim.Gate].
 func (g *Gate) Enter(t *sim.Task) {
-	slot := g.entries.At(t)
-	if *slot == nil {
-		*slot = g.newEntry()
-	}
-	e := *slot
-	e.task, e.since = t, g.port.Now()
-	g.admit(e)
-	if g.slurm != nil && !t.Evicted() {
-		g.slurm.submitted = true
+	j := g.records.Of(t)
+	j.Task, j.Since = t, g.port.Now()
+	g.admit(j)
+	if !t.Evicted() {
+		g.controller.Submitted()
 	}
 }
 
-func (g *Gate) newEntry() *entry {
-	if n := len(g.spare); n > 0 {
-		e := g.spare[n-1]
-		g.spare = g.spare[:n-1]
-		return e
+// admit puts a job before the next pass, or keeps one that cannot start out of everybody's way.
+func (g *Gate) admit(j *backlog.Job) {
+	l := g.lanes.laneOf(j.Task)
+	j.Lane, j.Length = l, 0
+	why, reject := l.Refusal, l.Rejected
+	if why == "" && j.Task.Limit > l.MaxTime {
+		why, reject = fmt.Sprintf("has a time limit above the %s that its queue and QOS allow", l.MaxTime.Human()), true
 	}
-	e := &entry{}
-	e.entry, e.victim.entry = e, e
-	g.all = append(g.all, e)
-	return e
-}
-
-// admit puts a job before the next pass.
-func (g *Gate) admit(e *entry) {
-	e.lane = g.laneOf(e.task)
-	if e.lane.refusal != "" || e.task.Limit > e.lane.maxTime {
-		g.refuse(e)
+	if why == "" {
+		if g.placed.Planner != nil {
+			j.Length = g.placed.Estimate(j.Task, g.slowest(j.Demand()))
+		}
+		g.backlog.Arrive(j)
 		return
 	}
-	if e.state, e.length = arrived, 0; g.plans {
-		e.length = g.estimate(e.task, g.slowest(e.lane.class.demand))
+	j.State = backlog.Parked
+	g.port.NeverFits(j.Task, why)
+	switch {
+	case reject:
+		g.port.End(j.Task, sim.Rejected)
+	case j.AtLimit() != nil:
+		g.port.Hold(j.Task, sim.CauseLimit)
+	default:
+		g.port.Hold(j.Task, sim.CauseCapacity)
 	}
-	g.fresh = append(g.fresh, e)
-	g.port.RequestPass()
+}
+
+// slowest returns the lowest speed of the pools that a job may use.
+func (g *Gate) slowest(d *fleet.Demand) float64 {
+	speed := 1.0
+	for _, p := range g.cluster.Pools() {
+		if p.Config.Speed != nil && d.Needs[0].Allows(p) {
+			speed = min(speed, *p.Config.Speed)
+		}
+	}
+	return speed
 }
 
 // Leave implements [sim.Gate].
 func (g *Gate) Leave(t *sim.Task, _ bool) {
-	slot := g.entries.At(t)
-	e := *slot
-	switch e.state {
-	case absent, arrived, parked:
-		e.state = absent
+	switch j := g.records.Of(t); j.State {
+	case backlog.Absent, backlog.Arrived, backlog.Parked:
+		j.State = backlog.Absent
 		return
-	case waiting:
-		g.dequeue(e)
-		e.state = absent
-	case granted:
-		if g.slurm != nil {
-			// Slurm takes this second's submissions first, and t will be reused.
-			g.slurm.ended, e.task, *slot = append(g.slurm.ended, e), nil, nil
-			break
-		}
-		fallthrough
-	case pending, sent, leaving:
-		g.release(e)
+	case backlog.Waiting:
+		g.backlog.Remove(j)
+		j.State = backlog.Absent
+	case backlog.Granted:
+		g.controller.Exited(j)
+	case backlog.Pending, backlog.Sent, backlog.Leaving:
+		g.placed.Release(j)
 	}
-	if g.slurm != nil {
-		g.slurm.freed = true
-	}
-	if len(g.lanes) > 0 || len(g.pending) > 0 || g.scaler != nil || g.slurm != nil {
-		g.port.RequestPass()
-	}
+	g.controller.Freed()
 }
 
 // Pass implements [sim.Gate].
 func (g *Gate) Pass() {
-	if g.scaler != nil {
-		g.followScaler()
-	}
-	if len(g.pending) > 0 {
-		g.sendPending()
-	}
-	switch {
-	case g.slurm != nil:
-		g.slurm.pass()
-	case g.startAlone():
-	default:
-		g.enqueueFresh()
-		g.refresh(g.port.Now())
-		g.backfill(g)
-		if g.ranker != nil {
-			g.port.Set(&g.wake, g.nextReordering())
-		}
-	}
-	g.attribute()
-	if g.scaler != nil {
-		g.scaler.Pass()
-		g.followScaler()
-		g.noteCapacity()
-	}
+	g.followNodes()
+	g.placed.SendPending()
+	fitting := g.controller.Schedule()
+	g.backlog.Attribute(fitting)
+	g.scale()
 }
 
-// followScaler takes note if the scaler has opened or closed nodes.
-func (g *Gate) followScaler() {
+// followNodes takes note if nodes have been opened or closed.
+func (g *Gate) followNodes() {
 	if switches := g.cluster.Switches(); switches != g.switches {
 		g.switches = switches
-		g.version++
+		g.backlog.Version++
 	}
 }
 
-// startAlone starts a job that has nobody to compete with, as most have not.
-func (g *Gate) startAlone() bool {
-	if len(g.fresh) != 1 || len(g.lanes) > 0 && (!g.yields || g.anyHope()) {
-		return false
+// scale gives the scaler its turn, when every job that can start has.
+func (g *Gate) scale() {
+	if g.setup.Scaler != nil {
+		g.setup.Scaler.Pass()
+		g.followNodes()
+		g.placed.NoteCapacity()
 	}
-	e := g.fresh[0]
-	if e.state != arrived || e.lane.limiting() != nil || !g.claim(e, &g.anywhere) {
-		return false
-	}
-	g.start(e)
-	return true
 }
 
-func (g *Gate) enqueueFresh() {
-	for _, e := range g.fresh {
-		if e.state == arrived {
-			g.enqueue(e)
+// Update moves to the next of the cluster's states, and to its settings. Jobs on
+// nodes that have failed are evicted.
+func (g *Gate) Update() {
+	g.controller.Settle()
+	g.cluster.Advance()
+	g.backlog.Version++
+	g.phase = min(g.phase+1, len(g.phases)-1)
+	g.lanes.phase = g.phase
+	if g.phases[g.phase].config != g.lanes.config || g.lanes.anyStranded() {
+		g.reconfigure()
+	}
+	g.placed.EvictFromFailedNodes()
+	g.placed.NoteCapacity()
+	g.controller.Freed()
+	g.port.RequestPass()
+}
+
+// reconfigure sorts every job into the lanes of the settings now in force.
+func (g *Gate) reconfigure() {
+	var queued []*backlog.Job
+	for _, j := range g.records.All {
+		if j.State == backlog.Waiting {
+			g.backlog.Remove(j)
+		}
+		if j.State == backlog.Arrived || j.State == backlog.Waiting || j.State == backlog.Parked {
+			queued = append(queued, j)
 		}
 	}
+	slices.SortFunc(queued, func(a, b *backlog.Job) int { return a.Task.Index() - b.Task.Index() })
+	g.placed.Reconfigure(g.configure, func(t *sim.Task) *backlog.Lane { return g.lanes.laneOf(t) })
+	for _, j := range queued {
+		g.admit(j)
+	}
 }
 
-func (g *Gate) noteCapacity() {
-	if gpus := g.cluster.GPUs(); gpus != g.capacity {
-		if gpus > 0 || g.capacity > 0 {
-			g.port.SetCapacity(sim.BasisGPUs, gpus)
-		}
-		g.capacity = gpus
+// ContainerStarted implements [sim.Observer].
+func (g *Gate) ContainerStarted(*sim.Task) {}
+
+// ProcessStarted implements [sim.Observer].
+func (g *Gate) ProcessStarted(t *sim.Task) {
+	if g.placed.Planner != nil {
+		g.placed.Started(g.records.Of(t))
 	}
+}
+
+// SplitGPU names the card that holds the fraction of a granted task's first pod, if it has one.
+func (g *Gate) SplitGPU(t *sim.Task) (node, share int, ok bool) {
+	return g.placed.SplitGPU(g.records.Of(t))
 }
 
 // Report implements [sim.Reporter].
 func (g *Gate) Report() []sim.Figure {
 	figures := g.cluster.Report()
-	if g.scaler != nil {
-		figures = append(figures, g.scaler.Report()...)
+	if g.setup.Scaler != nil {
+		figures = append(figures, g.setup.Scaler.Report()...)
 	}
 	return figures
 }

@@ -218,10 +218,10 @@ func TestSlurmTimersRestWhileNothingCanChange(t *testing.T) {
 	const year = 365 * 24 * 60
 	cfg := configOf(onNodes(Config{Backfill: "slurm", Order: "fifo"}, pool("n", 2, 1)), jobsOf(
 		spec{run: year, limit: year, gpu: 1}, spec{run: 1, limit: 1, gpu: 1, pods: 2}, spec{run: 1, limit: 2 * year, gpu: 1}))
-	cfg.Gates[0].(*Gate).configs[0].Slurm = orDefaults[Slurm](nil)
-	cfg.Gates[0].(*Gate).configs[0].Slurm.Window = 3 * units.Year
+	cfg.Gates[0].(*Gate).phases[0].config.Slurm = orDefaults[Slurm](nil)
+	cfg.Gates[0].(*Gate).phases[0].config.Slurm.Window = 3 * units.Year
 	wantStarts(t, mustRun(t, cfg), 0, year, year+1)
-	if passes := cfg.Gates[0].(*Gate).passes; passes > 20 {
+	if passes := cfg.Gates[0].(*Gate).backlog.Passes; passes > 20 {
 		t.Errorf("a year of waiting took %d passes", passes)
 	}
 }
@@ -236,5 +236,38 @@ func TestExplain(t *testing.T) {
 	}
 	if span := stories[1].Spans[0]; span.Cause != sim.CauseOrder || !slices.Equal(span.Holders, []int{2}) {
 		t.Errorf("the job behind it: %+v", span)
+	}
+}
+
+// A lateGate holds the job with the id "1" for five minutes.
+type lateGate struct {
+	port  *sim.Port
+	timer sim.Timer
+}
+
+func (l *lateGate) Open(p *sim.Port)      { l.port = p }
+func (l *lateGate) Leave(*sim.Task, bool) {}
+func (l *lateGate) Pass()                 {}
+
+func (l *lateGate) Enter(t *sim.Task) {
+	if t.ID != "1" {
+		l.port.Grant(t)
+		return
+	}
+	l.timer.Fire = func() { l.port.Grant(t) }
+	l.port.Set(&l.timer, l.port.Now()+minutes(5))
+}
+
+func TestAJobThatAnEarlierGateDelaysKeepsItsPlace(t *testing.T) {
+	setup, jobs := onGPUs(Config{}, 1), jobsOf(spec{run: 10, gpu: 1}, spec{at: 1, run: 10, gpu: 1}, spec{at: 2, run: 10, gpu: 1})
+	for _, gate := range []sim.Gate{New(setup), NewLine(setup, jobs)} {
+		wantStarts(t, mustRun(t, sim.Config{Jobs: jobs, Gates: []sim.Gate{&lateGate{}, gate}}), 0, 10, 20)
+	}
+}
+
+func TestAnUnknownPolicyIsRefusedWithTheKnownOnes(t *testing.T) {
+	want := `backfill: "eazy" is not one of none, greedy, easy, conservative, slurm; did you mean "easy"?`
+	if err := (&Config{Backfill: "eazy"}).Check(); err == nil || err.Error() != want {
+		t.Errorf("got %v, want %s", err, want)
 	}
 }

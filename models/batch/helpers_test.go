@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/backfill"
 	"github.com/gpuqsim/gpuqsim/models/nodes"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -20,6 +21,8 @@ type spec struct {
 	priority         int32
 	owner            sim.Owner
 }
+
+var backfills = namesOf(backfill.Rules)
 
 func minutes(m float64) sim.Time { return units.Minute.Scale(m) }
 

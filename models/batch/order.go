@@ -1,39 +1,47 @@
 package batch
 
 import (
+	"cmp"
+
+	"github.com/gpuqsim/gpuqsim/models/internal/backlog"
+	"github.com/gpuqsim/gpuqsim/models/internal/fairshare"
+	"github.com/gpuqsim/gpuqsim/models/internal/slurm"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// A sortKey gives a job its place in its lane, lowest first. Jobs that are equal
-// in both numbers go by file order.
-type sortKey func(*Gate, *entry) (key, tie int64)
-
-// orders names the orders of the queue. Jobs go by their queue's tier, highest
+// An order is a value of scheduler.order. Jobs go by their queue's tier, highest
 // first, then by their lane's rank, and then by key.
-var orders = map[string]struct {
-	key        sortKey
-	ranker     func(*Gate) ranker
-	byPriority bool
-}{
-	"priority":    {key: byPriority, byPriority: true},
-	"fifo":        {key: bySubmit},
-	"sjf":         {key: byLength},
-	"fair-share":  {key: byPriority, ranker: newFairShare, byPriority: true},
-	"multifactor": {key: byAge, ranker: newMultifactor},
+type order struct {
+	name string
+	key  func(*Gate, *backlog.Job) (key, tie int64)
+	// ranker, if set, configures the one that is in use if it is of its kind, or else a new one.
+	ranker func(g *Gate, inUse backlog.Ranker) backlog.Ranker
+	// byPriority is whether the key sorts by priority, and ages whether the rank depends on it as an age.
+	byPriority, ages bool
 }
 
-func bySubmit(_ *Gate, e *entry) (key, tie int64) { return 0, int64(e.task.Submit) }
+func (o *order) String() string { return o.name }
 
-func byLength(g *Gate, e *entry) (key, tie int64) {
-	return int64(g.estimate(e.task, 1)), int64(e.task.Submit)
+var orders = []*order{
+	{name: "priority", key: byPriority, byPriority: true},
+	{name: "fifo", key: bySubmit},
+	{name: "sjf", key: byLength},
+	{name: "fair-share", key: byPriority, ranker: byFairShare, byPriority: true},
+	{name: "multifactor", key: byAge, ranker: byMultifactor, ages: true},
+}
+
+func bySubmit(_ *Gate, j *backlog.Job) (key, tie int64) { return 0, int64(j.Task.Submit) }
+
+func byLength(g *Gate, j *backlog.Job) (key, tie int64) {
+	return int64(g.placed.Estimate(j.Task, 1)), int64(j.Task.Submit)
 }
 
 // byPriority counts each point of priority as an earlier submit, if jobs age.
 // All age alike, so their order never changes while they wait.
-func byPriority(g *Gate, e *entry) (key, tie int64) {
-	submit, priority := int64(e.task.Submit), int64(e.task.Priority)
-	if ageing := int64(g.config.Ageing); ageing > 0 {
+func byPriority(g *Gate, j *backlog.Job) (key, tie int64) {
+	submit, priority := int64(j.Task.Submit), int64(j.Task.Priority)
+	if ageing := int64(g.lanes.config.Ageing); ageing > 0 {
 		// The key is in points, since a high priority would overflow as a time.
 		return submit/ageing - priority, submit % ageing
 	}
@@ -42,56 +50,48 @@ func byPriority(g *Gate, e *entry) (key, tie int64) {
 
 // byAge is when the job became eligible, from which Slurm counts its age. For a
 // victim it is the eviction, which is its new submit time.
-func byAge(g *Gate, e *entry) (key, tie int64) {
-	t := e.task
+func byAge(g *Gate, j *backlog.Job) (key, tie int64) {
+	t := j.Task
 	eligible := max(t.Submit, t.More().Eligible)
 	if t.Preemptions() > 0 {
-		eligible = e.since - g.sitOut()
+		eligible = j.Since - g.placed.SitOut
 	} else if len(t.More().After) > 0 {
-		eligible = e.since
+		eligible = j.Since
 	}
 	return int64(eligible), int64(t.Submit)
 }
 
-// A rank places a lane in an order that changes with time.
-type rank [4]float64
-
-// A ranker gives lanes their ranks.
-type ranker interface {
-	// configure reads the gate's settings, at first and after each change.
-	configure()
-	// join prepares a new lane, of which t is a job.
-	join(l *lane, t *sim.Task)
-	// start and stop tell when a job holds nodes.
-	start(e *entry)
-	stop(e *entry)
-	// rank sets the rank of each lane, for the job at its cursor.
-	rank(lanes []*lane)
-	// restless reports whether a start changes the ranks at once.
-	restless() bool
-	// refresh applies the periodic changes that are due by a time, and next returns when another is.
-	refresh(until sim.Time)
-	next() sim.Time
+func byMultifactor(g *Gate, inUse backlog.Ranker) backlog.Ranker {
+	m, _ := inUse.(*slurm.Multifactor)
+	m, s := cmp.Or(m, &slurm.Multifactor{}), g.phases[g.phase]
+	m.Configure(g.backlog, s.Directory, orDefaults(s.config.Multifactor), orDefaults(s.config.FairShare), g.clock(), g.placed.SitOut)
+	return m
 }
 
-func (g *Gate) refresh(until sim.Time) {
-	if g.ranker != nil {
-		g.ranker.refresh(until)
-	}
+// fairShare puts first the account, and in it the user, with the least decayed
+// use per share; among equals, the one that holds least now.
+type fairShare struct {
+	shares fairshare.Continuous
+	port   *sim.Port
 }
 
-// nextReordering returns when a change of order could next let a job start.
-func (g *Gate) nextReordering() sim.Time {
-	if g.ranker == nil || len(g.lanes) < 2 || g.ranker.next() == units.Never || !g.anyHope() {
-		return units.Never
-	}
-	return g.ranker.next()
+func byFairShare(g *Gate, inUse backlog.Ranker) backlog.Ranker {
+	f, _ := inUse.(*fairShare)
+	f, s := cmp.Or(f, &fairShare{port: g.port}), g.phases[g.phase]
+	f.shares.Configure(orDefaults(s.config.FairShare), s.Directory, g.port.Now())
+	return f
 }
 
-// nextTick returns the first tick of one of the controller's timers at or after a time.
-func (g *Gate) nextTick(period, from sim.Time) sim.Time {
-	if from >= units.Never {
-		return units.Never
+func (f *fairShare) Join(l *backlog.Lane, t *sim.Task) { l.Bill = f.shares.Bill(t.Job, l.Queue.Queue) }
+func (f *fairShare) Start(j *backlog.Job)              { f.shares.Run(j.Lane.Bill, 1, f.port.Now()) }
+func (f *fairShare) Stop(j *backlog.Job)               { f.shares.Run(j.Lane.Bill, -1, f.port.Now()) }
+func (f *fairShare) Immediate() bool                   { return true }
+func (f *fairShare) Refresh(sim.Time)                  {}
+func (f *fairShare) Next() sim.Time                    { return units.Never }
+
+func (f *fairShare) Rank(lanes []*backlog.Lane) {
+	f.shares.Advance(f.port.Now())
+	for _, l := range lanes {
+		f.shares.Rank(l.Bill, &l.Rank)
 	}
-	return from + (period-(from+g.config.Uptime)%period)%period
 }

@@ -2,12 +2,13 @@ package batch
 
 import (
 	"cmp"
-	"maps"
 	"math/rand/v2"
 	"reflect"
 	"slices"
 	"testing"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/backlog"
+	"github.com/gpuqsim/gpuqsim/models/internal/limits"
 	"github.com/gpuqsim/gpuqsim/models/nodes"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -26,17 +27,17 @@ func (a *auditedGate) Pass() {
 
 // overfilled names what the jobs that are really on the nodes have too much of.
 func overfilled(g *Gate) string {
-	used, cards, counted := map[[2]int]int64{}, map[[2]int]int64{}, map[*counter]int64{}
-	for _, e := range g.placed {
-		for _, t := range e.lane.tolls {
-			if counted[t.counter] += t.amount; g.phase == 0 && counted[t.counter] > t.most {
-				return "the limit of " + t.holder
+	used, cards, counted := map[[2]int]int64{}, map[[2]int]int64{}, map[*limits.Counter]int64{}
+	for _, e := range g.placed.All() {
+		for _, t := range e.Lane.Charges {
+			if counted[t.Counter] += t.Amount; g.phase == 0 && counted[t.Counter] > t.Most {
+				return "the limit of " + t.Holder
 			}
 		}
-		if e.state == pending || g.cluster.Undivided() {
+		if e.State == backlog.Pending || g.cluster.Undivided() {
 			continue
 		}
-		for _, claim := range e.claims {
+		for _, claim := range e.Claims {
 			for r, amount := range claim.Need.Amounts {
 				at := [2]int{claim.Node.ID, r}
 				if used[at] += amount * int64(claim.Pods); used[at] > claim.Node.Pool.Capacity()[r] {
@@ -44,7 +45,7 @@ func overfilled(g *Gate) string {
 				}
 			}
 			at := [2]int{claim.Node.ID, claim.Share}
-			if cards[at] += claim.Need.Amounts[0] % units.OneGPU; cards[at] > units.OneGPU && g.leavers == 0 {
+			if cards[at] += claim.Need.Amounts[0] % units.OneGPU; cards[at] > units.OneGPU && !anyLeaving(g) {
 				return "a GPU"
 			}
 		}
@@ -52,10 +53,14 @@ func overfilled(g *Gate) string {
 	return ""
 }
 
+func anyLeaving(g *Gate) bool {
+	return slices.ContainsFunc(g.placed.All(), func(j *backlog.Job) bool { return j.State == backlog.Leaving })
+}
+
 func randomConfig(r *rand.Rand) *Config {
 	c := &Config{
-		Order:     pick(r, slices.Sorted(maps.Keys(orders))...),
-		Backfill:  pick(r, slices.Sorted(maps.Keys(backfills))...),
+		Order:     pick(r, namesOf(orders)...),
+		Backfill:  pick(r, backfills...),
 		Placement: pick(r, "first-fit", "best-fit", "spread", "slurm"),
 		QOS:       []QOS{{Name: "high", Priority: 1, Preempts: []string{"low"}}},
 	}
@@ -117,8 +122,8 @@ func TestRandomClustersAreNeverOverfilledAndDrain(t *testing.T) {
 			last = g
 		}
 		r := mustRun(t, randomRun(seed, check))
-		if r.Stop != sim.StopDrained || len(r.Misfits) > 0 || last.leavers > 0 || len(last.lanes)+len(last.placed) > 0 {
-			t.Fatalf("seed %d: the run is %s, with misfits %v and %d jobs on nodes", seed, r.Stop, r.Misfits, len(last.placed))
+		if r.Stop != sim.StopDrained || len(r.Misfits) > 0 || len(last.backlog.Lanes)+len(last.placed.All()) > 0 {
+			t.Fatalf("seed %d: the run is %s, with misfits %v and %d jobs on nodes", seed, r.Stop, r.Misfits, len(last.placed.All()))
 		}
 		watched := randomRun(seed, check)
 		watched.Watch = []int{10, 30, 50}
@@ -129,14 +134,14 @@ func TestRandomClustersAreNeverOverfilledAndDrain(t *testing.T) {
 }
 
 // guaranteedStart returns when a job has room at the latest, if no other starts first.
-func guaranteedStart(g *Gate, head *entry) sim.Time {
-	running := slices.Clone(g.placed)
-	slices.SortFunc(running, func(a, b *entry) int { return cmp.Compare(a.since+a.task.Limit, b.since+b.task.Limit) })
+func guaranteedStart(g *Gate, head *backlog.Job) sim.Time {
+	running := g.placed.All()
+	slices.SortFunc(running, func(a, b *backlog.Job) int { return cmp.Compare(a.Since+a.Task.Limit, b.Since+b.Task.Limit) })
 	for _, e := range running {
-		g.cluster.Give(e.claims)
-		defer g.cluster.Take(e.claims)
-		if g.cluster.Fits(head.lane.class.demand, &g.anywhere) {
-			return e.since + e.task.Limit
+		g.cluster.Give(e.Claims)
+		defer g.cluster.Take(e.Claims)
+		if g.cluster.Fits(head.Demand(), backlog.Anywhere) {
+			return e.Since + e.Task.Limit
 		}
 	}
 	return units.Never
@@ -149,9 +154,9 @@ func TestBackfillNeverDelaysTheReservationOfTheHead(t *testing.T) {
 		config := Config{Order: "fifo", Backfill: pick(r, "easy", "conservative"), Placement: pick(r, "first-fit", "best-fit", "spread", "slurm")}
 		promised := map[int]sim.Time{}
 		gate := &auditedGate{New(onNodes(config, pool("n", 4, 4))), func(g *Gate) {
-			if g.begin(); g.front() != nil {
-				head := g.front()
-				promised[head.index] = min(cmp.Or(promised[head.index], units.Never), guaranteedStart(g, head))
+			g.backlog.Begin()
+			if head := g.backlog.Front(); head != nil {
+				promised[head.Index] = min(cmp.Or(promised[head.Index], units.Never), guaranteedStart(g, head))
 			}
 		}}
 		result := mustRun(t, sim.Config{Jobs: jobsOf(randomSpecs(r, 60)...), Gates: []sim.Gate{gate}})

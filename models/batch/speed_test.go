@@ -2,10 +2,8 @@ package batch
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"testing"
 
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -48,8 +46,8 @@ func BenchmarkEasyFairShare(b *testing.B) {
 func BenchmarkOverload(b *testing.B) {
 	for _, count := range []int{25_000, 250_000} {
 		jobs := traffic(count, 512, 2, 50)
-		for _, order := range slices.Sorted(maps.Keys(orders)) {
-			for _, backfill := range slices.Sorted(maps.Keys(backfills)) {
+		for _, order := range namesOf(orders) {
+			for _, backfill := range backfills {
 				b.Run(fmt.Sprintf("%s/%s/%d", order, backfill, count), func(b *testing.B) {
 					benchmark(b, onNodes(Config{Order: order, Backfill: backfill}, pool("n", 64, 8)), jobs)
 				})

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/slurm"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -96,53 +97,6 @@ func TestAgreesWithANaiveScheduler(t *testing.T) {
 	}
 }
 
-func TestTreeKeepsEqualItemsInOrderOfArrival(t *testing.T) {
-	var set tree
-	first, second := &item{}, &item{}
-	set.insert(first)
-	set.insert(second)
-	if set.first != first || set.last != second {
-		t.Fatal("the ends of the tree are wrong")
-	}
-	if set.remove(first); set.first != second || set.last != second {
-		t.Error("the ends of the tree are wrong after a removal")
-	}
-}
-
-func TestTreeAgreesWithASortedSlice(t *testing.T) {
-	r := rand.New(rand.NewPCG(1, 2))
-	var set tree
-	var sorted []*item
-	for i := range 5000 {
-		if len(sorted) > 0 && r.IntN(100) < len(sorted) {
-			at := pick(r, 0, len(sorted)-1, r.IntN(len(sorted)))
-			set.remove(sorted[at])
-			sorted = slices.Delete(sorted, at, at+1)
-		} else {
-			x := &item{key: pick(r, int64(i), r.Int64N(50)), index: i, extent: extent{sim.Time(r.IntN(40)), [2]int64{r.Int64N(9), r.Int64N(9)}}}
-			set.insert(x)
-			at, _ := slices.BinarySearchFunc(sorted, x, func(a, b *item) int { return cmp.Or(cmp.Compare(a.key, b.key), a.index-b.index) })
-			sorted = slices.Insert(sorted, at, x)
-		}
-		x, most := set.first, sim.Time(r.IntN(20))
-		for at, want := range sorted {
-			var short *item
-			if i := slices.IndexFunc(sorted[at:], func(x *item) bool { return x.length <= most }); i >= 0 {
-				short = sorted[at+i]
-			}
-			var small *item
-			fits := func(e *extent) bool { return e.length <= most && e.amounts[0] < 5 && e.amounts[1] < 5 }
-			if i := slices.IndexFunc(sorted[at:], func(x *item) bool { return fits(&x.extent) }); i >= 0 {
-				small = sorted[at+i]
-			}
-			if x != want || set.seek(x, most) != short || x.find(fits) != small || set.last != sorted[len(sorted)-1] {
-				t.Fatalf("step %d: the tree differs at place %d", i, at)
-			}
-			x = x.next()
-		}
-	}
-}
-
 // A restlessGate runs Slurm's timed passes at every tick.
 type restlessGate struct {
 	*Gate
@@ -150,7 +104,7 @@ type restlessGate struct {
 }
 
 func (r *restlessGate) Pass() {
-	r.slurm.mainFrom, r.slurm.backfillFrom = 0, 0
+	r.controller.(*slurm.Controller).Wake()
 	r.Gate.Pass()
 	r.timer.Fire = r.port.RequestPass
 	r.port.Set(&r.timer, r.port.Now()+30*units.Second)

@@ -1,12 +1,12 @@
 package batch
 
 import (
-	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/backlog"
 	"github.com/gpuqsim/gpuqsim/models/nodes"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -27,9 +27,9 @@ func unlikeJobs(r *rand.Rand, specs []spec) []sim.Job {
 	return jobsOf(specs...)
 }
 
-func TestABlendedJobPreemptsPastOneThatCannot(t *testing.T) {
-	defer func(classes int) { crowdedClasses = classes }(crowdedClasses)
-	crowdedClasses = 0
+func TestAMergedJobPreemptsPastOneThatCannot(t *testing.T) {
+	defer func(classes int) { backlog.CrowdedClasses = classes }(backlog.CrowdedClasses)
+	backlog.CrowdedClasses = 0
 	for _, backfill := range []string{"greedy", "easy"} {
 		setup := onNodes(Config{Backfill: backfill}, fullPool(1, 2))
 		setup.Preemption = "priority"
@@ -40,24 +40,25 @@ func TestABlendedJobPreemptsPastOneThatCannot(t *testing.T) {
 	}
 }
 
-func TestBlendingChangesNoStart(t *testing.T) {
-	defer func(classes, lanes int) { crowdedClasses, crowdedLanes = classes, lanes }(crowdedClasses, crowdedLanes)
+func TestMergingClassesChangesNoStart(t *testing.T) {
+	defer func(classes, lanes int) { backlog.CrowdedClasses, backlog.CrowdedLanes = classes, lanes }(backlog.CrowdedClasses, backlog.CrowdedLanes)
 	for seed := range uint64(300) {
 		r := rand.New(rand.NewPCG(seed, 9))
 		setup := onNodes(Config{
-			Order: pick(r, slices.Sorted(maps.Keys(orders))...), Backfill: pick(r, slices.Sorted(maps.Keys(backfills))...),
+			Order: pick(r, namesOf(orders)...), Backfill: pick(r, backfills...),
 			Accounts: []Account{{Name: "x", Limit: pick(r, nil, gpuLimit(12), &Limit{Resources: map[string]units.Quantity{units.CPU: 150}},
 				&Limit{Resources: map[string]units.Quantity{units.CPU: 100, units.Memory: 700}})}},
 		}, fullPool(5, 4))
 		jobs := unlikeJobs(r, randomSpecs(r, 80))
-		crowdedClasses, crowdedLanes = math.MaxInt, math.MaxInt
+		backlog.CrowdedClasses, backlog.CrowdedLanes = math.MaxInt, math.MaxInt
 		want := startsOf(mustRun(t, configOf(setup, jobs)))
-		crowdedClasses = r.IntN(4)
+		backlog.CrowdedClasses = r.IntN(4)
 		cfg := configOf(setup, jobs)
 		cfg.Watch = []int{40, 79}
 		got := startsOf(mustRun(t, cfg))
-		if blends := len(cfg.Gates[0].(*Gate).blends); blends == 0 || !slices.Equal(got, want) {
-			t.Errorf("seed %d, with %d blends:\n got %v\nwant %v", seed, blends, got, want)
+		merged := slices.ContainsFunc(cfg.Gates[0].(*Gate).records.All, func(j *backlog.Job) bool { return j.Row != nil && j.Row.Class.Merged != nil })
+		if !merged || !slices.Equal(got, want) {
+			t.Errorf("seed %d, merged %t:\n got %v\nwant %v", seed, merged, got, want)
 		}
 	}
 }

@@ -1,24 +1,29 @@
-package batch
+package backfill
 
 import (
 	"slices"
 	"sort"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/backlog"
 	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
+	"github.com/gpuqsim/gpuqsim/models/internal/placed"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// A plan holds the reservations of easy and conservative backfill. Each is for
+// A Plan holds the reservations of easy and conservative backfill. Each is for
 // the very amounts that a job needs on chosen nodes, from the earliest time that
 // the running jobs' limits guarantee. A pass makes them anew.
-type plan struct {
-	g *Gate
+type Plan struct {
+	backlog   *backlog.Backlog
+	cluster   *fleet.Cluster
+	deadlines *backlog.Tree
+	classes   []classPlan
 	// profiles is by node ID. One is up to date if its epoch is the plan's.
 	profiles []*profile
 	epoch    uint64
 	now      sim.Time
-	// filling changes whenever room comes free, which outdates the frontiers.
+	// filling changes whenever room comes free, which outdates the lower bounds.
 	filling uint64
 	// starts and ends of the reservations are in time order.
 	starts []sim.Time
@@ -44,64 +49,76 @@ type booking struct {
 	end  sim.Time
 }
 
-func newPlan(g *Gate) *plan {
-	p := &plan{g: g, epoch: 1}
+// A classPlan is what the plan remembers of one class.
+type classPlan struct {
+	// window is the longest job that can start without delaying a reservation, as of windowAt.
+	window   sim.Time
+	windowAt uint64
+	bound    LowerBound
+}
+
+func newPlan(b *backlog.Backlog, deadlines *backlog.Tree) *Plan {
+	p := &Plan{backlog: b, cluster: b.Cluster, deadlines: deadlines, epoch: 1}
 	p.clear.Cap = p.cap
 	return p
 }
 
-func (p *plan) reset() {
+// Reset begins a pass.
+func (p *Plan) Reset() {
 	p.epoch++
 	p.filling++
-	p.now, p.starts, p.ends = p.g.port.Now(), p.starts[:0], p.ends[:0]
+	p.now, p.starts, p.ends = p.backlog.Port.Now(), p.starts[:0], p.ends[:0]
 }
 
-func (p *plan) considers(*entry) bool { return true }
+// Considers implements [Reservations].
+func (p *Plan) Considers(*backlog.Job) bool { return true }
 
-func (p *plan) profileOf(n *fleet.Node) *profile {
+func (p *Plan) profileOf(n *fleet.Node) *profile {
 	for n.ID >= len(p.profiles) {
-		p.profiles = append(p.profiles, &profile{undivided: p.g.cluster.Undivided()})
+		p.profiles = append(p.profiles, &profile{undivided: p.cluster.Undivided()})
 	}
 	p.profiles[n.ID].node = n
 	return p.profiles[n.ID]
 }
 
-// add takes note of a job that has been placed.
-func (p *plan) add(e *entry) {
-	for i := range e.claims {
-		claim := &e.claims[i]
+// Add takes note of a job that has been placed.
+func (p *Plan) Add(j *backlog.Job) {
+	for i := range j.Claims {
+		claim := &j.Claims[i]
 		f := p.profileOf(claim.Node)
-		f.hold(sim.Time(e.key), claim)
-		if f.epoch == p.epoch && f.reservedFrom < units.Never && p.now == p.g.port.Now() {
-			f.book(claim.Need, claim.Pods, p.now, e.deadline(p.now), 1)
+		f.hold(sim.Time(j.Key), claim)
+		if f.epoch == p.epoch && f.reservedFrom < units.Never && p.now == p.backlog.Port.Now() {
+			f.book(claim.Need, claim.Pods, p.now, placed.Deadline(&j.Item, p.now), 1)
 		} else {
 			f.epoch = 0
 		}
 	}
 }
 
-// drop forgets a job. Reservations that this pass has made around it stay as they are.
-func (p *plan) drop(e *entry) {
+// Drop forgets a job. Reservations that this pass has made around it stay as they are.
+func (p *Plan) Drop(j *backlog.Job) {
 	p.filling++
-	for i := range e.claims {
-		f := p.profiles[e.claims[i].Node.ID]
-		if f.release(sim.Time(e.key), &e.claims[i]); f.reservedFrom == units.Never {
+	for i := range j.Claims {
+		f := p.profiles[j.Claims[i].Node.ID]
+		f.release(sim.Time(j.Key), &j.Claims[i])
+		if f.reservedFrom == units.Never {
 			f.epoch = 0
 		}
 	}
 }
 
-func (p *plan) filter(e *entry) *fleet.Filter { return p.filterFor(e.lane.class.demand, e.length) }
+// Filter implements [Reservations].
+func (p *Plan) Filter(j *backlog.Job) *fleet.Filter { return p.filterFor(j.Demand(), j.Length) }
 
-func (p *plan) filterFor(d *fleet.Demand, length sim.Time) *fleet.Filter {
-	if len(p.starts) == 0 || p.now+length <= p.starts[0] {
-		return &p.g.anywhere
+func (p *Plan) filterFor(d *fleet.Demand, length sim.Time) *fleet.Filter {
+	if p == nil || len(p.starts) == 0 || p.now+length <= p.starts[0] {
+		return backlog.Anywhere
 	}
 	p.demand, p.length = d, length
 	return &p.clear
 }
 
-func (p *plan) cap(n *fleet.Node, need *fleet.Need, pods int) int {
+func (p *Plan) cap(n *fleet.Node, need *fleet.Need, pods int) int {
 	f, end := p.profileOf(n), min(p.now+p.length, units.Never)
 	switch {
 	case f.epoch != p.epoch || f.reservedFrom >= end:
@@ -113,49 +130,52 @@ func (p *plan) cap(n *fleet.Node, need *fleet.Need, pods int) int {
 }
 
 // window returns the length of the longest job of a class that can start now.
-func (p *plan) window(c *class) sim.Time {
+func (p *Plan) window(class *backlog.Class) sim.Time {
+	c, d := ByClass(&p.classes, class), class.Demand
 	// Both numbers only grow, so their sum changes whenever either does.
-	if stamp := p.g.version + p.search; c.windowAt != stamp {
+	if stamp := p.backlog.Version + p.search; c.windowAt != stamp {
 		c.windowAt, c.window = stamp, units.Never
-		for i := len(p.starts) - 1; i >= 0 && !p.g.cluster.Fits(c.demand, p.filterFor(c.demand, c.window)); i-- {
+		for i := len(p.starts) - 1; i >= 0 && !p.cluster.Fits(d, p.filterFor(d, c.window)); i-- {
 			c.window = p.starts[i] - p.now
 		}
 	}
 	return c.window
 }
 
-// reserve books the earliest start of a job, if the ends of others ever make room.
-func (p *plan) reserve(e *entry) bool {
-	c := e.lane.class
-	if len(c.demand.Needs) > 1 || c.demand.Needs[0].Pods > 1 {
+// Reserve books the earliest start of a job, if the ends of others ever make room.
+func (p *Plan) Reserve(j *backlog.Job) bool {
+	c := j.Lane.Class
+	if len(c.Demand.Needs) > 1 || c.Demand.Needs[0].Pods > 1 {
 		// Its choice of nodes depends on those that come free before its start.
-		return p.bookFrom(e, p.now) < units.Never
+		return p.bookFrom(j, p.now) < units.Never
 	}
-	earliest := max(p.now, c.frontier.earliest(p.filling, e.length))
-	start := p.bookFrom(e, earliest)
+	bound := &ByClass(&p.classes, c).bound
+	earliest := max(p.now, bound.Earliest(p.filling, j.Length))
+	start := p.bookFrom(j, earliest)
 	if start > earliest {
-		c.frontier.note(e.length, start)
+		bound.Note(j.Length, start)
 	}
 	return start < units.Never
 }
 
 // bookFrom books a job at its first room from some time on, and returns when that is, or Never.
-func (p *plan) bookFrom(e *entry, at sim.Time) sim.Time {
-	d := e.lane.class.demand
+func (p *Plan) bookFrom(j *backlog.Job, at sim.Time) sim.Time {
+	d := j.Demand()
 	p.search++
 	p.candidates, p.total = p.candidates[:0], 0
 	// Room on a node grows only when a job or a reservation on it ends.
-	running, ended := p.g.deadlines.first, p.firstEnd(at)
+	running, ended := p.deadlines.First, p.firstEnd(at)
 	if at == p.now {
-		for n := range p.g.cluster.Roomy(&d.Needs[0], &p.g.anywhere) {
-			p.consider(n, e, at)
+		for n := range p.cluster.Roomy(&d.Needs[0], backlog.Anywhere) {
+			p.consider(n, j, at)
 		}
 	} else if at > p.now+1 { // which is when overdue jobs end
-		running = p.g.deadlines.from(int64(at))
+		running = p.deadlines.From(int64(at))
 	}
-	for p.total < d.Needs[0].Pods || !p.commit(e, at) {
-		if at = units.Never; running != nil {
-			at = running.deadline(p.now)
+	for p.total < d.Needs[0].Pods || !p.commit(j, at) {
+		at = units.Never
+		if running != nil {
+			at = placed.Deadline(running, p.now)
 		}
 		if ended < len(p.ends) {
 			at = min(at, p.ends[ended].end)
@@ -163,26 +183,26 @@ func (p *plan) bookFrom(e *entry, at sim.Time) sim.Time {
 		if at == units.Never {
 			break
 		}
-		for ; running != nil && running.deadline(p.now) == at; running = running.next() {
-			for i := range running.entry.claims {
-				p.consider(running.entry.claims[i].Node, e, at)
+		for ; running != nil && placed.Deadline(running, p.now) == at; running = running.Next() {
+			for i := range running.Job.Claims {
+				p.consider(running.Job.Claims[i].Node, j, at)
 			}
 		}
 		for ; ended < len(p.ends) && p.ends[ended].end == at; ended++ {
-			p.consider(p.ends[ended].node, e, at)
+			p.consider(p.ends[ended].node, j, at)
 		}
 	}
 	return at
 }
 
 // firstEnd returns the place in ends of the first booking that ends at some time or later.
-func (p *plan) firstEnd(at sim.Time) int {
+func (p *Plan) firstEnd(at sim.Time) int {
 	return sort.Search(len(p.ends), func(i int) bool { return p.ends[i].end >= at })
 }
 
 // consider counts the job's largest pods that a node could take at some time.
-func (p *plan) consider(n *fleet.Node, e *entry, at sim.Time) {
-	d := e.lane.class.demand
+func (p *Plan) consider(n *fleet.Node, j *backlog.Job, at sim.Time) {
+	d := j.Demand()
 	if !d.Needs[0].Accepts(n) {
 		return
 	}
@@ -193,38 +213,39 @@ func (p *plan) consider(n *fleet.Node, e *entry, at sim.Time) {
 	if at < f.notBefore {
 		return
 	}
-	pods := p.room(f, e, &d.Needs[0], at)
-	if p.total, f.pods = p.total+pods-f.pods, pods; pods == 0 {
+	pods := p.room(f, j, &d.Needs[0], at)
+	p.total, f.pods = p.total+pods-f.pods, pods
+	if pods == 0 {
 		f.notBefore = f.fullUntil
 	} else if !f.listed {
 		f.listed, p.candidates = true, append(p.candidates, f)
 	}
 }
 
-func (p *plan) room(f *profile, e *entry, need *fleet.Need, at sim.Time) int {
+func (p *Plan) room(f *profile, j *backlog.Job, need *fleet.Need, at sim.Time) int {
 	if f.epoch != p.epoch {
 		f.epoch = p.epoch
 		f.build(p.now)
 	}
 	most := need.Pods
-	if e.lane.class.demand.PodPerNode {
+	if j.Demand().PodPerNode {
 		most = 1
 	}
-	return f.room(need, most, at, min(at+e.length, units.Never))
+	return f.room(need, most, at, min(at+j.Length, units.Never))
 }
 
 // commit books a job at some time, if all its pods still have room then.
-func (p *plan) commit(e *entry, at sim.Time) bool {
-	d, end := e.lane.class.demand, min(at+e.length, units.Never)
+func (p *Plan) commit(j *backlog.Job, at sim.Time) bool {
+	d, end := j.Demand(), min(at+j.Length, units.Never)
 	for _, f := range p.candidates {
-		p.consider(f.node, e, at)
+		p.consider(f.node, j, at)
 	}
 	if p.total < d.Needs[0].Pods {
 		return false
 	}
 	p.booked = p.booked[:0]
 	for i := range d.Needs {
-		if !p.bookPods(e, &d.Needs[i], at, end) {
+		if !p.bookPods(j, &d.Needs[i], at, end) {
 			for _, b := range p.booked {
 				b.book(b.need, b.pods, at, end, -1)
 			}
@@ -241,11 +262,11 @@ func (p *plan) commit(e *entry, at sim.Time) bool {
 }
 
 // bookPods takes the nodes that come free last, which leaves the idle ones to backfill.
-func (p *plan) bookPods(e *entry, need *fleet.Need, at, end sim.Time) bool {
-	d, choices, left := e.lane.class.demand, p.candidates, need.Pods
+func (p *Plan) bookPods(j *backlog.Job, need *fleet.Need, at, end sim.Time) bool {
+	d, choices, left := j.Demand(), p.candidates, need.Pods
 	if need != &d.Needs[0] {
 		choices = nil
-		for _, n := range p.g.cluster.Nodes() {
+		for _, n := range p.cluster.Nodes() {
 			if need.Accepts(n) {
 				choices = append(choices, p.profileOf(n))
 			}
@@ -257,7 +278,7 @@ func (p *plan) bookPods(e *entry, need *fleet.Need, at, end sim.Time) bool {
 		if d.PodPerNode && slices.ContainsFunc(earlier, func(b booking) bool { return b.profile == f }) {
 			continue
 		}
-		if pods := min(left, p.room(f, e, need, at)); pods > 0 {
+		if pods := min(left, p.room(f, j, need, at)); pods > 0 {
 			f.book(need, pods, at, end, 1)
 			p.booked, left = append(p.booked, booking{f, need, pods, end}), left-pods
 		}

@@ -1,31 +1,40 @@
-package batch
+package slurm
 
 import (
 	"slices"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/backfill"
+	"github.com/gpuqsim/gpuqsim/models/internal/backlog"
 	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
+	"github.com/gpuqsim/gpuqsim/models/internal/placed"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
 // A timetable holds the reservations of Slurm's sched/backfill, each for whole nodes.
 type timetable struct {
-	*slurm
+	*Controller
 	now sim.Time
 	// From times[i] on, the nodes in reserved[i] are reserved.
-	times    steps
+	times    backfill.Steps
 	reserved []fleet.Set
 	unused   []fleet.Set
 
-	clear fleet.Filter
-	outlook
+	clear     fleet.Filter
+	bounds    []backfill.LowerBound
+	estimator estimator
+	// users and queues count the jobs that this pass has looked at.
+	users  map[string]int
+	queues map[*backlog.Queue]int
 }
 
-func (t *timetable) reset() {
-	t.now, t.unused = t.g.port.Now(), append(t.unused, t.reserved...)
+func (t *timetable) Reset() {
+	clear(t.users)
+	clear(t.queues)
+	t.now, t.unused = t.Backlog.Port.Now(), append(t.unused, t.reserved...)
 	t.times, t.reserved = append(t.times[:0], t.now), append(t.reserved[:0], t.copyOf(nil))
-	if first := t.g.deadlines.first; first != nil {
-		t.changesAt(first.deadline(t.now)) // a job may overrun
+	if first := t.Placed.Deadlines.First; first != nil {
+		t.changesAt(placed.Deadline(first, t.now)) // a job may overrun
 	}
 }
 
@@ -40,14 +49,22 @@ func (t *timetable) copyOf(set fleet.Set) fleet.Set {
 	return append(spare, set...)
 }
 
-func (t *timetable) considers(e *entry) bool {
-	return e.lane.tested.admits(t.g.passes, t.MaxJobUser) && e.lane.queue.tested.admits(t.g.passes, t.MaxJobPart)
+func (t *timetable) Considers(j *backlog.Job) bool {
+	return admits(t.users, j.Lane.Owner.User, t.MaxJobUser) && admits(t.queues, j.Lane.Queue, t.MaxJobPart)
 }
 
-// filter avoids the nodes that are reserved at any time up to the job's deadline.
-func (t *timetable) filter(e *entry) *fleet.Filter {
+// admits counts a job, and reports whether it is within most; 0 is no limit.
+func admits[K comparable](counts map[K]int, key K, most int) bool {
+	if most > 0 {
+		counts[key]++
+	}
+	return most == 0 || counts[key] <= most
+}
+
+// Filter avoids the nodes that are reserved at any time up to the job's deadline.
+func (t *timetable) Filter(j *backlog.Job) *fleet.Filter {
 	t.clear.Avoid = t.clear.Avoid[:0]
-	for i := 0; i < len(t.times) && t.times[i] <= t.now+e.length; i++ {
+	for i := 0; i < len(t.times) && t.times[i] <= t.now+j.Length; i++ {
 		t.clear.Avoid.Merge(t.reserved[i])
 	}
 	return &t.clear
@@ -55,26 +72,26 @@ func (t *timetable) filter(e *entry) *fleet.Filter {
 
 // nextFree returns the first step after a given one at which a reserved node of
 // a queue comes free, and its time.
-func (t *timetable) nextFree(q *queue, after int) (int, sim.Time) {
+func (t *timetable) nextFree(q *backlog.Queue, after int) (int, sim.Time) {
 	for i := after + 1; i < len(t.times); i++ {
-		if t.reserved[i-1].MeetsBeyond(*q.nodes, t.reserved[i]) {
+		if t.reserved[i-1].MeetsBeyond(*q.Usable, t.reserved[i]) {
 			return i, t.times[i]
 		}
 	}
 	return len(t.times), units.Never
 }
 
-func (t *timetable) reserve(e *entry) bool {
-	if after := t.times.at(t.now+e.length) + 1; after < len(t.times) {
-		t.changesAt(t.times[after] - e.length)
+func (t *timetable) Reserve(j *backlog.Job) bool {
+	if after := t.times.At(t.now+j.Length) + 1; after < len(t.times) {
+		t.changesAt(t.times[after] - j.Length)
 	}
-	for step, from := t.earliestRoom(e); ; step, from = t.firstRoom(e, step, from) {
+	for step, from := t.earliestRoom(j); ; step, from = t.firstRoom(j, step, from) {
 		if from > t.now+t.Window {
 			t.changesAt(from - t.Window)
 			return false
 		}
-		start := max(from, t.expectedStart(e))
-		switch next, later := t.nextFree(e.lane.queue, step); {
+		start := max(from, t.estimator.expectedStart(j, &t.clear))
+		switch next, later := t.nextFree(j.Lane.Queue, step); {
 		case later < start:
 			step, from = next, later
 		case start == units.Never:
@@ -82,21 +99,22 @@ func (t *timetable) reserve(e *entry) bool {
 		case start > t.now+t.Window:
 			t.changesAt(start - t.Window)
 			return false
-		case t.book(t.roundDown(start), t.roundDown(start+e.length)):
+		case t.book(t.roundDown(start), t.roundDown(start+j.Length)):
 			return true
 		default:
 			from = max(start, from+units.Second)
-			step = t.times.at(from)
+			step = t.times.At(from)
 		}
 	}
 }
 
 // earliestRoom is firstRoom from now on.
-func (t *timetable) earliestRoom(e *entry) (step int, from sim.Time) {
-	f := &e.lane.class.frontier
-	earliest := max(t.now, f.earliest(t.g.passes, e.length))
-	if step, from = t.firstRoom(e, t.times.at(earliest), earliest); from > earliest {
-		f.note(e.length, from)
+func (t *timetable) earliestRoom(j *backlog.Job) (step int, from sim.Time) {
+	f := backfill.ByClass(&t.bounds, j.Lane.Class)
+	earliest := max(t.now, f.Earliest(t.Backlog.Passes, j.Length))
+	step, from = t.firstRoom(j, t.times.At(earliest), earliest)
+	if from > earliest {
+		f.Note(j.Length, from)
 	}
 	return step, from
 }
@@ -105,56 +123,53 @@ func (t *timetable) earliestRoom(e *entry) (step int, from sim.Time) {
 // which a node comes free, that leaves enough nodes unreserved for all of a job's
 // length. It sets clear to the others. Going back from the job's end lets it skip
 // many such times at once.
-func (t *timetable) firstRoom(e *entry, step int, from sim.Time) (int, sim.Time) {
-	d := e.lane.class.demand
+func (t *timetable) firstRoom(j *backlog.Job, step int, from sim.Time) (int, sim.Time) {
+	d := j.Demand()
 	usable, needed := *d.Needs[0].Nodes(), 1
 	if d.PodPerNode {
 		needed = d.Needs[0].Pods
 	}
 	for last := step; from <= t.now+t.Window; {
-		for last = max(last, step); last+1 < len(t.times) && t.times[last+1] <= from+e.length; {
+		for last = max(last, step); last+1 < len(t.times) && t.times[last+1] <= from+j.Length; {
 			last++
 		}
 		t.clear.Avoid = t.clear.Avoid[:0]
 		i := last
 		for ; i >= step; i-- {
-			if t.clear.Avoid.Merge(t.reserved[i]); !usable.HasBeyond(t.clear.Avoid, needed) {
+			t.clear.Avoid.Merge(t.reserved[i])
+			if !usable.HasBeyond(t.clear.Avoid, needed) {
 				break
 			}
 		}
 		if i < step {
 			break
 		}
-		step, from = t.nextFree(e.lane.queue, i)
+		step, from = t.nextFree(j.Lane.Queue, i)
 	}
 	return step, from
-}
-
-// unix returns the wall clock, which is never taken to be before 1970.
-func (t *timetable) unix(at sim.Time) sim.Time {
-	return at + sim.Time(max(0, t.g.setup.Origin.UnixMicro()))
 }
 
 func (t *timetable) roundDown(at sim.Time) sim.Time {
 	if at >= units.Never {
 		return units.Never
 	}
-	return at - t.unix(at)%t.Resolution
+	return at - t.clock.unix(at)%t.Resolution
 }
 
 // book reserves the chosen nodes from one time to another, unless any is reserved then.
 func (t *timetable) book(from, to sim.Time) bool {
-	if t.changesAt(from); to <= max(from, t.now) {
+	t.changesAt(from)
+	if to <= max(from, t.now) {
 		return true
 	}
 	from = max(from, t.now)
-	for i := t.times.at(from); i < len(t.times) && t.times[i] < to; i++ {
-		if t.reserved[i].Meets(t.chosen) {
+	for i := t.times.At(from); i < len(t.times) && t.times[i] < to; i++ {
+		if t.reserved[i].Meets(t.estimator.chosen) {
 			return false
 		}
 	}
 	for i, last := t.cut(from), t.cut(to); i < last; i++ {
-		t.reserved[i].Merge(t.chosen)
+		t.reserved[i].Merge(t.estimator.chosen)
 	}
 	return true
 }
@@ -164,7 +179,7 @@ func (t *timetable) cut(at sim.Time) int {
 	if at == units.Never {
 		return len(t.times)
 	}
-	i := t.times.at(at)
+	i := t.times.At(at)
 	if t.times[i] == at {
 		return i
 	}

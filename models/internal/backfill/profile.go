@@ -1,4 +1,4 @@
-package batch
+package backfill
 
 import (
 	"cmp"
@@ -19,7 +19,7 @@ type profile struct {
 
 	// From times[i] on, the i-th vector of free is free.
 	epoch        uint64
-	times        steps
+	times        Steps
 	free         []int64
 	reservedFrom sim.Time
 	// asBuilt is whether nothing has been held, released or booked since build.
@@ -107,11 +107,11 @@ func (f *profile) stillHolds(now sim.Time, gpus int64, others []int64) bool {
 	return first[0] == gpus && slices.Equal(first[1:], others)
 }
 
-// steps holds the times at which a step function changes, in order.
-type steps []sim.Time
+// Steps holds the times at which a step function changes, in order.
+type Steps []sim.Time
 
-// at returns the step that a time falls in, or the first for an earlier time.
-func (s steps) at(t sim.Time) int {
+// At returns the step that a time falls in, or the first for an earlier time.
+func (s Steps) At(t sim.Time) int {
 	at, exact := slices.BinarySearch(s, t)
 	if exact || at == 0 {
 		return at
@@ -133,13 +133,14 @@ func (f *profile) gpus(need *fleet.Need, pods int) int64 {
 // room returns how many pods, up to most, fit all the time from one time to another.
 func (f *profile) room(need *fleet.Need, most int, from, to sim.Time) int {
 	width, split := len(need.Amounts), f.fraction(need) > 0
-	for i := f.times.at(from); i < len(f.times) && f.times[i] < to; i++ {
+	for i := f.times.At(from); i < len(f.times) && f.times[i] < to; i++ {
 		step := f.free[i*width:][:width]
 		for most = need.Within(step, most); split && most > 0 && f.gpus(need, most) > step[0]; {
 			most--
 		}
 		if most == 0 {
-			if f.fullUntil = units.Never; i+1 < len(f.times) {
+			f.fullUntil = units.Never
+			if i+1 < len(f.times) {
 				f.fullUntil = f.times[i+1]
 			}
 			break
@@ -166,7 +167,7 @@ func (f *profile) cut(t sim.Time) int {
 	if t == units.Never {
 		return len(f.times)
 	}
-	at, width := f.times.at(t), len(f.free)/len(f.times)
+	at, width := f.times.At(t), len(f.free)/len(f.times)
 	if f.times[at] == t {
 		return at
 	}

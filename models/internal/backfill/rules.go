@@ -1,0 +1,166 @@
+package backfill
+
+import (
+	"github.com/gpuqsim/gpuqsim/models/internal/backlog"
+	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
+)
+
+// A Rule says which jobs may pass a blocked one.
+type Rule struct {
+	name string
+	pass func(*Scheduler)
+	// plans is whether the rule looks at time limits.
+	plans bool
+	// yields is whether a job that cannot start is of no concern to any other.
+	yields bool
+}
+
+func (r *Rule) String() string { return r.name }
+
+// Rules lists the values of scheduler.backfill.
+var Rules = []*Rule{
+	{name: "none", pass: inOrder},
+	{name: "greedy", pass: greedy, yields: true},
+	{name: "easy", pass: easy, plans: true},
+	{name: "conservative", pass: conservative, plans: true},
+	{name: "slurm", pass: inOrder, plans: true}, // its backfill is a pass of its own, on a timer
+}
+
+// inOrder lets nobody pass: a blocked job withholds all its queue's nodes.
+func inOrder(s *Scheduler) {
+	b := s.Backlog
+	if b.Stuck != nil && !b.Fits(b.Stuck.Lane.Class) {
+		return
+	}
+	b.Begin()
+	b.Stuck, s.withheld.Avoid = nil, s.withheld.Avoid[:0]
+	for j := b.Front(); j != nil; j = b.Front() {
+		if s.Try(j, &s.withheld) {
+			continue
+		}
+		b.Block(j)
+		q := j.Lane.Queue
+		if len(q.Nodes) == 0 {
+			if b.Ranker == nil && s.Placed.Rule == nil && len(b.Counters) == 0 && len(b.Heads) == 1 {
+				b.Stuck = j
+			}
+			return
+		}
+		s.withheld.Avoid.Merge(*q.Usable)
+		b.Keep(func(l *backlog.Lane) *backlog.Item {
+			if l.Queue == q {
+				return nil
+			}
+			return l.Cursor
+		})
+	}
+}
+
+// greedy starts whatever fits, in order.
+func greedy(s *Scheduler) {
+	b := s.Backlog
+	switch {
+	case !s.AnyHope():
+		return
+	case s.Placed.Rule == nil:
+		b.BeginWithThoseThatFit()
+	default:
+		b.Begin()
+	}
+	for j := b.Front(); j != nil; j = b.Front() {
+		switch {
+		case s.Try(j, backlog.Anywhere):
+		case j.Row.Class.Merged != nil:
+			b.MoveOn(s.nextToFit(j.Row, j.Next()))
+		default:
+			b.MoveOn(nil)
+		}
+	}
+}
+
+// easy reserves for the first blocked job of each queue. Any later job may start
+// that delays no reservation.
+func easy(s *Scheduler) {
+	if !s.AnyHope() {
+		return
+	}
+	b := s.Backlog
+	b.Begin()
+	s.Plan.Reset()
+	for j := b.Front(); j != nil; j = b.Front() {
+		switch {
+		case s.Try(j, s.Plan.Filter(j)):
+		case !s.AnyHope():
+			return
+		case b.Blocked(j.Lane.Queue) || s.Plan.Reserve(j):
+			b.Block(j)
+			b.Keep(func(l *backlog.Lane) *backlog.Item { return s.nextToBackfill(l, l == j.Row) })
+		case j.Row.Class.Merged != nil:
+			b.MoveOn(j.Next()) // no job that ends makes room for it, but the next may ask for less
+		default:
+			b.MoveOn(nil)
+		}
+	}
+}
+
+// nextToBackfill returns the first job of a lane that is worth a try, from its cursor on, or after it if that has failed.
+func (s *Scheduler) nextToBackfill(l *backlog.Lane, failed bool) *backlog.Item {
+	from := l.Cursor
+	switch {
+	case !s.Backlog.Blocked(l.Queue), !failed && s.Placed.MayPreempt(from.Job):
+		return from
+	case l.Class.Merged == nil && !s.Backlog.Fits(l.Class):
+		return nil
+	case failed:
+		from = from.Next()
+	}
+	if l.Class.Merged != nil {
+		return s.nextToFit(l, from)
+	}
+	return l.Jobs.NextWithin(from, s.Plan.window(l.Class))
+}
+
+// conservative reserves for every blocked job, up to a depth past which jobs wait.
+func conservative(s *Scheduler) { s.ReserveAll(s.Plan, s.depth) }
+
+// Reservations are those of one pass.
+type Reservations interface {
+	Reset()
+	// Considers reports whether the pass looks at a job, and so at the rest of its lane.
+	Considers(j *backlog.Job) bool
+	// Filter keeps a job that starts now clear of the reservations.
+	Filter(j *backlog.Job) *fleet.Filter
+	Reserve(j *backlog.Job) bool
+}
+
+// ReserveAll starts each job that is clear of the reservations of all the jobs
+// ahead of it. Those are made only as long as they could be what stops a start.
+func (s *Scheduler) ReserveAll(r Reservations, depth int) {
+	if !s.AnyHope() {
+		return
+	}
+	b, reserved := s.Backlog, 0
+	b.Begin()
+	r.Reset()
+	s.blocked = s.blocked[:0]
+	for j := b.Front(); j != nil && len(s.blocked) < depth; j = b.Front() {
+		if !r.Considers(j) {
+			b.MoveOn(nil)
+			continue
+		}
+		preempts := s.Placed.MayPreempt(j)
+		possible := preempts || b.Fits(j.Lane.Class)
+		for ; possible && reserved < len(s.blocked) && (preempts || b.Cluster.Fits(j.Demand(), r.Filter(j))); reserved++ {
+			r.Reserve(s.blocked[reserved])
+		}
+		if possible && reserved == len(s.blocked) && s.Try(j, r.Filter(j)) {
+			if !s.AnyHope() {
+				return
+			}
+			continue
+		}
+		b.Block(j)
+		s.blocked = append(s.blocked, j)
+		b.MoveOn(j.Next())
+	}
+}

@@ -1,0 +1,120 @@
+// Package backfill holds the rules by which a job may pass a blocked one, and the
+// reservations that keep it from delaying that job.
+package backfill
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/models/internal/backlog"
+	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
+	"github.com/gpuqsim/gpuqsim/models/internal/placed"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// A Scheduler starts the jobs of a backlog by one rule.
+type Scheduler struct {
+	Backlog *backlog.Backlog
+	Placed  *placed.Jobs
+	// Plan is nil unless the rule looks at time limits.
+	Plan *Plan
+
+	rule  *Rule
+	depth int
+	// blocked lists the jobs that a pass has gone past, in order.
+	blocked []*backlog.Job
+	// withheld avoids the nodes of blocked queues.
+	withheld fleet.Filter
+}
+
+// DefaultDepth bounds the cost of a pass under a long backlog.
+const DefaultDepth = 100
+
+// New returns a scheduler. A depth of 0 is the default.
+func New(rule *Rule, depth int, b *backlog.Backlog, p *placed.Jobs) *Scheduler {
+	s := &Scheduler{Backlog: b, Placed: p, rule: rule, depth: cmp.Or(depth, DefaultDepth)}
+	if rule.plans {
+		s.Plan = newPlan(b, &p.Deadlines)
+		p.Planner = s.Plan
+	}
+	return s
+}
+
+// Pass runs the rule once.
+func (s *Scheduler) Pass() { s.rule.pass(s) }
+
+// StartAlone starts a job that has nobody to compete with, as most have not, and reports whether it did.
+func (s *Scheduler) StartAlone() bool {
+	b := s.Backlog
+	yields := s.rule.yields && b.Ranker == nil && s.Placed.Rule == nil
+	if len(b.Fresh) != 1 || len(b.Lanes) > 0 && (!yields || s.AnyHope()) {
+		return false
+	}
+	j := b.Fresh[0]
+	if j.State != backlog.Arrived || j.AtLimit() != nil || !s.Placed.Claim(j, backlog.Anywhere) {
+		return false
+	}
+	s.Placed.Start(j)
+	return true
+}
+
+// Try starts the front job if it fits, or can be made to by preemption.
+func (s *Scheduler) Try(j *backlog.Job, f *fleet.Filter) bool {
+	if !s.Placed.Claim(j, f) && !s.Placed.MakeRoom(j, f) {
+		return false
+	}
+	b, next := s.Backlog, j.Next()
+	b.Remove(j)
+	s.Placed.Start(j)
+	b.MoveOn(next)
+	if b.Ranker != nil && b.Ranker.Immediate() {
+		b.Reorder()
+	}
+	return true
+}
+
+// AnyHope reports whether any waiting job might start if nobody were ahead of it.
+func (s *Scheduler) AnyHope() bool {
+	b := s.Backlog
+	if s.Placed.Rule == nil && len(b.Counters) == 0 {
+		return b.AnyFits()
+	}
+	return slices.ContainsFunc(b.Lanes, func(l *backlog.Lane) bool {
+		return (b.Fits(l.Class) || s.Placed.MayPreempt(l.Jobs.First.Job)) && l.AllowsAny()
+	})
+}
+
+// NextReordering returns when a change of order could next let a job start.
+func (s *Scheduler) NextReordering() sim.Time {
+	r := s.Backlog.Ranker
+	if r == nil || len(s.Backlog.Lanes) < 2 || r.Next() == units.Never || !s.AnyHope() {
+		return units.Never
+	}
+	return r.Next()
+}
+
+// nextToFit returns the first job from x on, in a merged lane, for which there
+// is room, or may be after preemption, that delays no reservation.
+func (s *Scheduler) nextToFit(l *backlog.Lane, x *backlog.Item) (found *backlog.Item) {
+	longest := units.Never
+	fits := func(size *backlog.Size) bool {
+		if size.Length > longest || !l.Allows(size) {
+			return false
+		}
+		d := l.Class.Merged.Probe(size)
+		return s.Backlog.Cluster.Fits(d, s.Plan.filterFor(d, size.Length))
+	}
+	switch {
+	case x == nil:
+	case s.Placed.MayPreempt(x.Job):
+		// No later job of the lane has victims that this one has not.
+		s.Placed.WithoutVictims(x.Job, func() { found = x.Find(fits) })
+	case s.Backlog.Fits(l.Class):
+		if s.Plan != nil {
+			longest = s.Plan.window(l.Class)
+		}
+		found = x.Find(fits)
+	}
+	return found
+}

@@ -1,0 +1,217 @@
+// Package backlog holds the jobs that wait for nodes. No pass may cost as much as
+// there are jobs, so like ones are grouped: a [Class] by request, and within it a
+// [Lane] by queue, limits and fair share. A job's row is the lane that it really
+// waits in, which it may share with jobs that differ a little. A [Walk] takes the
+// jobs of all rows in order.
+package backlog
+
+import (
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
+	"github.com/gpuqsim/gpuqsim/models/internal/limits"
+	"github.com/gpuqsim/gpuqsim/sim"
+)
+
+// A Ranker orders the lanes by something that changes with time.
+type Ranker interface {
+	// Join prepares a new lane, of which t is a job.
+	Join(l *Lane, t *sim.Task)
+	// Start and Stop tell when a job holds nodes.
+	Start(j *Job)
+	Stop(j *Job)
+	// Rank sets the rank of each lane, lowest first, for the job at its cursor.
+	Rank(lanes []*Lane)
+	// Immediate reports whether a start changes the ranks at once.
+	Immediate() bool
+	// Refresh applies the periodic changes that are due by a time, and Next returns when another is.
+	Refresh(until sim.Time)
+	Next() sim.Time
+}
+
+// An Order sorts jobs of one tier: by their lanes' ranks, then by key.
+type Order struct {
+	// Key gives a job its place in its lane, lowest first. Jobs equal in both numbers go by file order.
+	Key func(*Job) (key, tie int64)
+	// Ranker may be nil.
+	Ranker Ranker
+}
+
+// A Backlog is the waiting jobs of one gate.
+type Backlog struct {
+	Order
+	Walk
+	Port    *sim.Port
+	Cluster *fleet.Cluster
+	// Scaler may be nil.
+	Scaler fleet.Scaler
+	// Lanes lists the rows that have jobs.
+	Lanes []*Lane
+	// Fresh lists the jobs that have arrived since the last pass.
+	Fresh []*Job
+	// Stuck, if set, is the first waiting job in an order that cannot change, and blocks all others.
+	Stuck *Job
+	// Counters are those of the lanes' charges.
+	Counters limits.Counters
+	// Version changes with whatever is free. The classes' causes are as of attributed.
+	Version, attributed uint64
+
+	// classes lists those with waiting jobs.
+	classes  []*Class
+	byDemand map[*fleet.Demand]*Class
+	merged   map[string]*Class
+	rows     map[rowKey]*Lane
+}
+
+// Anywhere is the filter that allows all. It is never changed.
+var Anywhere = &fleet.Filter{}
+
+// New returns an empty backlog, which Reset must give an order.
+func New(port *sim.Port, cluster *fleet.Cluster, scaler fleet.Scaler) *Backlog {
+	b := &Backlog{Port: port, Cluster: cluster, Scaler: scaler, Version: 1}
+	b.backlog = b
+	return b
+}
+
+// Reset forgets all classes, lanes and counters. No job may be in a row.
+func (b *Backlog) Reset(order Order) {
+	b.Order, b.Fresh, b.Counters = order, b.Fresh[:0], limits.Counters{}
+	b.byDemand, b.merged, b.rows = map[*fleet.Demand]*Class{}, map[string]*Class{}, map[rowKey]*Lane{}
+}
+
+// Class returns the class of the jobs with a demand.
+func (b *Backlog) Class(d *fleet.Demand) *Class {
+	if b.byDemand[d] == nil {
+		b.byDemand[d] = &Class{Demand: d, ID: len(b.byDemand) + len(b.merged)}
+	}
+	return b.byDemand[d]
+}
+
+// Arrive puts a job, which has its lane, before the next pass.
+func (b *Backlog) Arrive(j *Job) {
+	j.State, b.Fresh = Arrived, append(b.Fresh, j)
+	b.Port.RequestPass()
+}
+
+// EnqueueFresh puts the jobs that have arrived in their rows.
+func (b *Backlog) EnqueueFresh() {
+	for _, j := range b.Fresh {
+		if j.State == Arrived {
+			b.enqueue(j)
+		}
+	}
+}
+
+func (b *Backlog) enqueue(j *Job) {
+	l := b.rowOf(j.Lane)
+	j.State, j.Row, j.Amounts, j.Index = Waiting, l, l.Class.Merged.amountsOf(j.Demand()), j.Task.Index()
+	j.Key, j.Tie = b.Key(j)
+	if l.Jobs.root == nil {
+		l.at, b.Lanes = len(b.Lanes), append(b.Lanes, l)
+		l.inClass, l.Class.lanes = len(l.Class.lanes), append(l.Class.lanes, l)
+		if l.inClass == 0 {
+			l.Class.at, b.classes = len(b.classes), append(b.classes, l.Class)
+			b.Reattribute()
+		}
+	}
+	l.Jobs.Insert(&j.Item)
+	if s := b.Stuck; s != nil && (l.Tier != s.Lane.Tier || j.before(&s.Item)) {
+		b.Stuck = nil
+	}
+}
+
+// Remove takes a waiting job out of its row.
+func (b *Backlog) Remove(j *Job) {
+	l, c := j.Row, j.Row.Class
+	if j == b.Stuck {
+		b.Stuck = nil
+	}
+	if j.Offered {
+		b.withdrawOffer(j)
+	}
+	l.Jobs.Remove(&j.Item)
+	if l.Jobs.root != nil {
+		return
+	}
+	b.Lanes[len(b.Lanes)-1].at, c.lanes[len(c.lanes)-1].inClass = l.at, l.inClass
+	b.Lanes, c.lanes = swapOut(b.Lanes, l.at), swapOut(c.lanes, l.inClass)
+	if len(c.lanes) == 0 {
+		b.classes[len(b.classes)-1].at = c.at
+		b.classes = swapOut(b.classes, c.at)
+	}
+}
+
+// swapOut removes an element by moving the last into its place.
+func swapOut[T any](list []T, at int) []T {
+	list[at] = list[len(list)-1]
+	return list[:len(list)-1]
+}
+
+// Fits reports whether there is room for a job of the class, whoever is ahead.
+func (b *Backlog) Fits(c *Class) bool {
+	if c.version != b.Version {
+		c.version, c.fits = b.Version, b.Cluster.Fits(c.Demand, Anywhere)
+	}
+	return c.fits
+}
+
+// AnyFits reports whether there is room for any waiting job.
+func (b *Backlog) AnyFits() bool { return slices.ContainsFunc(b.classes, b.Fits) }
+
+// Reattribute has the next Attribute look at every class, though nothing has come free.
+func (b *Backlog) Reattribute() { b.attributed = 0 }
+
+// Attribute names the cause of every wait after a pass, a class or a lane at a time.
+// fitting is the cause for the jobs that have room.
+func (b *Backlog) Attribute(fitting sim.Cause) {
+	if b.attributed != b.Version {
+		b.attributed = b.Version
+		for _, c := range b.classes {
+			b.Port.Charge(&c.clock, b.causeOf(c, fitting))
+		}
+	}
+	fresh := b.Fresh
+	b.Fresh = b.Fresh[:0]
+	for _, j := range fresh {
+		if j.State == Arrived {
+			b.Fresh = append(b.Fresh, j) // this pass took its place away
+		}
+		if j.State == Waiting && !j.Offered && (b.Scaler == nil || len(j.Lane.Charges) > 0 || !b.offer(j)) {
+			b.Port.Join(j.Task, j.Row.Clock())
+		}
+	}
+	if len(b.Counters) > 0 {
+		b.attributeLimits()
+	}
+}
+
+func (b *Backlog) attributeLimits() {
+	if b.Scaler != nil {
+		b.offerWithinLimits()
+	}
+	for _, l := range b.Lanes {
+		if len(l.Charges) == 0 {
+			continue
+		}
+		cause := l.Class.clock.Cause()
+		if !l.Allows(&l.Jobs.First.Size) || b.Scaler != nil && !l.Charges.MayPledge(1) {
+			cause = sim.CauseLimit
+		}
+		b.Port.Charge(l.Clock(), cause)
+	}
+}
+
+func (b *Backlog) causeOf(c *Class, fitting sim.Cause) sim.Cause {
+	if c.Merged != nil && b.Fits(c) {
+		c = c.lanes[0].Jobs.First.Job.Lane.Class // one job stands for all
+	}
+	switch {
+	case c.Demand.GPUs > b.Cluster.FreeGPUs():
+		return sim.CauseCapacity
+	case b.Cluster.Undivided() || b.Fits(c):
+		return fitting
+	case b.Cluster.Scattered(c.Demand):
+		return sim.CauseFragmentation
+	}
+	return sim.CauseCapacity
+}

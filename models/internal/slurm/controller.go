@@ -1,0 +1,148 @@
+// Package slurm follows slurmctld: when its passes run, the timetable of
+// sched/backfill with its estimates of start times, and priority/multifactor.
+package slurm
+
+import (
+	"github.com/gpuqsim/gpuqsim/models/internal/backfill"
+	"github.com/gpuqsim/gpuqsim/models/internal/backlog"
+	"github.com/gpuqsim/gpuqsim/models/internal/placed"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// A Controller runs the passes when Slurm's would. A submission or a
+// completion brings a main pass at once; all else waits for a timer, which is set
+// only while its pass could start a job.
+type Controller struct {
+	*Parameters
+	*backfill.Scheduler
+	clock   Clock
+	records *backlog.Records
+	wake    *sim.Timer
+	// table is nil without sched/backfill.
+	table backfill.Reservations
+
+	// ended lists the jobs that have ended in this instant and still hold their nodes.
+	ended            []*backlog.Job
+	submitted, freed bool
+	// unseen is whether a requeued job has become eligible since the last main pass.
+	unseen bool
+	// From these times on, each kind of pass could do something that its last did not.
+	mainFrom, backfillFrom sim.Time
+}
+
+// New returns a controller whose main pass is that of s, with sched/backfill or
+// without. wake must ask the gate for a pass.
+func New(p *Parameters, backfills bool, clock Clock, s *backfill.Scheduler, records *backlog.Records, wake *sim.Timer) *Controller {
+	c := &Controller{Parameters: p, Scheduler: s, clock: clock, records: records, wake: wake}
+	s.Placed.Evictions = placed.Evictions{SitOut: p.CredExpire + units.Second, ReorderCount: p.ReorderCount, YoungestFirst: p.YoungestFirst}
+	if backfills && s.Backlog.Cluster.Undivided() {
+		c.table = s.Plan // Slurm reserves whole nodes, which such a pool does not have
+	} else if backfills {
+		t := &timetable{Controller: c, users: map[string]int{}, queues: map[*backlog.Queue]int{}}
+		t.estimator = estimator{Controller: c, known: map[question]answer{}}
+		c.table, s.Placed.Planner = t, &t.estimator
+	}
+	return c
+}
+
+// Submitted notes a new job.
+func (c *Controller) Submitted() { c.submitted = true }
+
+// Exited keeps a job on its nodes until this second's submissions have had their passes.
+func (c *Controller) Exited(j *backlog.Job) {
+	c.records.Detach(j)
+	c.ended = append(c.ended, j)
+}
+
+// Freed notes that there may be new room, and asks for a pass.
+func (c *Controller) Freed() {
+	c.freed = true
+	c.Backlog.Port.RequestPass()
+}
+
+// Wake has the next timed passes run, though nothing has come free.
+func (c *Controller) Wake() { c.mainFrom, c.backfillFrom = c.Backlog.Port.Now(), c.Backlog.Port.Now() }
+
+// Settle releases the jobs that have exited.
+func (c *Controller) Settle() {
+	for _, j := range c.ended {
+		if j.State != backlog.Absent {
+			c.Placed.Release(j)
+		}
+		c.records.Recycle(j)
+	}
+	c.ended = c.ended[:0]
+}
+
+// Schedule is one instant: submissions and their passes, completions, the refresh of
+// priorities, the main pass and the backfill pass. It returns the cause for jobs that have room.
+func (c *Controller) Schedule() sim.Cause {
+	b, now := c.Backlog, c.Backlog.Port.Now()
+	c.freed = c.freed || b.Scaler != nil // it may have opened nodes
+	if len(b.Fresh) > 0 {
+		c.unseen = true
+		c.Wake()
+		b.EnqueueFresh()
+	}
+	c.refresh(now - 1)
+	if c.submitted {
+		c.mainPass()
+		c.backfillPass()
+	}
+	c.Settle()
+	c.refresh(now)
+	if c.freed || c.clock.nextTick(c.SchedInterval, max(now, c.mainFrom)) == now {
+		c.mainPass()
+	}
+	c.backfillPass()
+	c.submitted, c.freed = false, false
+	c.sleep()
+	b.Reattribute()
+	if c.unseen && len(b.Heads) == 0 {
+		return sim.CauseDispatch
+	}
+	return sim.CauseOrder
+}
+
+func (c *Controller) refresh(until sim.Time) {
+	if r := c.Backlog.Ranker; r != nil {
+		if due := r.Next(); due <= until {
+			c.mainFrom, c.backfillFrom = min(c.mainFrom, due), min(c.backfillFrom, due)
+		}
+		r.Refresh(until)
+	}
+}
+
+func (c *Controller) mainPass() {
+	c.Pass()
+	c.unseen, c.mainFrom, c.backfillFrom = false, units.Never, c.Backlog.Port.Now()
+}
+
+func (c *Controller) backfillPass() {
+	now, version := c.Backlog.Port.Now(), c.Backlog.Version
+	if c.table == nil || c.clock.nextTick(c.Interval, max(now, c.backfillFrom)) != now {
+		return
+	}
+	c.backfillFrom = units.Never
+	c.ReserveAll(c.table, c.MaxJobTest)
+	if c.Backlog.Version != version {
+		// The next passes will see the jobs that this one started from the outset.
+		c.mainFrom, c.backfillFrom = now+1, now+1
+	}
+}
+
+// sleep sets the timer for the next pass that could start a job.
+func (c *Controller) sleep() {
+	soon, wake := c.Backlog.Port.Now()+1, units.Never
+	if c.AnyHope() {
+		reordered := c.NextReordering()
+		wake = c.clock.nextTick(c.SchedInterval, max(soon, min(c.mainFrom, reordered)))
+		if c.table != nil {
+			wake = min(wake, c.clock.nextTick(c.Interval, max(soon, min(c.backfillFrom, reordered))))
+		}
+	}
+	if wake != c.wake.When() {
+		c.Backlog.Port.Set(c.wake, wake)
+	}
+}

@@ -1,0 +1,170 @@
+package slurm
+
+import (
+	"encoding/binary"
+
+	"github.com/gpuqsim/gpuqsim/models/internal/backlog"
+	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
+	"github.com/gpuqsim/gpuqsim/models/internal/placed"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// firstBatch is the span of the first group of running jobs that Slurm takes
+// away when it looks for a job's start.
+const firstBatch = 30 * units.Second
+
+// An estimator works out when and where a job would start as running jobs reach
+// their limits, and remembers its answers while those jobs stay the same.
+type estimator struct {
+	*Controller
+	// chosen is the nodes of the last answer.
+	chosen fleet.Set
+
+	// endings was taken at that time and version of the cluster. It has one
+	// element for each claim, in the order of the deadlines.
+	takenAt  sim.Time
+	version  uint64
+	endings  []ending
+	known    map[question]answer
+	answered fleet.Set
+
+	// The rest is scratch space.
+	key     []byte
+	open    fleet.Set
+	removed []fleet.Claim
+	latest  []int
+}
+
+// An ending is the deadline of one claim.
+type ending struct {
+	at    sim.Time
+	node  int
+	claim *fleet.Claim
+	// gpus is what its node then has free, and previous the place of the node's ending before it, or -1.
+	gpus     int64
+	previous int
+}
+
+// A question is about a class of jobs and a set of nodes.
+type question struct {
+	class *backlog.Class
+	nodes string
+}
+
+// An answer has its nodes in that part of estimator.answered.
+type answer struct {
+	start    sim.Time
+	from, to int
+}
+
+func (e *estimator) Add(*backlog.Job)  {}
+func (e *estimator) Drop(*backlog.Job) {}
+
+func (e *estimator) takeStock() {
+	now := e.Backlog.Port.Now()
+	if e.takenAt == now && e.version == e.Backlog.Version {
+		return
+	}
+	e.takenAt, e.version, e.endings, e.answered = now, e.Backlog.Version, e.endings[:0], e.answered[:0]
+	e.latest = e.latest[:0]
+	for range e.Backlog.Cluster.Nodes() {
+		e.latest = append(e.latest, -1)
+	}
+	for x := e.Placed.Deadlines.First; x != nil && sim.Time(x.Key) < units.Never; x = x.Next() {
+		for i := range x.Job.Claims {
+			claim := &x.Job.Claims[i]
+			id, gpus := claim.Node.ID, claim.Node.Free()[0]
+			if e.latest[id] >= 0 {
+				gpus = e.endings[e.latest[id]].gpus
+			}
+			gpus += claim.Need.Amounts[0] * int64(claim.Pods)
+			e.endings = append(e.endings, ending{placed.Deadline(x, now), id, claim, gpus, e.latest[id]})
+			e.latest[id] = len(e.endings) - 1
+		}
+	}
+	clear(e.known)
+}
+
+// expectedStart returns when a job could start on the nodes that f allows, and sets chosen.
+func (e *estimator) expectedStart(j *backlog.Job, f *fleet.Filter) sim.Time {
+	e.takeStock()
+	e.open, e.key = append(e.open[:0], *j.Lane.Queue.Usable...), e.key[:0]
+	for i := range e.open {
+		e.open[i] &^= f.Avoid.Word(i)
+		e.key = binary.AppendUvarint(e.key, e.open[i])
+	}
+	c := j.Lane.Class
+	a, ok := e.known[question{c, string(e.key)}]
+	if !ok {
+		a = answer{start: e.lookAhead(c.Demand, f), from: len(e.answered)}
+		e.answered = append(e.answered, e.chosen...)
+		a.to = len(e.answered)
+		e.known[question{c, string(e.key)}] = a
+	}
+	e.chosen = append(e.chosen[:0], e.answered[a.from:a.to]...)
+	return a.start
+}
+
+// lookAhead takes the jobs on the open nodes away in batches that double in span,
+// so its answer is often later than the earliest start.
+func (e *estimator) lookAhead(d *fleet.Demand, f *fleet.Filter) sim.Time {
+	if e.Placed.Choose(d, f, &e.chosen) {
+		return e.takenAt
+	}
+	c, smallestPod := e.Backlog.Cluster, d.Needs[len(d.Needs)-1].Amounts[0]
+	start, base, span := units.Never, sim.Time(-1), firstBatch
+	e.removed = e.removed[:0]
+	for rest := e.onOpenNodes(e.endings); len(rest) > 0 && start == units.Never; {
+		end := rest[0].at
+		if base < 0 {
+			base = end + firstBatch - e.clock.unix(end)%firstBatch
+		} else {
+			span = e.widen(span, end-base)
+		}
+		before := len(e.removed)
+		for ; len(rest) > 0 && rest[0].at <= base+span; rest = e.onOpenNodes(rest[1:]) {
+			end = rest[0].at
+			if rest[0].gpus >= smallestPod {
+				e.remove(&rest[0], smallestPod)
+			}
+		}
+		c.Give(e.removed[before:])
+		if len(e.removed) > before && e.Placed.Choose(d, f, &e.chosen) {
+			start = end
+		}
+	}
+	c.Take(e.removed)
+	return start
+}
+
+// remove lists a claim to be taken away, with the earlier ones on its node that
+// were left in place because their ends freed too few GPUs to matter.
+func (e *estimator) remove(x *ending, enough int64) {
+	e.removed = append(e.removed, *x.claim)
+	for i := x.previous; i >= 0 && e.endings[i].gpus < enough; i = e.endings[i].previous {
+		e.removed = append(e.removed, *e.endings[i].claim)
+	}
+}
+
+// onOpenNodes skips to the first ending on an open node.
+func (e *estimator) onOpenNodes(endings []ending) []ending {
+	open := e.open
+	for i := range endings {
+		if open.Has(endings[i].node) {
+			return endings[i:]
+		}
+	}
+	return nil
+}
+
+// widen grows a batch's span once, and then until it is at least some length.
+func (e *estimator) widen(span, least sim.Time) sim.Time {
+	if step := e.WindowLinear; step > 0 {
+		return span + max(1, (least-span+step-1)/step)*step
+	}
+	for span *= 2; span < least; {
+		span *= 2
+	}
+	return span
+}
