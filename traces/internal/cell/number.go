@@ -169,43 +169,16 @@ func (p *Parser) Duration(c []byte, unit units.Time) (units.Time, error) {
 // spelledDays is how Python and pandas write a long duration.
 var spelledDays = regexp.MustCompile(`^([0-9]+) days?,? ([0-9]+:[0-9]+:[0-9.]+)$`)
 
-// simple reads a cell that holds only such a number as millionths takes. A point in
-// it must be known to be the decimal mark.
+// simple reads, in millionths, the numbers that fill large files: up to ten digits,
+// and up to six after a point that is known to be the decimal mark.
 func (p *Parser) simple(c []byte) (int64, bool) {
-	v, end := millionths(c)
-	return v, v >= 0 && end == len(c) && (p.Decimal == '.' || bytes.IndexByte(c, '.') < 0)
+	whole, fraction, pointed := bytes.Cut(c, []byte("."))
+	if len(whole) == 0 || len(whole) > 10 || len(fraction) > 6 || pointed && p.Decimal != '.' {
+		return 0, false
+	}
+	v, part := digits(whole), digits(fraction)
+	return int64(v)*1e6 + int64(part)*[...]int64{1e6, 1e5, 1e4, 1e3, 100, 10, 1}[len(fraction)], v >= 0 && part >= 0
 }
-
-// millionths reads the numbers that fill large files: up to ten
-// digits, and up to six after a point. For any other text it returns -1 and len(text).
-func millionths(text []byte) (v int64, end int) {
-	v, point := moreDigits(0, text, 0)
-	if point == 0 || point > 10 {
-		return -1, len(text)
-	}
-	if point >= uint(len(text)) || text[point] != '.' {
-		return v * 1e6, int(point)
-	}
-	v, last := moreDigits(v, text, point+1)
-	if places := last - point - 1; places < uint(len(millionthsInPlace)) {
-		return v * millionthsInPlace[places], int(last)
-	}
-	return -1, len(text)
-}
-
-// moreDigits appends to v the digits from text[at] on. Unsigned indexes need no bounds check.
-func moreDigits(v int64, text []byte, at uint) (longer int64, end uint) {
-	for ; at < uint(len(text)); at++ {
-		digit := int64(text[at]) - '0'
-		if uint64(digit) > 9 {
-			break
-		}
-		v = v*10 + digit
-	}
-	return v, at
-}
-
-var millionthsInPlace = [...]int64{1e6, 1e5, 1e4, 1e3, 100, 10, 1}
 
 func simpleClock(c []byte) (units.Time, bool) {
 	if len(c) != len("01:02:03") || c[2] != ':' || c[5] != ':' {

@@ -3,7 +3,6 @@ package source
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -78,32 +77,22 @@ func (o Opener) Open(path string) (*Source, error) {
 	if path == "-" && o.FS == nil {
 		return New("standard input", os.Stdin)
 	}
-	file, err := o.open(path)
+	info, err := o.Stat(path)
 	if err != nil {
 		return nil, fileError(path, err)
 	}
-	info, err := file.Stat()
-	switch {
-	case err != nil:
-		err = fileError(path, err)
-	case info.IsDir():
-		err = fmt.Errorf("%s: this is a folder; name a file in it", path)
-	default:
-		s := &Source{Name: path, opener: o, closers: []io.Closer{file}}
-		if info.Mode().IsRegular() {
-			s.path, s.size = path, info.Size()
-		}
-		err = s.start(file)
-		if err != nil || s.path != "" {
-			s.release()
-		}
-		if err != nil {
-			return nil, err
-		}
-		return s, nil
+	if info.IsDir() {
+		return nil, fmt.Errorf("%s: this is a folder; name a file in it", path)
 	}
-	_ = file.Close() // nothing was written
-	return nil, err
+	s := &Source{Name: path, path: path, opener: o, size: info.Size(), reopens: info.Mode().IsRegular()}
+	err = s.open()
+	if err != nil || s.reopens {
+		s.release()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
 }
 
 func fileError(path string, err error) error {

@@ -19,8 +19,9 @@ type Source struct {
 	Name string
 
 	opener Opener
-	// path is set for a regular file, which can be opened again.
-	path string
+	// reopens is set for a regular file, which can be opened again.
+	path    string
+	reopens bool
 	// size is the length of the text, or 0 if that is unknown.
 	size    int64
 	text    *bufio.Reader
@@ -41,7 +42,7 @@ func New(name string, r io.Reader) (*Source, error) {
 // Head returns the first 64 KiB without consuming them. Call it before Read,
 // which reports any error that Head met.
 func (s *Source) Head() []byte {
-	if s.text == nil && s.path != "" {
+	if s.text == nil && s.reopens {
 		defer s.release()
 	}
 	if s.open() != nil {
@@ -110,7 +111,7 @@ func Lines(s *Source, head []byte, limit int, exact bool) int {
 		likely = int(min(s.size/max(int64(len(head))/inHead, 2)*9/8, int64(limit)))
 	}
 	packed := s.size == 0 && len(head) == HeadSize
-	if exact && s.path != "" && (packed || likely == limit) {
+	if exact && s.reopens && (packed || likely == limit) {
 		return countLines(s.opener, s.path, limit)
 	}
 	return likely

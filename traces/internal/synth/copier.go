@@ -23,7 +23,6 @@ type copier struct {
 	jobs []sim.Job
 	// suffix is added to each id, and to the ids that it is after.
 	suffix string
-	spare  []sim.Details
 }
 
 // add copies a job to a new submit time. All its other times move with it.
@@ -31,11 +30,7 @@ func (c *copier) add(original *sim.Job, submit sim.Time) {
 	j := *original
 	j.ID, j.Submit = j.ID+c.suffix, submit
 	if j.Details != nil {
-		if len(c.spare) == 0 {
-			c.spare = make([]sim.Details, min(cap(c.jobs)-len(c.jobs)+1, 1024))
-		}
-		j.Details, c.spare = &c.spare[0], c.spare[1:]
-		*j.Details = *original.Details
+		j.Details = new(*original.Details)
 		moveDetails(j.Details, submit-original.Submit)
 		if c.suffix != "" && len(j.Details.After) > 0 {
 			j.Details.After = slices.Clone(j.Details.After)

@@ -121,18 +121,13 @@ func (b *generated) arrivals(p pace, room int) ([]sim.Time, error) {
 	return submits, nil
 }
 
-// numberedIDs cuts all the ids from one string.
 func numberedIDs(g *Generator, count int) []string {
 	if count == 1 && g.Count != nil && *g.Count == 1 {
 		return []string{g.Name}
 	}
-	var arena strings.Builder
-	arena.Grow(count * (len(g.Name) + 1 + len(strconv.Itoa(count))))
-	ids, id := make([]string, count), append(make([]byte, 0, len(g.Name)+12), g.Name+"-"...)
+	ids := make([]string, count)
 	for i := range ids {
-		from := arena.Len()
-		arena.Write(strconv.AppendInt(id, int64(i+1), 10))
-		ids[i] = arena.String()[from:]
+		ids[i] = g.Name + "-" + strconv.Itoa(i+1)
 	}
 	return ids
 }

@@ -128,10 +128,6 @@ func (t *Reader) isRemark(line []byte) bool {
 	if line[0] == '#' {
 		return len(line) == 1 || line[1] == ' ' || !bytes.Contains(line, t.separator)
 	}
-	return isRule(line)
-}
-
-func isRule(line []byte) bool {
 	return len(bytes.TrimLeft(line, "-+|: \t")) == 0 && bytes.Contains(line, []byte("--"))
 }
 

@@ -1,7 +1,7 @@
 package trace
 
 import (
-	"iter"
+	"cmp"
 	"slices"
 	"time"
 
@@ -11,47 +11,35 @@ import (
 
 // setClock makes the times of all dated files count from one origin.
 func (t *Trace) setClock(l *jobList, files []*File) {
-	zero, anyDated := firstSubmit(l.dated(files, 0, len(l.ended)))
-	unfinished := l.dated(files, len(l.ended), l.count())
-	if !anyDated {
-		zero, anyDated = firstSubmit(unfinished)
+	ended, unfinished := l.dated(0, len(l.ended)), l.dated(len(l.ended), l.count())
+	zero, first := sim.Time(0), ended
+	if len(first) == 0 {
+		first = unfinished
 	}
-	if anyDated {
+	if len(first) > 0 {
+		zero = slices.MinFunc(first, func(a, b *sim.Job) int { return cmp.Compare(a.Submit, b.Submit) }).Submit
 		t.Origin = time.UnixMicro(int64(zero)).UTC()
 		if zone := files[0].Parser.Zone; zone != nil {
 			t.Origin = t.Origin.In(zone)
 		}
 	}
-	t.compareClocks(files, zero, anyDated)
-	for job := range l.dated(files, 0, len(l.ended)) {
+	t.compareClocks(files, zero, len(first) > 0)
+	for _, job := range ended {
 		shift(job, zero, 0)
 	}
-	for job := range unfinished {
+	for _, job := range unfinished {
 		shift(job, zero, -units.MaxTime)
 	}
 }
 
-// dated yields the jobs of dated files, among those that nth numbers from first up to end.
-func (l *jobList) dated(files []*File, first, end int) iter.Seq[*sim.Job] {
-	return func(yield func(*sim.Job) bool) {
-		if !slices.ContainsFunc(files, func(f *File) bool { return f.Dated }) {
-			return
-		}
-		for i := first; i < end; i++ {
-			if l.place(i).File.Dated && !yield(l.nth(i)) {
-				return
-			}
+// dated returns the jobs of dated files, among those that nth numbers from first up to end.
+func (l *jobList) dated(first, end int) (jobs []*sim.Job) {
+	for i := first; i < end; i++ {
+		if l.place(i).File.Dated {
+			jobs = append(jobs, l.nth(i))
 		}
 	}
-}
-
-func firstSubmit(jobs iter.Seq[*sim.Job]) (first sim.Time, found bool) {
-	for job := range jobs {
-		if !found || job.Submit < first {
-			first, found = job.Submit, true
-		}
-	}
-	return first, found
+	return jobs
 }
 
 // compareClocks finds the latest time of all files, and warns where their clocks may differ.

@@ -2,8 +2,6 @@ package trace
 
 import (
 	"fmt"
-	"hash/maphash"
-	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,34 +9,17 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
-// An idIndex finds jobs by id, in a tenth of the time and memory of a map.
-type idIndex struct {
-	seed maphash.Seed
-	// Each slot holds a part of the hash above the job's index plus one.
-	slots []uint64
-	job   func(int) *sim.Job
-}
-
-func (l *jobList) newIndex() *idIndex {
-	size := 1 << bits.Len(uint(l.count())*3/2)
-	return &idIndex{seed: maphash.MakeSeed(), slots: make([]uint64, size), job: l.nth}
-}
-
-// find returns the job that has the id. If there is none it returns -1, and
-// gives the id to job claim unless that is negative.
-func (x *idIndex) find(id string, claim int) int {
-	hash, mask := maphash.String(x.seed, id), uint64(len(x.slots)-1)
-	for at := hash & mask; ; at = (at + 1) & mask {
-		switch slot := x.slots[at]; {
-		case slot == 0:
-			if claim >= 0 {
-				x.slots[at] = hash>>32<<32 | uint64(claim+1)
-			}
-			return -1
-		case slot>>32 == hash>>32 && x.job(int(uint32(slot))-1).ID == id:
-			return int(uint32(slot)) - 1
+// index gives the first job of each id, and pairs it with each later one.
+func (l *jobList) index() (index map[string]int32, clashes [][2]int) {
+	index = make(map[string]int32, l.count())
+	for i := range l.count() {
+		if first, taken := index[l.nth(i).ID]; taken {
+			clashes = append(clashes, [2]int{int(first), i})
+		} else {
+			index[l.nth(i).ID] = int32(i)
 		}
 	}
+	return index, clashes
 }
 
 // A fileID is an id as one file uses it.
@@ -52,13 +33,7 @@ func (l *jobList) settleIDs() error {
 	if l.idsRise() {
 		return nil
 	}
-	index, total := l.newIndex(), l.count()
-	var clashes [][2]int
-	for i := range total {
-		if first := index.find(l.nth(i).ID, i); first >= 0 {
-			clashes = append(clashes, [2]int{first, i})
-		}
-	}
+	index, clashes := l.index()
 	if len(clashes) == 0 {
 		return nil
 	}
@@ -81,10 +56,11 @@ func (l *jobList) settleIDs() error {
 			}
 			continue
 		}
-		for taken := true; taken; taken = index.find(job.ID, clash[1]) >= 0 {
+		for taken := true; taken; _, taken = index[job.ID] {
 			copies[key.id]++
 			job.ID = key.id + "#" + strconv.Itoa(copies[key.id]+1)
 		}
+		index[job.ID] = int32(clash[1])
 		if was.File != at.File {
 			renamed[key] = job.ID
 		}
@@ -112,22 +88,19 @@ func (l *jobList) checkDependencies() error {
 	if !slices.ContainsFunc(l.ended, hasAfter) && !slices.ContainsFunc(l.unfinished, hasAfter) {
 		return nil
 	}
-	index, total := l.newIndex(), l.count()
-	for i := range total {
-		index.find(l.nth(i).ID, i)
-	}
-	before := make([][]int, total)
-	for i := range total {
+	index, _ := l.index()
+	before := make([][]int, l.count())
+	for i := range before {
 		job := l.nth(i)
 		for _, id := range job.More().After {
-			first := index.find(id, -1)
+			first, known := index[id]
 			switch {
-			case first < 0:
+			case !known:
 				return fmt.Errorf("%s: job %q is after %q, but no usable row has that id; correct it, and separate ids by spaces", l.place(i), job.ID, id)
-			case i < len(l.ended) && first >= len(l.ended):
+			case i < len(l.ended) && int(first) >= len(l.ended):
 				return fmt.Errorf("%s: job %q is after %q, which has not ended; give that job a duration", l.place(i), job.ID, id)
 			}
-			before[i] = append(before[i], first)
+			before[i] = append(before[i], int(first))
 		}
 	}
 	cycle := FindCycle(before)

@@ -35,22 +35,8 @@ func (f FileReport) AsSnapshot() string {
 	if len(f.open) == 0 {
 		return f.String()
 	}
-	parts := []string{fmt.Sprintf("%s: %s, %s", f.Name, f.Format, Plural(f.Jobs+f.unfinished, "job"))}
-	var skipped []string
-	for _, s := range f.Skipped {
-		if rows := s.Rows - f.open[s.Reason]; rows > 0 {
-			skipped = append(skipped, fmt.Sprintf("%d %s", rows, s.Reason))
-		}
-	}
-	if len(skipped) > 0 {
-		parts = append(parts, "skipped "+strings.Join(skipped, ", "))
-	}
-	for _, note := range f.Notes {
-		if !strings.HasPrefix(note, exportAdvice) {
-			parts = append(parts, note)
-		}
-	}
-	return strings.Join(parts, "; ")
+	f.Notes = slices.DeleteFunc(slices.Clone(f.Notes), func(note string) bool { return strings.HasPrefix(note, exportAdvice) })
+	return f.withSkips(fmt.Sprintf("%s: %s, %s", f.Name, f.Format, Plural(f.Jobs+f.unfinished, "job")), f.open)
 }
 
 // String tells in one line what was read, and what was skipped and why.
@@ -69,9 +55,16 @@ func (f FileReport) String() string {
 	if f.Usable > f.Jobs {
 		line += fmt.Sprintf(" (%d usable, %d of them further attempts or parts)", f.Usable, f.Usable-f.Jobs)
 	}
+	return f.withSkips(line, nil)
+}
+
+// withSkips adds the skipped rows, less those that are used after all, and the notes.
+func (f FileReport) withSkips(line string, used map[string]int) string {
 	var skipped []string
 	for _, s := range f.Skipped {
-		skipped = append(skipped, fmt.Sprintf("%d %s", s.Rows, s.Reason))
+		if rows := s.Rows - used[s.Reason]; rows > 0 {
+			skipped = append(skipped, fmt.Sprintf("%d %s", rows, s.Reason))
+		}
 	}
 	if len(skipped) > 0 {
 		line += "; skipped " + strings.Join(skipped, ", ")
