@@ -2,7 +2,6 @@ package sim
 
 import (
 	"math"
-	"slices"
 
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -222,12 +221,6 @@ func (e *engine) record(t *Task) {
 }
 
 func (e *engine) flavorNumber(flavor string) uint16 {
-	const few = 8 // are quicker to compare than to hash
-	if r := e.result; len(r.flavors) <= few {
-		if number := slices.Index(r.flavors, flavor); number >= 0 {
-			return uint16(number)
-		}
-	}
 	number, known := e.flavors[flavor]
 	if r := e.result; !known && len(r.flavors) <= math.MaxUint16 {
 		number = uint16(len(r.flavors))

@@ -1,10 +1,11 @@
 package quota
 
 import (
+	"slices"
+
 	"sort"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/container"
-	"github.com/gpuqsim/gpuqsim/models/internal/shift"
 )
 
 // A pendingEntry stands in a pendingList for one workload, or for a class of them
@@ -52,7 +53,7 @@ func (l *pendingList) add(e *pendingEntry, first *workload) {
 		return
 	}
 	i := l.search(e)
-	l.front = shift.Insert(l.front, i, e)
+	l.front = slices.Insert(l.front, i, e)
 	switch {
 	case i > l.next:
 	case l.parked(e):
@@ -75,7 +76,7 @@ func (l *pendingList) remove(e *pendingEntry) {
 		return
 	}
 	i := l.search(e)
-	l.front = shift.Delete(l.front, i)
+	l.front = slices.Delete(l.front, i, i+1)
 	if i < l.next {
 		l.next--
 	}

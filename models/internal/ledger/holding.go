@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gpuqsim/gpuqsim/models/internal/shift"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
@@ -112,14 +111,14 @@ func (h *Holding) list() {
 			high = middle
 		}
 	}
-	n.Holders = shift.Insert(n.Holders, low, h)
+	n.Holders = slices.Insert(n.Holders, low, h)
 	n.Root().Version++
 }
 
 func (h *Holding) unlist() {
 	// A linear search is no slower than the deletion that follows it.
 	n, i := h.Queue, slices.Index(h.Queue.Holders, h)
-	n.Holders = shift.Delete(n.Holders, i)
+	n.Holders = slices.Delete(n.Holders, i, i+1)
 	n.Root().Version++
 }
 
