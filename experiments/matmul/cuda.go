@@ -9,7 +9,14 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"unsafe"
+)
+
+// The driver's results that have a cure of their own; see CUresult in cuda.h.
+const (
+	stubLibrary       = 34
+	deviceUnavailable = 46
 )
 
 var blasStatusNames = map[int32]string{
@@ -46,15 +53,16 @@ func openCUDA(drivers, blases []string) (device, error) {
 
 func (d *cuda) open(blases []string) error {
 	var card int32
-	err := d.check("cuInit", d.driver.init(0))
+	result := d.driver.init(0)
+	if result == stubLibrary {
+		return errors.New("the libcuda that was loaded is the toolkit's stub, not the NVIDIA driver; take the stubs folder out of LD_LIBRARY_PATH, or install the driver")
+	}
+	err := d.check("cuInit", result)
 	if err == nil {
 		err = d.check("cuDeviceGet", d.driver.deviceGet(&card, 0))
 	}
 	if err != nil {
 		return fmt.Errorf("the NVIDIA driver offers no GPU (%w); see nvidia-smi and CUDA_VISIBLE_DEVICES", err)
-	}
-	if err := openLibrary(blases, d.blas.symbols()); err != nil {
-		return fmt.Errorf("cuBLAS is missing (%w); install it, or add its folder to LD_LIBRARY_PATH", err)
 	}
 	name := make([]byte, 256)
 	if err := d.check("cuDeviceGetName", d.driver.deviceName(name, int32(len(name)), card)); err != nil {
@@ -65,18 +73,38 @@ func (d *cuda) open(blases []string) error {
 
 	// cuBLAS works in the primary context.
 	var primary uintptr
-	if err := d.check("cuDevicePrimaryCtxRetain", d.driver.retainContext(&primary, card)); err != nil {
+	result = d.driver.retainContext(&primary, card)
+	err = d.check("cuDevicePrimaryCtxRetain", result)
+	if result == deviceUnavailable {
+		return fmt.Errorf("%w: the card is in exclusive-process mode and another process has it, or is in prohibited mode; see nvidia-smi -q -d COMPUTE", err)
+	} else if err != nil {
 		return err
 	}
 	d.undo = append(d.undo, func() error { return d.check("cuDevicePrimaryCtxRelease", d.driver.releaseContext(card)) })
 	if err := d.check("cuCtxSetCurrent", d.driver.setContext(primary)); err != nil {
 		return err
 	}
-	if err := checkBLAS("cublasCreate", d.blas.create(&d.handle)); err != nil {
-		return err
+	return d.startBLAS(blases)
+}
+
+// startBLAS takes the first cuBLAS that starts. One may load and yet refuse an older driver or card.
+func (d *cuda) startBLAS(names []string) error {
+	var refusals []string
+	for i, name := range names {
+		if openLibrary(names[i:i+1], d.blas.symbols()) != nil {
+			continue
+		}
+		err := checkBLAS("cublasCreate", d.blas.create(&d.handle))
+		if err == nil {
+			d.undo = append(d.undo, func() error { return checkBLAS("cublasDestroy", d.blas.destroy(d.handle)) })
+			return nil
+		}
+		refusals = append(refusals, fmt.Sprintf("%s: %v", name, err))
 	}
-	d.undo = append(d.undo, func() error { return checkBLAS("cublasDestroy", d.blas.destroy(d.handle)) })
-	return nil
+	if len(refusals) > 0 {
+		return fmt.Errorf("cuBLAS cannot start (%s); version 13 needs driver 580 and a Turing card or later, so add version 12 for older ones", strings.Join(refusals, "; "))
+	}
+	return fmt.Errorf("cuBLAS is missing (%w); install it, set CUDA_HOME, or add its folder to LD_LIBRARY_PATH", openLibrary(names, d.blas.symbols()))
 }
 
 func (d *cuda) name() string { return d.model }

@@ -4,6 +4,10 @@ package matmul
 
 import (
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/ebitengine/purego"
@@ -14,6 +18,37 @@ var (
 	driverNames = []string{"libcuda.so.1", "libcuda.so"}
 	blasNames   = []string{"libcublas.so.13", "libcublas.so.12", "libcublas.so.11", "libcublas.so"}
 )
+
+// blasPaths lists every cuBLAS to try: those that the loader finds, then those of
+// the toolkit, of conda and of pip's wheels.
+func blasPaths() []string {
+	var folders, pythons []string
+	for _, toolkit := range []string{os.Getenv("CUDA_HOME"), os.Getenv("CUDA_PATH"), os.Getenv("CONDA_PREFIX"), "/usr/local/cuda"} {
+		if toolkit != "" {
+			folders = append(folders, toolkit+"/lib64", toolkit+"/lib", toolkit+"/targets/*/lib")
+		}
+	}
+	pythons = append(pythons, os.Getenv("VIRTUAL_ENV"), os.Getenv("CONDA_PREFIX"))
+	if python, err := exec.LookPath("python3"); err == nil {
+		pythons = append(pythons, filepath.Dir(filepath.Dir(python)))
+	}
+	if home, err := os.UserHomeDir(); err == nil {
+		pythons = append(pythons, home+"/.local")
+	}
+	for _, prefix := range append(pythons, "/usr/local") {
+		if prefix != "" {
+			folders = append(folders, prefix+"/lib*/python3*/*-packages/nvidia/cu*/lib")
+		}
+	}
+	paths := slices.Clone(blasNames)
+	for _, folder := range folders {
+		for _, name := range blasNames {
+			found, _ := filepath.Glob(filepath.Join(folder, name)) // a bad pattern finds nothing
+			paths = append(paths, found...)
+		}
+	}
+	return paths
+}
 
 // driverAPI is the part of the CUDA driver API that the job calls. Each function returns a CUresult.
 type driverAPI struct {

@@ -3,9 +3,12 @@
 package matmul
 
 import (
+	"errors"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -57,6 +60,8 @@ func TestCUDAErrorsAreNamedAndLeaveNothingHeld(t *testing.T) {
 		want        string
 	}{
 		{"cuInit", 100, 0, "offers no GPU (cuInit: CUDA_ERROR_NO_DEVICE)"},
+		{"cuInit", 34, 0, "the toolkit's stub"},
+		{"cuDevicePrimaryCtxRetain", 46, 0, "exclusive-process mode"},
 		{"cuDeviceGet", 101, 0, "cuDeviceGet: error 101"},
 		{"cuDeviceGetName", 1, 0, "cuDeviceGetName: error 1"},
 		{"cuDevicePrimaryCtxRetain", 2, 0, "cuDevicePrimaryCtxRetain: CUDA_ERROR_OUT_OF_MEMORY"},
@@ -79,6 +84,58 @@ func TestCUDAErrorsAreNamedAndLeaveNothingHeld(t *testing.T) {
 		if s.held() != 0 {
 			t.Fatalf("%s fails: %d things are still held", c.function, s.held())
 		}
+	}
+}
+
+func TestCUDATriesTheNextCuBLASWhenOneCannotStart(t *testing.T) {
+	older, newer := buildStandIn(t), buildStandIn(t)
+	newer.fail("cublasCreate_v2", 1, 0)
+	r, err := runWith(t, older.path, append(newer.path, older.path...))
+	if err != nil || r.Outcome != Succeeded || older.products() != 4 || older.held() != 0 {
+		t.Errorf("%+v, %v", r, err)
+	}
+	_, err = runWith(t, older.path, newer.path)
+	if err == nil || !strings.Contains(err.Error(), "NOT_INITIALIZED); version 13 needs driver 580") {
+		t.Errorf("with no other to try: %v", err)
+	}
+}
+
+func TestCUDAFindsCuBLASInToolkitsAndWheels(t *testing.T) {
+	for variable, file := range map[string]string{
+		"CUDA_HOME":    "lib64/libcublas.so.12",
+		"CUDA_PATH":    "targets/x86_64-linux/lib/libcublas.so.11",
+		"CONDA_PREFIX": "lib/libcublas.so.12",
+		"VIRTUAL_ENV":  "lib/python3.12/site-packages/nvidia/cublas/lib/libcublas.so.12",
+		"HOME":         ".local/lib/python3.13/site-packages/nvidia/cu13/lib/libcublas.so.13",
+	} {
+		t.Setenv(variable, t.TempDir())
+		path := filepath.Join(os.Getenv(variable), file)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, nil, 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		if !slices.Contains(blasPaths(), path) {
+			t.Errorf("$%s/%s is not among %q", variable, file, blasPaths())
+		}
+	}
+}
+
+// tf32 rounds its inputs to 10 bits, as tensor cores do.
+type tf32 struct{ cpu }
+
+func (d *tf32) load(a, b []float32, size int) error {
+	a, b = slices.Clone(a), slices.Clone(b)
+	for _, m := range [][]float32{a, b} {
+		for i, x := range m {
+			m[i] = math.Float32frombits((math.Float32bits(x) + 1<<12) >> 13 << 13)
+		}
+	}
+	return d.cpu.load(a, b, size)
+}
+
+func TestCUDANamesTF32(t *testing.T) {
+	_, err := run(t.Context(), Options{Backend: CUDA, Size: 256, Repeat: 1}, func() (device, error) { return &tf32{}, nil })
+	if err == nil || !strings.Contains(err.Error(), "TF32") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -67,7 +67,7 @@ func Run(ctx context.Context, o Options) (Report, error) {
 	if err := o.Check(); err != nil {
 		return Report{}, err
 	}
-	return run(ctx, o, func() (device, error) { return openCUDA(driverNames, blasNames) })
+	return run(ctx, o, func() (device, error) { return openCUDA(driverNames, blasPaths()) })
 }
 
 func run(ctx context.Context, o Options, openGPU func() (device, error)) (report Report, err error) {
@@ -134,8 +134,13 @@ func work(ctx context.Context, d device, want *reference, report *Report) error 
 	if err != nil {
 		return err
 	}
-	if report.Error = want.distance(product); report.Error > tolerance {
-		return fmt.Errorf("the product is wrong: it is off the float64 reference by %.2g, and %.2g is allowed", report.Error, tolerance)
+	report.Error = want.distance(product)
+	if report.Error <= tolerance {
+		return nil
 	}
-	return nil
+	err = fmt.Errorf("the product is wrong: it is off the float64 reference by %.2g, and %.2g is allowed", report.Error, tolerance)
+	if report.Backend == CUDA && report.Error < tf32Error {
+		return fmt.Errorf("%w; that is the rounding of TF32, which NVIDIA_TF32_OVERRIDE=0 switches off", err)
+	}
+	return err
 }

@@ -23,6 +23,7 @@ except ImportError as missing:
     sys.exit(f"{sys.executable} has no PyTorch ({missing}); install it, or use another Python")
 
 TOLERANCE: float = 5e-4
+TF32_ERROR: float = 5e-3
 VOCABULARY: int = 256
 WIDTH: int = 64
 CONTEXT: int = 32
@@ -107,6 +108,7 @@ def main() -> int:
     product = torch.zeros_like(a)
     if on_gpu:
         (a @ b).sum().item()  # loading the kernels is start-up
+    model(text).sum().item()  # so is the model's first call
 
     start = time.time()
     report.update(start=start, outcome="running")
@@ -126,6 +128,8 @@ def main() -> int:
             time.sleep(flags.hold)
         else:
             print(f"the result is wrong: it is off the float64 reference by {error:.2g}", file=sys.stderr)
+            if on_gpu and error < TF32_ERROR:
+                print("that is the rounding of TF32, which NVIDIA_TF32_OVERRIDE=0 switches off", file=sys.stderr)
     except Stopped:
         report["outcome"] = "cancelled"
     report["end"] = time.time()

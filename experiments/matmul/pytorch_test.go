@@ -58,6 +58,15 @@ func TestPyTorchJobFailsOnAWrongResult(t *testing.T) {
 	}
 }
 
+func TestPyTorchJobCallsItsModelBeforeTheStart(t *testing.T) {
+	const spy = "import torch; f = torch.nn.Embedding.forward\n" +
+		"torch.nn.Embedding.forward = lambda m, x: (print(m.weight.dtype), f(m, x))[1]"
+	out, err := runPyTorch(t, spy, "--size", "20", "--announce")
+	if before, _, _ := strings.Cut(out, `"running"`); err != nil || !strings.Contains(before, "float32") {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
+
 func TestPyTorchJobNeverFallsBackFromCUDA(t *testing.T) {
 	out, err := runPyTorch(t, "", "--size", "20", "--backend", "cuda")
 	if err == nil || !strings.Contains(out, "the cuda back end is not available") {

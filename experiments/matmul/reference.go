@@ -10,6 +10,8 @@ const (
 	// tolerance is ten times the rounding error of float32 sums at maxSize, and
 	// far below what one wrong or missing term does.
 	tolerance = 5e-4
+	// tf32Error bounds what inputs rounded to the 10 bits of TF32 do: about 1.5e-3.
+	tf32Error = 5e-3
 )
 
 func randomMatrix(size int, seed uint64) []float32 {

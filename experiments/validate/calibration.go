@@ -43,6 +43,8 @@ type Calibration struct {
 	Probes int `json:"probes"`
 	// Spread is the standard deviation of the lone probes' times, over their mean.
 	Spread float64 `json:"spread"`
+	// Notes says why the jobs took the CPU, or could not run together.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // A Level is how a number of jobs do when they run at once.

@@ -83,7 +83,7 @@ func (p *Plan) Predict(c *Calibration) (*Prediction, error) {
 	if c.Spread > noisySpread {
 		warnings = append(warnings, fmt.Sprintf("equal probes differed by %.0f%% in time, so expect a rough prediction; try a longer --probe-time, or a quieter moment", 100*c.Spread))
 	}
-	prediction.Warnings = append(prediction.Warnings, warnings...)
+	prediction.Warnings = slices.Concat(prediction.Warnings, c.Notes, warnings)
 	return prediction, nil
 }
 

@@ -29,7 +29,10 @@ type prober struct {
 	together func(ctx context.Context, a amount, jobs int) ([]measurement, error)
 	// levels lists the numbers of jobs to try at once, after one alone.
 	levels []int
+	// needed is the most jobs that the scenario runs at once.
+	needed int
 	budget time.Duration
+	notes  []string
 }
 
 // levelsUpTo doubles from 2, and ends with most.
@@ -46,30 +49,19 @@ func (p *prober) calibrate(ctx context.Context) (*Calibration, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The levels take turns, so that a drift in the machine's speed hits all alike.
-	// Lone probes, on which every duration rests, come between each two.
-	var order []int
-	for _, jobs := range p.levels {
-		order = append(order, 1, jobs)
+	if least.report.Note != "" {
+		p.notes = append(p.notes, "the jobs "+least.report.Note)
 	}
-	if len(order) == 0 {
-		order = []int{1}
-	}
-	batches := map[int][][]measurement{}
-	for i := 0; i < len(order) || time.Since(began) < p.budget; i++ {
-		jobs := order[i%len(order)]
-		batch, err := p.together(ctx, a, jobs)
-		if err != nil {
-			return nil, err
-		}
-		batches[jobs] = append(batches[jobs], batch)
+	batches, err := p.probeLevels(ctx, a, began.Add(p.budget))
+	if err != nil {
+		return nil, err
 	}
 
 	lone := slices.Concat(batches[1]...)
 	c := &Calibration{
 		Version: calibrationVersion, Via: p.options.Via, Job: p.options.jobName(),
 		Backend: a.backend, Device: least.report.Device, Size: a.size, Reports: least.reported,
-		Probes: len(lone),
+		Probes: len(lone), Notes: p.notes,
 	}
 	work := c.fitLone(lone, a.repeat, least.seconds(), p.options.takes("repeat"))
 	for _, jobs := range p.levels {
@@ -82,6 +74,33 @@ func (p *prober) calibrate(ctx context.Context) (*Calibration, error) {
 		return nil, fmt.Errorf("the probes' times make no sense (%w); check the clocks of the nodes", err)
 	}
 	return c, nil
+}
+
+// probeLevels returns the batches of each level. The levels take turns, so that a drift in the
+// machine's speed hits all alike. Lone probes, on which every duration rests, come between each two.
+func (p *prober) probeLevels(ctx context.Context, a amount, until time.Time) (map[int][][]measurement, error) {
+	batches := map[int][][]measurement{}
+	for i := 0; i < max(1, 2*len(p.levels)) || time.Now().Before(until); i++ {
+		jobs, level := 1, 0
+		if i%2 == 1 && len(p.levels) > 0 {
+			level = i / 2 % len(p.levels)
+			jobs = p.levels[level]
+		}
+		batch, err := p.together(ctx, a, jobs)
+		switch {
+		case err == nil:
+			batches[jobs] = append(batches[jobs], batch)
+		case jobs == 1 || ctx.Err() != nil:
+			return nil, err
+		case jobs <= p.needed:
+			return nil, fmt.Errorf("the scenario runs %d jobs at once, and %d probes cannot run together: %w", p.needed, jobs, err)
+		default:
+			// A card in exclusive-process mode, or one short of memory, still serves this scenario.
+			p.levels = p.levels[:level]
+			p.notes = append(p.notes, fmt.Sprintf("%d probes could not run together, so the calibration is for fewer: %v", jobs, err))
+		}
+	}
+	return batches, nil
 }
 
 // size finds the back end, and an amount of work that suits a probe. least is a probe of one product.
@@ -179,5 +198,5 @@ func (p *Plan) Calibrate(ctx context.Context) (*Calibration, error) {
 		}
 		return probes, nil
 	}
-	return (&prober{options: &p.options, together: together, levels: levelsUpTo(p.ProbesAtOnce()), budget: budget}).calibrate(ctx)
+	return (&prober{options: &p.options, together: together, levels: levelsUpTo(p.ProbesAtOnce()), needed: p.peak, budget: budget}).calibrate(ctx)
 }

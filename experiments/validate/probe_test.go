@@ -3,6 +3,7 @@ package validate
 import (
 	"bytes"
 	"context"
+	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -63,6 +64,36 @@ func TestCalibrationRecoversAKnownMachine(t *testing.T) {
 		if change(&other); got.suits(&other) == nil || got.suits(options) != nil {
 			t.Errorf("the calibration suits %+v", other)
 		}
+	}
+}
+
+func TestCalibrationOfACardThatServesOneProcess(t *testing.T) {
+	exclusive := func(ctx context.Context, a amount, jobs int) ([]measurement, error) {
+		if jobs > 1 {
+			return nil, errors.New("the card is in exclusive-process mode")
+		}
+		return twoCores(ctx, a, jobs)
+	}
+	options := &Options{Via: viaLocal, Job: jobMatmul, Backend: matmul.CUDA}
+	got, err := (&prober{options: options, together: exclusive, levels: levelsUpTo(4), needed: 1}).calibrate(t.Context())
+	if err != nil || len(got.Levels) != 1 || len(got.Notes) != 1 || !strings.Contains(got.Notes[0], "exclusive-process") {
+		t.Errorf("one job at a time: %+v, %v", got, err)
+	}
+	_, err = (&prober{options: options, together: exclusive, levels: levelsUpTo(4), needed: 2}).calibrate(t.Context())
+	if err == nil || !strings.Contains(err.Error(), "runs 2 jobs at once") {
+		t.Errorf("two jobs at a time: %v", err)
+	}
+}
+
+func TestCalibrationSaysWhyItTookTheCPU(t *testing.T) {
+	noDriver := func(ctx context.Context, a amount, jobs int) ([]measurement, error) {
+		batch, err := twoCores(ctx, a, jobs)
+		batch[0].report = matmul.Report{Backend: matmul.CPU, Note: "took the cpu back end: no driver"}
+		return batch, err
+	}
+	got, err := (&prober{options: &Options{Backend: matmul.Auto}, together: noDriver}).calibrate(t.Context())
+	if err != nil || !slices.Equal(got.Notes, []string{"the jobs took the cpu back end: no driver"}) {
+		t.Errorf("%+v, %v", got, err)
 	}
 }
 
