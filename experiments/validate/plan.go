@@ -132,23 +132,8 @@ func (p *Plan) takeJobs(s *scenario.Scenario) error {
 		p.jobs = append(p.jobs, j)
 	}
 	p.Jobs = len(p.jobs)
-	return nil
-}
-
-// adaptRequest makes a job's request the one that the queue will see.
-func (p *Plan) adaptRequest(j *sim.Job, s *scenario.Scenario) error {
-	if len(j.Shape.Others) > 0 {
-		j.Shape = &sim.Shape{PodSet: j.Shape.PodSet}
-	}
-	switch via := p.options.Via; {
-	case via == viaLocal && j.Shape.GPUs() == 0 && s.Given("lock"):
-		j.Shape = oneGPU // it will use the device whatever it asked for
-	case via != viaLocal && j.Shape.Amount(units.GPU)%units.OneGPU != 0:
-		return fmt.Errorf("job %q asks for a fraction of a GPU, and --via %s can ask only for whole ones", j.ID, via)
-	case via == viaArgo && j.Shape.Pods > 1:
-		return fmt.Errorf("job %q has %d pods, and --via argo runs one for each job", j.ID, j.Shape.Pods)
-	case via == viaSlurm:
-		j.Limit = (j.Limit + units.Minute - 1) / units.Minute * units.Minute
+	if p.options.Via == viaSlurm {
+		p.adaptPriorities(s)
 	}
 	return nil
 }

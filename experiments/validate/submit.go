@@ -1,10 +1,8 @@
 package validate
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -70,8 +68,7 @@ func (p *Plan) newLauncher(s *scenario.Scenario) launch.Launcher {
 	kubectl := &launch.Kubectl{Run: p.Name, Context: o.Context, Namespace: o.Namespace, Image: o.Image, Queue: o.Queue}
 	switch o.Via {
 	case viaSlurm:
-		top := slices.MaxFunc(p.jobs, func(a, b sim.Job) int { return cmp.Compare(a.Priority, b.Priority) })
-		return &launch.Slurm{Run: p.Name, Partition: o.Queue, TopPriority: top.Priority, Extra: o.SbatchArgs}
+		return &launch.Slurm{Run: p.Name, Partition: o.Queue, Priorities: p.priorities(), Extra: o.SbatchArgs}
 	case viaKueue:
 		return kubectl
 	case viaArgo:

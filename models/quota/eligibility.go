@@ -55,15 +55,18 @@ func (f *Flavor) meets(term []sim.LabelRule) bool {
 	return true
 }
 
-// flavorsOfType returns the flavors that a job's gpu_type names. For each type
+func (c *cluster) flavorsOfType(types string) map[string]bool {
+	if c.typed[types] == nil {
+		c.typed[types] = FlavorsOfType(c.flavors, types)
+	}
+	return c.typed[types]
+}
+
+// FlavorsOfType returns the flavors that a job's gpu_type names. For each type
 // those are the flavors with that name or label value, or failing that, with that
 // word in one: "a100" finds NVIDIA-A100-SXM4-80GB.
-func (c *cluster) flavorsOfType(types string) map[string]bool {
-	if chosen := c.typed[types]; chosen != nil {
-		return chosen
-	}
+func FlavorsOfType(flavors map[string]*Flavor, types string) map[string]bool {
 	chosen := map[string]bool{}
-	c.typed[types] = chosen
 	words := func(s string) string {
 		return " " + strings.NewReplacer("-", " ", "_", " ", ".", " ").Replace(strings.ToLower(s)) + " "
 	}
@@ -71,7 +74,7 @@ func (c *cluster) flavorsOfType(types string) map[string]bool {
 	for gpuType := range strings.SplitSeq(types, "|") {
 		for _, match := range []func(text, word string) bool{strings.EqualFold, hasWord} {
 			found := false
-			for name, f := range c.flavors {
+			for name, f := range flavors {
 				texts := append(slices.Collect(maps.Values(f.Labels)), name)
 				if slices.ContainsFunc(texts, func(text string) bool { return match(text, gpuType) }) {
 					chosen[name], found = true, true

@@ -65,6 +65,17 @@ func place(spec object, job Job) object {
 	if len(c.NodeSelector) > 0 {
 		spec["nodeSelector"] = c.NodeSelector
 	}
+	var terms []object
+	for _, term := range c.Affinity {
+		var rules []object
+		for _, rule := range term {
+			rules = append(rules, object{"key": rule.Key, "operator": rule.Operator, "values": rule.Values})
+		}
+		terms = append(terms, object{"matchExpressions": rules})
+	}
+	if len(terms) > 0 {
+		spec["affinity"] = object{"nodeAffinity": object{"requiredDuringSchedulingIgnoredDuringExecution": object{"nodeSelectorTerms": terms}}}
+	}
 	var tolerations []object
 	for _, t := range c.Tolerations {
 		tolerations = append(tolerations, object{"key": t.Key, "operator": t.Operator, "value": t.Value, "effect": t.Effect})

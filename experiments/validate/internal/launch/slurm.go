@@ -18,8 +18,9 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// maxNice is the largest value that sbatch takes.
-const maxNice = 2147483645
+// niceStep is the --nice between one priority and the next. Under priority/basic each
+// later job has a point less (priority_basic.c), so it must outnumber the jobs in between.
+const niceStep = 100_000
 
 // Slurm submits jobs with sbatch. It needs no accounting. The jobs write their
 // output to a folder in the working directory, which the nodes must share.
@@ -28,8 +29,8 @@ type Slurm struct {
 	Run string
 	// Partition, if set, replaces each job's queue.
 	Partition string
-	// TopPriority is the highest priority among the jobs; the others are made nicer.
-	TopPriority int32
+	// Priorities lists those of the jobs, highest first; each is nicer than the one before.
+	Priorities []int32
 	// Extra is added to the arguments of sbatch.
 	Extra []string
 
@@ -42,17 +43,21 @@ type slurmJob struct {
 }
 
 // Survey implements Launcher.
-func (s *Slurm) Survey([]Job) (Site, error) {
+func (s *Slurm) Survey(jobs []Job) (Site, error) {
 	config, err := call("", "scontrol", "show", "config")
 	if err != nil {
 		return Site{}, err
 	}
 	site := Site{Name: "the Slurm cluster"}
+	settings := map[string]string{}
 	for line := range strings.Lines(config) {
-		if key, value, _ := strings.Cut(line, "="); strings.TrimSpace(key) == "ClusterName" {
-			site.Name += fmt.Sprintf(" %q", strings.TrimSpace(value))
-		}
+		key, value, _ := strings.Cut(line, "=")
+		settings[strings.TrimSpace(key)] = strings.TrimSpace(value)
 	}
+	if name := settings["ClusterName"]; name != "" {
+		site.Name += fmt.Sprintf(" %q", name)
+	}
+	site.Warnings = s.memoryWarnings(settings, jobs)
 	args := []string{"--noheader", "--format=%i"}
 	if s.Partition != "" {
 		args = append(args, "--partition="+s.Partition)
@@ -60,6 +65,19 @@ func (s *Slurm) Survey([]Job) (Site, error) {
 	others, err := call("", "squeue", args...)
 	site.Others = len(strings.Fields(others))
 	return site, err
+}
+
+func (s *Slurm) extraMemory() bool {
+	return slices.ContainsFunc(s.Extra, func(arg string) bool { return strings.HasPrefix(arg, "--mem") && !strings.HasPrefix(arg, "--mem-bind") })
+}
+
+// memoryWarnings tells of jobs that would each take a whole node's memory.
+func (s *Slurm) memoryWarnings(settings map[string]string, jobs []Job) []string {
+	noDefault := strings.Contains(settings["SelectTypeParameters"], "MEMORY") && settings["DefMemPerNode"] == "UNLIMITED"
+	if !noDefault || s.extraMemory() || !slices.ContainsFunc(jobs, func(j Job) bool { return j.Shape.Amount(units.Memory) == 0 }) {
+		return nil
+	}
+	return []string{"this cluster gives all of a node's memory to a job that names none, unless its partition has a default; add the cluster's slurm.conf, or --sbatch-arg=--mem=4G"}
 }
 
 // Script implements Launcher.
@@ -91,9 +109,11 @@ func (s *Slurm) arguments(job Job) []string {
 	}
 	number(gres, job.Shape.Amount(units.GPU), units.OneGPU)
 	number("--cpus-per-task=", job.Shape.Amount(units.CPU), 1000)
-	number("--mem=", job.Shape.Amount(units.Memory), 1<<20)
+	if !s.extraMemory() { // sbatch refuses two ways of asking for it
+		number("--mem=", job.Shape.Amount(units.Memory), 1<<20)
+	}
 	number("--time=", int64(job.Limit), int64(units.Minute))
-	number("--nice=", min(int64(s.TopPriority)-int64(job.Priority), maxNice), 1)
+	number("--nice=", niceStep*int64(slices.Index(s.Priorities, job.Priority)), 1)
 	text("--partition=", cmp.Or(s.Partition, job.Owner.Queue))
 	text("--account=", job.Owner.Account)
 	text("--qos=", job.Owner.QOS)

@@ -14,11 +14,25 @@ func TestSbatchGetsTheWholeRequest(t *testing.T) {
 		Limit: 61 * units.Second, Priority: 3, Owner: &sim.Owner{Queue: "gpu", Account: "lab", QOS: "high"},
 		Shape: &sim.Shape{PodSet: sim.PodSet{Pods: 2, GPUType: "a100|h100", Requests: requests}},
 	}}
-	got := strings.Join((&Slurm{Run: "run", TopPriority: 10, Extra: []string{"--exclusive"}}).arguments(job), " ")
-	want := "--nodes=2 --gres=gpu:a100:2 --cpus-per-task=2 --mem=1024 --time=2 --nice=7 --partition=gpu --account=lab --qos=high " +
+	got := strings.Join((&Slurm{Run: "run", Priorities: []int32{10, 4, 3}, Extra: []string{"--exclusive"}}).arguments(job), " ")
+	want := "--nodes=2 --gres=gpu:a100:2 --cpus-per-task=2 --mem=1024 --time=2 --nice=200000 --partition=gpu --account=lab --qos=high " +
 		"--exclusive --parsable --job-name=run --output=run/run-1.out --wrap=exec echo 'a b'"
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestSurveyWarnsOfJobsThatTakeAllMemory(t *testing.T) {
+	jobs := []Job{{Job: &sim.Job{Shape: &sim.Shape{}}}}
+	tracked := map[string]string{"SelectTypeParameters": "CR_CORE_MEMORY", "DefMemPerNode": "UNLIMITED"}
+	if got := (&Slurm{}).memoryWarnings(tracked, jobs); len(got) != 1 {
+		t.Errorf("with no default: %q", got)
+	}
+	if got := (&Slurm{Extra: []string{"--mem-per-cpu=1G"}}).memoryWarnings(tracked, jobs); got != nil {
+		t.Errorf("with an argument: %q", got)
+	}
+	if got := (&Slurm{}).memoryWarnings(map[string]string{"SelectTypeParameters": "CR_CORE_MEMORY", "DefMemPerCPU": "2000"}, jobs); got != nil {
+		t.Errorf("with a default: %q", got)
 	}
 }
 
