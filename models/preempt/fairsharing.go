@@ -1,6 +1,7 @@
 package preempt
 
 import (
+	"math"
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
@@ -19,33 +20,37 @@ type fairSharing struct {
 	// withinNominal is whether the bid needs no borrowing in the contested cells,
 	// in which case it reclaims whatever the shares.
 	withinNominal bool
-	// targets is in the order of a walk through the tree; own is from the bid's own queue.
-	targets []target
-	own     candidates
+	// targets begins with the root. The first used of them belong to this search.
+	targets []*target
+	used    int
 }
 
-// A target is a queue with candidates, or a cohort with such queues below it.
+// A target is a queue or a cohort that the search has got to. It opens the members of
+// a cohort in order of share, and only as far as they can matter.
 type target struct {
 	node *ledger.Node
-	// The targets below a cohort follow it, up to the index end.
-	end int
 	candidates
 	// aside begins with the first candidate that the first strategy spared.
 	aside []*ledger.Holding
-	// towardsBid marks the bid's queue and its ancestors.
+	// towardsBid marks the bid's queue and its ancestors; ours is the next of those below.
 	towardsBid bool
+	ours       *ledger.Node
+
+	// A cohort's members are open, unopened, or have nothing left to give in this round.
+	open     []*target
+	unopened []ledger.Ranked
+	parent   *target
 }
+
+func (t *target) isCohort() bool { return len(t.node.Children) > 0 }
 
 func (f *fairSharing) Victims(bid *ledger.Bid) []*ledger.Holding {
 	f.begin(bid)
-	f.targets, f.own = f.targets[:0], f.candidatesOf(f.Queue, f.Rules.Within)
 	f.withinNominal = !slices.ContainsFunc(f.Contested, func(cell int) bool {
 		return f.Queue.Cells[cell].Used+ledger.AmountOf(f.Claims, cell) > f.Queue.Cells[cell].Total
 	})
-	f.gather(f.Queue.Root())
-	if len(f.targets) == 0 || !f.couldSuffice() {
-		return nil
-	}
+	f.used = 0
+	f.openPath(f.Queue, nil)
 	// Shares are judged as if the bid had been admitted.
 	f.Queue.Take(f.Claims)
 	fits := f.firstRound() || f.finalShare && f.initialShare && f.secondRound()
@@ -53,71 +58,34 @@ func (f *fairSharing) Victims(bid *ledger.Bid) []*ledger.Holding {
 	return fillBack(f.removed, &f.trial, fits)
 }
 
-// gather adds the targets at and below n, and reports whether the bid's queue is there.
-func (f *fairSharing) gather(n *ledger.Node) (towardsBid bool) {
-	at := len(f.targets)
-	if len(n.Children) == 0 {
-		l := f.own
-		if n != f.Queue {
-			if n.Closed || !n.OverInAny(f.Contested) {
-				return false
-			}
-			l = f.candidatesOf(n, f.Rules.Reclaim)
-		}
-		if len(l.rest) > 0 {
-			f.targets = append(f.targets, target{node: n, end: at + 1, candidates: l, towardsBid: n == f.Queue})
-		}
-		return n == f.Queue
+// openPath opens the targets from the root down to n, which is at or above the bid's queue.
+func (f *fairSharing) openPath(n, below *ledger.Node) *target {
+	var parent *target
+	if n.Parent != nil {
+		parent = f.openPath(n.Parent, n)
 	}
-	f.targets = append(f.targets, target{node: n})
-	for _, child := range n.Children {
-		towardsBid = f.gather(child) || towardsBid
-	}
-	f.targets[at].end, f.targets[at].towardsBid = len(f.targets), towardsBid
-	if len(f.targets) == at+1 {
-		f.targets = f.targets[:at]
-	}
-	return towardsBid
+	t := f.open(n, parent, f.Rules.Within)
+	t.towardsBid, t.ours = true, below
+	return t
 }
 
-// couldSuffice saves the rounds where the candidates together hold too little,
-// not counting the queues beside the bid's whose share is too low to lose any.
-func (f *fairSharing) couldSuffice() bool {
-	least := 0.0
-	if !f.withinNominal {
-		least = f.leastShare()
+func (f *fairSharing) open(n *ledger.Node, parent *target, reach ledger.Reach) *target {
+	if f.used == len(f.targets) {
+		f.targets = append(f.targets, &target{})
 	}
-	for _, claim := range f.Claims {
-		short := claim.Amount - f.Queue.Free(claim.Cell)
-		for i := 0; short > 0 && i < len(f.targets); i++ {
-			t := &f.targets[i]
-			if len(t.rest) > 0 && (t.towardsBid || t.node.Parent != f.Queue.Parent || t.node.Share() >= least) {
-				short = f.shortAfter(t.candidates, claim.Cell, short)
-			}
-		}
-		if short > 0 {
-			return false
-		}
+	t := f.targets[f.used]
+	f.used++
+	*t = target{node: n, parent: parent, open: t.open[:0]}
+	switch {
+	case !t.isCohort():
+		t.candidates = f.candidatesOf(n, reach)
+	case f.Rules.Reclaim != ledger.Never:
+		t.unopened = n.ByShare()
 	}
-	return true
-}
-
-// leastShare returns a bound below which the share of the bid's queue cannot fall
-// by the eviction of its own candidates. It gives up if there are many.
-func (f *fairSharing) leastShare() (least float64) {
-	const longest = 16
-	l := f.own
-	for len(l.rest) > 0 && len(f.removed) < longest {
-		f.evict(f.pop(&l))
+	if parent != nil {
+		parent.open = append(parent.open, t)
 	}
-	if len(l.rest) == 0 {
-		f.Queue.Take(f.Claims)
-		least = f.Queue.Share()
-		f.Queue.Return(f.Claims)
-	}
-	fillBack(f.removed, &f.trial, false)
-	f.removed = f.removed[:0]
-	return least
+	return t
 }
 
 // take evicts h, and reports whether that is enough.
@@ -130,7 +98,7 @@ func (f *fairSharing) take(h *ledger.Holding) bool {
 }
 
 func (f *fairSharing) firstRound() bool {
-	for t := f.pick(0); t != nil; t = f.pick(0) {
+	for t := f.pick(f.targets[0]); t != nil; t = f.pick(f.targets[0]) {
 		if h := f.firstFair(t); h != nil && f.take(h) {
 			return true
 		}
@@ -173,10 +141,13 @@ func (t *target) setAside() {
 
 // secondRound tries the first candidate that each queue was spared.
 func (f *fairSharing) secondRound() bool {
-	for i := range f.targets {
-		f.targets[i].rest = f.targets[i].aside
+	for _, t := range f.targets[:f.used] {
+		t.rest, t.open = t.aside, t.open[:0]
+		if t.parent != nil {
+			t.parent.open = append(t.parent.open, t)
+		}
 	}
-	for t := f.pick(0); t != nil; t = f.pick(0) {
+	for t := f.pick(f.targets[0]); t != nil; t = f.pick(f.targets[0]) {
 		h := t.rest[0]
 		t.rest = nil
 		if ours, theirs := ledger.Branches(f.Queue, t.node); ours.Share() < theirs.Share() && f.take(h) {
@@ -186,28 +157,54 @@ func (f *fairSharing) secondRound() bool {
 	return false
 }
 
-// pick descends from a target by the highest share to a queue that still has
-// candidates. A cohort wins a tie against a queue.
-func (f *fairSharing) pick(at int) (best *target) {
-	if t := &f.targets[at]; t.end == at+1 && len(t.rest) > 0 {
+// A choice is the member of a cohort with the highest share so far, and the queue at or below it.
+type choice struct {
+	member, queue *target
+	share         float64
+}
+
+// pick descends from t by the highest share to a queue that still has candidates.
+func (f *fairSharing) pick(t *target) *target {
+	if !t.isCohort() {
+		if len(t.rest) == 0 {
+			return nil
+		}
 		return t
 	}
-	highest, viaCohort := -1.0, false
-	for i := at + 1; i < f.targets[at].end; i = f.targets[i].end {
-		child := &f.targets[i]
-		isCohort := child.end > i+1
-		if !isCohort && len(child.rest) == 0 {
-			continue
-		}
-		share := child.node.Share()
-		if share < highest || share == 0 && !child.towardsBid {
-			continue
-		}
-		if t := f.pick(i); t != nil && (share > highest || isCohort || !viaCohort && t.before(best)) {
-			best, highest, viaCohort = t, share, isCohort
+	var best choice
+	t.open = slices.DeleteFunc(t.open, func(member *target) bool { return !member.isCohort() && len(member.rest) == 0 })
+	for _, member := range t.open {
+		f.consider(member, &best)
+	}
+	// No strategy takes from a member whose share is below that of the bid's side.
+	least := math.SmallestNonzeroFloat64
+	if t.ours != nil && !f.withinNominal {
+		least = max(least, t.ours.Share())
+	}
+	for len(t.unopened) > 0 && t.unopened[0].Share >= max(least, best.share) {
+		n := t.unopened[0].Node
+		t.unopened = t.unopened[1:]
+		if n != t.ours && (len(n.Children) > 0 || !n.Closed && n.OverInAny(f.Contested)) {
+			f.consider(f.open(n, t, f.Rules.Reclaim), &best)
 		}
 	}
-	return best
+	return best.queue
+}
+
+// consider makes member the best choice if it is. A cohort wins a tie against a queue.
+func (f *fairSharing) consider(member *target, best *choice) {
+	share := member.node.Share()
+	if share < best.share || share == 0 && !member.towardsBid {
+		return
+	}
+	queue := f.pick(member)
+	switch {
+	case queue == nil:
+	case best.queue == nil || share > best.share,
+		member.isCohort() && (!best.member.isCohort() || member.node.Index > best.member.node.Index),
+		!member.isCohort() && !best.member.isCohort() && queue.before(best.queue):
+		*best = choice{member, queue, share}
+	}
 }
 
 // before settles a tie between two queues by their first candidates, the bid's own last.

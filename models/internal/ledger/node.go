@@ -29,8 +29,10 @@ type Node struct {
 	Name     string
 	Parent   *Node
 	Children []*Node
-	Cells    []Cell
-	Weight   float64
+	// Index is its place among its parent's Children.
+	Index  int
+	Cells  []Cell
+	Weight float64
 	// Closed protects the holders of an inactive queue from preemption.
 	Closed bool
 
@@ -46,6 +48,7 @@ type Node struct {
 	// share remembers the result of Share until the next Use.
 	share      float64
 	shareKnown bool
+	ranking
 }
 
 // NewNode returns a node without quota or limits.
@@ -59,7 +62,8 @@ func NewNode(name string, cells int) *Node {
 
 // Adopt makes child a member of the cohort n.
 func (n *Node) Adopt(child *Node) {
-	child.Parent = n
+	child.Parent, child.Index, child.rank = n, len(n.Children), len(n.Children)
+	n.byShare = append(n.byShare, Ranked{Node: child})
 	n.Children = append(n.Children, child)
 }
 
@@ -109,6 +113,9 @@ func (n *Node) Use(cell int, amount int64) {
 		before := max(0, c.Used-c.Kept)
 		c.Used += amount
 		n.shareKnown = false
+		if !n.stale && n.Parent != nil {
+			n.stale, n.Parent.staleChildren = true, append(n.Parent.staleChildren, n)
+		}
 		amount = max(0, c.Used-c.Kept) - before
 	}
 }

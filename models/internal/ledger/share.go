@@ -61,10 +61,43 @@ func (n *Node) shareAfter(claim Claim, maxPriority int64) float64 {
 // the queue n has with one more claim, and without its holders up to a priority.
 func (n *Node) Outshared(claim Claim, maxPriority int64) bool {
 	least := n.shareAfter(claim, maxPriority)
-	for _, other := range n.Parent.Children {
-		if other != n && other.Share() >= least {
-			return true
+	for _, other := range n.Parent.ByShare() {
+		if other.Node != n {
+			return other.Share >= least
 		}
 	}
 	return false
+}
+
+// Ranked is a node with the share that it had when it was ranked.
+type Ranked struct {
+	Node  *Node
+	Share float64
+}
+
+// A ranking keeps the children of a cohort sorted by share. Few of them change between
+// two searches for victims, so only those are moved.
+type ranking struct {
+	byShare       []Ranked
+	staleChildren []*Node
+	// rank is the node's own index in its parent's byShare, and stale is whether that needs checking.
+	rank  int
+	stale bool
+}
+
+// ByShare returns the children of n, highest share first. The list stays as it is until the next call.
+func (n *Node) ByShare() []Ranked {
+	list := n.byShare
+	for _, child := range n.staleChildren {
+		i, share := child.rank, child.Share()
+		for ; i > 0 && list[i-1].Share < share; i-- {
+			list[i], list[i-1].Node.rank = list[i-1], i
+		}
+		for ; i+1 < len(list) && list[i+1].Share > share; i++ {
+			list[i], list[i+1].Node.rank = list[i+1], i
+		}
+		list[i], child.rank, child.stale = Ranked{child, share}, i, false
+	}
+	n.staleChildren = n.staleChildren[:0]
+	return list
 }
