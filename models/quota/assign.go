@@ -121,10 +121,19 @@ func (g *Gate) assign(h *head) {
 	switch {
 	case h.mode == noFit || h.mode == fit:
 		h.victims = h.victims[:0]
-	case len(k.demands) > 1 || len(h.claims) > 1:
+	case len(k.demands) > 1 || len(h.claims) > 1 || g.countsPods(h.claims[0]):
 		// For a single cell, scan has made this very search.
-		h.victims = append(h.victims[:0], g.victims(h.workload, h.claims, h.contested)...)
+		g.findVictims(h)
 	}
+}
+
+func (g *Gate) countsPods(c ledger.Claim) bool { return g.cells.names[c.Cell].resource == podsResource }
+
+// findVictims makes the search for the whole request. Kueue leaves the count of pods
+// out of it (Assignment.TotalRequestsFor), so the victims may free too few of those.
+func (g *Gate) findVictims(h *head) {
+	g.scratch = slices.DeleteFunc(append(g.scratch[:0], h.claims...), g.countsPods)
+	h.victims = append(h.victims[:0], g.victims(h.workload, g.scratch, h.contested)...)
 }
 
 func (w *workload) forgetScan() { w.resume = w.resume[:0] }

@@ -83,6 +83,8 @@ type queue struct {
 	head head
 	// releases counts the workloads that have given back its quota.
 	releases int64
+	// statusTimer is set while a write of its status is due.
+	statusTimer sim.Timer
 
 	groups []group
 	cells  []int

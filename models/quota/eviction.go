@@ -18,6 +18,12 @@ type pendingEviction struct {
 	byIndex int
 }
 
+// A preemptor is a workload during one wait for quota.
+type preemptor struct {
+	uid          uint64
+	reservations int
+}
+
 // preempt evicts those victims of h that are not leaving already. The cycle waits
 // for the writes, a few at a time.
 func (g *Gate) preempt(h *head) {
@@ -31,7 +37,12 @@ func (g *Gate) preempt(h *head) {
 			g.api.now = done
 		}
 		done = g.api.writeStatus() + g.write
-		g.evictAt(g.workloads[v.Owner], pendingEviction{done, h.task, h.task.Index()})
+		victim, by := g.workloads[v.Owner], preemptor{h.uid, h.reservations}
+		if victim.evictedFor == by {
+			g.loopEvictions++
+		}
+		victim.evictedFor = by
+		g.evictAt(victim, pendingEviction{done, h.task, h.task.Index()})
 	}
 	if written > 0 {
 		g.api.now, h.queue.tree.idleCycles = done, 0

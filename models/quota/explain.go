@@ -229,5 +229,8 @@ func (g *Gate) Report() []sim.Figure {
 	if g.timedOut > 0 {
 		add("pods_ready_timeouts", g.timedOut)
 	}
+	if g.loopEvictions > 0 {
+		add("loop_evictions", g.loopEvictions)
+	}
 	return figures
 }

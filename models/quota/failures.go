@@ -99,8 +99,7 @@ func (q *queue) exceeds(c ledger.Claim) bool { return c.Amount > q.node.Cells[c.
 
 // mayEverPreempt reports false only if gradeCell never searches for victims for c.
 func (q *queue) mayEverPreempt(c ledger.Claim) bool {
-	nested := q.node.Parent != nil && q.node.Parent != q.tree.root
-	return c.Amount <= q.node.Cells[c.Cell].Nominal || nested || q.preemptsToBorrow
+	return c.Amount <= q.node.Cells[c.Cell].Nominal || q.nested() || q.preemptsToBorrow
 }
 
 // mayFindVictims reports false only if no search finds victims for a workload of

@@ -38,7 +38,9 @@ type Gate struct {
 	// of their quota. Victims are released and requeued through the same one, in that order.
 	arriving, starting, finishing, evicting delayQueue
 	readiness
-	nextSample sim.Timer
+	// loopEvictions counts the victims that got back in ahead of their preemptor, and were evicted for it again.
+	loopEvictions int
+	nextSample    sim.Timer
 
 	scratch  []ledger.Claim
 	bid      ledger.Bid
@@ -73,6 +75,9 @@ func (g *Gate) configure(cfg *Config, preemption *preempt.Config) {
 	g.evictionsFail = preemption.Cost().Fail
 	for _, t := range g.trees {
 		t.unparkTimer.Fire = func() { g.unpark(t) }
+		for _, q := range t.queues {
+			q.statusTimer.Fire = func() { g.unparkSoon(t) }
+		}
 	}
 }
 

@@ -15,11 +15,20 @@ func compareHeads(a, b *head) int {
 	return compareKeys(a, b)
 }
 
+// compareKeys leaves the UID for last. Kueue orders heads that tie afresh in every cycle,
+// so one that can go ahead is not held back for long by one that cannot.
 func compareKeys(a, b *head) int {
-	if first, second := a.key(), b.key(); first.Before(&second) {
+	switch {
+	case a.Priority != b.Priority:
+		return cmp.Compare(b.Priority, a.Priority)
+	case a.Queued != b.Queued:
+		return cmp.Compare(a.Queued, b.Queued)
+	case a.viable() && !b.viable():
 		return -1
+	case b.viable() && !a.viable():
+		return 1
 	}
-	return 1
+	return cmp.Compare(a.UID, b.UID)
 }
 
 // fairest returns the index of the head under n that fair sharing takes next, or

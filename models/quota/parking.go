@@ -1,5 +1,10 @@
 package quota
 
+import "github.com/gpuqsim/gpuqsim/sim/units"
+
+// batchPeriod is how long Kueue's controllers gather events before they act (UpdatesBatchPeriod).
+const batchPeriod = units.Second
+
 func (q *queue) enqueue(w *workload) {
 	q.add(w)
 	q.noteHead()
@@ -39,6 +44,18 @@ func (g *Gate) unparkSoon(t *tree) {
 		g.armUnpark(t)
 	}
 }
+
+// noteStatus follows a change in what q has pending or admitted. Kueue writes that to the
+// queue's status a second later, which has each Cohort above it reconciled, the root
+// aside. That in turn unparks the tree (CohortReconciler.NotifyClusterQueueUpdate).
+func (g *Gate) noteStatus(q *queue) {
+	if q.nested() && !g.cfg.Ideal && q.statusTimer.When() == units.Never {
+		g.port.Set(&q.statusTimer, g.port.Now()+batchPeriod)
+	}
+}
+
+// nested reports whether the cohort of q has a parent.
+func (q *queue) nested() bool { return q.node.Parent != nil && q.node.Parent != q.tree.root }
 
 func (g *Gate) armUnpark(t *tree) {
 	if t.anyParked && t.unparkAt > g.port.Now() && t.unparkTimer.When() != t.unparkAt {

@@ -21,6 +21,7 @@ func (g *Gate) Update(cfg *Config, preemption *preempt.Config) {
 	for _, t := range old.trees {
 		t.unparkTimer.Stop()
 		for _, q := range t.queues {
+			q.statusTimer.Stop()
 			if now := g.queues[q.Name]; now != nil {
 				now.tree.unparkAt = max(now.tree.unparkAt, t.unparkAt)
 			}

@@ -80,6 +80,10 @@ type history struct {
 	// It was last evicted at evictedAt, and so many times in that instant.
 	evictedAt sim.Time
 	evictions int
+	// reservations counts the times that it was given quota.
+	reservations int
+	// evictedFor is the last workload to preempt it.
+	evictedFor preemptor
 }
 
 // key gives the queue order: higher priority, then older, then lower UID.
@@ -131,6 +135,7 @@ func (g *Gate) arrive(w *workload) {
 		return
 	}
 	w.queue.enqueue(w)
+	g.noteStatus(w.queue)
 	if !w.parked() {
 		g.wake(w.queue.tree)
 	}
@@ -145,6 +150,7 @@ func (g *Gate) withdraw(w *workload) {
 		g.reattribute(w.queue)
 		g.wakeIfTrying(w.queue.tree)
 		g.unparkSoon(w.queue.tree)
+		g.noteStatus(w.queue)
 	}
 	g.recycle(w)
 }
@@ -153,10 +159,12 @@ func (g *Gate) admit(h *head) {
 	w := h.workload
 	w.stopWaiting()
 	w.queue.blocked = false
+	w.reservations++
 	w.state, w.flavor = starting, joinFlavors(h.flavors)
 	w.Queue, w.Claims = w.queue.node, append(w.Claims[:0], h.claims...)
 	w.requeuedAs, w.Queued, w.Admitted = w.created, w.created, wholeSeconds(g.api.now)
 	w.Book()
+	g.noteStatus(w.queue)
 	if w.queue.usageBased {
 		g.countAdmission(w)
 	}
@@ -194,6 +202,7 @@ func (g *Gate) free(w *workload) {
 	}
 	t := w.queue.tree
 	w.queue.releases++
+	g.noteStatus(w.queue)
 	g.attributeFreed(t)
 	g.recycle(w)
 	g.wakeIfTrying(t)
