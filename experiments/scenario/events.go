@@ -41,12 +41,12 @@ func (s *Scenario) resolveEvents() ([]event, error) {
 				return nil, err
 			}
 			e.sections = append(e.sections, path[0])
-			s.Warnings = append(s.Warnings, setting.additions(tree)...)
+			s.Warnings = append(s.Warnings, setting.additions(s.withEveryQueue(tree))...)
 			if tree, err = setting.apply(tree); err != nil {
 				return nil, err
 			}
 		}
-		if err := keys.Decode(tree, e.config); err != nil {
+		if err := s.decode(tree, e.config); err != nil {
 			return nil, err
 		}
 		events = append(events, e)

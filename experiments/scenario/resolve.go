@@ -28,12 +28,12 @@ func (in *Inputs) Resolve(overrides ...Setting) (*Scenario, error) {
 	s.setTrace(files.trace)
 	s.given = keys.Merge(keys.Merge(&keys.Node{Kind: keys.Map}, converted.settings), written)
 	for _, o := range overrides {
-		s.Warnings = append(s.Warnings, o.additions(s.given)...)
+		s.Warnings = append(s.Warnings, o.additions(s.withEveryQueue(s.given))...)
 		if s.given, err = o.apply(s.given); err != nil {
 			return nil, err
 		}
 	}
-	if err := keys.Decode(s.given, &s.config); err != nil {
+	if err := s.decode(s.given, &s.config); err != nil {
 		return nil, err
 	}
 	if s.events, err = s.resolveEvents(); err != nil {

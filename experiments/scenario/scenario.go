@@ -48,6 +48,8 @@ type Scenario struct {
 	trace  *traces.Trace
 	// traceIsPlain is worked out once, by the first run.
 	traceIsPlain func() bool
+	// traceQueues holds the queues that the trace names, if Resolve has needed them.
+	traceQueues map[string]bool
 }
 
 // Load reads files and resolves them as they are.
