@@ -142,9 +142,9 @@ func TestFractionsShareACard(t *testing.T) {
 
 func TestWhichPoolsAJobMayUse(t *testing.T) {
 	a100, t4, spot, cpu := pool("a100", 1, 8), pool("cheap", 1, 1), pool("spot", 1, 1), nodes.Config{Name: "cpu"}
-	a100.Labels, t4.Labels = map[string]string{"poolSet": "1"}, map[string]string{"poolSet": "2"}
+	a100.Labels, t4.Labels = map[string]string{"zone": "1"}, map[string]string{"zone": "2"}
 	t4.GPUType, spot.Taints = "t4", []string{"spot=yes:NoSchedule"}
-	c := newCluster(t, nodes.Setup{Flavors: map[string]map[string]string{"east": {"poolSet": "2"}}}, a100, t4, spot, cpu)
+	c := newCluster(t, nodes.Setup{Flavors: map[string]map[string]string{"east": {"zone": "2"}}}, a100, t4, spot, cpu)
 	with := func(gpuType string, constraints *sim.Constraints) *sim.Shape {
 		s := shape(1, 1, 0)
 		s.GPUType, s.Constraints = gpuType, constraints
@@ -160,8 +160,8 @@ func TestWhichPoolsAJobMayUse(t *testing.T) {
 		"a flavor by name":       {Request{Shape: with("", &sim.Constraints{}), Flavor: "spot+other"}, "[spot]"},
 		"a flavor with no pool":  {Request{Shape: with("", nil), Flavor: "other"}, "[a100 cheap spot]"},
 		"a queue's pools":        {Request{Shape: with("", nil), Pools: []string{"cheap"}}, "[cheap]"},
-		"a selector":             {Request{Shape: with("", &sim.Constraints{NodeSelector: map[string]string{"poolSet": "1", "unknown": "x"}})}, "[a100]"},
-		"an affinity":            {Request{Shape: with("", &sim.Constraints{Affinity: [][]sim.LabelRule{{{Key: "poolSet", Operator: "Gt", Values: []string{"1"}}}}})}, "[cheap]"},
+		"a selector":             {Request{Shape: with("", &sim.Constraints{NodeSelector: map[string]string{"zone": "1", "unknown": "x"}})}, "[a100]"},
+		"an affinity":            {Request{Shape: with("", &sim.Constraints{Affinity: [][]sim.LabelRule{{{Key: "zone", Operator: "Gt", Values: []string{"1"}}}}})}, "[cheap]"},
 		"a toleration":           {Request{Shape: with("", &sim.Constraints{Tolerations: []sim.Toleration{{Key: "spot", Operator: "Exists"}}})}, "[a100 cheap spot]"},
 		"no GPU, no tolerations": {Request{Shape: shape(1, 0, 1)}, "[a100 cheap cpu]"},
 	} {
