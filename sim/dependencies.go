@@ -1,13 +1,22 @@
 package sim
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // dependencies links jobs by their indexes. It is nil when no job has any.
 type dependencies struct {
 	indexOf map[string]int
 	// waiters lists the submitted jobs that wait for each job.
 	waiters map[int][]waiter
+	// singletons lists the submitted jobs of each user and name, from the first that has not ended.
+	singletons map[singleton][]waiter
 }
+
+type singleton struct{ user, name string }
+
+func singletonOf(t *Task) singleton { return singleton{t.Owner.User, t.More().Singleton} }
 
 // A waiter keeps the job's index, since a cancelled job's task is reused.
 type waiter struct {
@@ -15,8 +24,10 @@ type waiter struct {
 	index int
 }
 
+func (w waiter) isLive() bool { return w.task.index == w.index && !w.task.outcome.Ended() }
+
 func newDependencies(jobs []Job) (*dependencies, error) {
-	d := &dependencies{indexOf: make(map[string]int, len(jobs)), waiters: map[int][]waiter{}}
+	d := &dependencies{indexOf: make(map[string]int, len(jobs)), waiters: map[int][]waiter{}, singletons: map[singleton][]waiter{}}
 	for i := range jobs {
 		d.indexOf[jobs[i].ID] = i
 	}
@@ -32,11 +43,22 @@ func newDependencies(jobs []Job) (*dependencies, error) {
 
 // block holds a new task if it may not go to the gates yet, and reports that.
 func (e *engine) block(t *Task) bool {
+	d := e.dependencies
 	for _, id := range t.Details.After {
-		if first := e.dependencies.indexOf[id]; !e.result.Records[first].Outcome.Ended() {
-			e.dependencies.waiters[first] = append(e.dependencies.waiters[first], waiter{t, t.index})
+		first := d.indexOf[id]
+		if !e.result.Records[first].Outcome.Ended() {
+			d.waiters[first] = append(d.waiters[first], waiter{t, t.index})
+			t.blockers++
+		} else if e.isInvalidatedBy(t, first) {
+			t.blockers++
+			e.invalidate(t)
+		}
+	}
+	if key := singletonOf(t); key.name != "" {
+		if len(d.singletons[key]) > 0 {
 			t.blockers++
 		}
+		d.singletons[key] = append(d.singletons[key], waiter{t, t.index})
 	}
 	if t.blockers == 0 && t.Details.Eligible <= e.now {
 		return false
@@ -57,24 +79,66 @@ func (e *engine) setEligible(t *Task) {
 	e.agenda.set(&t.life, at, rankChange)
 }
 
+// isInvalidatedBy reports whether t needed the success of a job that has ended without it.
+func (e *engine) isInvalidatedBy(t *Task, ended int) bool {
+	return e.result.Records[ended].Outcome != Succeeded && slices.Contains(t.Details.AfterOK, e.jobs[ended].ID)
+}
+
+// invalidate deals with a dependency that can never be met (slurm.conf(5), kill_invalid_depend).
+func (e *engine) invalidate(t *Task) {
+	if t.Details.KillInvalid {
+		e.later(t, Cancelled)
+	}
+}
+
+func (e *engine) unblock(t *Task) {
+	t.blockers--
+	if t.blockers == 0 {
+		e.setEligible(t)
+	}
+}
+
 func (e *engine) releaseDependents(ended *Task) {
-	for _, w := range e.dependencies.waiters[ended.index] {
-		if t := w.task; t.index == w.index && t.phase == blocked {
-			if t.blockers--; t.blockers == 0 {
-				e.setEligible(t)
-			}
+	d := e.dependencies
+	for _, w := range d.waiters[ended.index] {
+		switch {
+		case !w.isLive():
+		case e.isInvalidatedBy(w.task, ended.index):
+			e.invalidate(w.task)
+		default:
+			e.unblock(w.task)
 		}
 	}
-	delete(e.dependencies.waiters, ended.index)
+	delete(d.waiters, ended.index)
+
+	key := singletonOf(ended)
+	line := d.singletons[key]
+	if len(line) == 0 || line[0].index != ended.index {
+		return
+	}
+	next := slices.IndexFunc(line, waiter.isLive)
+	if next < 0 {
+		delete(d.singletons, key)
+		return
+	}
+	d.singletons[key] = line[next:]
+	e.unblock(line[next].task)
 }
 
 // unfinished lists the jobs that a blocked task still waits for.
 func (e *engine) unfinished(t *Task) []int {
+	if !t.More().Depends() {
+		return nil
+	}
 	var jobs []int
-	for _, id := range t.More().After {
-		if first := e.dependencies.indexOf[id]; !e.result.Records[first].Outcome.Ended() {
+	for _, id := range t.Details.After {
+		first := e.dependencies.indexOf[id]
+		if !e.result.Records[first].Outcome.Ended() || e.isInvalidatedBy(t, first) {
 			jobs = append(jobs, first)
 		}
+	}
+	if line := e.dependencies.singletons[singletonOf(t)]; len(line) > 0 && line[0].index != t.index {
+		jobs = append(jobs, line[0].index)
 	}
 	return jobs
 }

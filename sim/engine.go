@@ -156,7 +156,7 @@ func (e *engine) check(j *Job) (err error) {
 		return fmt.Errorf("job %q is submitted at %s, out of order", j.ID, j.Submit)
 	case j.Duration < 0 || j.Duration > units.MaxTime || j.Limit < 0 || j.Limit > units.MaxTime:
 		return fmt.Errorf("job %q needs a duration and a limit from 0s to 1000 years", j.ID)
-	case j.Details != nil && len(j.Details.After) > 0 && e.dependencies == nil:
+	case j.Details != nil && j.Details.Depends() && e.dependencies == nil:
 		e.dependencies, err = newDependencies(e.jobs)
 	}
 	return err

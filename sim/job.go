@@ -3,6 +3,7 @@ package sim
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -38,6 +39,14 @@ type Owner struct {
 	Queue, User, Account, QOS string
 	// Namespace and PriorityClass are those of a Kubernetes object.
 	Namespace, PriorityClass string
+	// Reservation names the one that the job asks to run in.
+	Reservation string
+}
+
+// Queues lists the queues that the job may run in, in the order written. Slurm
+// lets it name several, which Queue joins with "|" or ",".
+func (o *Owner) Queues() []string {
+	return strings.FieldsFunc(o.Queue, func(r rune) bool { return r == '|' || r == ',' })
 }
 
 // A Stamp is a time that may be absent.
@@ -55,8 +64,18 @@ type Details struct {
 	Cancel Stamp
 	// Eligible keeps the job before the gates until then, as a dependency does.
 	Eligible Time
-	// After lists the ids of jobs that must end first, however they end.
+	// After lists the ids of jobs that must end first.
 	After []string
+	// AfterOK lists those of After that must also succeed. If one does not, the job
+	// waits for ever, or with KillInvalid is cancelled.
+	AfterOK     []string
+	KillInvalid bool
+	// Singleton is a name under which the jobs of one user run in turn.
+	Singleton string
+	// Array is the Slurm job array of which the job is a task, if any.
+	Array *Array
+	// Step places the job in an Argo Workflow that has several.
+	Step *Step
 	// Locks lists the named locks that the job holds.
 	Locks []string
 	// Container is the job's own container start-up time, if it was measured.
@@ -67,6 +86,34 @@ type Details struct {
 	Source string
 	// Recorded is what really happened. The simulation never reads it.
 	Recorded Recorded
+}
+
+// Depends reports whether the job waits for other jobs before it meets the gates.
+func (d *Details) Depends() bool { return len(d.After) > 0 || d.Singleton != "" }
+
+// An Array is a set of like jobs that were submitted as one.
+type Array struct {
+	Name string
+	// Limit is the most that run at once; 0 is no limit.
+	Limit int
+}
+
+// A Step is a job's place in its Workflow. Names in it count within the Workflow.
+type Step struct {
+	Workflow string
+	// Holder, if set, is shared by jobs that hold their locks as one: from before
+	// the first starts until the last has ended.
+	Holder string
+	// Caps lists the parallelism limits over the job, outermost first.
+	Caps []Cap
+}
+
+// A Cap lets at most Limit of its members be under way at once.
+type Cap struct {
+	Name  string
+	Limit int
+	// Member is shared by jobs that count as one. Without it the job counts alone.
+	Member string
 }
 
 // Recorded is a job's history on a real system. Start and End belong to the

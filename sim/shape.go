@@ -7,6 +7,15 @@ type Shape struct {
 	PodSet
 	// Others holds further pod sets, such as a launcher beside its workers.
 	Others []PodSet
+
+	// Licenses is per job, sorted by name, in whole numbers.
+	Licenses []Request
+	// Switches is the most leaf switches that the job wants to span, for as long as
+	// SwitchWait. 0 is any number, and as long as the cluster allows.
+	Switches   int
+	SwitchWait Time
+	// Segment divides the job into parts of so many nodes, each within one block.
+	Segment int
 }
 
 // A PodSet is a number of equal pods; for Slurm, of nodes.
@@ -18,6 +27,10 @@ type PodSet struct {
 	GPUType string
 	// Constraints may be nil.
 	Constraints *Constraints
+	// Features is Slurm's --constraint, as typed: "ib&(a100|h100)".
+	Features string
+	// Exclusive pods each take a whole node.
+	Exclusive bool
 }
 
 // A Request is an amount of one resource; see [units.Quantity.Amount].
