@@ -31,6 +31,8 @@ type Startup struct {
 	// Container, if nil, is each job's own measured time, or else none.
 	Container *units.Delay `key:"container"`
 	Process   units.Delay  `key:"process"`
+	// Delay passes before a job first meets the gates, so the job holds nothing meanwhile.
+	Delay units.Delay `key:"delay,omitzero"`
 }
 
 // Retry says what follows a failed attempt.
@@ -44,10 +46,14 @@ type Retry struct {
 type Preemption struct {
 	// Grace is how long the victim holds on.
 	Grace units.Delay
-	// Checkpoint is the work between two saves; with 0 all work is lost.
+	// Checkpoint is the work between two saves, unless the job has its own; with 0 all work is lost.
 	Checkpoint Time
 	// Fail makes the attempt fail, where it would otherwise be requeued.
 	Fail bool
+	// CheckpointCost is how long each save takes. It counts only once it is complete.
+	CheckpointCost Time
+	// OnFailure, if "requeue" or "fail", takes the place of Fail when a node has failed.
+	OnFailure string
 }
 
 // A Change alters the configuration of gates during the run.

@@ -38,8 +38,8 @@ type engine struct {
 	gates      []Gate
 	observers  []observer
 	supervisor Supervisor
-	// processTakesTime is false if that part of the start-up is always 0.
-	processTakesTime bool
+	// These are false if that part of the start-up is always 0.
+	processTakesTime, delaysStart bool
 
 	now     Time
 	agenda  agenda
@@ -65,6 +65,9 @@ type engine struct {
 	// lastActive is the latest time, past or planned, from which Horizon counts.
 	lastActive                     Time
 	futileEvictions, quietInstants int
+	// awaited holds what [Port.Await] was given. The horizon gives way to it once after each progress.
+	awaited    []func() Time
+	hasAwaited bool
 
 	result  *Result
 	misfits map[string]int
@@ -108,6 +111,7 @@ func newEngine(cfg Config) (*engine, error) {
 		agenda: newAgenda(), result: newResult(&cfg),
 		misfits: map[string]int{}, flavors: map[string]uint16{}, shared: map[any]any{},
 		processTakesTime: cfg.Startup.Process.Random() || cfg.Startup.Process.Mean() > 0,
+		delaysStart:      cfg.Startup.Delay.Random() || cfg.Startup.Delay.Mean() > 0,
 	}
 	for stage, g := range e.gates {
 		if o, ok := g.(Observer); ok {
@@ -169,7 +173,7 @@ func (e *engine) fail(err error) {
 }
 
 func (e *engine) progressed() {
-	e.futileEvictions, e.quietInstants = 0, 0
+	e.futileEvictions, e.quietInstants, e.hasAwaited = 0, 0, false
 	e.lastActive = max(e.lastActive, e.now)
 }
 
@@ -228,7 +232,7 @@ func (e *engine) endsBefore(next Time) bool {
 		e.moveTo(until)
 	case next == units.Never:
 		e.result.Stop = StopStuck
-	case until == 0 && !arriving && next > e.lastActive+Horizon && !e.jobsActive():
+	case until == 0 && !arriving && next > e.lastActive+Horizon && !e.jobsActive() && !e.awaits(next):
 		e.result.Stop = StopHorizon
 		e.moveTo(max(e.now, e.lastActive+Horizon))
 	case next > maxClock:
@@ -240,6 +244,15 @@ func (e *engine) endsBefore(next Time) bool {
 		return false
 	}
 	return true
+}
+
+// awaits moves the horizon on past what the gates know to be coming, and reports whether next is then within it.
+func (e *engine) awaits(next Time) bool {
+	for i := 0; !e.hasAwaited && i < len(e.awaited); i++ {
+		e.lastActive = max(e.lastActive, min(e.awaited[i](), maxClock))
+	}
+	e.hasAwaited = true
+	return next <= e.lastActive+Horizon
 }
 
 // jobsActive reports whether some job will move on by its own timer.
@@ -279,6 +292,9 @@ func (e *engine) close() {
 		if t.phase == running {
 			t.ran += e.now - t.start.At
 			t.outcome = Running
+			if t.length > t.Duration {
+				e.countCheckpoints(t)
+			}
 		}
 		if t.phase != unused {
 			e.record(t)

@@ -54,7 +54,23 @@ func (e *engine) arrive() {
 			return
 		}
 	}
-	e.enter(t)
+	e.approach(t)
+}
+
+// approach takes a task that nothing holds back to the first gate, after the start delay.
+func (e *engine) approach(t *Task) {
+	delay := Time(0)
+	if e.delaysStart {
+		delay = e.draw(&e.cfg.Startup.Delay, t, "delay")
+	}
+	if delay <= 0 {
+		e.enter(t)
+		return
+	}
+	t.phase = delayed
+	e.hold(t, CauseDispatch)
+	e.lastActive = max(e.lastActive, e.now+delay)
+	e.agenda.set(&t.life, e.now+delay, rankChange)
 }
 
 // enter takes t to gate t.stage, or past the last gate to its start-up.
@@ -74,7 +90,9 @@ func (e *engine) enter(t *Task) {
 // step runs when the task's own timer fires.
 func (e *engine) step(t *Task) {
 	switch t.phase {
-	case blocked, resting:
+	case blocked:
+		e.approach(t)
+	case delayed, resting:
 		e.enter(t)
 	case container:
 		e.startProcess(t)
@@ -89,6 +107,11 @@ func (e *engine) step(t *Task) {
 func (e *engine) startContainer(t *Task) {
 	t.attempts++
 	t.granted = e.now
+	if shrunk := e.result.shrunk; t.whole != nil {
+		shrunk[t.index] = t.Shape
+	} else if len(shrunk) > 0 {
+		delete(shrunk, t.index)
+	}
 	e.findPredecessor(t)
 	delay := t.More().Container.At
 	if d := e.cfg.Startup.Container; d != nil {
@@ -131,7 +154,7 @@ func (e *engine) pause(t *Task, p phase, cause Cause, length Time) {
 
 func (e *engine) startWork(t *Task) {
 	e.closeAccount(t)
-	t.phase, t.start, t.workSince = running, At(e.now), e.now
+	t.phase, t.start, t.workSince, t.resumed = running, At(e.now), e.now, t.saved
 	if !t.firstStart.Known {
 		t.firstStart = t.start
 		if t.account.used != 0 {
@@ -153,7 +176,7 @@ func (e *engine) scheduleExit(t *Task) {
 	e.agenda.set(&t.life, min(t.workEnd(), t.deadline()), rankLife)
 }
 
-func (t *Task) workEnd() Time { return t.workSince + t.timeFor(t.Duration-t.work) }
+func (t *Task) workEnd() Time { return t.workSince + t.timeFor(t.length-t.work) }
 
 func (t *Task) deadline() Time {
 	if t.Limit == 0 {
@@ -206,67 +229,9 @@ func (e *engine) failAttempt(t *Task) {
 	e.supervisor.Retry(t, backoff)
 }
 
-func (e *engine) evict(t *Task, stage int, ev Eviction) {
-	at := e.now + ev.Delay
-	if !ev.NoGrace && t.stage == len(e.gates) {
-		at += e.draw(&e.cfg.Preemption.Grace, t, "grace")
-	}
-	if at >= t.eviction.When() {
-		t.evictStage = min(t.evictStage, stage)
-		return
-	}
-	if t.Evicting() {
-		stage = min(stage, t.evictStage)
-	}
-	t.evictStage, t.sitOut, t.evictedBy = stage, ev.SitOut, -1
-	if ev.By != nil {
-		t.evictedBy = ev.By.index
-	}
-	if t.eviction.Fire == nil {
-		t.eviction.Fire = func() { e.completeEviction(t) }
-	}
-	e.agenda.set(&t.eviction, at, rankLife)
-}
-
-func (e *engine) completeEviction(t *Task) {
-	if t.phase == running && t.life.When() == e.now {
-		return // it exits at this very instant
-	}
-	t.evicted = true
-	t.preemptions++
-	e.futileEvictions++
-	e.result.Evictions = append(withRoom(e, e.result.Evictions, 1), Evicted{At: e.now, Job: t.index, By: t.evictedBy})
-	e.log(t, EventEvict)
-	if t.phase == running {
-		e.loseWork(t)
-	}
-	if e.cfg.Preemption.Fail || t.Background() {
-		e.failAttempt(t)
-		return
-	}
-	e.stopAttempt(t)
-	e.withdraw(t, t.evictStage)
-	e.pause(t, resting, CauseRetry, t.sitOut)
-}
-
-// loseWork winds an evicted task back to its last checkpoint.
-func (e *engine) loseWork(t *Task) {
-	work, before := t.workAt(e.now), t.saved
-	if every := e.cfg.Preemption.Checkpoint; every > 0 {
-		t.saved = max(before, work-work%every)
-	}
-	ran := e.now - t.start.At
-	if t.saved == before || t.Background() {
-		t.lost += ran
-		return
-	}
-	t.lost += min(ran, t.timeFor(work-t.saved))
-	e.progressed()
-}
-
 func (e *engine) requestCancel(t *Task) {
 	e.log(t, EventCancel)
-	if e.supervisor != nil && t.phase != blocked {
+	if e.supervisor != nil && t.phase != blocked && t.phase != delayed {
 		e.supervisor.Cancel(t)
 		return
 	}
@@ -278,6 +243,9 @@ func (e *engine) stopAttempt(t *Task) {
 	if t.phase == running {
 		t.ran += e.now - t.start.At
 		e.meter.use(t, -1)
+		if t.length > t.Duration {
+			e.countCheckpoints(t)
+		}
 		if !t.Background() {
 			e.lastExit, e.lastActive = At(e.now), max(e.lastActive, e.now)
 		}
@@ -296,6 +264,9 @@ func (e *engine) withdraw(t *Task, from int) {
 	}
 	for stage--; stage >= from; stage-- {
 		e.gates[stage].Leave(t, true)
+	}
+	if t.whole != nil && from <= t.shrunkAt {
+		t.Job, t.gpus, t.whole = t.whole, t.whole.Shape.GPUs(), nil
 	}
 }
 

@@ -26,12 +26,22 @@ type meter struct {
 	offered, used float64
 	idle          [causeCount]Time
 	peakWaiting   int
+
+	// Without machines, the capacity stands for owned.
+	hasMachines            bool
+	owned, down, peakOwned int64
+	ownedTime, downTime    float64
 }
 
 func (m *meter) set(basis Basis, amount int64) {
 	if basis >= m.basis {
 		m.basis, m.capacity = basis, amount
 	}
+}
+
+// own ignores machines that have no GPUs, whose use is measured against a quota or a lock.
+func (m *meter) own(gpus, down int64) {
+	m.hasMachines, m.owned, m.down = m.hasMachines || gpus > 0, gpus, down
 }
 
 func (m *meter) use(t *Task, sign int64) {
@@ -51,6 +61,13 @@ func (m *meter) integrate(length Time, live int) (idle bool) {
 	if m.basis == BasisSlots {
 		used, taken = m.running*units.OneGPU, m.running*units.OneGPU
 	}
+	if m.hasMachines {
+		m.ownedTime += float64(float64(m.owned) * float64(length))
+		m.downTime += float64(float64(m.down) * float64(length))
+		m.peakOwned = max(m.peakOwned, m.owned)
+	} else {
+		m.peakOwned = max(m.peakOwned, m.capacity)
+	}
 	// The conversions keep each product from being fused, which rounds differently.
 	m.offered += float64(float64(m.capacity) * float64(length))
 	m.used += float64(float64(used) * float64(length))
@@ -60,6 +77,10 @@ func (m *meter) integrate(length Time, live int) (idle bool) {
 func (m *meter) report(r *Result) {
 	const unitSecond = float64(units.OneGPU) * float64(units.Second)
 	r.Usage = Usage{Basis: m.basis, Offered: m.offered / unitSecond, Used: m.used / unitSecond}
+	r.GPUTime.Owned, r.GPUTime.Peak = r.Usage.Offered, float64(m.peakOwned)/float64(units.OneGPU)
+	if m.hasMachines {
+		r.GPUTime.Owned, r.GPUTime.Down = m.ownedTime/unitSecond, m.downTime/unitSecond
+	}
 	r.PeakWaiting = m.peakWaiting
 	for cause, length := range m.idle {
 		if length > 0 {

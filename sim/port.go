@@ -123,10 +123,12 @@ type Eviction struct {
 	By *Task
 	// Delay passes, as well as the run's grace period, before the victim stops.
 	Delay Time
-	// NoGrace leaves the grace period out, as when a node fails.
+	// NoGrace leaves the grace period out.
 	NoGrace bool
 	// SitOut passes before a requeued victim enters the gate again.
 	SitOut Time
+	// Failure says that a node has failed. It implies NoGrace.
+	Failure bool
 }
 
 // Evict stops a task that this gate granted. The task runs on through the grace
@@ -163,8 +165,8 @@ func (p *Port) SetSpeed(t *Task, speed float64) {
 	p.e.setSpeed(t, speed)
 }
 
-// WorkLeft returns the work that t still has to do, at speed 1.
-func (p *Port) WorkLeft(t *Task) Time { return t.Duration - t.workAt(p.e.now) }
+// WorkLeft returns the work that t still has to do, at speed 1, its checkpoints included.
+func (p *Port) WorkLeft(t *Task) Time { return t.length - t.workAt(p.e.now) }
 
 // Follows says that t was granted the very slot whose last job ended at the
 // given time, from which the gap between the two is measured.
@@ -173,6 +175,37 @@ func (p *Port) Follows(t *Task, end Time) { t.gapFrom, t.handedOver = At(end), p
 // SetCapacity tells the kernel how much there is to use from now on, in
 // thousandths of a GPU or of a slot.
 func (p *Port) SetCapacity(basis Basis, amount int64) { p.e.meter.set(basis, amount) }
+
+// SetOwned tells the kernel how many GPUs there are from now on, usable or not, and
+// how many of those are out of service, in thousandths.
+func (p *Port) SetOwned(gpus, down int64) { p.e.meter.own(gpus, down) }
+
+// Await keeps a run from ending at the [Horizon] before the time that until then
+// returns, such as the end of a long repair.
+func (p *Port) Await(until func() Time) { p.e.awaited = append(p.e.awaited, until) }
+
+// Logging reports whether the run keeps its events, and each job's nodes.
+func (p *Port) Logging() bool { return p.e.cfg.Log }
+
+// SetNodeList records where t runs, as each node with its number of pods: "n1:2+n2:1".
+func (p *Port) SetNodeList(t *Task, list string) {
+	if r := p.e.result; p.e.cfg.Log && !t.Background() {
+		if r.nodeLists == nil {
+			r.nodeLists = make([]string, len(r.Jobs))
+		}
+		r.nodeLists[t.index] = list
+	}
+}
+
+// Shrink gives a task that has not started a smaller shape, until it leaves this gate.
+func (p *Port) Shrink(t *Task, shape *Shape) {
+	if t.whole == nil {
+		t.whole, t.shrunkAt = t.Job, p.stage
+	}
+	job := *t.whole
+	job.Shape = shape
+	t.Job, t.gpus = &job, shape.GPUs()
+}
 
 // Warn adds a message to the result, once.
 func (p *Port) Warn(message string) {

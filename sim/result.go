@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -18,7 +19,8 @@ type Result struct {
 	End  Time
 	Stop Stop
 
-	Usage Usage
+	Usage   Usage
+	GPUTime GPUTime
 	// PeakWaiting is the most jobs that waited at one time.
 	PeakWaiting int
 	// Idle is the time for which jobs waited while some capacity was free.
@@ -38,8 +40,10 @@ type Result struct {
 	// Stories has one entry for each of the Config's Watch.
 	Stories []Story
 
-	shares  []Share
-	flavors []string
+	shares    []Share
+	flavors   []string
+	nodeLists []string
+	shrunk    map[int]*Shape
 }
 
 // A Stop is the reason why a run ended.
@@ -86,6 +90,16 @@ type Share struct {
 type Usage struct {
 	Basis         Basis
 	Offered, Used float64
+}
+
+// GPUTime accounts for the GPUs that were owned, in GPU-seconds after the warm-up.
+type GPUTime struct {
+	// Owned includes Down, the time out of service. Without machines it is the Usage's Offered.
+	Owned, Down float64
+	// These parts of the Usage's Used did no work that was kept.
+	Checkpoints, LostToFailures, LostToPreemptions float64
+	// Peak is the most GPUs that were owned at one time.
+	Peak float64
 }
 
 // A Gap is the time from one job's end to the next one's start, in its parts.
@@ -148,9 +162,30 @@ func (r *Result) Waits(index int) []Share {
 // Flavor returns what the job was last granted, if a gate named it.
 func (r *Result) Flavor(index int) string { return r.flavors[r.Records[index].flavor] }
 
+// NodeList returns where a job last ran, as in "n1:2+n2:1". It is empty unless the Config says Log.
+func (r *Result) NodeList(index int) string {
+	if r.nodeLists == nil {
+		return ""
+	}
+	return r.nodeLists[index]
+}
+
+// AdmittedPods returns the number of pods of a job's last attempt, or 0 if it had none.
+func (r *Result) AdmittedPods(index int) int {
+	if r.Records[index].Attempts == 0 {
+		return 0
+	}
+	shape := cmp.Or(r.shrunk[index], r.Jobs[index].Shape)
+	pods := shape.Pods
+	for i := range shape.Others {
+		pods += shape.Others[i].Pods
+	}
+	return pods
+}
+
 func newResult(cfg *Config) *Result {
 	jobs := cfg.Jobs
-	r := &Result{Jobs: jobs, Records: make([]Record, len(jobs)), flavors: []string{""}}
+	r := &Result{Jobs: jobs, Records: make([]Record, len(jobs)), flavors: []string{""}, shrunk: map[int]*Shape{}}
 	if cfg.Log {
 		r.Events = make([]Event, 0, 3*len(jobs)) // submit, start and end
 	}

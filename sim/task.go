@@ -7,6 +7,7 @@ type phase uint8
 const (
 	unused    phase = iota
 	blocked         // before the gates, by a dependency
+	delayed         // before the gates, by the start delay
 	resting         // in backoff or sitting out, about to enter gate stage
 	held            // at gate stage
 	passing         // granted, about to enter gate stage
@@ -51,13 +52,21 @@ type taskState struct {
 
 	firstStart, start Stamp
 	ran, lost         Time
-	// work was done by workSince; saved is the part of it in a checkpoint.
-	work, saved, workSince Time
-	speed                  float64
-	flavor                 string
+	// length is the job's duration plus the time that its checkpoints take.
+	length Time
+	// work was done by workSince; saved is the part of it in a checkpoint, and
+	// resumed the part that the attempt began with. All count as length does.
+	work, saved, resumed, workSince Time
+	speed                           float64
+	flavor                          string
 
 	evictStage, evictedBy int
 	sitOut                Time
+	byFailure             bool
+
+	// whole is the job as it was submitted, while gate shrunkAt has shrunk it.
+	whole    *Job
+	shrunkAt int
 
 	gapFrom                          Stamp
 	handedOver, granted, containerUp Time
@@ -103,7 +112,7 @@ func (t *Task) workAt(now Time) Time {
 	if t.speed != 1 {
 		done = done.Scale(t.speed)
 	}
-	return min(t.Duration, t.work+done)
+	return min(t.length, t.work+done)
 }
 
 // timeFor returns how long the given work takes at the task's speed.
@@ -123,6 +132,10 @@ func (e *engine) newTask(job *Job, index int) *Task {
 	t.Job = job
 	t.taskState = taskState{}
 	t.index, t.weight, t.gpus, t.outcome, t.speed = index, 1, job.Shape.GPUs(), Pending, 1
+	t.length = job.Duration
+	if e.cfg.Preemption.CheckpointCost > 0 {
+		t.length += e.checkpointsCost(t)
+	}
 	return t
 }
 

@@ -148,6 +148,8 @@ type Setup struct {
 	// Flavors gives the node labels of each quota flavor.
 	Flavors map[string]map[string]string
 
+	// Placement is the scheduler's at time 0. A scaler launches in the pool that it prefers.
+	Placement string
 	// Topology may be nil.
 	Topology     *Topology
 	Reservations []Reservation

@@ -84,3 +84,11 @@ func (s Set) All(yield func(int) bool) {
 		}
 	}
 }
+
+// Len returns the number of members.
+func (s Set) Len() (count int) {
+	for _, w := range s {
+		count += bits.OnesCount64(w)
+	}
+	return count
+}

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/container"
@@ -10,12 +9,8 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-const (
-	// unlimited is a node's amount of a resource that its pool does not list.
-	unlimited = 2 * units.MaxAmount
-	// maxLevel bounds the index of nodes by free GPUs.
-	maxLevel = 32
-)
+// maxLevel bounds the index of nodes by free GPUs.
+const maxLevel = 32
 
 // A Set holds nodes by their ID.
 type Set = container.Set
@@ -29,174 +24,97 @@ type Cluster struct {
 	resources []string
 	pools     []*Pool
 	nodes     []*Node
-	// whole is the one node of an undivided pool of GPUs, and otherwise nil.
-	whole *Node
+	// undivided is whether each pool is one node that counts only GPUs. If it is
+	// also nameless, there is one such pool and every job may use it.
+	undivided, nameless bool
 	// countsGPUs is false if no pool lists GPUs, which are then not limited.
 	countsGPUs bool
 
 	// atLeast[k] holds the open nodes with k or more whole GPUs free.
 	atLeast   []Set
 	mostCards int
-	// sharing holds the nodes on which a split GPU may have room.
-	sharing Set
-	// freeGPUs counts open nodes only; gpus also those that are closed but busy.
-	freeGPUs, gpus int64
-	switches       uint64
+	// sharing holds the nodes on which a split GPU may have room, and down those closed by a fault.
+	sharing, down Set
+	// freeGPUs counts open nodes only.
+	freeGPUs int64
+	total    totals
+	// switches counts the changes to what is open, and changes the jobs that came or went.
+	switches, changes uint64
+	// publishes is whether the kernel hears of the totals, and hadGPUs whether it has heard of any.
+	publishes, hadGPUs bool
 
-	poolSets []*poolSet
-	demands  map[string]*Demand
-	// runs and trial are scratch space; anywhere is never changed.
+	poolSets  []*poolSet
+	setsByKey map[string]*poolSet
+	demands   map[string]*Demand
+	ranking   ranking
+	// network is nil without a topology.
+	network *network
+	*calendar
+	watchers watchers
+	pins     pins
+
+	// runs, trial and usable are scratch space; anywhere is never changed.
+	usable   Set
 	runs     []run
 	trial    []Claim
 	anywhere Filter
 }
 
-// A Pool is the nodes of one [nodes.Config].
-type Pool struct {
-	// Config holds the settings now in force.
-	Config *nodes.Config
-
-	index    int
-	capacity []int64
-	scaled   bool
-	// members are the slots of a pool of fixed size; vacant those a scaler may reuse.
-	members []*Node
-	vacant  Set
-	// used is what jobs hold on the open nodes.
-	open int
-	used []int64
-	bill bill
-}
-
-// A Node is one machine. Its ID gives its place in the order of nodes, and
-// passes to another machine of the pool once it has been removed.
-type Node struct {
-	ID   int
-	Pool *Pool
-
-	free []int64
-	// cards counts the GPUs that nobody uses, and shares is what is in use of each
-	// split one. An entry of 0 stands for no GPU.
-	cards  int
-	shares []int64
-
-	present, open, retiring, failed bool
-	// offering is whether the node counts towards the cluster's GPUs.
-	offering bool
-	claims   int
+type watchers struct {
+	service, room []func()
+	nodes         []func(*Node)
 }
 
 // Of returns the run's one cluster, which all gates share. The first to ask makes it from setup.
 func Of(port *sim.Port, setup nodes.Setup) *Cluster {
 	type key struct{}
-	return port.Shared(key{}, func() any { return New(port, setup) }).(*Cluster)
+	return port.Shared(key{}, func() any {
+		c := New(port, setup)
+		c.publishes = true
+		c.publish()
+		port.Await(c.awaited)
+		return c
+	}).(*Cluster)
 }
 
 // New returns a cluster of the caller's own, in the first of its states.
 func New(port *sim.Port, setup nodes.Setup) *Cluster {
-	c := &Cluster{port: port, setup: setup, resources: []string{units.GPU}, demands: map[string]*Demand{}}
+	c := &Cluster{port: port, setup: setup, resources: []string{units.GPU}, demands: map[string]*Demand{}, setsByKey: map[string]*poolSet{}}
+	c.calendar = &calendar{c: c}
 	configs := allPools(setup.States)
-	if len(configs) == 0 {
-		c.countsGPUs = true
-		c.pools = []*Pool{{Config: &nodes.Config{Name: "gpus"}, capacity: []int64{0}, used: []int64{0}}}
-		c.whole = c.newSlot(c.pools[0])
-		c.whole.open = true
-	}
-	for _, config := range configs {
-		for _, name := range slices.Sorted(maps.Keys(config.Resources)) {
-			c.countsGPUs = c.countsGPUs || name == units.GPU
-			if !slices.Contains(c.resources, name) {
-				c.resources = append(c.resources, name)
-			}
+	if c.nameless = len(configs) == 0; c.nameless {
+		c.setup.States = slices.Clone(setup.States)
+		for i := range c.setup.States {
+			c.setup.States[i].Pools = []nodes.Config{{Name: "gpus", GPUs: &setup.States[i].GPUs}}
 		}
+		configs = allPools(c.setup.States)
 	}
+	c.undivided = configs[0].GPUs != nil
+	c.countsGPUs = c.undivided
 	for _, config := range configs {
-		c.mostCards = max(c.mostCards, int(c.addPool(config).capacity[0]/units.OneGPU))
+		c.listResources(config)
+	}
+	group := &poolGroup{used: make([]int64, len(c.resources))}
+	for _, config := range configs {
+		c.mostCards = max(c.mostCards, int(c.addPool(config, group).capacity[0]/units.OneGPU))
 	}
 	c.atLeast = make([]Set, min(max(1, c.mostCards), maxLevel)+1)
+	c.network = newNetwork(c)
 	c.apply()
+	c.calendar.open()
 	return c
 }
 
-// allPools lists each pool as it first appears.
-func allPools(states []nodes.State) (configs []*nodes.Config) {
-	seen := map[string]bool{}
-	for _, state := range states {
-		for i := range state.Pools {
-			if config := &state.Pools[i]; !seen[config.Name] {
-				seen[config.Name] = true
-				configs = append(configs, config)
-			}
-		}
-	}
-	return configs
-}
-
-func (c *Cluster) addPool(config *nodes.Config) *Pool {
-	p := &Pool{Config: config, index: len(c.pools), used: make([]int64, len(c.resources))}
-	for _, name := range c.resources {
-		quantity, listed := config.Resources[name]
-		amount, _ := quantity.Amount(name) // Check has seen it
-		if !listed && name != units.GPU {
-			amount = unlimited
-		}
-		p.capacity = append(p.capacity, amount)
-	}
-	c.pools = append(c.pools, p)
-	_, p.scaled = c.setup.Scaled[config.Name]
-	if p.scaled {
-		return p
-	}
-	// Slots for the nodes that come later keep the pool's nodes together.
-	for i := range c.setup.States {
-		for later := p.in(&c.setup.States[i]); later != nil && len(p.members) < later.Size(); {
-			p.members = append(p.members, c.newSlot(p))
-		}
-	}
-	return p
-}
-
-// in returns the pool's settings in a state, or nil if it is absent there.
-func (p *Pool) in(state *nodes.State) *nodes.Config {
-	if p.index < len(state.Pools) && state.Pools[p.index].Name == p.Config.Name {
-		return &state.Pools[p.index]
-	}
-	for i := range state.Pools {
-		if state.Pools[i].Name == p.Config.Name {
-			return &state.Pools[i]
-		}
-	}
-	return nil
-}
-
-func (c *Cluster) newSlot(p *Pool) *Node {
-	n := &Node{ID: len(c.nodes), Pool: p, free: slices.Clone(p.capacity), cards: int(p.capacity[0] / units.OneGPU)}
-	c.nodes = append(c.nodes, n)
-	for _, z := range c.poolSets {
-		if z.has[p.index] {
-			z.nodes.Add(n.ID)
-		}
-	}
-	return n
-}
-
-// Advance moves to the next state of the setup. The caller must take its jobs
-// off the nodes that have [Node.Failed].
+// Advance moves to the next state of the setup. Only the scheduler's gate calls it.
 func (c *Cluster) Advance() {
 	c.state = min(c.state+1, len(c.setup.States)-1)
 	c.apply()
+	c.calendar.wind()
+	notify(c.watchers.service)
 }
 
 func (c *Cluster) apply() {
 	state := &c.setup.States[c.state]
-	if n := c.whole; n != nil {
-		// A pool that shrinks lets its jobs finish, so free may be below zero for a while.
-		change := int64(state.GPUs)*units.OneGPU - c.gpus
-		c.gpus += change
-		c.freeGPUs += change
-		n.free[0] += change
-		return
-	}
 	for _, p := range c.pools {
 		c.settle(p)
 		config, size := p.in(state), 0
@@ -204,139 +122,73 @@ func (c *Cluster) apply() {
 			p.Config, size = config, config.Size()
 		}
 		for i, n := range p.members {
-			n.failed = i < size && i < p.Config.Failed
-			if i >= size {
+			n.broken, n.drained = i < size && i < p.Config.Failed, i >= size-p.Config.Drained
+			if i < size {
+				c.install(n)
+			} else {
 				c.Remove(n)
-				continue
 			}
-			c.install(n)
-			c.SetOpen(n, !n.failed && i < size-p.Config.Drained)
+			c.refresh(n)
+			c.calendar.followMTBF(n)
 		}
 	}
+	c.switches++ // speeds may have changed
+	c.ranking = newRanking(c)
 }
+
+// publish tells the kernel what there is to use.
+func (c *Cluster) publish() {
+	c.hadGPUs = c.hadGPUs || c.total.offered > 0
+	if !c.publishes {
+		return
+	}
+	c.port.SetOwned(c.total.owned, c.total.down)
+	if c.hadGPUs {
+		c.port.SetCapacity(sim.BasisGPUs, c.total.offered)
+	}
+}
+
+// Watch has changed called after each new state, and after an outage, a repair or a
+// reservation has begun or ended. It must take its jobs off the nodes that have [Failed].
+func (c *Cluster) Watch(changed func()) { c.watchers.service = append(c.watchers.service, changed) }
+
+// WatchNodes has changed called for each node that opens or closes.
+func (c *Cluster) WatchNodes(changed func(*Node)) {
+	c.watchers.nodes = append(c.watchers.nodes, changed)
+}
+
+// WatchRoom has freed called after each Vacate.
+func (c *Cluster) WatchRoom(freed func()) { c.watchers.room = append(c.watchers.room, freed) }
+
+func notify(watchers []func()) {
+	for _, changed := range watchers {
+		changed()
+	}
+}
+
+// Switches returns a number that grows whenever a node opens or closes.
+func (c *Cluster) Switches() uint64 { return c.switches }
+
+// Changes is like Switches, but also grows with each Occupy and Vacate.
+func (c *Cluster) Changes() uint64 { return c.switches + c.changes }
 
 // Pools returns every pool, in order.
 func (c *Cluster) Pools() []*Pool { return c.pools }
 
+// Nodes returns every node by its ID, those that are absent or closed included.
+func (c *Cluster) Nodes() []*Node { return c.nodes }
+
+// OpenNodes returns the nodes that take jobs. It is read-only, and good until the next change.
+func (c *Cluster) OpenNodes() Set { return c.atLeast[0] }
+
 // Resource names a place in a vector of amounts.
 func (c *Cluster) Resource(at int) string { return c.resources[at] }
 
-// Capacity returns what each node of the pool has. It is read-only.
-func (p *Pool) Capacity() []int64 { return p.capacity }
-
-// Add gives a scaled pool one more node. It costs from now on, but is closed.
-func (c *Cluster) Add(p *Pool) *Node {
-	var n *Node
-	if id := p.vacant.First(); id >= 0 {
-		p.vacant.Remove(id)
-		n = c.nodes[id]
-	} else {
-		n = c.newSlot(p)
-	}
-	c.install(n)
-	return n
-}
-
-func (c *Cluster) install(n *Node) {
-	n.retiring = false
-	if !n.present {
-		c.settle(n.Pool)
-		n.present = true
-		n.Pool.bill.present++
-	}
-}
-
-// SetOpen lets a node take jobs, or stops it from taking more.
-func (c *Cluster) SetOpen(n *Node, open bool) {
-	if n.open == open {
-		return
-	}
-	p, sign := n.Pool, int64(-1)
-	c.settle(p)
-	c.switches++
-	n.open = open
-	if open {
-		sign = 1
-		c.reindex(n, -1, n.cards)
-	} else {
-		c.reindex(n, n.cards, -1)
-	}
-	p.open += int(sign)
-	if n.claims == 0 {
-		p.bill.idle += int(sign)
-	}
-	for i, free := range n.free {
-		p.used[i] += sign * (p.capacity[i] - free)
-	}
-	c.freeGPUs += sign * n.free[0]
-	c.tidy(n)
-}
-
-// Switches returns how often a node has been opened or closed.
-func (c *Cluster) Switches() uint64 { return c.switches }
-
-// Remove closes a node, and takes it away as soon as it has no job.
-func (c *Cluster) Remove(n *Node) {
-	n.retiring = n.present
-	c.SetOpen(n, false)
-	c.tidy(n)
-}
-
-// tidy follows a change in whether n is open or has jobs.
-func (c *Cluster) tidy(n *Node) {
-	p := n.Pool
-	if offering := n.open || n.claims > 0; offering != n.offering {
-		n.offering = offering
-		if offering {
-			c.gpus += p.capacity[0]
-		} else {
-			c.gpus -= p.capacity[0]
-		}
-	}
-	if n.retiring && n.claims == 0 {
-		c.settle(p)
-		n.present, n.retiring = false, false
-		p.bill.present--
-		if p.scaled {
-			p.vacant.Add(n.ID)
-		}
-	}
-}
-
-// reindex moves n in atLeast. A closed node has -1 cards.
-func (c *Cluster) reindex(n *Node, from, to int) {
-	top := len(c.atLeast) - 1
-	from, to = min(from, top), min(to, top)
-	for ; from > to; from-- {
-		c.atLeast[from].Remove(n.ID)
-	}
-	for ; to > from; to-- {
-		c.atLeast[to].Add(n.ID)
-	}
-}
-
 // GPUs returns how many there are on nodes that are open or still busy, in thousandths.
-func (c *Cluster) GPUs() int64 {
-	if c.whole != nil {
-		return c.gpus - min(0, c.freeGPUs)
-	}
-	return c.gpus
-}
+func (c *Cluster) GPUs() int64 { return c.total.offered }
 
 // FreeGPUs returns how many are free on open nodes, in thousandths.
 func (c *Cluster) FreeGPUs() int64 { return max(0, c.freeGPUs) }
 
-// Undivided reports whether the cluster is one pool of GPUs, held as one node.
-func (c *Cluster) Undivided() bool { return c.whole != nil }
-
-// Free returns what no job holds on the node. It is read-only.
-func (n *Node) Free() []int64 { return n.free }
-
-// FreeCards returns the number of GPUs of which no job has any part.
-func (n *Node) FreeCards() int { return n.cards }
-
-// Failed reports whether the node has lost its jobs.
-func (n *Node) Failed() bool { return n.failed }
-
-// Nodes returns every node by its ID, those that are absent or closed included.
-func (c *Cluster) Nodes() []*Node { return c.nodes }
+// Undivided reports whether each pool is only a number of GPUs, held as one node.
+func (c *Cluster) Undivided() bool { return c.undivided }

@@ -197,7 +197,8 @@ func TestEveryRulePlacesPodSetsThatFit(t *testing.T) {
 	// Workers on both nodes would leave the launcher none with all its CPUs.
 	job := shape(1, 0, 8)
 	job.Others = []sim.PodSet{shape(2, 4, 1).PodSet}
-	for name, rule := range placements {
+	for _, name := range PlacementNames() {
+		rule := PlacementNamed(name)
 		c := newCluster(t, nodes.Setup{}, node)
 		if claims, _ := c.Place(c.Demand(Request{Shape: job}), rule, &Filter{}, nil); !slices.Equal(nodeIDs(claims), []int{0, 0, 1}) {
 			t.Errorf("%s puts the pods on nodes %v", name, nodeIDs(claims))

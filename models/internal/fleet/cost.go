@@ -22,6 +22,9 @@ func (c *Cluster) settle(p *Pool) {
 	// The conversions keep each product from being fused, which rounds differently.
 	nodeTime := float64(float64(b.present) * length)
 	b.nodeTime += nodeTime
+	if gpus := p.Config.GPUs; gpus != nil {
+		nodeTime *= float64(*gpus) // its price is per GPU
+	}
 	b.idleTime += float64(float64(b.idle) * length)
 	if price := p.Config.Cost; price != nil {
 		b.cost += float64(nodeTime * *price)
@@ -31,7 +34,7 @@ func (c *Cluster) settle(p *Pool) {
 
 // Report gives each pool's machine hours, idle hours and, if it has a price, cost.
 func (c *Cluster) Report() (figures []sim.Figure) {
-	if c.whole != nil {
+	if c.nameless {
 		return nil
 	}
 	for _, p := range c.pools {
@@ -39,8 +42,10 @@ func (c *Cluster) Report() (figures []sim.Figure) {
 		add := func(key string, sum float64) {
 			figures = append(figures, sim.Figure{Section: "pools", Name: p.Config.Name, Key: key, Value: sum / float64(units.Hour)})
 		}
-		add("machine_hours", p.bill.nodeTime)
-		add("idle_hours", p.bill.idleTime)
+		if !c.undivided {
+			add("machine_hours", p.bill.nodeTime)
+			add("idle_hours", p.bill.idleTime)
+		}
 		if p.bill.priced {
 			add("cost", p.bill.cost)
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -20,6 +21,8 @@ type Request struct {
 	PodPerNode bool
 	// Split spreads a pod with more GPUs than any node over several.
 	Split bool
+	// Switches is the most leaf switches that the job may span, or 0 for any number.
+	Switches int
 }
 
 // A Demand is a request in the cluster's terms. Requests that the cluster cannot
@@ -30,6 +33,11 @@ type Demand struct {
 	// GPUs is the job's total, in thousandths.
 	GPUs       int64
 	PodPerNode bool
+
+	switches, segment int
+	// confined is whether the topology may refuse it, and choosy whether that or a
+	// choice of features may. Enough room in total then does not mean that it fits.
+	confined, choosy bool
 }
 
 // A Need is a number of equal pods.
@@ -42,44 +50,65 @@ type Need struct {
 	cards    int
 	fraction int64
 	poolSet  *poolSet
-}
+	// options, if any, are parts of poolSet. All the pods must be in one, the first that has room.
+	options []*poolSet
+	// types lists the places in Amounts of the GPU types that will do on a node with several; nil is any.
+	types []int
 
-// A poolSet is the pools that some pods may use.
-type poolSet struct {
-	id    int
-	has   []bool
-	pools []*Pool
-	nodes Set
+	exclusive bool
+	shards    int64
+	// byPool has what an exclusive pod, or one that asks for shards, takes in each pool. For others it is nil.
+	byPool map[*Pool]*Need
 }
 
 // Demand returns the demand for a request. It is slow: keep the result.
 func (c *Cluster) Demand(r Request) *Demand {
 	d := &Demand{PodPerNode: r.PodPerNode}
-	if c.whole != nil {
-		d.Needs = []Need{{Pods: 1, Amounts: []int64{r.Shape.GPUs()}, poolSet: c.poolSet([]bool{true})}}
+	if c.undivided {
+		d.Needs = []Need{{Pods: 1, Amounts: []int64{r.Shape.GPUs()}, poolSet: c.poolSet(c.allowed(&r.Shape.PodSet, r))}}
 	} else {
 		for _, set := range r.Shape.Sets() {
 			d.Needs = append(d.Needs, c.need(&set, r))
 		}
 		slices.SortStableFunc(d.Needs, func(a, b Need) int { return cmp.Compare(b.Amounts[0], a.Amounts[0]) })
 	}
-	key := fmt.Append(nil, r.PodPerNode)
-	for _, need := range d.Needs {
+	if c.network != nil {
+		c.network.confine(d, r)
+	}
+	key := fmt.Append(nil, r.PodPerNode, d.switches, d.segment)
+	for i := range d.Needs {
+		need := &d.Needs[i]
 		d.GPUs += int64(need.Pods) * need.Amounts[0]
-		key = binary.AppendVarint(binary.AppendVarint(key, int64(need.Pods)), int64(need.poolSet.id))
-		for _, amount := range need.Amounts {
-			key = binary.AppendVarint(key, amount)
-		}
+		d.choosy = d.choosy || d.confined || need.options != nil
+		key = need.appendKey(key)
 	}
 	if known := c.demands[string(key)]; known != nil {
 		return known
 	}
 	c.demands[string(key)] = d
+	c.ranking.warnOfOrder(d)
 	return d
 }
 
+func (need *Need) appendKey(key []byte) []byte {
+	key = fmt.Append(key, ";", need.Pods, need.poolSet.id, need.exclusive, need.types, len(need.options))
+	for _, option := range need.options {
+		key = binary.AppendVarint(key, int64(option.id))
+	}
+	for _, amount := range need.Amounts {
+		key = binary.AppendVarint(key, amount)
+	}
+	return key
+}
+
+// Plain reports whether the demand's pods, pools and amounts are all that decide where it fits.
+func (d *Demand) Plain() bool {
+	return !d.choosy && !slices.ContainsFunc(d.Needs, func(need Need) bool { return need.byPool != nil || need.types != nil })
+}
+
 func (c *Cluster) need(set *sim.PodSet, r Request) Need {
-	need := Need{Pods: set.Pods, poolSet: c.poolSet(c.allowed(set, r))}
+	need := Need{Pods: set.Pods, exclusive: set.Exclusive}
+	need.poolSet, need.options = c.withFeatures(c.allowed(set, r), set.Features)
 	for _, name := range c.resources {
 		need.Amounts = append(need.Amounts, set.Amount(name))
 	}
@@ -92,8 +121,70 @@ func (c *Cluster) need(set *sim.PodSet, r Request) Need {
 	if i := slices.Index(c.resources, "pods"); i >= 0 {
 		need.Amounts[i], _ = units.Quantity(1).Amount("pods")
 	}
-	need.cards, need.fraction = int(need.Amounts[0]/units.OneGPU), need.Amounts[0]%units.OneGPU
+	need.countCards()
+	c.addTypes(&need, set.GPUType)
+	if slices.Contains(c.resources, shard) {
+		need.shards = set.Amount(shard)
+	}
+	c.fitToPools(&need)
 	return need
+}
+
+func (c *Cluster) fitToPools(need *Need) {
+	if need.exclusive || need.shards > 0 {
+		need.byPool = map[*Pool]*Need{}
+		for _, p := range need.poolSet.pools {
+			need.byPool[p] = c.needIn(p, *need)
+		}
+	}
+}
+
+func (need *Need) countCards() {
+	need.cards, need.fraction = int(need.Amounts[0]/units.OneGPU), need.Amounts[0]%units.OneGPU
+}
+
+// addTypes notes which GPUs will do on the nodes that have several types.
+func (c *Cluster) addTypes(need *Need, gpuTypes string) {
+	for gpuType := range strings.SplitSeq(strings.ToLower(gpuTypes), "|") {
+		if at := slices.Index(c.resources, typePrefix+gpuType); at >= 0 && need.cards > 0 && !slices.Contains(need.types, at) {
+			need.types = append(need.types, at)
+		}
+	}
+	if len(need.types) == 1 {
+		need.Amounts[need.types[0]] = int64(need.cards) * units.OneGPU // which lets plans count it
+	}
+}
+
+// needIn returns what each pod takes of a pool's node. An exclusive one takes all its
+// CPUs and GPUs (sbatch --exclusive). Shards are a fraction of one GPU (gres.html, Sharding).
+func (c *Cluster) needIn(p *Pool, need Need) *Need {
+	need.byPool, need.Amounts = nil, slices.Clone(need.Amounts)
+	if need.shards > 0 {
+		const tooMany = units.MaxAmount
+		at := slices.Index(c.resources, shard)
+		// Both counts are in thousandths.
+		perCard := p.capacity[at] / units.OneGPU / max(1, p.capacity[0]/units.OneGPU) * units.OneGPU
+		if need.shards > perCard {
+			need.Amounts[at] = tooMany
+		} else {
+			need.Amounts[0] += max(1, int64(float64(need.shards)*float64(units.OneGPU)/float64(perCard)))
+		}
+	}
+	for i := 0; need.exclusive && i < len(need.Amounts); i++ {
+		if i == 0 || c.resources[i] == units.CPU && p.capacity[i] != unlimited || slices.Contains(p.types, i) {
+			need.Amounts[i] = max(need.Amounts[i], p.capacity[i])
+		}
+	}
+	need.countCards()
+	return &need
+}
+
+// On returns what each pod takes on a node, which may be more than it asked for.
+func (need *Need) On(n *Node) *Need {
+	if need.byPool == nil {
+		return need
+	}
+	return cmp.Or(need.byPool[n.Pool], need)
 }
 
 // split divides each pod evenly into the fewest that the largest node can hold.
@@ -114,31 +205,6 @@ func (need *Need) split() {
 }
 
 func ceilDiv(a, b int64) int64 { return (a + b - 1) / b }
-
-func (c *Cluster) poolSet(has []bool) *poolSet {
-	for _, z := range c.poolSets {
-		if slices.Equal(z.has, has) {
-			return z
-		}
-	}
-	z := &poolSet{id: len(c.poolSets), has: has}
-	for _, p := range c.pools {
-		if has[p.index] {
-			z.pools = append(z.pools, p)
-		}
-	}
-	for _, n := range c.nodes {
-		if has[n.Pool.index] {
-			z.nodes.Add(n.ID)
-		}
-	}
-	c.poolSets = append(c.poolSets, z)
-	return z
-}
-
-// NodesOf returns the nodes of the named pools, or of all if none is named. The
-// set follows the nodes that are added later.
-func (c *Cluster) NodesOf(pools []string) *Set { return &c.poolSet(c.named(pools)).nodes }
 
 // Allows reports whether the pods may use a pool, whatever their size.
 func (need *Need) Allows(p *Pool) bool { return need.poolSet.has[p.index] }
@@ -170,8 +236,8 @@ func (d *Demand) PerNode(need *Need, p *Pool) int {
 	if !need.Allows(p) {
 		return 0
 	}
-	empty := Node{free: p.capacity, cards: int(p.capacity[0] / units.OneGPU)}
-	return empty.room(need, d.mostPerNode(need.Pods))
+	empty := Node{Pool: p, free: p.capacity, cards: int(p.capacity[0] / units.OneGPU)}
+	return empty.Room(need, d.mostPerNode(need.Pods))
 }
 
 func (d *Demand) mostPerNode(pods int) int {

@@ -15,6 +15,9 @@ import (
 // allowed tells, for each pool, whether the pods may use it.
 func (c *Cluster) allowed(set *sim.PodSet, r Request) []bool {
 	has := c.named(r.Pools)
+	if c.nameless {
+		return has
+	}
 	flavored := c.ofFlavors(r.Flavor)
 	for _, other := range [][]bool{flavored, c.ofType(set), c.selected(set.Constraints)} {
 		for i := range other {
@@ -43,12 +46,19 @@ func (c *Cluster) where(test func(*nodes.Config) bool) []bool {
 func anyOf(has []bool) bool { return slices.Contains(has, true) }
 
 func (c *Cluster) named(pools []string) []bool {
-	return c.where(func(p *nodes.Config) bool { return len(pools) == 0 || c.whole != nil || slices.Contains(pools, p.Name) })
+	named := make(map[string]bool, len(pools))
+	for _, name := range pools {
+		named[name] = true
+	}
+	return c.where(func(p *nodes.Config) bool { return len(pools) == 0 || c.nameless || named[p.Name] })
 }
 
 // ofFlavors returns the pools that all the flavors share, or failing that those
 // of any. It returns nil if the flavors name none.
 func (c *Cluster) ofFlavors(flavors string) []bool {
+	if flavors == "" {
+		return nil
+	}
 	var all, some []bool
 	for flavor := range strings.SplitSeq(flavors, "+") {
 		labels := c.setup.Flavors[flavor]
@@ -149,6 +159,9 @@ func obeys(p *nodes.Config, rule sim.LabelRule) bool {
 }
 
 func gpuTypes(p *nodes.Config) []string {
+	if len(p.GPUTypes) > 0 {
+		return slices.Sorted(maps.Keys(p.GPUTypes))
+	}
 	if p.GPUType == "" {
 		return []string{p.Name}
 	}
@@ -157,5 +170,5 @@ func gpuTypes(p *nodes.Config) []string {
 
 // typeUnknown tells a pool named "main" from one named "a100".
 func typeUnknown(p *nodes.Config) bool {
-	return p.GPUType == nodes.UnknownType || p.GPUType == "" && !strings.ContainsAny(p.Name, "0123456789")
+	return p.GPUType == nodes.UnknownType || p.GPUType == "" && len(p.GPUTypes) == 0 && !strings.ContainsAny(p.Name, "0123456789")
 }

@@ -7,11 +7,51 @@ import (
 	"github.com/gpuqsim/gpuqsim/models/internal/container"
 )
 
-// Every rule may count on there being room for all the pods.
+// A Placement is a rule that chooses among the nodes with room. It may count on there
+// being room for all the pods; [Cluster.Place] refuses a choice that the topology forbids.
+type Placement func(s search, claims []Claim) []Claim
+
+// placements names the rules, as scheduler.placement does.
+var placements = []struct {
+	name string
+	rule Placement
+}{
+	{"first-fit", firstFit},
+	{"best-fit", bestFit},
+	{"spread", spread},
+	{"slurm", treeOr(consecutive)},
+	{"fastest", fastest},
+	{"cheapest", cheapest},
+}
+
+// PlacementNames lists the names of the rules.
+func PlacementNames() (names []string) {
+	for _, p := range placements {
+		names = append(names, p.name)
+	}
+	return names
+}
+
+// PlacementNamed returns the rule of that name. The default follows a topology, and is first fit without one.
+func PlacementNamed(name string) Placement {
+	if at := slices.Index(PlacementNames(), name); at >= 0 {
+		return placements[at].rule
+	}
+	return treeOr(firstFit)
+}
+
+func treeOr(flat Placement) Placement {
+	return func(s search, claims []Claim) []Claim {
+		if s.c.network != nil {
+			return alongTree(s, claims)
+		}
+		return flat(s, claims)
+	}
+}
 
 // firstFit fills nodes in order.
 func firstFit(s search, claims []Claim) []Claim {
-	for left, from := s.need.Pods, 0; left > 0; {
+	for left, from := s.pods, 0; left > 0; {
 		n := s.next(from, s.lowest(), false)
 		pods := s.room(n, left)
 		claims, left, from = s.take(claims, n, pods), left-pods, n.ID+1
@@ -27,7 +67,7 @@ type run struct {
 
 // bestFit fills the nodes with the fewest GPUs free first.
 func bestFit(s search, claims []Claim) []Claim {
-	chosen, left := s.c.runs[:0], s.need.Pods
+	chosen, left := s.c.runs[:0], s.pods
 	for level := s.lowest(); left > 0; level++ {
 		from := len(chosen)
 		chosen = s.gather(chosen, level, left)
@@ -44,8 +84,8 @@ func bestFit(s search, claims []Claim) []Claim {
 func spread(s search, claims []Claim) []Claim {
 	// The pods can only go to the emptiest nodes, one or more on each.
 	roomy := s.c.runs[:0]
-	for level := len(s.c.atLeast) - 1; level >= s.lowest() && len(roomy) < s.need.Pods; level-- {
-		roomy = s.gather(roomy, level, s.need.Pods*s.need.Pods)
+	for level := len(s.c.atLeast) - 1; level >= s.lowest() && len(roomy) < s.pods; level-- {
+		roomy = s.gather(roomy, level, s.pods*s.pods)
 	}
 	// Where GPUs do not tell nodes apart, the one with the fewest jobs goes first.
 	emptier := func(a, b run) int {
@@ -53,7 +93,7 @@ func spread(s search, claims []Claim) []Claim {
 	}
 	s.c.runs = roomy
 	slices.SortFunc(roomy, emptier) // which also makes it a heap
-	for range s.need.Pods {
+	for range s.pods {
 		claims = s.take(claims, roomy[0].first, 1)
 		roomy[0].pods--
 		if roomy[0].pods == 0 {
@@ -66,18 +106,18 @@ func spread(s search, claims []Claim) []Claim {
 
 // gather appends the nodes of one level that have room. Where they cannot differ
 // in free GPUs it stops once they hold enough pods.
-func (s search) gather(runs []run, level, enough int) []run {
+func (s *search) gather(runs []run, level, enough int) []run {
 	alike := level+1 < len(s.c.atLeast) || s.c.mostCards <= level
 	alike = alike && s.need.Amounts[0] > 0 && s.c.sharing.First() < 0
 	for n := s.next(0, level, true); n != nil && (enough > 0 || !alike); n = s.next(n.ID+1, level, true) {
-		if pods := s.room(n, s.need.Pods); pods > 0 {
+		if pods := s.room(n, s.pods); pods > 0 {
 			runs, enough = append(runs, run{n, pods}), enough-pods
 		}
 	}
 	return runs
 }
 
-func (s search) takeRuns(claims []Claim, runs []run) []Claim {
+func (s *search) takeRuns(claims []Claim, runs []run) []Claim {
 	for _, r := range runs {
 		claims = s.take(claims, r.first, r.pods)
 	}
@@ -91,7 +131,7 @@ func (s search) takeRuns(claims []Claim, runs []run) []Claim {
 func consecutive(s search, claims []Claim) []Claim {
 	runs, last, level := s.c.runs[:0], -2, s.lowest()
 	for n := s.next(0, level, false); n != nil; n = s.next(n.ID+1, level, false) {
-		pods := s.room(n, s.need.Pods)
+		pods := s.room(n, s.pods)
 		if pods == 0 {
 			continue
 		}
@@ -101,7 +141,7 @@ func consecutive(s search, claims []Claim) []Claim {
 		runs[len(runs)-1].pods, last = runs[len(runs)-1].pods+pods, n.ID
 	}
 	s.c.runs = runs
-	for left := s.need.Pods; left > 0; {
+	for left := s.pods; left > 0; {
 		best := &runs[0]
 		for i := range runs {
 			if r := &runs[i]; best.pods < left && r.pods > best.pods || r.pods >= left && r.pods < best.pods {

@@ -1,9 +1,8 @@
 package fleet
 
 import (
-	"fmt"
+	"math/bits"
 	"slices"
-	"strings"
 
 	"github.com/gpuqsim/gpuqsim/models/nodes"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -32,22 +31,98 @@ func (c *Cluster) most(p *Pool, state *nodes.State) int {
 }
 
 func (c *Cluster) holds(state *nodes.State, d *Demand) bool {
-	if c.whole != nil {
-		return d.GPUs <= int64(state.GPUs)*units.OneGPU
+	if c.undivided {
+		return slices.ContainsFunc(d.Needs[0].poolSet.pools, func(p *Pool) bool {
+			return c.most(p, state) > 0 && d.GPUs <= int64(*p.in(state).GPUs)*units.OneGPU
+		})
 	}
 	pods := 0
 	for i := range d.Needs {
-		if c.podsHeld(state, d, &d.Needs[i]) < d.Needs[i].Pods {
+		need := &d.Needs[i]
+		if !slices.ContainsFunc(need.choices(), func(set *poolSet) bool { return c.poolsHold(state, d, need, set) }) {
 			return false
 		}
-		pods += d.Needs[i].Pods
+		pods += need.Pods
+	}
+	if d.confined && !c.nodesHold(d, c.upIn(state)) {
+		return false
 	}
 	return len(d.Needs) == 1 || c.holdsTogether(state, d, pods)
 }
 
-func (c *Cluster) podsHeld(state *nodes.State, d *Demand, need *Need) (pods int) {
-	for _, p := range need.poolSet.pools {
-		pods = min(need.Pods, pods+d.PerNode(need, p)*min(nodes.MaxNodes, c.most(p, state)))
+func (c *Cluster) poolsHold(state *nodes.State, d *Demand, need *Need, set *poolSet) bool {
+	left := need.Pods
+	for i := 0; i < len(set.pools) && left > 0; i++ {
+		left -= d.PerNode(need, set.pools[i]) * min(nodes.MaxNodes, c.most(set.pools[i], state))
+	}
+	return left <= 0
+}
+
+// upIn returns the nodes that a state has in service, outages aside.
+func (c *Cluster) upIn(state *nodes.State) (up Set) {
+	for _, p := range c.pools {
+		config := p.in(state)
+		for i := 0; config != nil && !p.scaled && i < c.most(p, state); i++ {
+			up.Add(p.members[config.Failed+i].ID)
+		}
+	}
+	return up
+}
+
+// FitsEmpty reports whether a job would fit the nodes that are open and not in avoid, if they
+// had no jobs. It takes each pod set alone, and a scaled pool to have what it may get.
+func (c *Cluster) FitsEmpty(d *Demand, avoid Set) bool {
+	usable := c.atLeast[0]
+	if len(avoid) > 0 {
+		c.usable = append(c.usable[:0], usable...)
+		usable = c.usable
+		for i := range usable {
+			usable[i] &^= avoid.Word(i)
+		}
+	}
+	return c.nodesHold(d, usable)
+}
+
+func (c *Cluster) nodesHold(d *Demand, usable Set) bool {
+	for i := range d.Needs {
+		need := &d.Needs[i]
+		together, regions := need.Pods, []Set(nil)
+		if d.confined {
+			together, regions = c.network.regions(d, need)
+		}
+		holds := func(set *poolSet) bool {
+			if regions == nil {
+				return c.mayGrow(d, need, set) || c.podsOn(d, need, usable, set.nodes, usable) >= need.Pods
+			}
+			left := need.Pods
+			for i := 0; i < len(regions) && left > 0; i++ {
+				if room := c.podsOn(d, need, regions[i], set.nodes, usable); room >= left {
+					left = 0
+				} else {
+					left -= room / together * together
+				}
+			}
+			return left <= 0
+		}
+		if !holds(need.poolSet) || need.options != nil && !slices.ContainsFunc(need.options, holds) {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *Cluster) mayGrow(d *Demand, need *Need, set *poolSet) bool {
+	return len(c.setup.Scaled) > 0 && slices.ContainsFunc(set.pools, func(p *Pool) bool { return p.scaled && d.PerNode(need, p) > 0 })
+}
+
+// podsOn counts the pods, until there are enough, that the nodes in all three sets would hold if they were empty.
+func (c *Cluster) podsOn(d *Demand, need *Need, region, allowed, usable Set) (pods int) {
+	for i, word := range region {
+		for word &= allowed.Word(i) & usable.Word(i); word != 0 && pods < need.Pods; word &= word - 1 {
+			if n := c.nodes[i<<6+bits.TrailingZeros64(word)]; !c.undivided || d.GPUs <= n.limit {
+				pods += d.PerNode(need, n.Pool)
+			}
+		}
 	}
 	return pods
 }
@@ -57,131 +132,13 @@ func (c *Cluster) holdsTogether(state *nodes.State, d *Demand, pods int) bool {
 	var pools []nodes.Config
 	for _, p := range c.pools {
 		count := min(pods, c.most(p, state))
-		pools = append(pools, nodes.Config{Name: p.Config.Name, Count: &count, Resources: p.Config.Resources})
+		pools = append(pools, nodes.Config{Name: p.Config.Name, Count: &count, Resources: p.Config.Resources, GPUTypes: p.Config.GPUTypes})
 	}
-	empty, copied := New(c.port, nodes.Setup{States: []nodes.State{{Pools: pools}}}), *d
-	copied.Needs = slices.Clone(d.Needs)
-	for i := range copied.Needs {
-		copied.Needs[i].poolSet = empty.poolSet(d.Needs[i].poolSet.has)
+	empty, copied := New(c.port, nodes.Setup{States: []nodes.State{{Pools: pools}}}), Demand{GPUs: d.GPUs, PodPerNode: d.PodPerNode}
+	for _, need := range d.Needs {
+		need.poolSet, need.options = empty.poolSet(need.poolSet.has), nil
+		empty.fitToPools(&need)
+		copied.Needs = append(copied.Needs, need)
 	}
 	return empty.Fits(&copied, &Filter{})
-}
-
-// WhyNot says, as a clause, why the cluster cannot hold a job.
-func (c *Cluster) WhyNot(r Request) string {
-	d, asked := c.Demand(r), units.HumanAmount(units.GPU, r.Shape.GPUs())
-	var gpus int64
-	for i := c.state; i < len(c.setup.States); i++ {
-		gpus = max(gpus, c.gpusIn(&c.setup.States[i]))
-	}
-	for i := range d.Needs {
-		if len(d.Needs[i].poolSet.pools) == 0 {
-			return c.whyNoPool(r)
-		}
-	}
-	if d.GPUs > gpus {
-		return fmt.Sprintf("needs %s and the cluster has %s", asked, human(units.GPU, gpus))
-	}
-	for i := range d.Needs {
-		need := &d.Needs[i]
-		for resource, amount := range need.Amounts {
-			var largest int64
-			for _, p := range need.poolSet.pools {
-				largest = max(largest, p.capacity[resource])
-			}
-			if name := c.resources[resource]; amount > largest {
-				why := fmt.Sprintf("needs %s on one node and the largest that it may use has %s", units.HumanAmount(name, amount), human(name, largest))
-				if name == units.GPU && largest > 0 {
-					why += " (scheduler.split spreads such a job over nodes)"
-				}
-				return why
-			}
-		}
-	}
-	return fmt.Sprintf("needs %s, which the nodes that it may use cannot hold", c.Describe(d))
-}
-
-func (c *Cluster) gpusIn(state *nodes.State) int64 {
-	gpus := int64(state.GPUs) * units.OneGPU
-	for _, p := range c.pools {
-		gpus = min(units.MaxAmount, gpus+p.capacity[0]*int64(min(nodes.MaxNodes, c.most(p, state))))
-	}
-	return gpus
-}
-
-func (c *Cluster) whyNoPool(r Request) string {
-	for _, set := range r.Shape.Sets() {
-		if has := c.ofType(&set); has == nil || anyOf(has) {
-			continue
-		}
-		var types []string
-		for _, p := range c.pools {
-			if p.capacity[0] > 0 {
-				types = append(types, gpuTypes(p.Config)...)
-			}
-		}
-		slices.Sort(types)
-		types = slices.Compact(types)
-		return fmt.Sprintf("needs GPU type %s and the cluster has %s", set.GPUType, strings.Join(types[:min(len(types), 10)], ", "))
-	}
-	return "needs nodes that no pool offers, given its queue, flavor, GPU type, node selector and tolerations"
-}
-
-// human writes an amount whose resource has just been named.
-func human(name string, amount int64) string {
-	if name == units.GPU || name == units.CPU {
-		return units.HumanNumber(float64(units.QuantityOf(name, amount)))
-	}
-	return strings.TrimSuffix(units.HumanAmount(name, amount), " of "+name)
-}
-
-// Describe puts a demand in words: "2 pods of 8 GPUs".
-func (c *Cluster) Describe(d *Demand) string {
-	var sets []string
-	for _, need := range d.Needs {
-		var parts []string
-		for i, amount := range need.Amounts {
-			if amount > 0 && c.resources[i] != "pods" {
-				parts = append(parts, units.HumanAmount(c.resources[i], amount))
-			}
-		}
-		text := strings.Join(parts, " and ")
-		switch {
-		case text == "" && need.Pods == 1:
-			text = "a place for a pod"
-		case text == "":
-			text = fmt.Sprintf("a place for %d pods", need.Pods)
-		case need.Pods > 1 && d.PodPerNode:
-			text = fmt.Sprintf("%s on each of %d nodes", text, need.Pods)
-		case need.Pods > 1:
-			text = fmt.Sprintf("%d pods of %s", need.Pods, text)
-		}
-		sets = append(sets, text)
-	}
-	return strings.Join(sets, " and ")
-}
-
-// Shortfall says what is free for a job: "3 GPUs free, at most 1 on one node".
-func (c *Cluster) Shortfall(d *Demand) string {
-	if c.whole != nil {
-		return human(units.GPU, c.FreeGPUs()) + " free"
-	}
-	need := &d.Needs[0]
-	resource := max(0, slices.IndexFunc(need.Amounts, func(amount int64) bool { return amount > 0 }))
-	for i := len(need.Amounts) - 1; i >= 0; i-- {
-		if need.free(i) < float64(need.Amounts[i])*float64(need.Pods) {
-			resource = i
-		}
-	}
-	var most int64
-	for _, n := range c.nodes {
-		if need.Accepts(n) {
-			most = max(most, n.free[resource])
-		}
-	}
-	name, total := c.resources[resource], int64(min(need.free(resource), float64(units.MaxAmount)))
-	if most >= total {
-		return units.HumanAmount(name, total) + " free"
-	}
-	return fmt.Sprintf("%s free, at most %s on one node", units.HumanAmount(name, total), human(name, most))
 }

@@ -1,0 +1,159 @@
+package fleet
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/models/nodes"
+)
+
+// A ranking sorts the pools into tiers, best first, for the settings now in force.
+type ranking struct {
+	c *Cluster
+	// byWeight is nil if all weights are the same.
+	byWeight, bySpeed []*poolSet
+	byPrice           map[*Need][]*poolSet
+	// varied is whether the pools differ in speed or price at all.
+	varied bool
+}
+
+func newRanking(c *Cluster) ranking {
+	r, first := ranking{c: c, byPrice: map[*Need][]*poolSet{}}, c.pools[0]
+	if slices.ContainsFunc(c.pools, func(p *Pool) bool { return p.Config.Weight != first.Config.Weight }) {
+		r.byWeight = c.tiers(func(p *Pool) float64 { return float64(p.Config.Weight) })
+	}
+	r.varied = slices.ContainsFunc(c.pools, func(p *Pool) bool { return p.speed() != first.speed() || p.price() != first.price() })
+	return r
+}
+
+// tiers groups the pools by a score, lowest first.
+func (c *Cluster) tiers(score func(*Pool) float64) (tiers []*poolSet) {
+	members := map[float64][]bool{}
+	for _, p := range c.pools {
+		own := score(p)
+		if members[own] == nil {
+			members[own] = make([]bool, len(c.pools))
+		}
+		members[own][p.index] = true
+	}
+	for _, score := range slices.Sorted(maps.Keys(members)) {
+		tiers = append(tiers, c.poolSet(members[score]))
+	}
+	return tiers
+}
+
+// byPreference applies a rule to the preferred nodes and then to the rest.
+func (s *search) byPreference(rule Placement, claims []Claim) []Claim {
+	rest := *s
+	if len(s.filter.Prefer) > 0 {
+		part := s.within(s.filter.Prefer)
+		if part.pods = part.count(); part.pods > 0 {
+			claims = part.byWeight(rule, claims)
+		}
+		rest.pods, rest.nodes = s.pods-part.pods, slices.Clone(s.nodes)
+		for i := range rest.nodes {
+			rest.nodes[i] &^= s.filter.Prefer.Word(i)
+		}
+	}
+	if rest.pods == 0 {
+		return claims
+	}
+	return rest.byWeight(rule, claims)
+}
+
+// byWeight uses all lighter nodes before any heavier one, as Slurm does (slurm.conf(5), Weight).
+func (s *search) byWeight(rule Placement, claims []Claim) []Claim {
+	if tiers := s.c.ranking.byWeight; tiers != nil {
+		return s.byTier(tiers, rule, claims)
+	}
+	return rule(*s, claims)
+}
+
+// byTier fills each tier in turn by a rule.
+func (s *search) byTier(tiers []*poolSet, rule Placement, claims []Claim) []Claim {
+	for i, left := 0, s.pods; left > 0; i++ {
+		part := s.within(tiers[i].nodes)
+		part.pods = left
+		if part.pods = part.count(); part.pods > 0 {
+			claims, left = rule(part, claims), left-part.pods
+		}
+	}
+	return claims
+}
+
+// fastest fills the pools of the highest speed first.
+func fastest(s search, claims []Claim) []Claim {
+	r := &s.c.ranking
+	if r.bySpeed == nil {
+		r.bySpeed = s.c.tiers(func(p *Pool) float64 { return -p.speed() })
+	}
+	return s.byTier(r.bySpeed, firstFit, claims)
+}
+
+// cheapest fills first the pools in which a pod's work costs least.
+func cheapest(s search, claims []Claim) []Claim {
+	r := &s.c.ranking
+	if r.byPrice[s.need] == nil {
+		r.byPrice[s.need] = s.c.tiers(func(p *Pool) float64 { return p.priceOfWork(s.need, false) })
+	}
+	return s.byTier(r.byPrice[s.need], firstFit, claims)
+}
+
+// price is 0 for a pool that has none.
+func (p *Pool) price() float64 { return *cmp.Or(p.Config.Cost, new(0.0)) }
+
+// priceOfWork returns what an hour of a pod's work costs in the pool. The pod pays for
+// its largest share of any of a node's resources, or if it is alone there for all.
+func (p *Pool) priceOfWork(need *Need, alone bool) float64 {
+	share := 0.0
+	for i, amount := range need.Amounts {
+		if amount > 0 && p.capacity[i] != unlimited {
+			share = max(share, float64(amount)/float64(max(amount, p.capacity[i])))
+		}
+	}
+	if alone || need.exclusive || share == 0 || p.Config.GPUs != nil {
+		share = 1
+	}
+	return p.price() * share / p.speed()
+}
+
+// LaunchRank orders the pools in which a scaler could launch a machine for some pods,
+// lowest first. alone says that the pool's machines each serve one job.
+func (c *Cluster) LaunchRank(p *Pool, need *Need, alone bool) float64 {
+	switch c.setup.Placement {
+	case "fastest":
+		return -p.speed()
+	case "cheapest":
+		return p.priceOfWork(need, alone)
+	}
+	return float64(p.Config.Weight)
+}
+
+// warnOfOrder says so if only the order of the pools chooses between two that differ for a job.
+func (r *ranking) warnOfOrder(d *Demand) {
+	if !r.varied || r.byWeight != nil || cmp.Or(r.c.setup.Placement, "first-fit") != "first-fit" {
+		return
+	}
+	first, need := map[bool]*Pool{}, &d.Needs[0]
+	for _, p := range need.poolSet.pools {
+		if d.PerNode(need, p) == 0 || p.Config.Size() == 0 && !p.scaled {
+			continue
+		}
+		// A fixed node costs the same busy or idle.
+		switch before := first[p.scaled]; {
+		case before == nil:
+			first[p.scaled] = p
+		case p.speed() != before.speed() || p.scaled && p.price() != before.price():
+			r.warn(before.Config, p.Config)
+			return
+		}
+	}
+}
+
+func (r *ranking) warn(before, after *nodes.Config) {
+	r.varied = false // once is enough
+	r.c.port.Warn(fmt.Sprintf("jobs take pool %s before %s, which differs in speed or cost, only because it is listed first; "+
+		"set scheduler.placement to fastest or cheapest", before.Name, after.Name))
+}
