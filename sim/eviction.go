@@ -14,7 +14,7 @@ func (e *engine) evict(t *Task, stage int, ev Eviction) {
 	if t.Evicting() {
 		stage = min(stage, t.evictStage)
 	}
-	t.evictStage, t.sitOut, t.evictedBy, t.byFailure = stage, ev.SitOut, -1, ev.Failure
+	t.evictStage, t.sitOut, t.evictedBy, t.byFailure, t.cancels = stage, ev.SitOut, -1, ev.Failure, ev.Cancel
 	if ev.By != nil {
 		t.evictedBy = ev.By.index
 	}
@@ -35,6 +35,10 @@ func (e *engine) completeEviction(t *Task) {
 	e.log(t, EventEvict)
 	if t.phase == running {
 		e.loseWork(t)
+	}
+	if t.cancels && !t.Background() {
+		e.finish(t, Cancelled)
+		return
 	}
 	fails := e.cfg.Preemption.Fail
 	if then := e.cfg.Preemption.OnFailure; t.byFailure && then != "" {

@@ -82,6 +82,8 @@ type Details struct {
 	Container Stamp
 	// Hold is the last part of Duration, in which the job keeps its GPU idle.
 	Hold Time
+	// Checkpoint, if set, replaces the work between two checkpoints that the run has for all jobs.
+	Checkpoint Time
 	// Source is the "file:line" that defined the job, for messages.
 	Source string
 	// Recorded is what really happened. The simulation never reads it.

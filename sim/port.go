@@ -129,6 +129,8 @@ type Eviction struct {
 	SitOut Time
 	// Failure says that a node has failed. It implies NoGrace.
 	Failure bool
+	// Cancel ends the victim as Cancelled, where it would otherwise be requeued or fail.
+	Cancel bool
 }
 
 // Evict stops a task that this gate granted. The task runs on through the grace

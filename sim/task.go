@@ -62,7 +62,7 @@ type taskState struct {
 
 	evictStage, evictedBy int
 	sitOut                Time
-	byFailure             bool
+	byFailure, cancels    bool
 
 	// whole is the job as it was submitted, while gate shrunkAt has shrunk it.
 	whole    *Job

@@ -10,6 +10,8 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
+var scalerSections = []string{"nodes", "capacity"}
+
 // describeScaler makes the autoscaler, if any pool has one, and notes how large each pool can get.
 func describeScaler(b *build) error {
 	first, err := b.cfg.autoscaled()
@@ -20,7 +22,7 @@ func describeScaler(b *build) error {
 	for name, c := range first {
 		most[name] = c.Most()
 	}
-	for _, e := range b.eventsOn([]string{"nodes"}) {
+	for _, e := range b.eventsOn(scalerSections) {
 		configs, err := e.config.autoscaled()
 		if err := cmp.Or(err, b.cfg.checkSameScaled(&e.config.schedulerKeys)); err != nil {
 			return e.errorf("%v", err)
@@ -43,7 +45,7 @@ func followScaler(b *build) error {
 	return b.follow(func(next *config) (func(), error) {
 		configs, err := next.autoscaled()
 		return func() { b.scaler.Update(configs) }, err
-	}, "nodes")
+	}, scalerSections...)
 }
 
 // autoscaled returns the settings of the pools that have an autoscaler, by name.
@@ -53,6 +55,9 @@ func (k *schedulerKeys) autoscaled() (map[string]*autoscale.Config, error) {
 		p := &k.Nodes[i]
 		if p.Autoscale == nil || k.GPUs != nil {
 			continue
+		}
+		if p.GPUs != nil || p.MTBF > 0 {
+			return nil, &units.KeyError{Path: []string{"nodes", p.Name}, Message: "an autoscaled pool has neither gpus nor mtbf; give the GPUs of each machine as gpu"}
 		}
 		if p.Drained > 0 || p.Failed > 0 {
 			return nil, &units.KeyError{Path: []string{"nodes", p.Name}, Message: "an autoscaled pool has no drained or failed nodes; lower autoscale.max"}

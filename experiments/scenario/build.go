@@ -63,8 +63,8 @@ func (b *build) eventsOn(sections []string) []event {
 // Config returns one replication over the given jobs, with new gates, ready for
 // [sim.Run]. A caller may add gates of its own, watch jobs or ask for the log.
 func (s *Scenario) Config(jobs []sim.Job, replication int) (sim.Config, error) {
-	c := &s.config
-	b := &build{cfg: c, jobs: jobs, notable: s.notable(jobs), origin: s.Origin, events: s.events}
+	b := s.newBuild(jobs)
+	c := b.cfg
 	for _, stage := range stages {
 		// A *units.KeyError from a stage has a path from the scenario's root.
 		if err := stage(b); err != nil {
@@ -86,6 +86,21 @@ func (s *Scenario) Config(jobs []sim.Job, replication int) (sim.Config, error) {
 		Startup: c.Startup, Retry: c.Retry, Preemption: c.Preemption.Cost(),
 		Until: c.Until, Warmup: c.Warmup, Random: s.stream(replication),
 	}, nil
+}
+
+func (s *Scenario) newBuild(jobs []sim.Job) *build {
+	b := &build{cfg: s.config.scaled(), jobs: jobs, notable: s.notable(jobs), origin: s.Origin, events: slices.Clone(s.events)}
+	for i := range b.events {
+		b.events[i].config = b.events[i].config.scaled()
+	}
+	return b
+}
+
+// Machines returns the pools, after capacity, with their topology and calendar. It is read-only.
+func (s *Scenario) Machines() (nodes.Setup, error) {
+	b := s.newBuild(nil)
+	err := describeMachines(b)
+	return b.machines, keys.Place(err, s.given)
 }
 
 func (s *Scenario) stream(replication int) sim.Stream { return sim.NewStream(s.Seed, replication) }

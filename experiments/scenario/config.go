@@ -34,6 +34,7 @@ type config struct {
 	Retry sim.Retry     `key:"retry"`
 	Quota *quota.Config `key:"quota"`
 	schedulerKeys
+	fleetKeys
 	Preemption preempt.Config   `key:"preemption"`
 	Startup    sim.Startup      `key:"startup"`
 	Services   []service.Config `key:"services"`

@@ -43,6 +43,7 @@ var converters = []converter{
 	{isConfigMap, lockSettings, [][]string{{"lock", "limit"}}},
 	{kueue.Takes, kueueSettings, [][]string{{"quota", "queues"}, {"quota", "cohorts"}, {"quota", "flavors"}}},
 	{isNodeObject, schedulerSettings, [][]string{{"nodes"}, {"gpus"}}},
+	{func(traces.Object) bool { return false }, outageSettings, nil},
 }
 
 func (c converter) pick(objects []traces.Object) []traces.Object {

@@ -27,7 +27,10 @@ func (e *event) errorf(format string, args ...any) error {
 func (s *Scenario) resolveEvents() ([]event, error) {
 	inOrder := slices.Clone(s.config.Events)
 	slices.SortStableFunc(inOrder, func(a, b eventKeys) int { return cmp.Compare(*a.At, *b.At) })
-	tree := keys.Without(keys.Without(s.given, "events"), "variants")
+	tree := s.given
+	for _, section := range []string{"events", "variants", "outages", "reservations"} {
+		tree = keys.Without(tree, section)
+	}
 	var events []event
 	for _, k := range inOrder {
 		settings, err := settingsOf(k.Set, "events", k.Name, "set")
@@ -46,9 +49,13 @@ func (s *Scenario) resolveEvents() ([]event, error) {
 				return nil, err
 			}
 		}
+		if tree, err = withoutDates(tree, originOf(tree, s.trace)); err != nil {
+			return nil, err
+		}
 		if err := s.decode(tree, e.config); err != nil {
 			return nil, err
 		}
+		e.config.Outages, e.config.Reservations = s.config.Outages, s.config.Reservations
 		events = append(events, e)
 	}
 	return events, nil

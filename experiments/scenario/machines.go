@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,7 +14,7 @@ import (
 
 // machineSections are those whose events each add a state to build.machines. The
 // scheduler's gate follows the same ones, and moves the fleet on at each.
-var machineSections = []string{"gpus", "scheduler", "nodes"}
+var machineSections = []string{"gpus", "scheduler", "nodes", "capacity"}
 
 // A pool is one entry of the nodes section.
 type pool struct {
@@ -28,6 +29,9 @@ func (k *schedulerKeys) checkSize() error {
 		p, count := &k.Nodes[i], 1
 		if p.Count != nil {
 			count = *p.Count
+		}
+		if (p.GPUs == nil) != (k.Nodes[0].GPUs == nil) {
+			return &units.KeyError{Path: []string{"nodes", p.Name}, Message: "either all pools are undivided (gpus) or none is; for the GPUs of each node, write gpu"}
 		}
 		if p.Autoscale != nil {
 			count = max(count, p.Autoscale.Min, p.Autoscale.Spare)
@@ -50,12 +54,19 @@ func describeMachines(b *build) error {
 	case !c.hasMachines():
 		return nil
 	}
+	if err := c.checkSize(); err != nil {
+		return err
+	}
+	if c.Scheduler != nil {
+		b.machines.Placement = c.Scheduler.Placement
+	}
+	describeCalendar(b)
 	b.machines.States, b.machines.Flavors = []nodes.State{c.state()}, map[string]map[string]string{}
 	for i := 0; c.Quota != nil && i < len(c.Quota.Flavors); i++ {
 		b.machines.Flavors[c.Quota.Flavors[i].Name] = c.Quota.Flavors[i].Labels
 	}
 	for _, e := range b.eventsOn(machineSections) {
-		if err := c.checkChange(&e.config.schedulerKeys, b.machines.States); err != nil {
+		if err := cmp.Or(e.config.checkSize(), c.checkChange(&e.config.schedulerKeys, b.machines.States)); err != nil {
 			return e.errorf("%v", err)
 		}
 		b.machines.States = append(b.machines.States, e.config.state())
@@ -81,6 +92,9 @@ func (k *schedulerKeys) checkChange(next *schedulerKeys, earlier []nodes.State) 
 	if k.GPUs != nil {
 		return nil
 	}
+	if len(next.Nodes) > 0 && (k.Nodes[0].GPUs == nil) != (next.Nodes[0].GPUs == nil) {
+		return errors.New("a run cannot switch between undivided pools and nodes")
+	}
 	known := map[string]*nodes.Config{}
 	for _, state := range earlier {
 		for i := range state.Pools {
@@ -89,10 +103,15 @@ func (k *schedulerKeys) checkChange(next *schedulerKeys, earlier []nodes.State) 
 	}
 	for i := range next.Nodes {
 		now := &next.Nodes[i]
-		if was := known[now.Name]; was != nil && (!maps.Equal(was.Resources, now.Resources) || was.GPUType != now.GPUType ||
-			!maps.Equal(was.Labels, now.Labels) || !slices.Equal(was.Taints, now.Taints)) {
-			return fmt.Errorf("the resources, GPU type, labels and taints of pool %s cannot change during a run; add another pool and change the counts", now.Name)
+		if was := known[now.Name]; was != nil && !sameHardware(was, &now.Config) {
+			return fmt.Errorf("the resources, GPU type, labels, taints, features and domains of pool %s cannot change during a run; add another pool and change the counts", now.Name)
 		}
 	}
 	return nil
+}
+
+func sameHardware(a, b *nodes.Config) bool {
+	return maps.Equal(a.Resources, b.Resources) && a.GPUType == b.GPUType && maps.Equal(a.GPUTypes, b.GPUTypes) &&
+		maps.Equal(a.Labels, b.Labels) && slices.Equal(a.Taints, b.Taints) && slices.Equal(a.Features, b.Features) &&
+		maps.Equal(a.Domains, b.Domains) && slices.Equal(a.Names, b.Names)
 }

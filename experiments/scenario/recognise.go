@@ -58,6 +58,9 @@ const machineList = "machine list"
 
 // schedulerFileKind names the kind of configuration that a file starts like, or "".
 func schedulerFileKind(head []byte) string {
+	if isOutageList(head) {
+		return outageList
+	}
 	if machines.IsList(head) {
 		return machineList
 	}

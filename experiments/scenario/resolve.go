@@ -33,17 +33,24 @@ func (in *Inputs) Resolve(overrides ...Setting) (*Scenario, error) {
 			return nil, err
 		}
 	}
+	if s.given, err = withoutDates(s.given, originOf(s.given, s.trace)); err != nil {
+		return nil, err
+	}
 	if err := s.decode(s.given, &s.config); err != nil {
 		return nil, err
 	}
 	if s.events, err = s.resolveEvents(); err != nil {
 		return nil, err
 	}
+	if err := s.checkCalendar(); err != nil {
+		return nil, keys.Place(err, s.given)
+	}
 	if s.Variants, err = variantsOf(s.config.Variants); err != nil {
 		return nil, err
 	}
 	s.describe(in)
 	s.Warnings = append(s.Warnings, s.unusedWarnings()...)
+	s.Warnings = append(s.Warnings, s.config.queueWarnings(s.trace.Jobs)...)
 	return s, nil
 }
 
@@ -88,7 +95,8 @@ func (in *Inputs) gatherAgainst(overrides []Setting) (clusterFiles, *keys.Node, 
 func (in *Inputs) readTrace(tree *keys.Node) (*traces.Trace, error) {
 	var w workloadKeys
 	if section := tree.Get("workload"); section != nil {
-		if err := keys.Decode(section, &w, "workload"); err != nil {
+		// What is generated may have dates, which cannot be read before the trace is.
+		if err := keys.Decode(keys.Without(section, "generate"), &w, "workload"); err != nil {
 			return nil, err
 		}
 	}

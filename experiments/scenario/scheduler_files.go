@@ -19,6 +19,9 @@ func schedulerSettings(f clusterFiles) (conversion, error) {
 	var slurm []slurmconf.File
 	source := ""
 	for _, file := range f.texts {
+		if file.kind == outageList {
+			continue
+		}
 		if file.kind != machineList {
 			slurm = append(slurm, slurmconf.File{Name: file.name, Text: file.text})
 			continue

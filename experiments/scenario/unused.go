@@ -42,6 +42,7 @@ func (c *config) unused() []string {
 		r.ofLock(c.Lock)
 	}
 	r.ofPreemption(c)
+	r.ofFleet(c)
 	r.add(c.Scheduler != nil && !c.hasMachines(), "scheduler", "there is nothing to schedule on; add nodes or --gpus N")
 	if c.Scheduler != nil && c.hasMachines() {
 		r.ofScheduler(c.Scheduler)
@@ -86,11 +87,10 @@ func (r *remarks) ofPreemption(c *config) {
 		}
 	}
 	r.add(why != "", "preemption.policy", why)
-	nodesFail := slices.ContainsFunc(c.Nodes, func(p pool) bool { return p.Failed > 0 })
-	if why == "" && p.Policy != "none" && c.Quota == nil && preempt.NodeRule(p.Policy) == nil && !nodesFail {
+	if why == "" && p.Policy != "none" && c.Quota == nil && preempt.NodeRule(p.Policy) == nil && !c.nodesFail() {
 		why = "nothing evicts a job; set preemption.policy"
 		r.add(p.Grace.Mean() > 0, "preemption.grace", why)
-		r.add(p.Checkpoint > 0, "preemption.checkpoint", why)
+		r.add(p.Checkpoint > 0 && p.CheckpointCost == 0, "preemption.checkpoint", why)
 		r.add(p.Then == "fail", "preemption.then", why)
 	}
 }

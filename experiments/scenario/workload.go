@@ -79,6 +79,7 @@ func (s *Scenario) WithJobs(trace *traces.Trace, w traces.Workload) *Scenario {
 	other.setTrace(trace)
 	other.config.Workload.Workload = w
 	if !trace.Origin.IsZero() {
+		other.config.moveOrigin(s.Origin, trace.Origin)
 		other.Origin, other.config.Origin = trace.Origin, &instant{trace.Origin}
 	}
 	return &other

@@ -50,6 +50,7 @@ func New(configs map[string]*Config) *Scaler {
 func (s *Scaler) Open(port *sim.Port, cluster *fleet.Cluster) {
 	s.port, s.cluster = port, cluster
 	s.timer.Fire = port.RequestPass
+	cluster.Watch(s.followNodes)
 	for _, members := range cluster.Pools() {
 		name := members.Config.Name
 		if c := s.configs[name]; c != nil {
@@ -62,13 +63,17 @@ func (s *Scaler) Open(port *sim.Port, cluster *fleet.Cluster) {
 	port.RequestPass()
 }
 
-// Update puts new settings for the same pools in force. It must follow every
-// change to the cluster's nodes, scaled or not.
+// Update puts new settings for the same pools in force.
 func (s *Scaler) Update(configs map[string]*Config) {
 	for _, p := range s.pools {
 		p.configure(configs[p.name()])
 		p.shrink()
 	}
+	s.followNodes()
+}
+
+// followNodes packs the waiting pods anew, since the nodes that they counted on may have changed.
+func (s *Scaler) followNodes() {
 	for _, m := range s.machines {
 		if m != nil {
 			s.unseatAll(m)

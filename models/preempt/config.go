@@ -15,6 +15,10 @@ type Config struct {
 	Grace      units.Delay `key:"grace"`
 	Checkpoint units.Time  `key:"checkpoint"`
 	Then       string      `key:"then" enum:"requeue,fail"`
+	// CheckpointCost is how long a job pauses for each checkpoint.
+	CheckpointCost units.Time `key:"checkpoint_cost,omitzero"`
+	// OnFailure takes the place of Then for the jobs of a node that fails.
+	OnFailure string `key:"on_failure" enum:"requeue,fail"`
 }
 
 // Defaults sets what a scenario leaves out.
@@ -22,5 +26,5 @@ func (c *Config) Defaults() { c.Then = "requeue" }
 
 // Cost returns what the kernel needs to know of an eviction.
 func (c *Config) Cost() sim.Preemption {
-	return sim.Preemption{Grace: c.Grace, Checkpoint: c.Checkpoint, Fail: c.Then == "fail"}
+	return sim.Preemption{Grace: c.Grace, Checkpoint: c.Checkpoint, Fail: c.Then == "fail", CheckpointCost: c.CheckpointCost, OnFailure: c.OnFailure}
 }
