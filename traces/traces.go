@@ -22,7 +22,7 @@ import (
 type (
 	// A Source is one input as plain UTF-8 text.
 	Source = source.Source
-	// An Opener opens files on the disk, or only in the file system that it is given.
+	// An Opener says how files are opened: from which file system, in which character set.
 	Opener = source.Opener
 	// Options settle what a file's content leaves open.
 	Options = trace.Options
@@ -81,6 +81,7 @@ func Read(sources []*Source, opts Options) (*Trace, error) {
 		if err := all.readFile(f); err != nil {
 			return nil, err
 		}
+		b.Warnings = append(b.Warnings, s.Warnings()...)
 		f.Head, _ = nil, s.Close() // at once, for a folder of thousands
 	}
 	for _, one := range all {

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
+	"github.com/gpuqsim/gpuqsim/traces"
 )
 
 // inputFlags are the flags that change what the files say.
@@ -14,6 +15,7 @@ type inputFlags struct {
 	flags           *pflag.FlagSet
 	sets, columnMap []string
 	columns         string
+	opener          *traces.Opener
 	// shorthands lists the declared flags that each stand for one scenario key.
 	shorthands []shorthand
 	// snapshot is set by a command that uses the running and waiting jobs.
@@ -51,6 +53,7 @@ func declareInputFlags(flags *pflag.FlagSet, extra []shorthand) *inputFlags {
 	flags.StringArrayVar(&f.columnMap, "map", nil, "say which of a table's columns is which, as `column=name`")
 	flags.StringVar(&f.columns, "columns", "", "the `names` of the columns of a table with no header")
 	f.declare(readShorthands)
+	f.opener = addEncodingFlag(flags)
 	offer(flags, "dates", "dmy", "mdy")
 	offer(flags, "decimal", "point", "comma")
 	flags.Bool("keep-cpu", false, "keep an export's jobs that ask for no GPU")
@@ -121,7 +124,7 @@ func (f *inputFlags) load(c *console, files []string) (*loaded, error) {
 		return nil, err
 	}
 	defer collectEagerlyIfSlow()()
-	inputs, err := scenario.Read(files...)
+	inputs, err := scenario.ReadWith(*f.opener, files...)
 	if err != nil {
 		return nil, err
 	}

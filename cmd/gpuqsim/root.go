@@ -89,6 +89,11 @@ func (cmd *command) build(c *console) *cobra.Command {
 	built.SetHelpTemplate(commandHelp)
 	built.Flags().SortFlags = false
 	work := cmd.setup(built.Flags())
+	if built.Flags().Lookup("encoding") == nil {
+		// It reads no text of the user's, but a script may give all commands the same flags.
+		addEncodingFlag(built.Flags())
+		built.Flags().Lookup("encoding").Hidden = true
+	}
 	built.RunE = func(_ *cobra.Command, args []string) error { return work(c, args) }
 	completeFlags(built)
 	return built

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -35,6 +34,8 @@ type Inputs struct {
 	// taken holds the realPath of each of texts and data, so that none counts twice.
 	taken    map[string]bool
 	includes int
+	// warnings are about the files themselves, whatever the settings.
+	warnings []string
 	// baseline holds the inputs whose configuration these replace; see Against.
 	baseline *Inputs
 
@@ -54,14 +55,12 @@ type textFile struct {
 // Read recognises files by their content: scenarios, cluster configuration and
 // traces. "-" is standard input, "example:NAME" an embedded example, and a folder
 // stands for its files.
-func Read(files ...string) (*Inputs, error) {
-	return read(files, newTraceCache(traces.Opener{}))
-}
+func Read(files ...string) (*Inputs, error) { return ReadWith(traces.Opener{}, files...) }
 
-// ReadFS is Read from a file system, such as one in memory. No path, whether given
-// here or in an include list, a setting or slurm.conf, then leads out of it.
-func ReadFS(fsys fs.FS, files ...string) (*Inputs, error) {
-	return read(files, newTraceCache(traces.Opener{FS: fsys}))
+// ReadWith is Read with a character set, or from a file system such as one in memory.
+// No path, whether given here or in an include list, a setting or slurm.conf, leads out of that.
+func ReadWith(opener traces.Opener, files ...string) (*Inputs, error) {
+	return read(files, newTraceCache(opener))
 }
 
 // Against returns the same jobs under the configuration in other files. Each kind
@@ -72,7 +71,7 @@ func (in *Inputs) Against(files ...string) (*Inputs, error) {
 		return nil, err
 	}
 	other.baseline = in
-	other.all = slices.Concat(in.all, other.all)
+	other.all, other.warnings = slices.Concat(in.all, other.all), slices.Concat(in.warnings, other.warnings)
 	return other, nil
 }
 
@@ -136,6 +135,7 @@ func (in *Inputs) addFile(path string, including []string) error {
 	if err != nil {
 		return err
 	}
+	in.warnings = append(in.warnings, source.Warnings()...)
 	if isScenario {
 		return in.addScenario(path, tidy(text, true), including)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gpuqsim/gpuqsim/experiments/examples"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
+	"github.com/gpuqsim/gpuqsim/traces"
 )
 
 const twoJobs = "submit,duration\n0,10\n1,10\n"
@@ -131,7 +132,7 @@ func TestNoPathLeadsOutOfAFileSystem(t *testing.T) {
 		"include.yaml":  {Data: []byte("include: [" + onDisk + "]\n")},
 		"slurm.conf":    {Data: []byte("NodeName=a Gres=gpu:1\nPartitionName=p Nodes=ALL\nInclude " + onDisk + "\n")},
 	}
-	in, err := scenario.ReadFS(files, "site", "slurm.conf")
+	in, err := scenario.ReadWith(traces.Opener{FS: files}, "site", "slurm.conf")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -140,7 +141,7 @@ func TestNoPathLeadsOutOfAFileSystem(t *testing.T) {
 		t.Fatalf("got %v, %v; want one job, and slurm.conf's Include left out", s, err)
 	}
 	for _, path := range []string{onDisk, "inputs_test.go", "../scenario/inputs_test.go", "-", "include.yaml"} {
-		if _, err := scenario.ReadFS(files, path); err == nil {
+		if _, err := scenario.ReadWith(traces.Opener{FS: files}, path); err == nil {
 			t.Errorf("%s was read", path)
 		}
 	}

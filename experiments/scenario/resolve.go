@@ -131,7 +131,7 @@ func (s *Scenario) describe(in *Inputs) {
 	if c.Origin != nil {
 		s.Origin = c.Origin.at
 	}
-	s.Files = slices.Clone(in.all)
+	s.Files, s.Warnings = slices.Clone(in.all), append(s.Warnings, in.warnings...)
 	for _, f := range s.trace.Files {
 		s.Files = append(s.Files, f.Name)
 	}

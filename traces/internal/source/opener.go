@@ -15,6 +15,17 @@ const maxFiles = 100_000
 type Opener struct {
 	// FS, if set, holds all the files there are: no path then leads to the disk or to standard input.
 	FS fs.FS
+	// Encoding names the character set of text that has no byte order mark, as in "gbk".
+	// Without it text is UTF-8 or UTF-16, and other bytes are taken as Windows-1252.
+	Encoding string
+}
+
+// Check refuses an Encoding that is not known.
+func (o Opener) Check() (err error) {
+	if o.Encoding != "" {
+		_, err = charset(o.Encoding)
+	}
+	return err
 }
 
 func (o Opener) open(path string) (fs.File, error) {
@@ -75,7 +86,7 @@ func isProse(name string) bool {
 // Open returns the source for a file, or for standard input if path is "-".
 func (o Opener) Open(path string) (*Source, error) {
 	if path == "-" && o.FS == nil {
-		return New("standard input", os.Stdin)
+		return o.stream("standard input", os.Stdin)
 	}
 	info, err := o.Stat(path)
 	if err != nil {

@@ -13,8 +13,8 @@ import (
 // HeadSize is how much of a file its kind is told from.
 const HeadSize = 64 << 10
 
-// A Source is one input as plain UTF-8 text: compression, a byte order mark,
-// UTF-16 and Windows-1252 are undone. A file is open only from the first Read until Close.
+// A Source is one input as plain UTF-8 text: compression, a byte order mark and
+// the character set are undone. A file is open only from the first Read until Close.
 type Source struct {
 	Name string
 
@@ -27,11 +27,15 @@ type Source struct {
 	text    *bufio.Reader
 	closers []io.Closer
 	err     error
+	// doubtful is set once some bytes did not fit the character set.
+	doubtful bool
 }
 
 // New returns a source that reads from r. Close leaves r open.
-func New(name string, r io.Reader) (*Source, error) {
-	s := &Source{Name: name}
+func New(name string, r io.Reader) (*Source, error) { return Opener{}.stream(name, r) }
+
+func (o Opener) stream(name string, r io.Reader) (*Source, error) {
+	s := &Source{Name: name, opener: o}
 	if err := s.start(r); err != nil {
 		s.release()
 		return nil, err

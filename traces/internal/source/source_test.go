@@ -23,3 +23,25 @@ func TestMixedEncodingsAcrossBuffers(t *testing.T) {
 		t.Errorf("got %.20q, %v", text, err)
 	}
 }
+
+func TestCharacterSets(t *testing.T) {
+	for _, c := range []struct{ encoding, bytes, text, warning string }{
+		{"", "Zoë", "Zoë", ""},
+		{"", "Zo\xeb", "Zoë", "read as Windows-1252"},
+		{"cp1252", "Zo\xeb", "Zoë", ""},
+		{"GBK", "\xd1\xd0\xbe\xbf", "研究", ""},
+		{"cp850", "Zo\x89", "Zoë", ""},
+		{"gbk", "\ufeffZoë", "Zoë", ""},
+		{"utf-8", "Zo\xeb", "Zo\ufffd", "some bytes are not utf-8"},
+	} {
+		s, err := Opener{Encoding: c.encoding}.stream("a", strings.NewReader(c.bytes))
+		if err != nil {
+			t.Fatal(err)
+		}
+		text, err := io.ReadAll(s)
+		warning := strings.Join(s.Warnings(), "")
+		if err != nil || string(text) != c.text || !strings.Contains(warning, c.warning) || (warning == "") != (c.warning == "") {
+			t.Errorf("%q as %q: got %q, %q, %v", c.bytes, c.encoding, text, warning, err)
+		}
+	}
+}

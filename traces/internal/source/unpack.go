@@ -7,14 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"unicode/utf8"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const (
@@ -53,11 +48,11 @@ func (s *Source) start(r io.Reader) error {
 	if len(first) == 512 && string(first[257:262]) == "ustar" {
 		return fmt.Errorf("%s: this is a tar archive; unpack it and name the folder", s.Name)
 	}
-	var decoder transform.Transformer = utf8Or1252{}
-	if order, wide := utf16Order(first); wide {
-		decoder, s.size = unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder(), 0
+	decoded, err := s.decode(text, first)
+	if err != nil {
+		return err
 	}
-	text = bufio.NewReaderSize(transform.NewReader(text, decoder), HeadSize)
+	text = bufio.NewReaderSize(decoded, HeadSize)
 	const mark = "\ufeff"
 	for {
 		if first, _ = text.Peek(len(mark)); string(first) != mark {
@@ -66,38 +61,6 @@ func (s *Source) start(r io.Reader) error {
 		}
 		_, _ = text.Discard(len(mark)) // just seen
 	}
-}
-
-// utf8Or1252 passes UTF-8 on, and takes other bytes as Windows-1252, which spreadsheets write.
-type utf8Or1252 struct{ transform.NopResetter }
-
-func (utf8Or1252) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
-	if len(src) <= len(dst) && utf8.Valid(src) {
-		return copy(dst, src), len(src), nil
-	}
-	for {
-		n, _, err := encoding.UTF8Validator.Transform(dst[written:], src[read:], atEOF)
-		written, read = written+n, read+n
-		if !errors.Is(err, encoding.ErrInvalidUTF8) {
-			return written, read, err
-		}
-		if len(dst)-written < utf8.UTFMax {
-			return written, read, transform.ErrShortDst
-		}
-		written += utf8.EncodeRune(dst[written:], charmap.Windows1252.DecodeByte(src[read]))
-		read++
-	}
-}
-
-func utf16Order(first []byte) (order unicode.Endianness, wide bool) {
-	switch {
-	case len(first) < 2:
-	case first[0] == 0xff && first[1] == 0xfe, first[0] != 0 && first[1] == 0:
-		return unicode.LittleEndian, true
-	case first[0] == 0xfe && first[1] == 0xff, first[0] == 0 && first[1] != 0:
-		return unicode.BigEndian, true
-	}
-	return order, false
 }
 
 func (s *Source) unpack(r io.Reader) (*bufio.Reader, error) {
