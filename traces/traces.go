@@ -12,6 +12,7 @@ import (
 	"io"
 
 	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/traces/internal/cell"
 	"github.com/gpuqsim/gpuqsim/traces/internal/jobtable"
 	"github.com/gpuqsim/gpuqsim/traces/internal/source"
 	"github.com/gpuqsim/gpuqsim/traces/internal/synth"
@@ -105,6 +106,9 @@ func Write(w io.Writer, jobs []sim.Job) error { return jobtable.Write(w, jobs) }
 func NewColumns(jobs []sim.Job, recordedPrefix string) *Columns {
 	return jobtable.NewColumns(jobs, recordedPrefix)
 }
+
+// CellText returns the text of a cell that [AppendText] may have written, without its blanks.
+func CellText(text string) string { return string(cell.Text(cell.Trim([]byte(text)))) }
 
 // AppendText appends text as one CSV cell that no spreadsheet runs as a formula.
 func AppendText(out []byte, text string) []byte { return jobtable.AppendText(out, text) }

@@ -55,6 +55,11 @@ type Summary struct {
 	Models   map[string]map[string]map[string]float64 `json:"models,omitempty"`
 	Findings []Finding                                `json:"findings"`
 
+	// Trust is the verdict that the scenario was saved with. WithoutHolds has the figures
+	// of the same scenario with no inferred holds, if these were a large part of its waiting.
+	Trust        *Trust `json:"trust,omitempty"`
+	WithoutHolds *Group `json:"without_holds,omitempty"`
+
 	// CI95 has the shape of the summary itself, with [low, high] for each mean
 	// that varied between replications.
 	CI95 map[string]any `json:"ci95,omitempty"`

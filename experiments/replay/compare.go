@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gpuqsim/gpuqsim/experiments/internal/history"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/run"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
@@ -16,10 +17,14 @@ import (
 // end. On both sides a wait runs from submit to the last attempt's start, since
 // most exports keep no more than that.
 type Comparison struct {
-	Version   int              `json:"version"`
+	Version int `json:"version"`
+	// Trust is nil after [Compare].
+	Trust     *metrics.Trust   `json:"trust,omitempty"`
 	Recorded  *metrics.Summary `json:"recorded"`
 	Predicted *metrics.Summary `json:"predicted"`
 	Error     Error            `json:"error"`
+	// Weeks has the mean waits of each week in which 20 jobs or more were submitted.
+	Weeks []Week `json:"weeks,omitempty"`
 	// PeakRunning is the most last attempts that overlapped.
 	PeakRunning struct {
 		Recorded  int `json:"recorded"`
@@ -38,6 +43,9 @@ type Comparison struct {
 	Jobs    []Pair       `json:"-"`
 	Outcome *run.Outcome `json:"-"`
 }
+
+// A Week is the mean waits, on both sides, of the jobs submitted in it.
+type Week = history.Week
 
 // A Pair is one job as it was recorded and as it was predicted.
 type Pair struct {
@@ -110,7 +118,7 @@ func assemble(outcome *run.Outcome, first *sim.Result, predicted *metrics.Summar
 	}
 	c.PeakRunning.Recorded = peakRunning(c.Jobs, func(p *Pair) Life { return p.Recorded })
 	c.PeakRunning.Predicted = peakRunning(c.Jobs, func(p *Pair) Life { return p.Predicted })
-	c.Error = errorOf(c)
+	c.Error, c.Weeks = errorOf(c), weeksOf(c.Jobs)
 	return c, nil
 }
 

@@ -16,8 +16,9 @@ import (
 const (
 	// minFitJobs leaves two jobs to each half, and so one gap.
 	minFitJobs = 4
-	// maxFitJobs bounds the jobs of each trial; overheads show in far fewer.
-	maxFitJobs = 5000
+	// maxFitJobs bounds the starts that each trial is judged on. Overheads show in far
+	// fewer, and later ones mostly add the errors of the rest of the model.
+	maxFitJobs = 300
 	// Each setting must lower the error by this share and these seconds, which is
 	// the rounding of most exports, or it may only be fitting noise.
 	settingShare, settingSeconds = 0.1, 0.5
@@ -126,7 +127,9 @@ type sample struct {
 	// end is the number of jobs to simulate, and judged marks those that count.
 	end    int
 	judged []bool
-	// members lists the first half's jobs, and starts their recorded starts in order.
+	// until, if not 0, ends a trial once it has had twice the time of the record.
+	until sim.Time
+	// members lists the first half's jobs, and starts the first of their recorded starts.
 	members []int
 	starts  []sim.Time
 	jobs    []sim.Job
@@ -149,9 +152,12 @@ func newSample(s *scenario.Scenario) (*sample, error) {
 	if recorded < minFitJobs {
 		return nil, fmt.Errorf("--fit needs %d recorded jobs or more to split in two, and there are %d", minFitJobs, recorded)
 	}
-	m.members = bySubmit(jobs, m.records, m.judged)[:min(recorded/2, maxFitJobs)]
-	m.starts = sortedStarts(jobs, m.records, m.members)
+	m.members = bySubmit(jobs, m.records, m.judged)[:recorded/2]
+	m.starts = sortedStarts(jobs, m.records, m.members)[:min(len(m.members), maxFitJobs)]
 	last := m.starts[len(m.starts)-1]
+	if len(m.starts) < len(m.members) {
+		m.until = last + (last - jobs[0].Submit) + units.Minute
+	}
 	m.end = sort.Search(len(jobs), func(i int) bool { return jobs[i].Submit > last+units.Second })
 	if slices.ContainsFunc(jobs[:m.end], func(j sim.Job) bool { return len(j.More().After) > 0 }) {
 		m.end = len(jobs) // a job may be after one that came later
@@ -200,12 +206,14 @@ func (m *sample) errorUnder(s *scenario.Scenario) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
+	cfg.Until = cmp.Or(m.until, cfg.Until)
 	r, err := sim.Run(cfg)
 	if err != nil {
 		return 0, err
 	}
 	sum, records := 0.0, predictedRecords(r)
-	for k, start := range sortedStarts(jobs, records, bySubmit(jobs, records, m.judged)[:len(m.starts)]) {
+	members := bySubmit(jobs, records, m.judged)
+	for k, start := range sortedStarts(jobs, records, members[:min(len(members), len(m.members))])[:len(m.starts)] {
 		sum += math.Abs((start - m.starts[k]).Seconds())
 	}
 	return sum / float64(len(m.starts)), nil

@@ -10,20 +10,28 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
+// SemaphoreLimit takes from the recorded jobs the limit of a semaphore whose ConfigMap
+// is not given. It returns nothing if that does not apply.
+func SemaphoreLimit(s *scenario.Scenario) (settings []scenario.Setting, notes []string) {
+	if !s.Trace().TakesSemaphore() || s.Configured("lock.limit") {
+		return nil, nil
+	}
+	slots := strconv.FormatInt(max(1, peakUse(slices.Concat(s.Trace().Jobs, stillRunning(s)), func(*sim.Job) int64 { return 1 })), 10)
+	return []scenario.Setting{{Path: "lock.limit", Value: slots}},
+		[]string{"Inferred lock.limit=" + slots + ": no configuration gives the semaphore's limit, so it is the recorded peak of running jobs."}
+}
+
 // inferCluster takes from the recorded jobs what no configuration gives.
 func inferCluster(s *scenario.Scenario) (settings []scenario.Setting, notes []string) {
 	infer := func(path, value, why string) {
 		settings = append(settings, scenario.Setting{Path: path, Value: value})
 		notes = append(notes, fmt.Sprintf("Inferred %s=%s: %s", path, value, why))
 	}
-	jobs := slices.Concat(s.Trace().Jobs, stillRunning(s))
-	if s.Trace().TakesSemaphore() && !s.Configured("lock.limit") {
-		slots := peakUse(jobs, func(*sim.Job) int64 { return 1 })
-		infer("lock.limit", strconv.FormatInt(max(slots, 1), 10), "no configuration gives the semaphore's limit, so it is the recorded peak of running jobs.")
-	}
+	settings, notes = SemaphoreLimit(s)
 	if s.Given("lock") || s.Given("quota") || s.Given("nodes") || s.Configured("gpus") {
 		return settings, notes
 	}
+	jobs := slices.Concat(s.Trace().Jobs, stillRunning(s))
 	if gpus := peakUse(jobs, func(j *sim.Job) int64 { return j.Shape.GPUs() }); gpus > 0 && !s.Given("gpus") {
 		infer("gpus", strconv.FormatInt((gpus+units.OneGPU-1)/units.OneGPU, 10),
 			"no configuration gives the capacity, so it is the recorded peak use. Give the cluster's own files or --gpus N.")

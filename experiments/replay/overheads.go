@@ -50,8 +50,9 @@ func (m *sample) startupTrials(s *scenario.Scenario) (measured trial, trials []t
 			path = "startup.container"
 		}
 		unqueued, queued := m.delays()
+		longest := m.longestOverhead()
 		for _, delay := range typical(unqueued, queued) {
-			if delay > given {
+			if delay > given && delay <= longest {
 				trials = append(trials, trial{timeSetting(path, delay-given)})
 			}
 		}
@@ -59,10 +60,26 @@ func (m *sample) startupTrials(s *scenario.Scenario) (measured trial, trials []t
 	return measured, trials
 }
 
+// longestOverhead bounds a start-up time by the shorter waits, since every job pays it.
+// A longer one could only stand in for something else that the model lacks.
+func (m *sample) longestOverhead() sim.Time {
+	waits := make([]sim.Time, 0, len(m.members))
+	for _, i := range m.members {
+		if start := m.records[i].FirstStart; start != units.Never {
+			waits = append(waits, start-m.jobs[i].Submit)
+		}
+	}
+	if len(waits) == 0 {
+		return 0
+	}
+	slices.Sort(waits)
+	return 2*rank.Percentile(waits, 10) + units.Second
+}
+
 // delays returns how long each job took to start, from its submit if no job
 // ended meanwhile (unqueued), and else from the latest end (queued).
 func (m *sample) delays() (unqueued, queued []sim.Time) {
-	_, ends := launchesAndEnds(m.jobs[:m.end], m.records[:m.end])
+	_, ends := launchesAndEnds(m.jobs, m.records)
 	for _, i := range m.members {
 		start, ready := m.records[i].FirstStart, max(m.jobs[i].Submit, m.jobs[i].More().Eligible)
 		if start == units.Never || start < ready {

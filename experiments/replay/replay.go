@@ -8,9 +8,11 @@
 package replay
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/run"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -34,11 +36,8 @@ func Run(in *scenario.Inputs, opts Options) (*Comparison, *scenario.Scenario, er
 	if err != nil {
 		return nil, nil, err
 	}
-	if w := s.Workload(); w.Reshapes() {
-		return nil, nil, errors.New("workload.load, repeat and resample make jobs that were never recorded; leave them out, or use gpuqsim run")
-	}
-	if !slices.ContainsFunc(s.Trace().Jobs, func(j sim.Job) bool { return hasRecord(&j) }) {
-		return nil, nil, errNothingRecorded
+	if err := checkRecorded(s); err != nil {
+		return nil, nil, err
 	}
 	inferred, notes := inferCluster(s)
 	p := &resolver{in, slices.Concat(opts.Settings, inferred)}
@@ -58,7 +57,42 @@ func Run(in *scenario.Inputs, opts Options) (*Comparison, *scenario.Scenario, er
 		return nil, nil, err
 	}
 	c.Inferred, c.Fit, c.Notes = settingsMap(inferred), fit, slices.Concat(notes, caveats(s, c))
-	return c, s, nil
+	// Holds that an earlier inference saved make this a reconstruction too.
+	var earlier *metrics.Trust
+	if len(s.Holds()) > 0 {
+		earlier = cmp.Or(s.Trust, &metrics.Trust{})
+	}
+	c.Trust = judge(c, earlier)
+	return c, s.WithTrust(c.Trust), nil
+}
+
+func checkRecorded(s *scenario.Scenario) error {
+	if w := s.Workload(); w.Reshapes() {
+		return errors.New("workload.load, demand, repeat and resample make jobs that were never recorded; leave them out, or use gpuqsim run")
+	}
+	if !slices.ContainsFunc(s.Trace().Jobs, func(j sim.Job) bool { return hasRecord(&j) }) {
+		return errNothingRecorded
+	}
+	return nil
+}
+
+// Jobs returns the jobs that a replay of s simulates.
+func Jobs(s *scenario.Scenario) ([]sim.Job, error) {
+	if err := checkRecorded(s); err != nil {
+		return nil, err
+	}
+	return asRecorded(s).Jobs(0)
+}
+
+// Reconstruction replays a scenario that was inferred from its own jobs, and that puts
+// heldShare of their waiting down to holds. log keeps the first replication's events.
+func Reconstruction(s *scenario.Scenario, heldShare float64, log bool) (*Comparison, error) {
+	c, err := compare(asRecorded(s), run.Options{Log: log}, everyJob)
+	if err != nil {
+		return nil, err
+	}
+	c.Notes, c.Trust = caveats(s, c), judge(c, &metrics.Trust{HeldShare: heldShare})
+	return c, nil
 }
 
 // A resolver resolves the inputs under the settings that have been gathered so far.

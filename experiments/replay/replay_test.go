@@ -170,3 +170,40 @@ func BenchmarkReplay(b *testing.B) {
 		}
 	}
 }
+
+func TestFitInventsNoOverheadForAWrongCapacity(t *testing.T) {
+	// Most jobs started at once, so no start-up can have been long.
+	c := mustReplay(t, recording(t, 400, "gpus=1"), "gpus=2", true)
+	if len(c.Fit.Set) > 0 || c.Trust.Level != metrics.TrustPoor {
+		t.Errorf("fitted %v, and the trust is %v", c.Fit.Set, c.Trust)
+	}
+}
+
+// thinned keeps the header and every third row.
+func thinned(csv string) string {
+	var kept strings.Builder
+	for i, line := range strings.SplitAfter(csv, "\n") {
+		if i%3 == 0 {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
+}
+
+func TestTrust(t *testing.T) {
+	const slow = "workload.generate.j={every: exp(1h), duration: 'uniform(1h, 14h)'}, gpus=8"
+	busy := recording(t, 1500, slow)
+	for name, c := range map[string]struct{ csv, set, level, reason string }{
+		"the true cluster":     {busy, "gpus=8", "good", "The mean wait is exact"},
+		"rounded stamps":       {"submit,start,end\n0,1,10\n20,21,30\n", "gpus=1", "good", "within 1 s"},
+		"an unknown overhead":  {lateJobs, "gpus=1", "rough", "try --fit"},
+		"too many GPUs":        {busy, "gpus=10", "poor", "Check the capacity"},
+		"an outage":            {"submit,start,end\n0,0,10\n20,9000,9010\n", "gpus=1", "poor", "100% of the recorded waiting was beside free GPUs: run gpuqsim infer"},
+		"a sample":             {thinned(busy), "", "poor", "a sample of its cluster"},
+		"a job that can't fit": {"submit,start,end,gpu\n0,0,10,1\n20,20,30,2\n", "gpus=1", "poor", "cannot run 1 job"},
+	} {
+		if got := mustReplay(t, c.csv, c.set, false).Trust; got.Level != c.level || !strings.Contains(got.String(), c.reason) {
+			t.Errorf("%s: got %v; want %s because of %q", name, got, c.level, c.reason)
+		}
+	}
+}

@@ -64,8 +64,13 @@ func Scenario(s *scenario.Scenario, opts Options) (*Outcome, error) {
 	if o.Summary, err = metrics.Mean(o.Replications); err != nil {
 		return nil, err
 	}
-	if !opts.NoFindings {
-		o.Summary.Findings, err = findings.Find(o.First, o.Rules(), o.rerunner(opts.Context))
+	o.Summary.Trust = s.Trust
+	if opts.NoFindings {
+		return o, nil
+	}
+	o.Summary.Findings, err = findings.Find(o.First, o.Rules(), o.rerunner(opts.Context))
+	if err == nil && opts.Each == nil {
+		err = o.AddWithoutHolds(opts)
 	}
 	return o, err
 }

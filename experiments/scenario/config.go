@@ -20,15 +20,16 @@ const formatVersion = 1
 
 // config is a whole scenario. The order of its fields is that of a saved one.
 type config struct {
-	Version      int          `key:"version" min:"1" max:"1"`
-	Name         string       `key:"name"`
-	Seed         uint64       `key:"seed"`
-	Replications int          `key:"replications,omitzero" min:"1" max:"100000"`
-	Until        units.Time   `key:"until,omitzero"`
-	Warmup       units.Time   `key:"warmup,omitzero"`
-	Origin       *instant     `key:"origin"`
-	Include      []string     `key:"include"`
-	Workload     workloadKeys `key:"workload"`
+	Version      int            `key:"version" min:"1" max:"1"`
+	Name         string         `key:"name"`
+	Trust        *metrics.Trust `key:"trust"`
+	Seed         uint64         `key:"seed"`
+	Replications int            `key:"replications,omitzero" min:"1" max:"100000"`
+	Until        units.Time     `key:"until,omitzero"`
+	Warmup       units.Time     `key:"warmup,omitzero"`
+	Origin       *instant       `key:"origin"`
+	Include      []string       `key:"include"`
+	Workload     workloadKeys   `key:"workload"`
 
 	Lock  *lock.Config  `key:"lock"`
 	Retry sim.Retry     `key:"retry"`

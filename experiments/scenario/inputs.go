@@ -216,7 +216,7 @@ func (in *Inputs) addScenario(path string, text []byte, including []string) erro
 
 // tracePaths finds where a scenario lists traces: for itself, and for its variants.
 func tracePaths(tree *keys.Node) [][]string {
-	paths := [][]string{{"workload", "trace"}}
+	paths := [][]string{{"workload", "trace"}, {"workload", "holds"}}
 	if variants := tree.Get("variants"); variants != nil {
 		for _, name := range variants.Keys {
 			paths = append(paths, []string{"variants", name, "workload.trace"}, []string{"variants", name, "workload", "trace"})

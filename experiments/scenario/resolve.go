@@ -49,6 +49,9 @@ func (in *Inputs) Resolve(overrides ...Setting) (*Scenario, error) {
 		return nil, err
 	}
 	s.describe(in)
+	if err := s.readHolds(in.cache.files); err != nil {
+		return nil, err
+	}
 	s.Warnings = append(s.Warnings, s.unusedWarnings()...)
 	s.Warnings = append(s.Warnings, s.config.queueWarnings(s.trace.Jobs)...)
 	return s, nil
@@ -126,7 +129,7 @@ func (s *Scenario) describe(in *Inputs) {
 	if c.Replications == 0 && s.Random {
 		s.Replications = randomReplications
 	}
-	s.Name, s.Seed, s.Expect = c.Name, c.Seed, c.Expect
+	s.Name, s.Seed, s.Expect, s.Trust = c.Name, c.Seed, c.Expect, c.Trust
 	s.Until, s.Warmup, s.StarvedAfter = c.Until, c.Warmup, c.Starvation.After
 	if c.Origin != nil {
 		s.Origin = c.Origin.at

@@ -38,6 +38,8 @@ type Scenario struct {
 	Variants []Variant
 	Expect   []metrics.Goal
 	Warnings []string
+	// Trust is the verdict that infer or replay saved with the scenario, or nil.
+	Trust *metrics.Trust
 	// Files lists every file that was read.
 	Files []string
 
@@ -50,6 +52,9 @@ type Scenario struct {
 	traceIsPlain func() bool
 	// traceQueues holds the queues that the trace names, if Resolve has needed them.
 	traceQueues map[string]bool
+	// held is the trace's jobs under the holds, likewise.
+	holds []Hold
+	held  func() []sim.Job
 }
 
 // Load reads files and resolves them as they are.
@@ -123,10 +128,10 @@ func (c *config) yaml() ([]byte, error) {
 func (s *Scenario) Save(create func(name string, write func(io.Writer) error) error) error {
 	const workloadFile = "workload.csv"
 	c := s.config
-	c.Workload.Trace, c.Workload.Options = nil, traces.Options{}
+	c.Workload.Trace, c.Workload.Holds, c.Workload.Options = nil, nil, traces.Options{}
 	if len(s.trace.Jobs) > 0 {
 		c.Workload.Trace = []string{workloadFile}
-		if err := create(workloadFile, func(w io.Writer) error { return traces.Write(w, s.trace.Jobs) }); err != nil {
+		if err := create(workloadFile, func(w io.Writer) error { return traces.Write(w, s.held()) }); err != nil {
 			return err
 		}
 	}

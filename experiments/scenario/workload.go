@@ -13,6 +13,7 @@ import (
 // workloadKeys is the scenario's workload section.
 type workloadKeys struct {
 	Trace []string `key:"trace"`
+	Holds []string `key:"holds"`
 	traces.Options
 	traces.Workload
 }
@@ -21,7 +22,7 @@ type workloadKeys struct {
 // replications and variants may share them.
 func (s *Scenario) Jobs(replication int) ([]sim.Job, error) {
 	trace := *s.trace
-	trace.Origin = s.Origin
+	trace.Origin, trace.Jobs = s.Origin, s.held()
 	jobs, err := s.config.Workload.Jobs(&trace, s.Until, s.stream(replication))
 	if err != nil {
 		return nil, keys.Place(err, s.given.Closest([]string{"workload"}), "workload")

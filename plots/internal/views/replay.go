@@ -24,7 +24,7 @@ const recorded, measured = "recorded", "measured"
 
 func replayDocument(c *replay.Comparison, truth string) *document.Document {
 	d := &document.Document{}
-	d.Add(document.Section{Heading: replayHeadline(c, truth), Table: replayTable(c, truth)})
+	d.Add(document.Section{Heading: replayHeadline(c, truth), Paragraphs: trustParagraphs(c.Trust), Table: replayTable(c, truth)})
 	d.Add(document.Section{Paragraphs: []string{perJobSentence(c)}})
 	if c.Fit != nil {
 		d.Add(fitSection(c))
@@ -49,11 +49,30 @@ func replayHeadline(c *replay.Comparison, truth string) string {
 	if c.Fit != nil {
 		jobs = "the second half, " + jobs
 	}
-	if c.Predicted.Drain == nil {
-		return fmt.Sprintf("%s: %s, of which the model leaves %s unfinished", c.Recorded.Name, jobs, words.Count(c.Predicted.Jobs.Pending+c.Predicted.Jobs.Running))
+	name, e := c.Recorded.Name+": ", &c.Error
+	if c.Trust != nil {
+		name += "trust is " + c.Trust.Level + "; "
 	}
-	return fmt.Sprintf("%s: %s; the drain is off by %s, the mean wait by %s", c.Recorded.Name, jobs,
-		offBy(*c.Error.DrainSeconds, c.Error.Drain), offBy(c.Error.WaitSeconds.Mean, c.Error.Wait.Mean))
+	switch {
+	case c.Predicted.Drain == nil:
+		return fmt.Sprintf("%s%s, of which the model leaves %s unfinished", name, jobs, words.Count(c.Predicted.Jobs.Pending+c.Predicted.Jobs.Running))
+	case isLongLog(c):
+		return fmt.Sprintf("%s%s; the mean wait is off by %s, the 95th percentile by %s", name, jobs, offBy(e.WaitSeconds.Mean, e.Wait.Mean), offBy(e.WaitSeconds.P95, e.Wait.P95))
+	}
+	return fmt.Sprintf("%s%s; the drain is off by %s, the mean wait by %s", name, jobs, offBy(*e.DrainSeconds, e.Drain), offBy(e.WaitSeconds.Mean, e.Wait.Mean))
+}
+
+// isLongLog reports whether jobs kept coming for so long that the drain mostly tells when the last one came.
+func isLongLog(c *replay.Comparison) bool {
+	submits := c.Jobs[len(c.Jobs)-1].Job.Submit - c.Jobs[0].Job.Submit
+	return submits >= units.Day && c.Recorded.Drain != nil && 2*submits.Seconds() > *c.Recorded.Drain
+}
+
+func trustParagraphs(t *metrics.Trust) []string {
+	if t == nil {
+		return nil
+	}
+	return t.Reasons
 }
 
 // offBy gives an error as a percentage, unless that would be of next to nothing.

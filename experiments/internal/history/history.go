@@ -1,0 +1,145 @@
+// Package history reads what a job log shows about its cluster without simulating
+// it: the GPUs in use over time, and when jobs waited although there was room.
+package history
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+const (
+	// LongWait is the shortest wait that a scheduler's own latency cannot explain.
+	LongWait = 10 * units.Minute
+	// Reaction is how long a scheduler may take to act on an end or a submit.
+	Reaction = 5 * units.Minute
+)
+
+// A Run is a job that really held GPUs.
+type Run struct {
+	Job *sim.Job
+	// Index is its place among the jobs that it came from.
+	Index int
+	// Ready is its submit, or the end of a recorded hold or dependency.
+	Ready, Start, End sim.Time
+	// Limit is its time limit, or else its run time.
+	Limit sim.Time
+	GPUs  int64
+	// Explained marks a wait whose cause is known, so that it is no evidence of another.
+	Explained bool
+}
+
+// Wait is the time from submit to start.
+func (r *Run) Wait() sim.Time { return r.Start - r.Job.Submit }
+
+// Runs returns the jobs that have a recorded start and ask for GPUs, in their order.
+// One that has no recorded end runs for its duration.
+func Runs(jobs []sim.Job) []Run {
+	ends := endsOfPredecessors(jobs)
+	runs := make([]Run, 0, len(jobs))
+	for i := range jobs {
+		j := &jobs[i]
+		d := j.More()
+		h := &d.Recorded
+		if !h.Start.Known || j.Shape.GPUs() == 0 {
+			continue
+		}
+		r := Run{Job: j, Index: i, Start: max(h.Start.At, j.Submit), GPUs: j.Shape.GPUs()}
+		r.End = r.Start + max(j.Duration, 0)
+		if h.End.Known {
+			r.End = max(r.Start, h.End.At)
+		}
+		r.Limit = max(j.Limit, r.End-r.Start)
+		r.Ready = max(j.Submit, d.Eligible)
+		for _, id := range d.After {
+			r.Ready = max(r.Ready, ends[id])
+		}
+		r.Ready = min(r.Ready, r.Start)
+		// The wait of a job that ran more than once includes its earlier attempts.
+		r.Explained = h.Preemptions > 0 || h.FirstStart.Known && h.FirstStart.At < h.Start.At
+		runs = append(runs, r)
+	}
+	return runs
+}
+
+func endsOfPredecessors(jobs []sim.Job) map[string]sim.Time {
+	ends := map[string]sim.Time{}
+	for i := range jobs {
+		for _, id := range jobs[i].More().After {
+			ends[id] = 0
+		}
+	}
+	for i := 0; len(ends) > 0 && i < len(jobs); i++ {
+		if _, needed := ends[jobs[i].ID]; needed {
+			ends[jobs[i].ID] = jobs[i].More().Recorded.End.At
+		}
+	}
+	return ends
+}
+
+// A Span is the time from From up to To.
+type Span struct{ From, To sim.Time }
+
+// Length is To less From.
+func (s Span) Length() sim.Time { return s.To - s.From }
+
+// Total adds up the lengths of spans.
+func Total(spans []Span) (total sim.Time) {
+	for _, s := range spans {
+		total += s.Length()
+	}
+	return total
+}
+
+// Intersect returns the time that is in both lists, each of them disjoint and in order.
+func Intersect(a, b []Span) (both []Span) {
+	for len(a) > 0 && len(b) > 0 {
+		if s := (Span{max(a[0].From, b[0].From), min(a[0].To, b[0].To)}); s.From < s.To {
+			both = append(both, s)
+		}
+		if a[0].To < b[0].To {
+			a = a[1:]
+		} else {
+			b = b[1:]
+		}
+	}
+	return both
+}
+
+// Union sorts spans and joins those that touch. It reuses their memory.
+func Union(spans []Span) []Span {
+	slices.SortFunc(spans, func(a, b Span) int { return cmp.Compare(a.From, b.From) })
+	joined := spans[:0]
+	for _, s := range spans {
+		if last := len(joined) - 1; last >= 0 && s.From <= joined[last].To {
+			joined[last].To = max(joined[last].To, s.To)
+		} else {
+			joined = append(joined, s)
+		}
+	}
+	return joined
+}
+
+// Times is a sorted list of instants.
+type Times []sim.Time
+
+// TimesOf returns one instant of each run.
+func TimesOf(runs []Run, of func(*Run) sim.Time) Times {
+	times := make(Times, len(runs))
+	for i := range runs {
+		times[i] = of(&runs[i])
+	}
+	slices.Sort(times)
+	return times
+}
+
+// UpTo counts the instants that are not after t.
+func (times Times) UpTo(t sim.Time) int {
+	return sort.Search(len(times), func(i int) bool { return times[i] > t })
+}
+
+// Between counts the instants that are after from and not after to.
+func (times Times) Between(from, to sim.Time) int { return times.UpTo(to) - times.UpTo(from) }
