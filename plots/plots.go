@@ -126,6 +126,12 @@ func Forecast(r *forecast.Result, verdicts []metrics.Verdict) *Document {
 	return (*Document)(views.Forecast(r, verdicts))
 }
 
+// Backtest returns the answer to "how often would the forecast's ranges have held?".
+func Backtest(b *forecast.Backtest) *Document { return (*Document)(views.Backtest(b)) }
+
+// BacktestRows returns a CSV header and a row for each way to make a range.
+func BacktestRows(b *forecast.Backtest) [][]string { return views.BacktestRows(b) }
+
 // ForecastReport puts a forecast's charts under an answer. Those over time start at
 // the snapshot, since the jobs that ended before it are not simulated.
 func ForecastReport(answer *Document, r *forecast.Result) *Report {

@@ -115,13 +115,15 @@ func TestAccuracyForecast(t *testing.T) {
 	table := newMarkdownTable(t, "Forecast from a Kueue snapshot, seconds from it to the start", "recording", "--arrivals", "job", "recorded", "median", "range")
 	for _, c := range []struct {
 		name, set string
-		// within bounds the error. The others' run times can only be guessed, so they are just reported.
-		within   float64
-		arrivals units.Time
+		// within bounds each job's error, and bias their mean, in seconds.
+		within, bias float64
+		arrivals     units.Time
 	}{
-		{"lab-7b", "workload.assume.duration=40s", 0.5, 0},
-		{"random-mix-1", "", math.Inf(1), 0},
-		{"random-mix-1", "", math.Inf(1), units.Minute},
+		{"lab-7b", "workload.assume.duration=40s", 0.5, 0.5, 0},
+		// Run times can only be guessed here, and later arrivals went first. Expecting
+		// them must take away over half of the forecast's earliness.
+		{"random-mix-1", "", 45, 30, 0},
+		{"random-mix-1", "", 45, 14, units.Minute},
 	} {
 		folder := "testdata/kueue/" + c.name
 		inputs, settings := readInputs(t, c.set, exportFiles(folder, "cluster-export.yaml", "snapshot.json")...)
@@ -129,7 +131,7 @@ func TestAccuracyForecast(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		pending := 0
+		pending, errors := 0, 0.0
 		for _, observed := range readRows(t, folder+"/observed.csv") {
 			i := slices.IndexFunc(r.Forecast.Jobs, func(j forecast.Job) bool { return j.ID == observed["id"] && j.State == forecast.Pending })
 			if i < 0 {
@@ -144,10 +146,11 @@ func TestAccuracyForecast(t *testing.T) {
 			if got.High == nil || math.Abs(*got.Median-recorded) > c.within {
 				t.Fatalf("%s: %s started in %.1f s, and the forecast is %+v", c.name, observed["id"], recorded, got)
 			}
+			errors += *got.Median - recorded
 			table.add("%s | %s | %s | %.1f | %.1f | %.1f to %.1f", c.name, c.arrivals, observed["id"], recorded, *got.Median, *got.Low, *got.High)
 		}
-		if pending < 2 {
-			t.Errorf("%s: only %d pending jobs were forecast", c.name, pending)
+		if bias := errors / float64(pending); pending < 2 || math.Abs(bias) > c.bias {
+			t.Errorf("%s: %d pending jobs were forecast, with a mean error of %.1f s", c.name, pending, bias)
 		}
 	}
 }

@@ -70,7 +70,7 @@ func (d *draws) record(replication int, r *sim.Result) {
 	d.lives[replication] = lives
 }
 
-func (d *draws) forecast() Forecast {
+func (d *draws) forecast() (Forecast, error) {
 	p := d.plan
 	f := Forecast{NowSeconds: p.now.Seconds(), Now: wallClock(p.origin, p.now), Jobs: make([]Job, 0, len(d.jobs)+len(p.held))}
 	drains := slices.Repeat([]sim.Time{p.now}, len(d.lives))
@@ -86,13 +86,18 @@ func (d *draws) forecast() Forecast {
 		f.Jobs = append(f.Jobs, describe(&p.held[i], Held))
 	}
 	f.Drain = d.rangeOf(drains)
+	if len(p.past) >= fewestHistory {
+		if err := d.calibrate(&f, p.past); err != nil {
+			return f, err
+		}
+	}
 	slices.SortStableFunc(f.Jobs, func(a, b Job) int {
 		if a.State == Running && b.State == Running {
 			return cmp.Compare(a.End.sortKey(), b.End.sortKey())
 		}
 		return cmp.Or(boolRank(a.State == Running)-boolRank(b.State == Running), cmp.Compare(a.Start.sortKey(), b.Start.sortKey()))
 	})
-	return f
+	return f, nil
 }
 
 func boolRank(b bool) int {
@@ -147,16 +152,19 @@ func (d *draws) job(n int) Job {
 // rangeOf sorts times.
 func (d *draws) rangeOf(times []sim.Time) Range {
 	slices.Sort(times)
-	at := func(percent int) sim.Time { return rank.Percentile(times, percent) }
+	return d.rangeFrom(spread{rank.Percentile(times, 10), rank.Percentile(times, 50), rank.Percentile(times, 90)})
+}
+
+func (d *draws) rangeFrom(at spread) Range {
 	after := func(t sim.Time) *float64 {
 		if t == units.Never {
 			return nil
 		}
 		return new((t - d.plan.now).Seconds())
 	}
-	r := Range{Median: after(at(50)), Low: after(at(10)), High: after(at(90))}
+	r := Range{Median: after(at[1]), Low: after(at[0]), High: after(at[2])}
 	// JSON has no year past 9999.
-	if clock := wallClock(d.plan.origin, at(50)); r.Median != nil && clock.Year() <= 9999 {
+	if clock := wallClock(d.plan.origin, at[1]); r.Median != nil && clock.Year() <= 9999 {
 		r.At = clock.Round(time.Second)
 	}
 	return r

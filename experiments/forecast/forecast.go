@@ -5,18 +5,21 @@
 // state at the snapshot, lets the running ones through the gates first and holds the
 // pending ones back until those have their places. Each replication draws the unknown
 // run times from like jobs that have finished.
+//
+// The model misses much that delays real jobs. Where the export has a history, the same
+// forecast is made at past submits, and its errors then give the range of each start.
 package forecast
 
 import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/run"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 	"github.com/gpuqsim/gpuqsim/traces"
@@ -40,6 +43,7 @@ type Options struct {
 	// Add lists further jobs, each as "gpu=8,duration=2h,queue=q".
 	Add []string
 	// Arrivals has the jobs of this long before the snapshot come once more after it.
+	// With 0 that is a day if there is a history, and a negative one expects none.
 	Arrivals sim.Time
 	// Log keeps the first replication's events.
 	Log bool
@@ -75,7 +79,10 @@ func Run(in *scenario.Inputs, opts Options) (*Result, error) {
 	outcome.Summary.Findings = slices.DeleteFunc(outcome.Summary.Findings, func(f metrics.Finding) bool {
 		return f.Kind == "starved" || f.Kind == "idle_while_waiting"
 	})
-	r := &Result{Summary: outcome.Summary, Forecast: draws.forecast(), Outcome: outcome}
+	r := &Result{Summary: outcome.Summary, Outcome: outcome}
+	if r.Forecast, err = draws.forecast(); err != nil {
+		return nil, err
+	}
 	r.Forecast.Notes = slices.Concat(p.notes(), notes)
 	if r.Stop == sim.StopUntil.String() {
 		r.Forecast.Notes = append(r.Forecast.Notes, fmt.Sprintf(
@@ -109,37 +116,29 @@ func prepare(in *scenario.Inputs, opts Options) (*plan, []string, error) {
 	case len(q.running)+len(q.pending)+len(q.held)+len(additions) == 0:
 		return nil, nil, errors.New("no job is running or pending at the time of the snapshot; " +
 			"export the queue with its unfinished jobs, go back with --now, or ask about a job with --add")
-	case !s.Given("lock") && !s.Given("quota") && !s.Given("nodes") && !s.Given("gpus"):
-		return nil, nil, errors.New("nothing says how much the cluster can run; add its configuration (Kueue manifests, slurm.conf, a scenario), or give --gpus N")
 	case s.Until > 0 && s.Until <= q.now:
 		return nil, nil, fmt.Errorf("until (%s) is not after the snapshot (%s); raise it or leave it out", s.Until, q.now)
 	}
-	order, notes := orderOfExport(s, q, opts.Settings)
-	if slots := len(q.running); slots > 1 && s.Trace().TakesSemaphore() && !s.Configured("lock.limit") {
-		order = append(order, scenario.Setting{Path: "lock.limit", Value: strconv.Itoa(slots)})
-		notes = append(notes, fmt.Sprintf("Inferred lock.limit=%d: no configuration gives the semaphore's limit, and so many jobs are running.", slots))
-	}
-	if s, err = in.Resolve(append(settings, order...)...); err != nil {
+	s, notes, err := completeCluster(in, settings, q)
+	if err != nil {
 		return nil, nil, err
 	}
-	p, err := newPlan(s.WithJobs(&traces.Trace{Origin: q.origin}, s.Workload()), q, additions)
-	return p, notes, err
+	times := newRunTimes(q.finished, s.Workload().Assume.Duration)
+	p, err := newPlan(s.WithJobs(&traces.Trace{Origin: q.origin}, s.Workload()), q, additions, times)
+	if err == nil && len(q.finished) >= fewestHistory {
+		p.past, err = pastForecasts(s, q, times, 1)
+	}
+	return p, slices.Concat(leftOut(s.Trace()), notes), err
 }
 
-// orderOfExport prefers Slurm's own priorities to the model's, since they hold
-// the ages and the past use that a snapshot does not.
-func orderOfExport(s *scenario.Scenario, q *snapshot, overrides []scenario.Setting) ([]scenario.Setting, []string) {
-	const path = "scheduler.order"
-	order := s.Value(path)
-	if order != "multifactor" && order != "fair-share" || len(q.pending) == 0 {
-		return nil, nil
+// leftOut repeats in the answer what the reader said of jobs that the forecast lacks.
+func leftOut(t *traces.Trace) (notes []string) {
+	for _, f := range t.Files {
+		if f.LacksWaiting() {
+			notes = append(notes, f.Name+": its waiting jobs show no GPUs and are left out, so the forecast is too early. Add ReqTRES to the export.")
+		}
 	}
-	if order == "fair-share" || slices.ContainsFunc(q.pending, func(j sim.Job) bool { return j.Priority <= 0 }) ||
-		slices.ContainsFunc(overrides, func(o scenario.Setting) bool { return o.Path == path }) {
-		return nil, []string{"Fair share knows only the use of the running jobs, and ages count from the snapshot."}
-	}
-	return []scenario.Setting{{Path: path, Value: "priority"}},
-		[]string{"Pending jobs keep the priorities that the export gives them. A job without one goes last."}
+	return notes
 }
 
 func (p *plan) notes() (notes []string) {
@@ -157,7 +156,9 @@ func (p *plan) notes() (notes []string) {
 	if p.rewound > 0 {
 		notes = append(notes, "The export goes on past the snapshot. Later arrivals and run times were set aside.")
 	}
-	if len(p.scenario.Workload().Generate) == len(p.additions) && len(p.expected) == 0 {
+	if len(p.expected) > 0 {
+		notes = append(notes, fmt.Sprintf("The %s of the last %s are expected to come once more. See --arrivals.", words.Counted(float64(len(p.expected)), "job"), p.period.Human()))
+	} else if len(p.scenario.Workload().Generate) == len(p.additions) {
 		notes = append(notes, "No further job is taken to arrive; one that does may go first. See --arrivals.")
 	}
 	return notes

@@ -131,7 +131,7 @@ func TestRunTimesAreGivenTheTimeAlreadyRun(t *testing.T) {
 		"a stranger":                  {&sim.Owner{}, 0, units.Hour, nil, FromAnyJobs, 1440},
 		"longer than any so far":      {bob, 0, 2 * units.Day, nil, FromOverrun, 4 * 1440},
 	} {
-		e, ok := newHistory(finished, c.assumed).estimate(&sim.Job{Duration: -1, Limit: c.limit, Shape: shape, Owner: c.owner}, c.elapsed)
+		e, ok := newRunTimes(finished, c.assumed).estimate(&sim.Job{Duration: -1, Limit: c.limit, Shape: shape, Owner: c.owner}, c.elapsed)
 		if got := e.at(0.5).Seconds() / 60; !ok || e.basis != c.basis || math.Abs(got-c.medianMinutes) > 0.01 {
 			t.Errorf("%s: got %.2f min from %q, want %.2f from %q", name, got, e.basis, c.medianMinutes, c.basis)
 		}

@@ -15,19 +15,23 @@ type plan struct {
 	*snapshot
 	scenario *scenario.Scenario
 	placed   *placement
-	history  *history
+	times    *runTimes
+	// medians gives each job the median of its run time in place of a draw.
+	medians bool
 	// estimates has the running and the pending jobs, by id.
 	estimates map[string]estimate
 	additions []addition
+	// past holds the forecasts that calibrate this one.
+	past []sample
 	// queued is the pending jobs as they follow the first replication's placement, and
-	// runTimes has their estimates in the same order. Replications share both.
-	queued   []sim.Job
-	runTimes []estimate
+	// queuedTimes has their estimates in the same order. Replications share both.
+	queued      []sim.Job
+	queuedTimes []estimate
 }
 
-func newPlan(s *scenario.Scenario, q *snapshot, additions []addition) (*plan, error) {
+func newPlan(s *scenario.Scenario, q *snapshot, additions []addition, times *runTimes) (*plan, error) {
 	assume := s.Workload().Assume
-	p := &plan{snapshot: q, scenario: s, additions: additions, estimates: map[string]estimate{}, history: newHistory(q.finished, assume.Duration)}
+	p := &plan{snapshot: q, scenario: s, additions: additions, estimates: map[string]estimate{}, times: times}
 	for _, jobs := range [][]sim.Job{q.running, q.pending} {
 		for i := range jobs {
 			j := &jobs[i]
@@ -45,15 +49,15 @@ func newPlan(s *scenario.Scenario, q *snapshot, additions []addition) (*plan, er
 	if p.placed, err = placeRunning(s, q); err != nil {
 		return nil, err
 	}
-	p.queued, p.runTimes = p.enqueue(q.pending, p.placed.release), make([]estimate, len(q.pending))
+	p.queued, p.queuedTimes = p.enqueue(q.pending, p.placed.release), make([]estimate, len(q.pending))
 	for i := range q.pending {
-		p.runTimes[i] = p.estimates[q.pending[i].ID]
+		p.queuedTimes[i] = p.estimates[q.pending[i].ID]
 	}
 	return p, nil
 }
 
 func (p *plan) estimateFor(j *sim.Job) (estimate, error) {
-	e, ok := p.history.estimate(j, p.elapsed(j))
+	e, ok := p.times.estimate(j, p.elapsed(j))
 	if limit := p.scenario.Workload().Assume.Limit; !ok && limit != nil {
 		return fixed(FromLimit, max(limit.Mean(), p.elapsed(j))), nil
 	} else if !ok {
@@ -92,13 +96,19 @@ func (p *plan) jobs(replication int) ([]sim.Job, error) {
 	running, pending, arrivals := jobs[:len(placed.jobs)], jobs[len(placed.jobs):][:len(pending)], jobs[len(jobs)-len(arrivals):]
 
 	draws := stream.Key("run time")
-	draw := func(j *sim.Job, e estimate) { j.Duration = e.at(draws.Key(j.ID).Uniform(0)) }
+	draw := func(j *sim.Job, e estimate) {
+		u := 0.5
+		if !p.medians {
+			u = draws.Key(j.ID).Uniform(0)
+		}
+		j.Duration = e.at(u)
+	}
 	for i := range running {
 		draw(&running[i], p.estimates[running[i].ID])
 		p.resume(&running[i], placed.starts[i])
 	}
 	for i := range pending {
-		draw(&pending[i], p.runTimes[i])
+		draw(&pending[i], p.queuedTimes[i])
 	}
 	for i := range arrivals {
 		j := &arrivals[i]

@@ -17,12 +17,20 @@ type Forecast struct {
 	// Drain is the last end of the Jobs that do end.
 	Drain Range `json:"drain"`
 	// Jobs has those that wait, by their start, then the running ones, by their end.
-	Jobs  []Job    `json:"jobs"`
-	Notes []string `json:"notes,omitempty"`
+	Jobs []Job `json:"jobs"`
+	// Calibration is nil if the export has too little history for one.
+	Calibration *Calibration `json:"calibration,omitempty"`
+	Notes       []string     `json:"notes,omitempty"`
 }
 
-// A Range is the median, and the 10th and 90th percentiles, of the replications.
-// A nil one never comes.
+// A Calibration says what the ranges of the starts rest on.
+type Calibration struct {
+	// Forecasts is the number that were made for past jobs, and checked.
+	Forecasts int `json:"past_forecasts"`
+}
+
+// A Range is the median, and the 10th and 90th percentiles of a time. A nil one
+// never comes.
 type Range struct {
 	Median *float64 `json:"in_s"`
 	Low    *float64 `json:"p10_s"`
@@ -51,6 +59,8 @@ type Job struct {
 	// Start is the first one after the snapshot, or a running job's recorded one.
 	Start Range `json:"start"`
 	End   Range `json:"end"`
+	// ModelStart is the start before it was calibrated, or nil if it was not.
+	ModelStart *Range `json:"model_start,omitempty"`
 	// Cause is what it waits for longest after the snapshot, over all replications.
 	Cause string `json:"cause,omitempty"`
 	Basis Basis  `json:"run_time_from,omitempty"`

@@ -68,15 +68,15 @@ var tiers = []tier{
 	{of: func(*sim.Job) similarityKey { return similarityKey{} }},
 }
 
-// A history estimates run times from the jobs that have finished.
-type history struct {
+// runTimes estimates run times from the jobs that have finished.
+type runTimes struct {
 	// samples holds, for each tier, sorted run times or shares of the limit.
 	samples []map[similarityKey][]float64
 	assumed *units.Delay
 }
 
-func newHistory(finished []sim.Job, assumed *units.Delay) *history {
-	h := &history{assumed: assumed}
+func newRunTimes(finished []sim.Job, assumed *units.Delay) *runTimes {
+	h := &runTimes{assumed: assumed}
 	for _, t := range tiers {
 		samples := map[similarityKey][]float64{}
 		for i := range finished {
@@ -112,7 +112,7 @@ func fixed(basis Basis, t sim.Time) estimate {
 }
 
 // estimate is given the time that the job has run. ok is false if nothing tells.
-func (h *history) estimate(j *sim.Job, elapsed sim.Time) (e estimate, ok bool) {
+func (h *runTimes) estimate(j *sim.Job, elapsed sim.Time) (e estimate, ok bool) {
 	if j.Duration >= elapsed {
 		return fixed(FromTrace, j.Duration), true
 	}
@@ -128,7 +128,7 @@ func (h *history) estimate(j *sim.Job, elapsed sim.Time) (e estimate, ok bool) {
 	return e, ok
 }
 
-func (h *history) guess(j *sim.Job, elapsed sim.Time) (estimate, bool) {
+func (h *runTimes) guess(j *sim.Job, elapsed sim.Time) (estimate, bool) {
 	anyJobs := len(tiers) - 1
 	// One run of the same step says more than many of other steps.
 	if e, ok := h.sample(0, j, elapsed, 1); ok && stepOf(j) != "" && h.assumed == nil {
@@ -161,7 +161,7 @@ func (h *history) guess(j *sim.Job, elapsed sim.Time) (estimate, bool) {
 }
 
 // sample draws from the like jobs that ran for longer than this one has so far.
-func (h *history) sample(tier int, j *sim.Job, elapsed sim.Time, least int) (estimate, bool) {
+func (h *runTimes) sample(tier int, j *sim.Job, elapsed sim.Time, least int) (estimate, bool) {
 	t := tiers[tier]
 	if t.byShare && j.Limit == 0 {
 		return estimate{}, false
@@ -179,7 +179,7 @@ func (h *history) sample(tier int, j *sim.Job, elapsed sim.Time, least int) (est
 }
 
 // assume draws from the part of the assumed distribution that lies beyond elapsed.
-func (h *history) assume(elapsed sim.Time) (estimate, bool) {
+func (h *runTimes) assume(elapsed sim.Time) (estimate, bool) {
 	const steps = 1 << 30
 	if h.assumed == nil {
 		return estimate{}, false

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
@@ -20,8 +21,11 @@ type snapshot struct {
 	// held jobs wait for a person, and are not simulated.
 	running, pending, held []sim.Job
 	finished               []sim.Job
-	// expected jobs have yet to arrive.
+	// submitted has every job that had come by now, with all that the export says of it.
+	submitted []sim.Job
+	// expected jobs have yet to arrive. They repeat those of the last period.
 	expected []sim.Job
+	period   sim.Time
 	// rewound is the number of jobs whose later history was set aside.
 	rewound int
 }
@@ -52,9 +56,17 @@ func takeSnapshot(s *scenario.Scenario, opts Options) (*snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	for i := range jobs {
+	q.submitted, q.period = jobs[:sort.Search(len(jobs), func(i int) bool { return jobs[i].Submit > q.now })], opts.Arrivals
+	for i := range q.submitted {
 		q.add(jobs[i])
-		q.expect(jobs[i], opts.Arrivals)
+	}
+	// Each added job is a generator too.
+	hasHistory := len(q.finished) >= fewestHistory && q.now-jobs[0].Submit >= units.Day
+	if q.period == 0 && hasHistory && len(w.Generate) <= len(opts.Add) {
+		q.period = units.Day
+	}
+	for i := range q.submitted {
+		q.expect(jobs[i])
 	}
 	q.settleDependencies()
 	q.startClockAtFirstSubmit()
@@ -108,14 +120,14 @@ func (q *snapshot) add(j sim.Job) {
 }
 
 // expect has a job of the last period come again one period later.
-func (q *snapshot) expect(j sim.Job, period sim.Time) {
-	if j.Submit > q.now || j.Submit <= q.now-period {
+func (q *snapshot) expect(j sim.Job) {
+	if j.Submit <= q.now-q.period {
 		return
 	}
 	if h := j.More().Recorded; !h.Start.Known || !h.End.Known || h.End.At > q.now {
 		j.Duration = -1
 	}
-	j.ID, j.Submit, j.Fails, j.Details = j.ID+"~again", j.Submit+period, 0, &sim.Details{Locks: j.More().Locks, Container: j.More().Container}
+	j.ID, j.Submit, j.Fails, j.Details = j.ID+"~again", j.Submit+q.period, 0, &sim.Details{Locks: j.More().Locks, Container: j.More().Container}
 	q.expected = append(q.expected, j)
 }
 

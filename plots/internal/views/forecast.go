@@ -104,16 +104,20 @@ func forecastOverview(r *forecast.Result, running, waiting int) *document.Table 
 		parts = append(parts, basis+" "+words.Count(bases[basis]))
 	}
 	t.AddRow("Run times", cmp.Or(strings.Join(parts, ", "), "none"))
-	if r.Replications > 1 {
+	if f.Calibration != nil {
+		t.AddRow("Ranges", "80% of like jobs started within theirs, in "+words.Counted(float64(f.Calibration.Forecasts), "past forecast")+" (check with --backtest)")
+	} else if r.Replications > 1 {
 		t.AddRow("Ranges", fmt.Sprintf("the middle 80%% of %d replications from seed %d", r.Replications, r.Seed))
 	}
 	return t
 }
 
+func hasRanges(r *forecast.Result) bool { return r.Replications > 1 || r.Forecast.Calibration != nil }
+
 // whenHeader and whenCells give a median, its range if it may have one, and its wall clock.
 func whenHeader(r *forecast.Result, verb string) []string {
 	header := []string{verb + " in"}
-	if r.Replications > 1 {
+	if hasRanges(r) {
 		header = append(header, "range")
 	}
 	if !r.Forecast.Now.IsZero() {
@@ -124,7 +128,7 @@ func whenHeader(r *forecast.Result, verb string) []string {
 
 func whenCells(r *forecast.Result, when forecast.Range) []string {
 	cells := []string{timeOrNever(when.Median)}
-	if r.Replications > 1 {
+	if hasRanges(r) {
 		cells = append(cells, spreadOf(when))
 	}
 	switch now := r.Forecast.Now; {
@@ -146,12 +150,20 @@ func whenTable(r *forecast.Result, verb string, last ...string) *document.Table 
 
 func waitingTable(r *forecast.Result, jobs []forecast.Job) *document.Table {
 	t := whenTable(r, "starts", "waits for")
+	calibrated := r.Forecast.Calibration != nil
+	if calibrated {
+		t.Header, t.Align = append(t.Header, "model alone"), t.Align+"r"
+	}
 	for _, j := range jobs {
 		cause := cmp.Or(j.Cause, "-")
 		if j.State == forecast.Held {
 			cause = "a hold"
 		}
-		t.AddRow(slices.Concat([]string{j.ID, j.Queue, units.HumanNumber(j.GPUs)}, whenCells(r, j.Start), []string{cause})...)
+		row := slices.Concat([]string{j.ID, j.Queue, units.HumanNumber(j.GPUs)}, whenCells(r, j.Start), []string{cause})
+		if calibrated {
+			row = append(row, timeOrNever(cmp.Or(j.ModelStart, &j.Start).Median))
+		}
+		t.AddRow(row...)
 	}
 	return t
 }
@@ -182,7 +194,7 @@ func forecastChart(r *forecast.Result) *chart.Chart {
 	waiting = append(waiting, jobsIn(f, forecast.Pending, forecast.Held)...)
 	shown := slices.Concat(running[:min(len(running), maxRunningRows)], waiting[:min(len(waiting), maxWaitingRows)])
 	c := &chart.Chart{Name: timelineName, Title: "When each job starts and ends", Note: "Waits have the colour of their main cause."}
-	if r.Replications > 1 {
+	if hasRanges(r) {
 		c.Note += " Bars are medians. A whisker is the middle 80% of a waiting job's starts, or of a running job's ends."
 	}
 	if len(shown) < len(f.Jobs) {

@@ -27,6 +27,9 @@ type FileReport struct {
 
 const exportAdvice = "finished jobs are exported by "
 
+// LacksWaiting reports whether waiting jobs were left out because their requests are not shown.
+func (f FileReport) LacksWaiting() bool { return f.lostWaiting }
+
 // AsSnapshot is String for a reader who wants the running and waiting jobs too.
 func (f FileReport) AsSnapshot() string {
 	if f.lostWaiting {
