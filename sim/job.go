@@ -72,6 +72,8 @@ type Details struct {
 	KillInvalid bool
 	// Singleton is a name under which the jobs of one user run in turn.
 	Singleton string
+	// Unlimited says that the job asked for no time limit, and so gets no default one.
+	Unlimited bool
 	// Array is the Slurm job array of which the job is a task, if any.
 	Array *Array
 	// Step places the job in an Argo Workflow that has several.

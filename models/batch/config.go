@@ -34,6 +34,11 @@ type Config struct {
 	Queues       []Queue   `key:"queues"`
 	Accounts     []Account `key:"accounts"`
 	QOS          []QOS     `key:"qos"`
+	// JobDefaults serve where a queue has none of its own.
+	JobDefaults *JobDefaults   `key:"job_defaults"`
+	Licenses    map[string]int `key:"licenses" max:"1000000000"`
+	// KillInvalid cancels a job whose dependency can never be met.
+	KillInvalid bool `key:"kill_invalid_depend,omitzero"`
 
 	FairShare   *FairShare   `key:"fair_share"`
 	Multifactor *Multifactor `key:"multifactor"`
@@ -43,15 +48,17 @@ type Config struct {
 
 // The parts of a Config.
 type (
-	Queue       = directory.Queue   // a Slurm partition, or the like
-	Account     = directory.Account // a group of users, which may be part of another
-	User        = directory.User    // one user's part in an account
-	QOS         = directory.QOS     // a Slurm quality of service
-	Limits      = directory.Limits  // the caps of a queue or a QOS
-	Limit       = directory.Limit   // caps the jobs that hold nodes, and their total of each resource
-	FairShare   = fairshare.Config  // how past use is counted
-	Multifactor = slurm.Weights     // the weights of Slurm's priority/multifactor
-	Slurm       = slurm.Parameters  // Slurm's SchedulerParameters, under their own names
+	Queue        = directory.Queue        // a Slurm partition, or the like
+	Account      = directory.Account      // a group of users, which may be part of another
+	User         = directory.User         // one user's part in an account
+	AccountQueue = directory.AccountQueue // an account's users in one queue
+	JobDefaults  = directory.JobDefaults  // what a job gets where it asks for nothing
+	QOS          = directory.QOS          // a Slurm quality of service
+	Limits       = directory.Limits       // the caps of a queue or a QOS
+	Limit        = directory.Limit        // caps the jobs that hold nodes, and their total of each resource
+	FairShare    = fairshare.Config       // how past use is counted
+	Multifactor  = slurm.Weights          // the weights of Slurm's priority/multifactor
+	Slurm        = slurm.Parameters       // Slurm's SchedulerParameters, under their own names
 )
 
 // Check refuses names that lead nowhere.
@@ -97,7 +104,9 @@ type settings struct {
 }
 
 func newSettings(c *Config) settings {
-	return settings{c, directory.New(c.Queues, c.Accounts, c.QOS, c.DefaultQueue)}
+	d := directory.New(c.Queues, c.Accounts, c.QOS, c.DefaultQueue)
+	d.Defaults, d.Licenses, d.Slurm = c.JobDefaults, c.Licenses, c.slurm() != nil
+	return settings{c, d}
 }
 
 // slurm returns the parameters of Slurm's controller, or nil if there is none.

@@ -77,8 +77,9 @@ func (f *laneFinder) laneOf(t *sim.Task) *backlog.Lane {
 func (f *laneFinder) find(t *sim.Task, in laneInputs) *backlog.Lane {
 	b := f.backlog
 	demand, q, qos := b.Cluster.Demand(f.request(t)), f.queueOf(t), f.QOSOf(t.Owner)
-	l := &backlog.Lane{Tier: q.Tier, Charges: b.Counters.Charges(f.limitsOver(t), t.Shape, demand.Needs[0].Nodes())}
-	l.LaneKey = backlog.LaneKey{Class: b.Class(demand), Queue: q, MaxTime: limits.MaxTime(q.Queue, qos), Priority: in.priority, Requeued: in.requeued}
+	terms := f.termsOf(t)
+	l := &backlog.Lane{Tier: q.Tier, Charges: b.Counters.Charges(terms, t.Shape, b.Cluster, demand)}
+	l.LaneKey = backlog.LaneKey{Class: b.Class(demand), Queue: q, MaxTime: terms.MaxTime, Priority: in.priority, Requeued: in.requeued}
 	l.Refusal, l.Rejected = f.refusal(t, demand)
 	if b.Ranker != nil || len(l.Charges) > 0 || l.Refusal != "" || f.rule != nil && f.rule.Listed != nil {
 		l.Shape, l.Owner = t.Shape, *t.Owner
@@ -128,7 +129,7 @@ func (f *laneFinder) refusal(t *sim.Task, now *fleet.Demand) (why string, reject
 			demand = cluster.Demand(s.request(t))
 		}
 		still, ever := cluster.Reach(demand)
-		allowed := limits.TooLarge(s.limitsOver(t), t.Shape) == ""
+		allowed := s.termsOf(t).Refusal(t.Shape) == ""
 		if still && allowed && phase >= f.phase {
 			return "", false
 		}
@@ -137,7 +138,7 @@ func (f *laneFinder) refusal(t *sim.Task, now *fleet.Demand) (why string, reject
 	if still, _ := cluster.Reach(now); !still {
 		return cluster.WhyNot(f.request(t)), reject
 	}
-	return limits.TooLarge(f.limitsOver(t), t.Shape), reject
+	return f.termsOf(t).Refusal(t.Shape), reject
 }
 
 // anyStranded reports whether the jobs of some lane have lost their last chance to fit.
@@ -150,9 +151,9 @@ func (f *laneFinder) anyStranded() bool {
 	return false
 }
 
-func (s settings) limitsOver(t *sim.Task) []limits.Limit {
+func (s settings) termsOf(t *sim.Task) *limits.Terms {
 	q, _ := s.QueueOf(t.Owner)
-	return limits.Over(s.Directory, q, t.Owner)
+	return limits.TermsOf(s.Directory, q, t.Owner)
 }
 
 func (s settings) request(t *sim.Task) fleet.Request {

@@ -4,89 +4,11 @@ package directory
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
-
-// A Limit caps the jobs that hold nodes, and their total of each resource.
-type Limit struct {
-	Jobs      *int                      `key:"jobs"`
-	Resources map[string]units.Quantity `key:",resources"`
-}
-
-// Limits are the caps of a queue or a QOS.
-type Limits struct {
-	Limit      *Limit `key:"limit"`
-	PerAccount *Limit `key:"per_account"`
-	PerUser    *Limit `key:"per_user"`
-	PerJob     *Limit `key:"per_job"`
-	// MaxTime refuses a job with a longer time limit.
-	MaxTime units.Time `key:"max_time,omitzero"`
-}
-
-// A Queue is a Slurm partition, or the like.
-type Queue struct {
-	Name string `key:",name"`
-	// Tier goes before any order: all jobs of a higher tier come first.
-	Tier int `key:"tier,omitzero" min:"-1000000000" max:"1000000000"`
-	// Priority is the queue's part in a multifactor priority.
-	Priority int `key:"priority,omitzero"`
-	// Nodes names its pools; none is all.
-	Nodes []string `key:"nodes"`
-	Limits
-	// Protected keeps its jobs from being preempted.
-	Protected bool `key:"protected,omitzero"`
-	// Grace is added to the grace period of its victims.
-	Grace units.Time `key:"grace,omitzero"`
-	// Billing replaces that of the fair share.
-	Billing map[string]float64 `key:"billing" max:"1000000000"`
-}
-
-// An Account is a group of users, and may be part of another.
-type Account struct {
-	Name   string   `key:",name"`
-	Parent string   `key:"parent"`
-	Shares *float64 `key:"shares" max:"10000000000"`
-	Limit  *Limit   `key:"limit"`
-	// PerUser and PerJob hold in this account and those below it.
-	PerUser *Limit `key:"per_user"`
-	PerJob  *Limit `key:"per_job"`
-	Users   []User `key:"users"`
-}
-
-// A User is one user's part in an account.
-type User struct {
-	Name   string   `key:",name"`
-	Shares *float64 `key:"shares" max:"10000000000"`
-	Limit  *Limit   `key:"limit"`
-	PerJob *Limit   `key:"per_job"`
-}
-
-// A QOS is a Slurm quality of service.
-type QOS struct {
-	Name     string   `key:",name"`
-	Priority int      `key:"priority,omitzero"`
-	Preempts []string `key:"preempts"`
-	Limits
-	// Where the queue sets the same limit, the queue's holds, unless OverQueue is set.
-	OverQueue   bool       `key:"over_queue,omitzero"`
-	Grace       units.Time `key:"grace,omitzero"`
-	UsageFactor *float64   `key:"usage_factor" max:"1000000"`
-}
-
-// Check refuses an amount that cannot be counted.
-func (l *Limit) Check() error {
-	for _, name := range slices.Sorted(maps.Keys(l.Resources)) {
-		if _, err := l.Resources[name].Amount(name); err != nil {
-			return units.BadKey(name, "%v", err)
-		}
-	}
-	return nil
-}
 
 const (
 	// Root stands above all accounts, and defaultQOS is that of a job with none, as in Slurm.
@@ -99,11 +21,18 @@ type Directory struct {
 	Queues   []Queue
 	Accounts []Account
 	QOS      []QOS
+	// Defaults serve where a queue has none of its own, and may be nil. Licenses counts each of the cluster's.
+	Defaults *JobDefaults
+	Licenses map[string]int
+	// Slurm gives a job without a time limit the longest that it may have.
+	Slurm bool
 
 	queues   map[string]*Queue
 	accounts map[string]*Account
 	users    map[[2]string]*User
-	qos      map[string]*QOS
+	// queueUsers goes by account, user and queue.
+	queueUsers map[[3]string]*User
+	qos        map[string]*QOS
 	// fallback serves the jobs that name no listed queue.
 	fallback *Queue
 }
@@ -113,6 +42,7 @@ func New(queues []Queue, accounts []Account, qos []QOS, defaultQueue string) *Di
 	d := &Directory{
 		Queues: queues, Accounts: accounts, QOS: qos,
 		queues: map[string]*Queue{}, accounts: map[string]*Account{}, users: map[[2]string]*User{}, qos: map[string]*QOS{},
+		queueUsers: map[[3]string]*User{},
 	}
 	for i := range queues {
 		d.queues[queues[i].Name] = &queues[i]
@@ -122,6 +52,11 @@ func New(queues []Queue, accounts []Account, qos []QOS, defaultQueue string) *Di
 		d.accounts[a.Name] = a
 		for j := range a.Users {
 			d.users[[2]string{a.Name, a.Users[j].Name}] = &a.Users[j]
+		}
+		for _, q := range a.Queues {
+			for j := range q.Users {
+				d.queueUsers[[3]string{a.Name, q.Users[j].Name, q.Name}] = &q.Users[j]
+			}
 		}
 	}
 	for i := range qos {
@@ -148,9 +83,28 @@ func (d *Directory) QueueOf(o *sim.Owner) (*Queue, bool) {
 	return d.fallback, o.Queue == "" || len(d.Queues) == 0
 }
 
+// UserIn returns the entry that holds for a job's user in a queue, or nil, and whether it is for that queue alone.
+func (d *Directory) UserIn(q *Queue, o *sim.Owner) (u *User, queueOnly bool) {
+	name := d.UserOf(o)
+	if own := d.queueUsers[[3]string{o.Account, name, q.Name}]; own != nil {
+		return own, true
+	}
+	return d.User(o.Account, name), false
+}
+
 // QOSOf returns a job's QOS, which has no settings if it is not listed.
 func (d *Directory) QOSOf(o *sim.Owner) *QOS {
-	name := cmp.Or(o.QOS, defaultQOS)
+	name := o.QOS
+	if name == "" {
+		q, _ := d.QueueOf(o)
+		u, _ := d.UserIn(q, o)
+		name = cmp.Or(cmp.Or(u, &User{}).DefaultQOS, cmp.Or(d.accounts[o.Account], &Account{}).DefaultQOS, defaultQOS)
+	}
+	return d.QOSNamed(name)
+}
+
+// QOSNamed returns a QOS, which has no settings if it is not listed.
+func (d *Directory) QOSNamed(name string) *QOS {
 	if q := d.qos[name]; q != nil {
 		return q
 	}
@@ -176,8 +130,13 @@ func (d *Directory) UserOf(o *sim.Owner) string {
 // maxAccountDepth bounds how deep accounts nest.
 const maxAccountDepth = 64
 
-// Check refuses accounts whose parents lead nowhere.
+// Check refuses names that lead nowhere.
 func (d *Directory) Check() error {
+	for _, q := range d.Queues {
+		if q.QOS != "" && d.qos[q.QOS] == nil {
+			return &units.KeyError{Path: []string{"queues", q.Name, "qos"}, Message: fmt.Sprintf("there is no QOS %q; add it under scheduler.qos", q.QOS)}
+		}
+	}
 	for i := range d.Accounts {
 		a, depth := &d.Accounts[i], 0
 		for up := a; up != nil && depth <= maxAccountDepth; up = d.Parent(up) {

@@ -1,192 +1,136 @@
-// Package limits counts what jobs hold against the limits of their queue, QOS, account and user.
+// Package limits works out the terms on which a job runs: its defaults, and the limits
+// of its queue, QOS, account and user. It counts what jobs hold against those.
 package limits
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/directory"
-	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// Jobs is the resource of which every job takes one.
-const Jobs = "jobs"
+// Limits can be on these beside the resources that pods ask for.
+const (
+	// Jobs is the resource of which every job takes one.
+	Jobs = "jobs"
+	// submitted is taken from submission on.
+	submitted = "submitted"
+	// distinctNodes counts a node once, however many of the holder's jobs are on it.
+	distinctNodes = "tres/node"
+	// billing is the job's rate under the queue's weights, or else its CPUs.
+	billing = "tres/billing"
+	// typePrefix and licensePrefix go before the name of a GPU type or a licence.
+	typePrefix, licensePrefix = "gres/gpu:", "license/"
+)
+
+// A scope says what a limit is held against.
+type scope uint8
+
+const (
+	allJobs scope = iota
+	oneJob
+	oneNode
+	leastJob
+)
 
 // A Limit caps one resource for one holder. It is also the key of its counter.
 type Limit struct {
 	// Holder is whose limit it is: "account alpha".
 	Holder, Resource string
 	Most             int64
-	perJob           bool
+	scope            scope
 }
 
-// Over lists the limits over an owner's jobs in a queue.
-func Over(d *directory.Directory, q *directory.Queue, o *sim.Owner) (all []Limit) {
-	add := func(l, replacement *directory.Limit, perJob bool, holder string) {
-		if l == nil {
-			return
+// IsLicense reports whether the limit is the cluster's number of a licence.
+func (l *Limit) IsLicense() bool { return l.Holder == licenseHolder }
+
+const licenseHolder = "the cluster"
+
+// Human puts an amount of the limit's resource in words.
+func (l *Limit) Human(amount int64) string {
+	plural := func(n int64, noun string) string {
+		if n == 1 {
+			return "1 " + noun
 		}
-		replacement = cmp.Or(replacement, &directory.Limit{})
-		if l.Jobs != nil && replacement.Jobs == nil {
-			all = append(all, Limit{holder, Jobs, int64(*l.Jobs), perJob})
-		}
-		for _, name := range slices.Sorted(maps.Keys(l.Resources)) {
-			if _, replaced := replacement.Resources[name]; !replaced {
-				most, _ := l.Resources[name].Amount(name) // Check has seen it
-				all = append(all, Limit{holder, name, most, perJob})
-			}
-		}
+		return fmt.Sprintf("%d %ss", n, noun)
 	}
-	user := d.UserOf(o)
-	addAll := func(l, replacements *directory.Limits, holder string) {
-		if *l == (directory.Limits{}) {
-			return
-		}
-		add(l.Limit, replacements.Limit, false, holder)
-		add(l.PerAccount, replacements.PerAccount, false, fmt.Sprintf("account %s in %s", named(o.Account), holder))
-		add(l.PerUser, replacements.PerUser, false, fmt.Sprintf("user %s in %s", named(user), holder))
-		add(l.PerJob, replacements.PerJob, true, "a job in "+holder)
+	whole := int64(units.QuantityOf(l.Resource, amount))
+	if gpuType, isType := strings.CutPrefix(l.Resource, typePrefix); isType {
+		return plural(whole, gpuType+" GPU")
 	}
-	qos, overQOS, overQueue := d.QOSOf(o), &q.Limits, &directory.Limits{}
-	if qos.OverQueue {
-		overQOS, overQueue = overQueue, &qos.Limits
+	if name, isLicense := strings.CutPrefix(l.Resource, licensePrefix); isLicense {
+		return plural(whole, name+" licence")
 	}
-	addAll(&qos.Limits, overQOS, "QOS "+qos.Name)
-	addAll(&q.Limits, overQueue, "queue "+q.Name)
-	if u := d.User(o.Account, user); u != nil {
-		add(u.Limit, nil, false, fmt.Sprintf("user %s of account %s", user, o.Account))
-		add(u.PerJob, nil, true, "a job of user "+user)
+	switch l.Resource {
+	case Jobs:
+		return plural(amount, "job")
+	case submitted:
+		return plural(amount, "submitted job")
+	case distinctNodes:
+		return plural(whole, "node")
 	}
-	for a := cmp.Or(d.Account(o.Account), d.Account(directory.Root)); a != nil; a = d.Parent(a) {
-		if cmp.Or(a.Limit, a.PerUser, a.PerJob) != nil {
-			add(a.Limit, nil, false, "account "+a.Name)
-			add(a.PerUser, nil, false, fmt.Sprintf("user %s in account %s", named(user), a.Name))
-			add(a.PerJob, nil, true, "a job in account "+a.Name)
-		}
+	return units.HumanAmount(l.Resource, amount)
+}
+
+// amountsOf lists a directory's limit by resource.
+func amountsOf(l *directory.Limit) (all []sim.Request) {
+	if l == nil {
+		return nil
+	}
+	if l.Jobs != nil {
+		all = append(all, sim.Request{Resource: Jobs, Amount: int64(*l.Jobs)})
+	}
+	if l.Submitted != nil {
+		all = append(all, sim.Request{Resource: submitted, Amount: int64(*l.Submitted)})
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.Resources)) {
+		all = append(all, sim.Request{Resource: name, Amount: counted(name, float64(l.Resources[name]))})
 	}
 	return all
 }
 
-func named(name string) string { return cmp.Or(name, "(none)") }
-
-// MaxTime returns the longest time limit that a job of a queue and a QOS may have.
-func MaxTime(q *directory.Queue, qos *directory.QOS) sim.Time {
-	if qos.OverQueue && qos.MaxTime > 0 {
-		return qos.MaxTime
+// counted converts a number of a resource, and caps one that cannot be counted.
+func counted(resource string, number float64) int64 {
+	amount, err := units.Quantity(number).Amount(resource)
+	if err != nil {
+		return units.MaxAmount
 	}
-	return min(cmp.Or(q.MaxTime, units.Never), cmp.Or(qos.MaxTime, units.Never))
-}
-
-// AmountOf returns a job's total of a resource, which may be its pods or itself.
-func AmountOf(shape *sim.Shape, resource string) int64 {
-	if resource == Jobs {
-		return 1
-	}
-	if resource != "pods" {
-		return shape.Total(resource)
-	}
-	pods := 0
-	for _, set := range shape.Sets() {
-		pods += set.Pods
-	}
-	amount, _ := units.Quantity(pods).Amount(resource) // far below the limit
 	return amount
 }
 
-// Human puts an amount of the limit's resource in words.
-func (l *Limit) Human(amount int64) string {
+// AmountOf returns a job's total of a resource, which may be its pods or itself.
+func AmountOf(shape *sim.Shape, resource string) (total int64) {
+	switch name, isLicense := strings.CutPrefix(resource, licensePrefix); {
+	case resource == Jobs || resource == submitted:
+		return 1
+	case isLicense:
+		for _, l := range shape.Licenses {
+			if strings.EqualFold(l.Resource, name) {
+				total += counted(resource, float64(l.Amount))
+			}
+		}
+		return total
+	}
+	for _, set := range shape.Sets() {
+		total += int64(set.Pods) * amountPerPod(&set, resource)
+	}
+	return total
+}
+
+// amountPerPod counts GPUs for a type only if the pod names that one (resource_limits.html, Specific limits over GRES).
+func amountPerPod(set *sim.PodSet, resource string) int64 {
+	gpuType, isType := strings.CutPrefix(resource, typePrefix)
 	switch {
-	case l.Resource != Jobs:
-		return units.HumanAmount(l.Resource, amount)
-	case amount == 1:
-		return "1 job"
+	case resource == "pods" || resource == distinctNodes:
+		return counted(resource, 1)
+	case !isType:
+		return set.Amount(resource)
+	case strings.EqualFold(set.GPUType, gpuType):
+		return set.Amount(units.GPU)
 	}
-	return fmt.Sprintf("%d jobs", amount)
-}
-
-// TooLarge says, as a clause, which of the limits a job breaks all by itself, if any.
-func TooLarge(over []Limit, shape *sim.Shape) string {
-	for _, l := range over {
-		if amount := AmountOf(shape, l.Resource); amount > l.Most {
-			return fmt.Sprintf("needs %s and %s is limited to %s", l.Human(amount), l.Holder, l.Human(l.Most))
-		}
-	}
-	return ""
-}
-
-// A Counter is what the jobs under one limit hold.
-type Counter struct {
-	Limit
-	Used int64
-	// offered is what the jobs that a scaler has would add. It is kept for each
-	// set of nodes, so that a pool which cannot grow does not hold up another.
-	offered map[*fleet.Set]*int64
-}
-
-// A Charge is what each of some like jobs adds to a counter.
-type Charge struct {
-	*Counter
-	Amount int64
-	// PerUnit, in a merged class, is added for each unit of a job's own amounts.
-	PerUnit [2]int64
-	// pledged is the counter's entry in offered for the jobs' nodes.
-	pledged *int64
-}
-
-// Charges are all those of one job.
-type Charges []Charge
-
-// Counters holds the counter of each limit that some job has come under.
-type Counters map[Limit]*Counter
-
-// Charges returns those of a job under some limits, which may use the given nodes.
-func (c Counters) Charges(over []Limit, shape *sim.Shape, usable *fleet.Set) (charges Charges) {
-	for _, l := range over {
-		amount := AmountOf(shape, l.Resource)
-		if amount == 0 || l.perJob && amount <= l.Most {
-			continue
-		}
-		if c[l] == nil {
-			c[l] = &Counter{Limit: l, offered: map[*fleet.Set]*int64{}}
-		}
-		if c[l].offered[usable] == nil {
-			c[l].offered[usable] = new(int64)
-		}
-		charges = append(charges, Charge{Counter: c[l], Amount: amount, pledged: c[l].offered[usable]})
-	}
-	return charges
-}
-
-// Add counts so many more jobs as holding nodes.
-func (cs Charges) Add(jobs int64) {
-	for i := range cs {
-		cs[i].Used += jobs * cs[i].Amount
-	}
-}
-
-// Full returns the counter that has no room for another job, or nil. In a merged
-// class the job has the given amounts.
-func (cs Charges) Full(amounts [2]int64) *Counter {
-	for i := range cs {
-		if c := &cs[i]; c.Used+c.Amount+c.PerUnit[0]*amounts[0]+c.PerUnit[1]*amounts[1] > c.Most {
-			return c.Counter
-		}
-	}
-	return nil
-}
-
-// Pledge counts so many more jobs as offered to a scaler.
-func (cs Charges) Pledge(jobs int64) {
-	for _, c := range cs {
-		*c.pledged += jobs * c.Amount
-	}
-}
-
-// MayPledge reports whether the limits have room for all the jobs that have been offered, and so many more.
-func (cs Charges) MayPledge(jobs int64) bool {
-	return !slices.ContainsFunc(cs, func(c Charge) bool { return c.Used+*c.pledged+jobs*c.Amount > c.Most })
+	return 0
 }

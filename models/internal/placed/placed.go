@@ -206,14 +206,14 @@ func (p *Jobs) giveBack(j *backlog.Job) {
 
 // charge counts a job against its limits and its fair share, until discharge.
 func (p *Jobs) charge(j *backlog.Job) {
-	j.Lane.Charges.Add(1)
+	j.Lane.Charges.Hold(p.cluster, j.Claims, 1)
 	if r := p.backlog.Ranker; r != nil {
 		r.Start(j)
 	}
 }
 
 func (p *Jobs) discharge(j *backlog.Job) {
-	j.Lane.Charges.Add(-1)
+	j.Lane.Charges.Hold(p.cluster, j.Claims, -1)
 	if r := p.backlog.Ranker; r != nil {
 		r.Stop(j)
 	}

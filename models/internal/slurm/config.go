@@ -44,13 +44,22 @@ type Parameters struct {
 	YoungestFirst bool       `key:"preempt_youngest_first,omitzero"`
 	// CredExpire and one second more pass before a requeued job may start again.
 	CredExpire units.Time `key:"cred_expire"`
+
+	// MaxArrayResv is the most tasks of one array that backfill plans for.
+	MaxArrayResv  int  `key:"bf_max_job_array_resv" max:"1000"`
+	Licenses      bool `key:"bf_licenses,omitzero"`
+	OneResvPerJob bool `key:"bf_one_resv_per_job,omitzero"`
+	// MaxSwitchWait is the longest that a job waits for the switches that it asks for.
+	MaxSwitchWait units.Time `key:"max_switch_wait"`
+	// ResvOverRun is how long a job may run on after its reservation has ended.
+	ResvOverRun units.Time `key:"resv_over_run,omitzero"`
 }
 
-// Defaults are Slurm'p.
+// Defaults are Slurm's.
 func (p *Parameters) Defaults() {
 	*p = Parameters{
 		SchedInterval: units.Minute, Interval: 30 * units.Second, Resolution: units.Minute, Window: units.Day,
-		MaxJobTest: 500, ReorderCount: 1, CredExpire: 2 * units.Minute,
+		MaxJobTest: 500, ReorderCount: 1, CredExpire: 2 * units.Minute, MaxArrayResv: 20, MaxSwitchWait: 5 * units.Minute,
 	}
 }
 

@@ -1,0 +1,86 @@
+package limits
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/models/internal/directory"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// defaults lays the queue's over the cluster's. Memory for each CPU and for each node are one setting to Slurm.
+func (t *Terms) defaults() (d directory.JobDefaults) {
+	for _, more := range [...]*directory.JobDefaults{t.queue.JobDefaults, t.dir.Defaults} {
+		if more == nil {
+			continue
+		}
+		d.Limit, d.CPUPerGPU, d.MemoryPerGPU = cmp.Or(d.Limit, more.Limit), cmp.Or(d.CPUPerGPU, more.CPUPerGPU), cmp.Or(d.MemoryPerGPU, more.MemoryPerGPU)
+		if d.MemoryPerCPU == 0 && d.MemoryPerNode == 0 {
+			d.MemoryPerCPU, d.MemoryPerNode = more.MemoryPerCPU, more.MemoryPerNode
+		}
+	}
+	return d
+}
+
+// TimeLimit returns a job's own time limit, or else the one that it is given; 0 is none.
+func (t *Terms) TimeLimit(job *sim.Job) sim.Time {
+	if job.Limit > 0 || job.More().Unlimited {
+		return job.Limit
+	}
+	if limit := t.defaults().Limit; limit > 0 {
+		return min(limit, t.MaxTime)
+	}
+	if t.dir.Slurm && t.MaxTime < units.Never {
+		return t.MaxTime
+	}
+	return 0
+}
+
+// Shape returns what a job is given where it asks for shape: that very one, or a new one each time.
+func (t *Terms) Shape(shape *sim.Shape) *sim.Shape {
+	d := t.defaults()
+	d.Limit = 0
+	if d == (directory.JobDefaults{}) && !t.queue.Exclusive && t.queue.MaxCPUsPerNode == 0 {
+		return shape
+	}
+	sets, changed := shape.Sets(), false
+	for i := range sets {
+		asked := sets[i]
+		t.complete(&sets[i], &d)
+		changed = changed || len(sets[i].Requests) > len(asked.Requests) || sets[i].Exclusive != asked.Exclusive
+	}
+	if !changed {
+		return shape
+	}
+	given := *shape
+	given.PodSet, given.Others = sets[0], sets[1:]
+	return &given
+}
+
+// complete follows slurm.conf(5): DefCpuPerGPU, DefMemPerGPU, DefMemPerCPU and DefMemPerNode.
+func (t *Terms) complete(set *sim.PodSet, d *directory.JobDefaults) {
+	give := func(resource string, number float64) {
+		if amount := counted(resource, number); amount > 0 && set.Amount(resource) == 0 {
+			set.Requests = append(slices.Clip(set.Requests), sim.Request{Resource: resource, Amount: amount})
+			slices.SortFunc(set.Requests, func(a, b sim.Request) int { return cmp.Compare(a.Resource, b.Resource) })
+		}
+	}
+	gpus := float64(units.QuantityOf(units.GPU, set.Amount(units.GPU)))
+	give(units.CPU, max(1, float64(d.CPUPerGPU)*gpus))
+	cpus := float64(units.QuantityOf(units.CPU, set.Amount(units.CPU)))
+	give(units.Memory, cmp.Or(float64(d.MemoryPerGPU)*gpus, float64(d.MemoryPerCPU)*cpus, float64(d.MemoryPerNode)))
+	if t.queue.MaxCPUsPerNode > 0 {
+		give(t.queue.CPUResource(), cpus)
+	}
+	set.Exclusive = set.Exclusive || t.queue.Exclusive
+}
+
+// FreeMemoryPerGPU is what a node must have free for each GPU of a job, even one that asks for
+// less: Slurm filters nodes by DefMemPerGPU all the same (gres_select_filter_remove_unusable).
+func (t *Terms) FreeMemoryPerGPU() int64 {
+	if !t.dir.Slurm {
+		return 0
+	}
+	return counted(units.Memory, float64(t.defaults().MemoryPerGPU))
+}

@@ -1,0 +1,230 @@
+package limits
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gpuqsim/gpuqsim/models/internal/directory"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// Terms are what holds for one owner's jobs in one queue.
+type Terms struct {
+	// MaxTime is the longest time limit that a job may have, or [units.Never].
+	MaxTime sim.Time
+
+	dir    *directory.Directory
+	queue  *directory.Queue
+	qos    *directory.QOS
+	owner  *sim.Owner
+	limits []term
+}
+
+// A term is a limit over a job. One that another replaces holds the job back no more, but still counts it.
+type term struct {
+	Limit
+	replaced bool
+}
+
+// TermsOf finds the terms. Of like limits, the first that is set holds: that of the queue and
+// its QOS, of the job's QOS, then all those of its user and accounts (resource_limits.html, Hierarchy).
+func TermsOf(d *directory.Directory, q *directory.Queue, o *sim.Owner) *Terms {
+	t := &Terms{dir: d, queue: q, qos: d.QOSOf(o), owner: o}
+	r := ranking{terms: t, set: map[slot]bool{}, account: named(o.Account), user: named(d.UserOf(o))}
+	if t.qos.OverQueue {
+		r.addQOS(t.qos)
+	}
+	own := q.Limits
+	own.MaxTime = 0 // the partition's own, which no QOS replaces
+	r.addPolicy(&own, "queue "+q.Name)
+	if q.QOS != "" {
+		r.addQOS(d.QOSNamed(q.QOS))
+	}
+	r.addQOS(t.qos)
+	r.addAssociations()
+	t.MaxTime = cmp.Or(r.maxTime, units.Never)
+	if q.MaxTime > 0 && !t.qos.OverMaxTime {
+		t.MaxTime = min(t.MaxTime, q.MaxTime)
+	}
+	return t
+}
+
+func named(name string) string { return cmp.Or(name, "(none)") }
+
+// A kind is one of the ways in which a holder can be limited.
+type kind uint8
+
+const (
+	group kind = iota
+	perAccount
+	perUser
+	perJob
+	perNode
+	minPerJob
+)
+
+var scopes = [...]scope{perJob: oneJob, perNode: oneNode, minPerJob: leastJob}
+
+// A slot is what like limits have in common.
+type slot struct {
+	kind     kind
+	resource string
+}
+
+// A ranking adds limits to some terms, the strongest first.
+type ranking struct {
+	terms         *Terms
+	account, user string
+	// set holds the slots that a queue or a QOS has filled.
+	set     map[slot]bool
+	maxTime sim.Time
+}
+
+func (r *ranking) addQOS(qos *directory.QOS) { r.addPolicy(&qos.Limits, "QOS "+qos.Name) }
+
+func (r *ranking) addPolicy(l *directory.Limits, holder string) {
+	if *l == (directory.Limits{}) {
+		return
+	}
+	add := func(k kind, limit *directory.Limit, holder string) {
+		for _, most := range amountsOf(limit) {
+			r.add(k, most, holder, r.set[slot{k, most.Resource}])
+			r.set[slot{k, most.Resource}] = true
+		}
+	}
+	add(group, l.Limit, holder)
+	add(perAccount, l.PerAccount, fmt.Sprintf("account %s in %s", r.account, holder))
+	add(perUser, l.PerUser, fmt.Sprintf("user %s in %s", r.user, holder))
+	add(perJob, l.PerJob, "a job in "+holder)
+	add(perNode, l.PerNode, "a job in "+holder)
+	add(minPerJob, l.MinPerJob, "a job in "+holder)
+	r.maxTime = cmp.Or(r.maxTime, l.MaxTime)
+}
+
+func (r *ranking) addAssociations() {
+	d, o, maxTime := r.terms.dir, r.terms.owner, units.Never
+	add := func(k kind, limit *directory.Limit, holder string) {
+		for _, most := range amountsOf(limit) {
+			countsJobs := most.Resource == Jobs || most.Resource == submitted
+			r.add(k, most, holder, r.set[slot{k, most.Resource}] || k == perUser && countsJobs && r.set[slot{perAccount, most.Resource}])
+		}
+	}
+	if u, queueOnly := d.UserIn(r.terms.queue, o); u != nil {
+		place := "account " + o.Account
+		if queueOnly {
+			place += " and queue " + r.terms.queue.Name
+		}
+		add(group, u.Limit, fmt.Sprintf("user %s of %s", r.user, place))
+		add(perUser, u.PerUser, fmt.Sprintf("user %s in %s", r.user, place))
+		add(perJob, u.PerJob, "a job of user "+r.user)
+		add(perNode, u.PerNode, "a job of user "+r.user)
+		maxTime = cmp.Or(u.MaxTime, maxTime)
+	}
+	for a := cmp.Or(d.Account(o.Account), d.Account(directory.Root)); a != nil; a = d.Parent(a) {
+		if cmp.Or(a.Limit, a.PerUser, a.PerJob, a.PerNode) != nil {
+			add(group, a.Limit, "account "+a.Name)
+			add(perUser, a.PerUser, fmt.Sprintf("user %s in account %s", r.user, a.Name))
+			add(perJob, a.PerJob, "a job in account "+a.Name)
+			add(perNode, a.PerNode, "a job in account "+a.Name)
+		}
+		maxTime = min(maxTime, cmp.Or(a.MaxTime, units.Never))
+	}
+	r.maxTime = cmp.Or(r.maxTime, maxTime)
+}
+
+// add lists a limit once, though a job may have its queue's QOS.
+func (r *ranking) add(k kind, most sim.Request, holder string, replaced bool) {
+	l, t := Limit{holder, most.Resource, most.Amount, scopes[k]}, r.terms
+	if (!replaced || l.scope == allJobs) && !slices.ContainsFunc(t.limits, func(other term) bool { return other.Limit == l }) {
+		t.limits = append(t.limits, term{l, replaced})
+	}
+}
+
+// over lists the limits over a job, with the cluster's number of each licence that it asks for.
+func (t *Terms) over(shape *sim.Shape) []term {
+	all := slices.Clip(t.limits)
+	for _, l := range shape.Licenses {
+		if count, isListed := t.dir.Licenses[l.Resource]; isListed {
+			resource := licensePrefix + l.Resource
+			all = append(all, term{Limit: Limit{Holder: licenseHolder, Resource: resource, Most: counted(resource, float64(count))}})
+		}
+	}
+	return all
+}
+
+// amountOf is [AmountOf], which also knows the queue's billing.
+func (t *Terms) amountOf(shape *sim.Shape, resource string) int64 {
+	if resource != billing {
+		return AmountOf(shape, resource)
+	}
+	if len(t.queue.Billing) == 0 {
+		return max(AmountOf(shape, units.CPU), AmountOf(shape, "pods"))
+	}
+	rate := 0.0
+	for _, name := range slices.Sorted(maps.Keys(t.queue.Billing)) {
+		rate += float64(t.queue.Billing[name] * float64(units.QuantityOf(name, AmountOf(shape, units.Resource(name)))))
+	}
+	return counted(billing, float64(int64(min(rate, 1e15)))) // Slurm keeps the whole part
+}
+
+// Refusal says, as a clause, why a job can never start on these terms, or is "".
+func (t *Terms) Refusal(shape *sim.Shape) string {
+	if why := cmp.Or(t.queueRefusal(shape), t.licenseRefusal(shape)); why != "" {
+		return why
+	}
+	for _, l := range t.over(shape) {
+		amount, where := t.amountOf(shape, l.Resource), ""
+		if l.scope == oneNode {
+			amount, where = mostPerPod(shape, l.Resource), " on one node"
+		}
+		switch {
+		case l.replaced:
+		case l.scope == leastJob && amount < l.Most:
+			return fmt.Sprintf("needs %s and %s must ask for at least %s", l.Human(amount), l.Holder, l.Human(l.Most))
+		case l.scope != leastJob && amount > l.Most:
+			return fmt.Sprintf("needs %s%s and %s is limited to %s", l.Human(amount), where, l.Holder, l.Human(l.Most))
+		}
+	}
+	return ""
+}
+
+func mostPerPod(shape *sim.Shape, resource string) (most int64) {
+	for _, set := range shape.Sets() {
+		most = max(most, amountPerPod(&set, resource))
+	}
+	return most
+}
+
+// queueRefusal lets a job pass that names no account or QOS, as its file may only lack the column.
+func (t *Terms) queueRefusal(shape *sim.Shape) string {
+	q, o := t.queue, t.owner
+	barred := func(name string, allowed, denied []string) bool {
+		return name != "" && (len(allowed) > 0 && !slices.Contains(allowed, name) || slices.Contains(denied, name))
+	}
+	nodes := int(units.QuantityOf("pods", AmountOf(shape, "pods")))
+	switch {
+	case barred(o.Account, q.AllowAccounts, q.DenyAccounts):
+		return fmt.Sprintf("is of account %s, which may not use queue %s", o.Account, q.Name)
+	case barred(o.QOS, q.AllowQOS, q.DenyQOS):
+		return fmt.Sprintf("has QOS %s, which may not use queue %s", o.QOS, q.Name)
+	case q.MaxNodes > 0 && nodes > q.MaxNodes && !t.qos.OverMaxNodes:
+		return fmt.Sprintf("needs %d nodes and a job in queue %s is limited to %d", nodes, q.Name, q.MaxNodes)
+	case nodes < q.MinNodes && !t.qos.OverMinNodes:
+		return fmt.Sprintf("needs fewer than the %d nodes that a job in queue %s must ask for", q.MinNodes, q.Name)
+	}
+	return ""
+}
+
+// licenseRefusal lets a remote licence pass, as slurm.conf does not list those, and any if none is listed.
+func (t *Terms) licenseRefusal(shape *sim.Shape) string {
+	for _, l := range shape.Licenses {
+		if _, isListed := t.dir.Licenses[l.Resource]; !isListed && len(t.dir.Licenses) > 0 && !strings.Contains(l.Resource, "@") {
+			return fmt.Sprintf("needs the licence %s, which scheduler.licenses does not list", l.Resource)
+		}
+	}
+	return ""
+}
