@@ -86,6 +86,12 @@ type Details struct {
 	Hold Time
 	// Checkpoint, if set, replaces the work between two checkpoints that the run has for all jobs.
 	Checkpoint Time
+	// SLA is the job's own waiting time for Volcano's sla plugin.
+	SLA Time
+	// MaxRestarts, if set, makes Volcano fail the job at that eviction. With KeepsAge
+	// an eviction does not cost it its place, and if Protected, Volcano never evicts it.
+	MaxRestarts         int32
+	KeepsAge, Protected bool
 	// Source is the "file:line" that defined the job, for messages.
 	Source string
 	// Recorded is what really happened. The simulation never reads it.

@@ -32,6 +32,7 @@ type Result struct {
 
 	Evictions []Evicted
 	Misfits   []Misfit
+	Traps     []Trap
 	Figures   []Figure
 	Warnings  []string
 

@@ -13,7 +13,7 @@ import (
 // stages lists the models in the order in which a job meets their gates. Each
 // adds its gate to the build if the scenario asks for it.
 var stages = []func(*build) error{
-	describeMachines, lockStage, serviceStage, quotaStage, schedulerStage, followScaler, sharingStage,
+	describeMachines, lockStage, serviceStage, quotaStage, volcanoStage, schedulerStage, followScaler, sharingStage,
 }
 
 // A build is one run being put together.
@@ -74,7 +74,7 @@ func (s *Scenario) Config(jobs []sim.Job, replication int) (sim.Config, error) {
 	for _, e := range s.events {
 		for _, section := range e.sections {
 			if !slices.Contains(b.followed, section) {
-				return sim.Config{}, e.errorf("%s cannot change during this run; an event may change a lock, quota, nodes or services that the scenario already has", section)
+				return sim.Config{}, e.errorf("%s cannot change during this run; an event may change a lock, quota, volcano, nodes or services that the scenario already has", section)
 			}
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/models/quota"
 	"github.com/gpuqsim/gpuqsim/models/service"
 	"github.com/gpuqsim/gpuqsim/models/share"
+	"github.com/gpuqsim/gpuqsim/models/volcano"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -31,9 +32,10 @@ type config struct {
 	Include      []string       `key:"include"`
 	Workload     workloadKeys   `key:"workload"`
 
-	Lock  *lock.Config  `key:"lock"`
-	Retry sim.Retry     `key:"retry"`
-	Quota *quota.Config `key:"quota"`
+	Lock    *lock.Config    `key:"lock"`
+	Retry   sim.Retry       `key:"retry"`
+	Quota   *quota.Config   `key:"quota"`
+	Volcano *volcano.Config `key:"volcano"`
 	schedulerKeys
 	fleetKeys
 	Preemption preempt.Config   `key:"preemption"`

@@ -18,8 +18,12 @@ type clusterFiles struct {
 	opener  traces.Opener
 	texts   []textFile
 	objects []traces.Object
+	// all holds every object, where a converter is given only its own.
+	all []traces.Object
 	// trace holds the jobs that came with it.
 	trace *traces.Trace
+	// dropped lists the sections of a system that another has replaced.
+	dropped []string
 }
 
 // A conversion is part of a cluster's configuration as scenario settings.
@@ -42,6 +46,8 @@ type converter struct {
 var converters = []converter{
 	{isConfigMap, lockSettings, [][]string{{"lock", "limit"}}},
 	{kueue.Takes, kueueSettings, [][]string{{"quota", "queues"}, {"quota", "cohorts"}, {"quota", "flavors"}}},
+	{isVolcanoConf, volcanoSettings, [][]string{{"volcano", "actions"}, {"volcano", "tiers"}, {"volcano", "plugins"}}},
+	{isVolcanoQueue, func(clusterFiles) (conversion, error) { return conversion{}, nil }, [][]string{{"volcano", "queues"}}},
 	{isNodeObject, schedulerSettings, [][]string{{"nodes"}, {"gpus"}}},
 	{func(traces.Object) bool { return false }, outageSettings, nil},
 }
@@ -61,12 +67,15 @@ func (f clusterFiles) convert() (conversion, error) {
 	}
 	unread := slices.Clone(f.objects)
 	for _, c := range converters {
-		part, err := c.convert(clusterFiles{opener: f.opener, texts: f.texts, objects: c.pick(f.objects), trace: f.trace})
+		part, err := c.convert(clusterFiles{opener: f.opener, texts: f.texts, objects: c.pick(f.objects), all: f.objects, trace: f.trace})
 		if err != nil {
 			return all, err
 		}
 		all.settings, all.warnings = keys.Merge(all.settings, part.settings), append(all.warnings, part.warnings...)
 		unread = slices.DeleteFunc(unread, c.takes)
+	}
+	for _, section := range f.dropped {
+		all.settings = keys.Without(all.settings, section)
 	}
 	all.warnings = append(all.warnings, unreadWarnings(unread)...)
 	return all, nil

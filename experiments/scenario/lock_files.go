@@ -13,8 +13,10 @@ import (
 	"github.com/gpuqsim/gpuqsim/traces"
 )
 
-// isConfigMap leaves out the one in which Kueue keeps its own configuration.
-func isConfigMap(o traces.Object) bool { return o.Kind == "ConfigMap" && !kueue.Takes(o) }
+// isConfigMap leaves out those in which Kueue and Volcano keep their own configuration.
+func isConfigMap(o traces.Object) bool {
+	return o.Kind == "ConfigMap" && !kueue.Takes(o) && !isVolcanoConf(o)
+}
 
 // A configEntry is one key of a ConfigMap.
 type configEntry struct {

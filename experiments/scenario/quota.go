@@ -2,12 +2,16 @@ package scenario
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/kueue"
 	"github.com/gpuqsim/gpuqsim/models/quota"
 )
 
 func kueueSettings(f clusterFiles) (c conversion, err error) {
+	if f.haveVolcano() && !slices.ContainsFunc(f.objects, isKueues) {
+		return c, nil // the PriorityClasses are Volcano's
+	}
 	c.settings, c.warnings, err = kueue.Convert(f.objects)
 	return c, err
 }

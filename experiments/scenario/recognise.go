@@ -9,6 +9,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/keys"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/machines"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/slurmconf"
+	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/volcano"
 )
 
 const noBreakSpace = "\u00a0"
@@ -51,7 +52,7 @@ func looksLikeScenario(path string, head []byte) bool {
 		return !nextRecord.Match(head)
 	}
 	isYAML := strings.HasSuffix(path, ".yaml") || strings.HasSuffix(path, ".yml")
-	return blockStart.Match(head) && !objectKey.Match(head) && (isYAML || scenarioKey.Match(head))
+	return blockStart.Match(head) && !objectKey.Match(head) && !volcano.IsConf(head) && (isYAML || scenarioKey.Match(head))
 }
 
 const machineList = "machine list"
@@ -60,6 +61,9 @@ const machineList = "machine list"
 func schedulerFileKind(head []byte) string {
 	if isOutageList(head) {
 		return outageList
+	}
+	if volcano.IsConf(head) {
+		return volcanoConf
 	}
 	if machines.IsList(head) {
 		return machineList

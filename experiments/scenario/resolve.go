@@ -88,7 +88,9 @@ func (in *Inputs) gatherAgainst(overrides []Setting) (clusterFiles, *keys.Node, 
 			return files, nil, fmt.Errorf("%s holds jobs, but both sides of a comparison run the same ones; give only configuration here", f.Name)
 		}
 	}
-	for _, path := range files.replaceWith(clusterFiles{texts: in.texts, objects: other.Objects}) {
+	others := clusterFiles{texts: in.texts, objects: other.Objects}
+	written = files.swapSystem(written, others, in.settings)
+	for _, path := range files.replaceWith(others) {
 		written = keys.Without(written, path...)
 	}
 	return files, keys.Merge(written, keys.Without(in.settings, "workload", "trace")), nil

@@ -20,7 +20,7 @@ type schedulerKeys struct {
 
 func schedulerStage(b *build) error {
 	c := b.cfg
-	if !c.hasMachines() {
+	if !c.hasMachines() || c.Volcano != nil {
 		return nil
 	}
 	if err := c.checkQueuePools(); err != nil {

@@ -19,7 +19,7 @@ func schedulerSettings(f clusterFiles) (conversion, error) {
 	var slurm []slurmconf.File
 	source := ""
 	for _, file := range f.texts {
-		if file.kind == outageList {
+		if file.kind == outageList || file.kind == volcanoConf {
 			continue
 		}
 		if file.kind != machineList {

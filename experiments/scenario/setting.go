@@ -97,7 +97,7 @@ func applyAll(tree *keys.Node, settings []Setting) (_ *keys.Node, err error) {
 var collections = []string{
 	"workload.generate", "lock.named", "quota.queues", "quota.cohorts", "quota.flavors", "nodes",
 	"scheduler.queues", "scheduler.accounts", "scheduler.qos", "services", "windows", "events",
-	"reservations", "outages",
+	"reservations", "outages", "volcano.queues", "volcano.priority_classes",
 }
 
 // additions warns of a setting that reaches into a member that its collection

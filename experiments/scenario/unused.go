@@ -41,7 +41,10 @@ func (c *config) unused() []string {
 	if c.Lock != nil {
 		r.ofLock(c.Lock)
 	}
-	r.ofPreemption(c)
+	r.ofVolcano(c)
+	if c.Volcano == nil {
+		r.ofPreemption(c)
+	}
 	r.ofFleet(c)
 	r.add(c.Scheduler != nil && !c.hasMachines(), "scheduler", "there is nothing to schedule on; add nodes or --gpus N")
 	if c.Scheduler != nil && c.hasMachines() {

@@ -52,7 +52,7 @@ func Find(r *sim.Result, rules metrics.Rules, rerun Rerun) ([]metrics.Finding, e
 	if err != nil {
 		return nil, err
 	}
-	drafts := slices.Concat(neverFits, unbounded, a.starvation(), a.preemptionLoop(), a.idle())
+	drafts := slices.Concat(neverFits, a.traps(), unbounded, a.starvation(), a.preemptionLoop(), a.idle())
 	if err := a.watch(drafts); err != nil {
 		return nil, err
 	}

@@ -182,6 +182,21 @@ func (t *Tree) From(key int64) (found *Item) {
 	return found
 }
 
+// After returns the first item that sorts after x, which may be in another tree, or nil.
+func (t *Tree) After(x *Item) (found *Item) {
+	for y := t.root; y != nil; {
+		if x.Before(y) {
+			found, y = y, y.left
+		} else {
+			y = y.right
+		}
+	}
+	return found
+}
+
+// Before reports whether x sorts ahead of y.
+func (x *Item) Before(y *Item) bool { return x.before(y) }
+
 // NextWithin returns the first item from x on that is no longer than most, or nil.
 func (t *Tree) NextWithin(x *Item, most sim.Time) *Item {
 	short := func(s *Size) bool { return s.Length <= most }

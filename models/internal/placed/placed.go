@@ -19,6 +19,8 @@ type Settings struct {
 	Placement fleet.Placement
 	// Planner, if set, hears of each job's deadline.
 	Planner Planner
+	// Latency passes between a placement and the job's setting off.
+	Latency sim.Time
 	Evictions
 }
 
@@ -145,7 +147,7 @@ func (p *Jobs) send(j *backlog.Job) {
 			delay = max(delay, p.port.Draw(d, j.Task, "dispatch"))
 		}
 	}
-	p.grantAfter(j, delay)
+	p.grantAfter(j, p.Latency+delay)
 }
 
 func (p *Jobs) grantAfter(j *backlog.Job, delay sim.Time) {

@@ -8,21 +8,31 @@ import (
 
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/keys"
 	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
 	"github.com/gpuqsim/gpuqsim/traces"
 )
 
-// anyQueue is the name under quota.queues that stands for every queue.
+// anyQueue is the name under quota.queues and volcano.queues that stands for every queue.
 const anyQueue = "*"
 
 // decode reads a whole scenario from its tree.
 func (s *Scenario) decode(tree *keys.Node, c *config) error {
-	return keys.Decode(keys.Without(s.withEveryQueue(tree), "quota", "queues", anyQueue), c)
+	tree = keys.Without(s.withEveryQueue(tree), "quota", "queues", anyQueue)
+	return keys.Decode(keys.Without(tree, "volcano", "queues", anyQueue), c)
 }
 
-// withEveryQueue lays the queue "*" under those that the tree names, and adds a copy
-// of it for each other that the jobs name.
+// withEveryQueue expands the queue "*". Volcano has one if it has no other.
 func (s *Scenario) withEveryQueue(tree *keys.Node) *keys.Node {
-	given, pattern := tree.Get("quota", "queues"), tree.Get("quota", "queues", anyQueue)
+	if v := tree.Get("volcano"); v != nil && v.Kind == keys.Map && v.Get("queues") == nil {
+		tree = keys.Merge(tree, keys.Nest([]string{"volcano", "queues", anyQueue}, &keys.Node{Kind: keys.Map, Where: v.Where}))
+	}
+	return s.expandQueues(s.expandQueues(tree, "quota"), "volcano")
+}
+
+// expandQueues lays a section's queue "*" under those that it names, and adds a copy
+// of it for each other that the jobs name.
+func (s *Scenario) expandQueues(tree *keys.Node, section string) *keys.Node {
+	given, pattern := tree.Get(section, "queues"), tree.Get(section, "queues", anyQueue)
 	if pattern == nil {
 		return tree
 	}
@@ -32,7 +42,7 @@ func (s *Scenario) withEveryQueue(tree *keys.Node) *keys.Node {
 		known[name] = true
 		queues.Keys, queues.Items = append(queues.Keys, name), append(queues.Items, keys.Merge(pattern, given.Items[i]))
 	}
-	if locals := tree.Get("quota", "local_queues"); locals != nil {
+	if locals := tree.Get(section, "local_queues"); locals != nil {
 		for _, name := range locals.Keys {
 			known[withoutNamespace(name)] = true
 		}
@@ -42,7 +52,7 @@ func (s *Scenario) withEveryQueue(tree *keys.Node) *keys.Node {
 			queues.Keys, queues.Items = append(queues.Keys, name), append(queues.Items, pattern)
 		}
 	}
-	path := []string{"quota", "queues"}
+	path := []string{section, "queues"}
 	return keys.Merge(keys.Without(tree, path...), keys.Nest(path, queues))
 }
 
@@ -56,7 +66,7 @@ func (s *Scenario) queuesOfJobs(tree *keys.Node) []string {
 	for _, sources := range []*keys.Node{tree.Get("workload", "generate"), tree.Get("services")} {
 		for i := 0; sources != nil && i < len(sources.Items); i++ {
 			if source := sources.Items[i]; source.Kind == keys.Map {
-				add(cmp.Or(source.Get("queue"), &keys.Node{}).Text)
+				eachChoice(cmp.Or(source.Get("queue"), &keys.Node{}).Text, add)
 			}
 		}
 	}
@@ -64,6 +74,17 @@ func (s *Scenario) queuesOfJobs(tree *keys.Node) []string {
 		add("")
 	}
 	return slices.Sorted(maps.Keys(names))
+}
+
+// eachChoice visits the names in "choice(a, b)", or else the text itself.
+func eachChoice(text string, visit func(string)) {
+	_, err := units.ParseDistribution(text, func(name string) (float64, error) {
+		visit(name)
+		return 0, nil
+	})
+	if err != nil {
+		visit(text)
+	}
 }
 
 func queuesOfTrace(trace *traces.Trace) map[string]bool {

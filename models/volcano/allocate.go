@@ -1,0 +1,137 @@
+package volcano
+
+import "slices"
+
+// allocate gives the first job of the first queue its turn, again and again. Nothing is
+// reserved for a job that does not fit.
+func (c *cycle) allocate() {
+	if !c.config.has("enqueue") {
+		c.letAllIn()
+	}
+	hopeful := c.hopeful(c.mayAllocate)
+	for q := range c.inOrder(c.waiting.gather(inqueue, hopeful), hopeful, inqueue) {
+		if c.policy.overused(q) {
+			q.walk.end()
+		}
+		for j := range q.walk.jobs(func(r *row) bool { return hopeful(r.kind) }) {
+			changed := c.allocateJob(j)
+			if q.walk.next(!changed); changed {
+				break
+			}
+		}
+	}
+}
+
+// mayAllocate is false only if an attempt would leave no trace. That of a nominated job does: its search.
+func (c *cycle) mayAllocate(k *kind) bool {
+	switch {
+	case k.nominated > 0 || c.mayHoldPart(k):
+		return true
+	case c.holding || c.vacating.First() >= 0 || k.pod == nil:
+		return c.holding || k.floor.GPUs <= c.fleet.FreeGPUs()+c.leavingGPUs
+	}
+	return c.fleet.Fits(k.floor, c.filter(k.family, c.number))
+}
+
+func (c *cycle) allocateJob(j *job) bool {
+	whole := j.nominated == 0 && j.waiting == j.podCount && !c.mayHoldPart(j.row.kind)
+	if whole && !tryEveryJob && !c.policy.allocatable(j.queue, j.total) {
+		return false
+	}
+	j.makePods()
+	from := len(c.steps)
+	var listed *podSet
+	for i := range j.pods {
+		p := &j.pods[i]
+		if p.state != podWaiting || !c.policy.allocatable(j.queue, p.set.r) {
+			continue
+		}
+		if p.set != listed {
+			listed = p.set
+			c.listIdle(p)
+		}
+		if c.noteSearch(j, i); !c.allocatePod(p) {
+			break
+		}
+	}
+	if j.waiting > 0 || slices.ContainsFunc(j.pods, func(p pod) bool { return p.state != podPlaced }) {
+		return c.settle(j, from)
+	}
+	for i := range j.pods {
+		j.pods[i].state = podBound
+	}
+	j.phase, c.bound = bound, append(c.bound, j)
+	return true
+}
+
+// listIdle scores the nodes that have room for a pod now. The list serves the rest of its set too.
+func (c *cycle) listIdle(p *pod) {
+	c.choices = c.choices[:0]
+	var lastEmpty choice
+	for free := range c.fleet.Roomy(p.set.need, c.filter(p.job.family, c.number)) {
+		n := c.node(free.ID)
+		empty := len(n.pods) == 0 && n.load == load{} && !c.fleet.Undivided()
+		switch {
+		case empty && lastEmpty.node != nil && lastEmpty.Pool == n.Pool && !tryEveryJob:
+			c.choices = append(c.choices, choice{n, lastEmpty.score})
+		case n.idleFits(p.set):
+			if c.choices = append(c.choices, choice{n, c.policy.score(p.set, n)}); empty {
+				lastEmpty = c.choices[len(c.choices)-1]
+			}
+		}
+	}
+}
+
+// best returns the place of the choice with the highest score, or -1.
+func (c *cycle) best(choices []choice) int {
+	best, ties := -1, 0
+	for i := range choices {
+		switch {
+		case best < 0 || choices[i].score > choices[best].score:
+			best, ties = i, 1
+		case c.chance.on && choices[i].score == choices[best].score:
+			if ties++; c.chance.pick(ties) == 0 {
+				best = i
+			}
+		}
+	}
+	return best
+}
+
+// allocatePod places a pod, or else pipelines it, and reports whether it did.
+func (c *cycle) allocatePod(p *pod) bool {
+	n := p.nomination
+	if n == nil || !c.usable(p, n) || !n.futureFits(p.set) {
+		n = c.bestNode(p)
+	}
+	switch {
+	case n == nil:
+		return false
+	case n.idleFits(p.set):
+		c.place(p, n)
+	default:
+		c.pipeline(p, n)
+	}
+	at, listed := slices.BinarySearchFunc(c.choices, n.ID, func(c choice, id int) int { return c.ID - id })
+	if listed && n.idleFits(p.set) {
+		c.choices[at].score = c.policy.score(p.set, n)
+	} else if listed {
+		c.choices = slices.Delete(c.choices, at, at+1)
+	}
+	return true
+}
+
+func (c *cycle) bestNode(p *pod) *node {
+	choices := c.choices
+	if len(choices) == 0 {
+		for id := range c.vacating.All {
+			if n := c.node(id); c.usable(p, n) && n.futureFits(p.set) {
+				choices = append(choices, choice{n, c.policy.score(p.set, n)})
+			}
+		}
+	}
+	if best := c.best(choices); best >= 0 {
+		return choices[best].node
+	}
+	return nil
+}

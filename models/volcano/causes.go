@@ -1,0 +1,57 @@
+package volcano
+
+import "github.com/gpuqsim/gpuqsim/sim"
+
+// nameCauses charges each row's wait to what holds its first job. held says that a job kept
+// room in this cycle without starting. Most rows need more GPUs than there are, and so need no look.
+func (c *controller) nameCauses(held bool) {
+	for _, k := range c.waiting.active {
+		cause, blocked := c.fleet.Cause(k.floor, c.filter(k.family, c.number).Avoid)
+		if k.settled && blocked && k.blocked && cause == k.cause && c.inInnerQueues == 0 {
+			continue
+		}
+		k.cause, k.blocked, k.settled = cause, blocked, c.inInnerQueues == 0
+		for _, r := range k.rows {
+			c.port.Charge(&r.clock, c.causeOf(r, held))
+		}
+	}
+	for _, q := range c.queues.capped {
+		for i := 0; q.capped.changed && i < len(q.rows); i++ {
+			c.port.Charge(&q.rows[i].clock, c.causeOf(q.rows[i], held))
+		}
+	}
+	for _, q := range c.queues.capped {
+		q.changed = false
+	}
+}
+
+func (c *controller) causeOf(r *row, held bool) sim.Cause {
+	q := r.queue
+	if q.capped != nil && c.policy.shares.allocatable != nil && q.atCapability(c.waiting.jobAt(r.jobs.First).total) != nil || c.inInnerQueues > 0 {
+		return sim.CauseQuota
+	}
+	if r.blocked && r.misfit {
+		return sim.CauseCapacity
+	} else if r.blocked {
+		return r.cause
+	}
+	j := c.waiting.jobAt(r.jobs.First)
+	cause, blocked := c.fleet.Cause(j.Demand(), j.family.filter.Avoid)
+	switch {
+	case blocked:
+		return cause
+	case c.heldByQueue(j):
+		return sim.CauseQuota
+	case j.phase == pending || held:
+		return sim.CauseOrder
+	}
+	return sim.CauseFragmentation // its pods fit, but not where the scores put the first of them
+}
+
+// heldByQueue reports whether proportion or capacity keeps a job from its next step.
+func (c *controller) heldByQueue(j *job) bool {
+	if j.phase == pending {
+		return c.policy.shares.enqueue != nil && j.queue.refuser(j.total) != nil
+	}
+	return !c.policy.allocatable(j.queue, j.total) || c.policy.overused(j.queue)
+}

@@ -1,0 +1,134 @@
+package volcano
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
+	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
+)
+
+// actions holds those that a configuration may list.
+var actions = map[string]func(*cycle){
+	"enqueue":  (*cycle).enqueue,
+	"allocate": (*cycle).allocate,
+	"preempt":  (*cycle).preempt,
+	"reclaim":  (*cycle).reclaim,
+	// It places only pods that request nothing, which allocate does here.
+	"backfill": func(*cycle) {},
+}
+
+// A cycle runs the actions, and gathers what they decide.
+type cycle struct {
+	statement
+	config  *Config
+	policy  *policy
+	waiting *waiting
+	// number counts the cycles.
+	number uint64
+
+	// What it has decided, besides the statement's evictions.
+	enqueued, bound, nominated []*job
+	// holding is whether a job keeps room for a part of its pods, or for pipelined ones.
+	holding bool
+
+	// The rest is scratch space.
+	searches   uint64
+	choices    []choice
+	candidates []*pod
+	queueHeap  []*queue
+}
+
+// A choice is a node with its score for a pod.
+type choice struct {
+	*node
+	score float64
+}
+
+func (c *cycle) run() {
+	for _, p := range c.policy.all {
+		if p.begin != nil {
+			p.begin()
+		}
+	}
+	for _, name := range c.config.Actions {
+		c.version++
+		actions[name](c)
+	}
+}
+
+// forget clears what the last cycle decided.
+func (c *cycle) forget() {
+	for _, j := range c.voted {
+		j.queue.expect(j.total, -1)
+	}
+	c.voted, c.enqueued, c.bound, c.nominated, c.holding = c.voted[:0], c.enqueued[:0], c.bound[:0], c.nominated[:0], false
+}
+
+// hopeful remembers a test of a kind for as long as no pod moves.
+func (c *cycle) hopeful(test func(*kind) bool) func(*kind) bool {
+	return func(k *kind) bool {
+		if k.version != c.version {
+			k.version, k.hopeful = c.version, tryEveryJob || test(k)
+		}
+		return k.hopeful
+	}
+}
+
+// inOrder yields the queues in order, for as long as any kind of a phase is hopeful. One whose
+// walk has not ended comes again, in the order as it then stands.
+func (c *cycle) inOrder(queues []*queue, hopeful func(*kind) bool, p phase) iter.Seq[*queue] {
+	before := func(a, b *queue) bool { return c.policy.compareQueues(a, b) < 0 }
+	anyHope := func(k *kind) bool { return k.phase == p && hopeful(k) }
+	return func(yield func(*queue) bool) {
+		heap := append(c.queueHeap[:0], queues...)
+		c.queueHeap = heap
+		for i := len(heap)/2 - 1; i >= 0; i-- {
+			container.Sink(heap, i, before)
+		}
+		for version := c.version; len(heap) > 0 && yield(heap[0]); version = c.version {
+			if version != c.version && !slices.ContainsFunc(c.waiting.active, anyHope) {
+				return
+			}
+			if heap[0].walk.ended() {
+				heap = swapOut(heap, 0)
+			}
+			container.Sink(heap, 0, before)
+		}
+	}
+}
+
+// filter keeps a family off the nodes that are reserved for others now. Volcano knows no run times.
+func (cl *cluster) filter(f *family, cycle uint64) *fleet.Filter {
+	if f.filteredIn != cycle && cl.fleet.HasReservations() {
+		now := cl.port.Now()
+		f.filteredIn, f.filter.Avoid = cycle, cl.fleet.Barred(f.access, now, now, f.filter.Avoid[:0])
+	}
+	return &f.filter
+}
+
+// usable stands for the predicates plugin.
+func (c *cycle) usable(p *pod, n *node) bool {
+	return p.set.need.Accepts(n.Node) && !c.filter(p.job.family, c.number).Avoid.Has(n.ID)
+}
+
+// settle ends an attempt that began at a step, by the keep vote. It reports whether it left anything changed.
+func (c *cycle) settle(j *job, from int) bool {
+	if len(c.steps) > from && c.policy.keeps(j) {
+		c.holding = true
+		return true
+	}
+	c.undo(from)
+	return false
+}
+
+// noteSearch records that a node search has run for a job's pods up to one.
+func (c *cycle) noteSearch(j *job, pod int) {
+	if j.row.searchedIn != c.number {
+		j.row.searchedIn, j.row.searched = c.number, 0
+	}
+	j.row.searched = max(j.row.searched, pod+1)
+}
+
+// mayHoldPart reports whether the jobs of a kind can leave a trace without having room for all their pods.
+func (c *cycle) mayHoldPart(k *kind) bool { return k.overdue || !c.policy.wholeGangs }

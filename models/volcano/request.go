@@ -1,0 +1,110 @@
+package volcano
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/models/internal/backlog"
+	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// A request is what the jobs of one shape ask for.
+type request struct {
+	sets     []podSet
+	podCount int
+	// total is the PodGroup's minResources.
+	total vector
+	// lane holds the demand of all the pods.
+	lane *backlog.Lane
+	// family is shared with the requests that differ only in size: a pod's CPU and memory.
+	family *family
+	size   backlog.Size
+}
+
+// A podSet is one task of a Volcano Job.
+type podSet struct {
+	pods int
+	// r is one pod's request, and need the same in the fleet's terms.
+	r    vector
+	need *fleet.Need
+}
+
+// A family is the requests that differ only in how much CPU and memory they ask for.
+type family struct {
+	// floor asks for neither, and total is its own.
+	floor *fleet.Demand
+	total vector
+	// pod is the demand of one pod of the floor, or nil if there are several sets.
+	pod *fleet.Demand
+	// leastPod asks for what any pod of the family does, and for the least CPU and memory that count as some.
+	leastPod vector
+	// filter follows from access, as of a cycle.
+	access     fleet.Access
+	filter     fleet.Filter
+	filteredIn uint64
+}
+
+type requestKey struct {
+	shape  *sim.Shape
+	flavor string
+	access fleet.Access
+}
+
+type familyKey struct {
+	floor   *fleet.Demand
+	access  fleet.Access
+	amounts string
+}
+
+// requests remembers the request of each shape.
+type requests struct {
+	backlog   *backlog.Backlog
+	resources resources
+	byShape   map[requestKey]*request
+	families  map[familyKey]*family
+}
+
+func (rs *requests) of(t *sim.Task, access fleet.Access) *request {
+	key := requestKey{t.Shape, t.Flavor(), access}
+	if rs.byShape[key] == nil {
+		rs.byShape[key] = rs.make(t.Shape, t.Flavor(), access)
+	}
+	return rs.byShape[key]
+}
+
+func (rs *requests) make(shape *sim.Shape, flavor string, access fleet.Access) *request {
+	demand := func(shape *sim.Shape) *fleet.Demand {
+		return rs.backlog.Cluster.Demand(fleet.Request{Shape: shape, Flavor: flavor})
+	}
+	onePod := func(set sim.PodSet) *fleet.Demand {
+		set.Pods = 1
+		return demand(&sim.Shape{PodSet: set})
+	}
+	r := &request{total: rs.resources.zero(), lane: &backlog.Lane{}}
+	r.lane.Class = rs.backlog.Class(demand(shape))
+	for _, set := range shape.Sets() {
+		r.sets = append(r.sets, podSet{pods: set.Pods, r: rs.resources.ofPod(&set), need: &onePod(set).Needs[0]})
+		r.total.add(r.sets[len(r.sets)-1].r, float64(set.Pods))
+		r.podCount += set.Pods
+	}
+	if len(r.sets) > 1 {
+		r.family = &family{floor: r.lane.Class.Demand, total: r.total, access: access}
+		return r
+	}
+	r.size.Amounts = [2]int64{shape.Amount(units.CPU), shape.Amount(units.Memory)}
+	floor, total := shape.PodSet, slices.Clone(r.total)
+	floor.Requests = slices.DeleteFunc(slices.Clone(floor.Requests), func(r sim.Request) bool { return r.Resource == units.CPU || r.Resource == units.Memory })
+	total[atCPU], total[atMemory] = 0, 0
+	f := &family{floor: demand(&sim.Shape{PodSet: floor}), total: total, pod: onePod(floor), access: access}
+	f.leastPod = slices.Clone(r.sets[0].r)
+	f.leastPod[atCPU], f.leastPod[atMemory] = min(1, f.leastPod[atCPU]), min(1, f.leastPod[atMemory])
+	// To ask for none of a resource is more than to ask for less: the tests leave it out.
+	key := familyKey{f.floor, access, fmt.Sprint(total, r.total[atCPU] > 0, r.total[atMemory] > 0)}
+	if rs.families[key] == nil {
+		rs.families[key] = f
+	}
+	r.family = rs.families[key]
+	return r
+}
