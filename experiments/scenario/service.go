@@ -13,6 +13,7 @@ func serviceStage(b *build) error {
 		return nil
 	}
 	gate := service.New(b.cfg.Services, b.cfg.Windows)
+	gate.SetOrigin(b.origin)
 	b.add(gate)
 	last := b.cfg.lastFixed()
 	err := b.follow(func(next *config) (func(), error) {

@@ -43,8 +43,10 @@ type Config struct {
 	Shutdown units.Time `key:"shutdown"`
 	// Evicted says whether it then waits for a request, or queues again by itself.
 	Evicted string `key:"evicted" enum:"sleep,requeue"`
-	// Replicas is 0 while it is scaled to zero and takes no requests.
-	Replicas int `key:"replicas" max:"1"`
+	// Replicas is how many copies run while it is up. With 0 it takes no requests.
+	Replicas int `key:"replicas" max:"1000"`
+	// Daily gives the replicas from each time of day on. They need no request, and are never reaped.
+	Daily map[TimeOfDay]int `key:"daily" max:"1000"`
 }
 
 // Defaults sets what a scenario leaves out.
@@ -64,6 +66,8 @@ func (c *Config) Check() error {
 		}
 	}
 	switch {
+	case len(c.Daily) > 0 && c.Replicas > 1:
+		return units.BadKey("replicas", "daily already gives the number of replicas; leave one of them out")
 	case c.Requests != nil && c.Requests.Mean() <= 0:
 		return units.BadKey("requests", "this is the gap between requests and must be above zero, as in exp(20m)")
 	case c.Until != nil && c.Requests == nil:
@@ -87,13 +91,18 @@ func (c *Config) LastFixed() (last sim.Time) {
 	return last
 }
 
-func (c *Config) job() *sim.Job {
-	set := sim.PodSet{Pods: c.Pods, GPUType: c.GPUType}
+func (c *Config) resources() map[string]units.Quantity {
 	if len(c.Resources) == 0 {
-		set.Requests = []sim.Request{{Resource: units.GPU, Amount: units.OneGPU}}
+		return map[string]units.Quantity{units.GPU: 1}
 	}
-	for _, name := range slices.Sorted(maps.Keys(c.Resources)) {
-		if amount, _ := c.Resources[name].Amount(name); amount > 0 { // Check has seen it
+	return c.Resources
+}
+
+func (c *Config) job() *sim.Job {
+	set, resources := sim.PodSet{Pods: c.Pods, GPUType: c.GPUType}, c.resources()
+	for _, name := range slices.Sorted(maps.Keys(resources)) {
+		amount, _ := resources[name].Amount(name) // Check has seen it
+		if amount > 0 {
 			set.Requests = append(set.Requests, sim.Request{Resource: name, Amount: amount})
 		}
 	}

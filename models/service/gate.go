@@ -2,6 +2,7 @@ package service
 
 import (
 	"slices"
+	"time"
 
 	"github.com/gpuqsim/gpuqsim/sim"
 )
@@ -13,6 +14,8 @@ type Gate struct {
 	configs  []Config
 	services []*service
 	tasks    sim.Table[entry]
+	// timeOfDay is that of second 0.
+	timeOfDay TimeOfDay
 
 	windows []Window
 	// closed and open hold until boundary, when timer fires.
@@ -26,9 +29,9 @@ type Gate struct {
 	held []*sim.Task
 }
 
-// An entry is a service's task, or a job with its place in held.
+// An entry is a replica's task, or a job with its place in held.
 type entry struct {
-	service *service
+	replica *replica
 	place   int
 }
 
@@ -36,6 +39,9 @@ type entry struct {
 func New(services []Config, windows []Window) *Gate {
 	return &Gate{configs: services, windows: windows}
 }
+
+// SetOrigin gives the wall clock at second 0, which is otherwise midnight.
+func (g *Gate) SetOrigin(origin time.Time) { g.timeOfDay = timeOfDay(origin) }
 
 // Open implements sim.Gate.
 func (g *Gate) Open(p *sim.Port) {
@@ -89,7 +95,7 @@ func (g *Gate) admit(t *sim.Task) {
 // Leave implements sim.Gate.
 func (g *Gate) Leave(t *sim.Task, granted bool) {
 	if t.Background() {
-		g.tasks.At(t).service.left(t)
+		g.tasks.At(t).replica.left()
 	} else if !granted {
 		g.held[g.tasks.At(t).place] = nil
 	}
@@ -104,7 +110,7 @@ func (g *Gate) ContainerStarted(*sim.Task) {}
 // ProcessStarted implements sim.Observer.
 func (g *Gate) ProcessStarted(t *sim.Task) {
 	if t.Background() {
-		g.tasks.At(t).service.started()
+		g.tasks.At(t).replica.started()
 	}
 }
 

@@ -124,11 +124,10 @@ func TestWindowHoldsOtherQueues(t *testing.T) {
 	}
 }
 
-// A doorman lets only services in, and evicts the first at a given time.
+// A doorman lets only services in, and evicts those that it has by a given time.
 type doorman struct {
 	port    *sim.Port
 	evictAt sim.Time
-	timer   sim.Timer
 }
 
 func (d *doorman) Open(p *sim.Port)      { d.port = p }
@@ -139,9 +138,9 @@ func (d *doorman) Enter(t *sim.Task) {
 	if !t.Background() {
 		return
 	}
-	if d.port.Grant(t); d.port.Now() < d.evictAt {
-		d.timer.Fire = func() { d.port.Evict(t, sim.Eviction{}) }
-		d.port.Set(&d.timer, d.evictAt)
+	d.port.Grant(t)
+	if d.port.Now() < d.evictAt {
+		d.port.Set(&sim.Timer{Fire: func() { d.port.Evict(t, sim.Eviction{}) }}, d.evictAt)
 	}
 }
 
@@ -199,4 +198,74 @@ func TestEvenTrafficAgreesWithTheSameTimesListed(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestReplicas(t *testing.T) {
+	always := func(c *service.Config) { c.Idle, c.Load = units.Timeout(units.Never), units.Fixed(6*minute) }
+	cycle := map[service.TimeOfDay]int{service.TimeOfDay(8 * hour): 5, service.TimeOfDay(20 * hour): 1}
+	for name, c := range map[string]struct {
+		config, atNoon func(*service.Config)
+		evictAt        sim.Time
+		want           figures
+	}{
+		"they start and are reaped together": {
+			config: func(c *service.Config) { c.Replicas = 3 }, want: figures{"cold_starts": 3, "up_s": 3600, "replica_hours": 3}},
+		"a daily cycle needs no request": {
+			config: func(c *service.Config) { c.Daily, c.Load = cycle, units.Fixed(6*minute) },
+			want:   figures{"cold_starts": 5, "replica_hours": 72, "missing_hours": 0.5, "requests": 0}},
+		"requests wait through a night with none": {
+			config: func(c *service.Config) {
+				c.Daily, c.Times = map[service.TimeOfDay]int{0: 0, service.TimeOfDay(8 * hour): 2}, []sim.Time{6 * hour, 9 * hour}
+			},
+			want: figures{"replica_hours": 32, "delay_max_s": 7200, "delay_p50_s": 0, "delay_mean_s": 3600}},
+		"an event adds some at once": {
+			config: always, atNoon: func(c *service.Config) { c.Replicas = 3 }, want: figures{"cold_starts": 3, "replica_hours": 48}},
+		"a new size replaces one at a time, so no request waits": {
+			config: func(c *service.Config) {
+				always(c)
+				c.Replicas, c.At, c.Times = 3, ptr(sim.Time(0)), []sim.Time{12*hour + minute}
+			},
+			atNoon: func(c *service.Config) { c.Pods = 2 }, want: figures{"cold_starts": 6, "delayed_requests": 1, "missing_hours": 0.6}},
+		"a new size restarts the only one": {
+			config: always, atNoon: func(c *service.Config) { c.Resources = map[string]units.Quantity{units.GPU: 2} },
+			want: figures{"cold_starts": 2, "up_s": 86400}},
+		"another change restarts none": {
+			config: always, atNoon: func(c *service.Config) { c.Resources = map[string]units.Quantity{units.GPU: 1} }, want: figures{"cold_starts": 1}},
+		"evicted ones sleep until a request": {
+			config:  func(c *service.Config) { always(c); c.Replicas, c.Times = 2, []sim.Time{0, 4 * hour} },
+			evictAt: hour, want: figures{"evictions": 2, "cold_starts": 4, "replica_hours": 42}},
+		"those of a cycle return at once": {
+			config: func(c *service.Config) { c.Daily = cycle }, evictAt: hour, want: figures{"evictions": 1, "replica_hours": 72}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			gate := service.New(model(c.config), nil)
+			cfg := sim.Config{Until: units.Day, Gates: []sim.Gate{gate, &doorman{evictAt: c.evictAt}}}
+			if c.atNoon != nil {
+				next := model(func(config *service.Config) { c.config(config); c.atNoon(config) })
+				cfg.Changes = []sim.Change{{At: 12 * hour, Apply: func() { gate.Update(next) }}}
+			}
+			_, got := run(t, cfg)
+			expect(t, got, c.want)
+		})
+	}
+}
+
+func TestPercentilesOfTheDelay(t *testing.T) {
+	// Of 100 requests a second apart, the first ten wait 10 s, 9 s and so on.
+	configs := model(func(c *service.Config) {
+		c.Requests, c.Until, c.Load = ptr(units.Fixed(second)), ptr(100*second), units.Fixed(10*second)
+	})
+	_, got := run(t, sim.Config{Until: hour, Gates: []sim.Gate{service.New(configs, nil)}})
+	expect(t, got, figures{"delay_mean_s": 0.55, "delay_p50_s": 0, "delay_p95_s": 5, "delay_p99_s": 9, "delay_max_s": 10})
+
+	configs[0].Replicas = 0
+	_, got = run(t, sim.Config{Until: hour, Gates: []sim.Gate{service.New(configs, nil)}})
+	expect(t, got, figures{"dropped_requests": 100, "delay_max_s": 3600, "max_delay_s": 0})
+
+	// More waits than are kept one by one are spread evenly over the week.
+	configs = model(func(c *service.Config) { c.Requests, c.Load = delay(t, "exp(3s)"), units.Fixed(7*units.Day) })
+	_, got = run(t, sim.Config{Until: 7 * units.Day, Gates: []sim.Gate{service.New(configs, nil)}})
+	if want := 0.95 * (7 * units.Day).Seconds(); math.Abs(got["delay_p95_s"]/want-1) > 0.005 {
+		t.Errorf("p95 is %v, want about %v", got["delay_p95_s"], want)
+	}
 }

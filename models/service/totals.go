@@ -2,87 +2,132 @@ package service
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// totals adds up what a service did. Counts of requests are floats because
+// requests adds up what became of a service's requests. Their counts are floats because
 // dense traffic over a long run would overflow the sums of their delays.
-type totals struct {
-	uptime                     sim.Time
-	coldStarts, evictions      int
-	requests, delayed, dropped float64
-	delay                      float64
-	longest                    sim.Time
+type requests struct {
+	received, delayed, dropped float64
+	// delay is the sum of the waits of the delayed, up to counted.
+	delay            float64
+	counted, longest sim.Time
 
-	// waiting requests have no answer yet; the first came at oldest, and delay
-	// holds their time up to counted.
-	waiting         float64
-	oldest, counted sim.Time
+	// waiting requests have no answer yet. They came at the times in held, the first at oldest.
+	waiting float64
+	oldest  sim.Time
+	held    spans
+	// waits has those of the answered that had to wait, and unanswered when the dropped came.
+	waits, unanswered spans
 }
 
 // hold adds requests that came before end and must wait.
-func (t *totals) hold(b batch, end sim.Time) {
-	t.countDelay(end)
-	if t.waiting == 0 {
-		t.oldest = b.first
+func (q *requests) hold(came span, end sim.Time) {
+	q.countDelay(end)
+	if q.waiting == 0 || came.first < q.oldest {
+		q.oldest = came.first
 	}
-	t.waiting += b.count
-	t.delayed += b.count
-	t.delay += b.age
+	q.waiting += came.count
+	q.delayed += came.count
+	q.delay += came.agedAt(end).sum()
+	q.held.add(came)
 }
 
-func (t *totals) countDelay(now sim.Time) {
-	if t.waiting > 0 {
+func (q *requests) countDelay(now sim.Time) {
+	if q.waiting > 0 {
 		// The conversion keeps the product from being fused, which rounds differently.
-		t.delay += float64(t.waiting * float64(now-t.counted))
-		t.longest = max(t.longest, now-t.oldest)
+		q.delay += float64(q.waiting * float64(now-q.counted))
+		q.longest = max(q.longest, now-q.oldest)
 	}
-	t.counted = now
+	q.counted = now
 }
 
 // release ends the wait of every request that has no answer yet.
-func (t *totals) release(now sim.Time) {
-	t.countDelay(now)
-	t.waiting = 0
-}
-
-func (t *totals) drop(now sim.Time) {
-	t.dropped += t.waiting
-	t.release(now)
-}
-
-func (s *service) countUptime(now sim.Time) {
-	if s.upSince.Known {
-		s.uptime += now - s.upSince.At
+func (q *requests) release(now sim.Time) {
+	q.countDelay(now)
+	for _, came := range q.held {
+		q.waits.add(came.agedAt(now))
 	}
-	s.upSince = sim.Stamp{}
+	q.waiting, q.held = 0, q.held[:0]
+}
+
+func (q *requests) drop(now sim.Time) {
+	q.dropped += q.waiting
+	for _, came := range q.held {
+		q.unanswered.add(came)
+	}
+	q.held = q.held[:0]
+	q.release(now)
+}
+
+// allWaits returns the wait of every request. One that was dropped counts as waiting
+// to the end, so that no goal on the delay is met by switching the service off.
+func (q *requests) allWaits(end sim.Time) spans {
+	all, atOnce := slices.Clone(q.waits), q.received
+	for _, came := range q.unanswered {
+		all = append(all, came.agedAt(max(end, came.last)))
+	}
+	for _, waits := range all {
+		atOnce -= waits.count
+	}
+	return append(all, span{count: atOnce})
+}
+
+// usage adds up what a service's replicas did.
+type usage struct {
+	coldStarts, evictions int
+	// up counts the replicas whose process runs, and wanted those that should answer.
+	up, wanted int
+	// The rest is as of until. The sums are in replicas times microseconds.
+	until, uptime            sim.Time
+	replicaTime, missingTime float64
+}
+
+// countTime goes before any change in how many replicas are up, wanted or serving.
+func (s *service) countTime(now sim.Time) {
+	length := now - s.until
+	if s.up > 0 {
+		s.uptime += length
+	}
+	s.replicaTime += float64(float64(s.up) * float64(length))
+	s.missingTime += float64(float64(max(0, s.wanted-s.count[serving])) * float64(length))
+	s.until = now
 }
 
 // report closes the totals. Requests that still wait count with their delay so far.
 func (s *service) report() []sim.Figure {
 	port, name := s.gate.port, s.config.Name
 	s.catchUp(port.Now())
-	if s.state == serving {
+	if s.count[serving] > 0 {
 		s.catchUp(port.Now() + 1)
 	}
 	s.release(port.Now())
-	s.countUptime(port.Now())
+	s.countTime(port.Now())
 	if s.traffic.exhausted() {
 		port.Warn(fmt.Sprintf("services.%s.requests: after %s requests, the rest were spaced evenly at the mean gap", name, units.HumanNumber(maxDraws)))
 	}
 	figure := func(key string, value float64) sim.Figure {
 		return sim.Figure{Section: "services", Name: name, Key: key, Value: value}
 	}
+	waits := s.allWaits(port.Now())
 	return []sim.Figure{
 		figure("up_s", s.uptime.Seconds()),
+		figure("replica_hours", s.replicaTime/float64(units.Hour)),
+		figure("missing_hours", s.missingTime/float64(units.Hour)),
 		figure("cold_starts", float64(s.coldStarts)),
 		figure("evictions", float64(s.evictions)),
-		figure("requests", s.requests),
+		figure("requests", s.received),
 		figure("delayed_requests", s.delayed),
 		figure("dropped_requests", s.dropped),
 		figure("mean_delay_s", s.delay/max(1, s.delayed)/float64(units.Second)),
 		figure("max_delay_s", s.longest.Seconds()),
+		figure("delay_mean_s", waits.sum()/max(1, s.received)/float64(units.Second)),
+		figure("delay_p50_s", waits.percentile(50).Seconds()),
+		figure("delay_p95_s", waits.percentile(95).Seconds()),
+		figure("delay_p99_s", waits.percentile(99).Seconds()),
+		figure("delay_max_s", waits.percentile(100).Seconds()),
 	}
 }

@@ -30,14 +30,6 @@ type traffic struct {
 	draws  int
 }
 
-// A batch sums up the requests that came before some time.
-type batch struct {
-	count       float64
-	first, last sim.Time
-	// age is the sum of their ages at that time.
-	age float64
-}
-
 // newTraffic returns the requests of c from the given time on. Unless c says
 // otherwise, the first came when the service was created.
 func newTraffic(c *Config, random sim.Stream, created, from sim.Time) traffic {
@@ -46,7 +38,7 @@ func newTraffic(c *Config, random sim.Stream, created, from sim.Time) traffic {
 	if c.At != nil {
 		first = *c.At
 	}
-	if c.Requests == nil && (c.At != nil || len(c.Times) == 0) {
+	if c.Requests == nil && (c.At != nil || len(c.Times)+len(c.Daily) == 0) {
 		t.listed = append(t.listed, first)
 	}
 	slices.Sort(t.listed)
@@ -98,16 +90,15 @@ func (t *traffic) steadyUntil(idle sim.Time) sim.Time {
 	return t.until - t.even
 }
 
-// take removes the requests that come before end.
-func (t *traffic) take(end sim.Time) batch {
-	b := batch{first: t.next()}
+// take removes the requests that come before end, and hands them to got.
+func (t *traffic) take(end sim.Time, got func(span)) {
 	for len(t.listed) > 0 && t.listed[0] < end {
-		b.add(1, t.listed[0], t.listed[0], end)
+		got(span{1, t.listed[0], t.listed[0]})
 		t.listed = t.listed[1:]
 	}
 	stop := min(end, t.until)
 	for t.due < stop && t.even == 0 {
-		b.add(1, t.due, t.due, end)
+		got(span{1, t.due, t.due})
 		t.due += t.gap.Quantile(t.random.Uniform(t.draws))
 		t.draws++
 		if t.exhausted() {
@@ -116,16 +107,7 @@ func (t *traffic) take(end sim.Time) batch {
 	}
 	if t.due < stop {
 		more := (stop - 1 - t.due) / t.even
-		b.add(float64(more+1), t.due, t.due+more*t.even, end)
+		got(span{float64(more + 1), t.due, t.due + more*t.even})
 		t.due += (more + 1) * t.even
 	}
-	return b
-}
-
-// add counts requests that are evenly spread from first to last.
-func (b *batch) add(count float64, first, last, end sim.Time) {
-	b.count += count
-	b.last = max(b.last, last)
-	// The conversion keeps the product from being fused, which rounds differently.
-	b.age += float64(count * float64(2*end-first-last) / 2)
 }
