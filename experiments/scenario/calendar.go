@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/gpuqsim/gpuqsim/models/nodes"
-	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
@@ -215,33 +214,4 @@ func (r *remarks) ofFleet(c *config) {
 func (c *config) nodesFail() bool {
 	return slices.ContainsFunc(c.Nodes, func(p pool) bool { return p.Failed > 0 || p.MTBF > 0 }) ||
 		slices.ContainsFunc(c.Outages, func(o nodes.Outage) bool { return o.Kind == "down" })
-}
-
-// queueWarnings says so if jobs seem to be meant for pools, as CI jobs are by their
-// runner labels, and nothing keeps them there.
-func (c *config) queueWarnings(jobs []sim.Job) []string {
-	if len(c.Nodes) < 2 || c.GPUs != nil || c.Quota != nil || c.Scheduler != nil && len(c.Scheduler.Queues) > 0 {
-		return nil
-	}
-	meant := map[string]string{}
-	for i := range c.Nodes {
-		for _, value := range append(slices.Sorted(maps.Values(c.Nodes[i].Labels)), c.Nodes[i].Name) {
-			meant[value] = c.Nodes[i].Name
-		}
-	}
-	seen := map[*sim.Owner]bool{}
-	for i := range jobs {
-		o := jobs[i].Owner
-		if seen[o] || jobs[i].Shape.GPUType != "" {
-			continue
-		}
-		seen[o] = true
-		for _, label := range o.Queues() {
-			if pool := meant[label]; pool != "" {
-				return []string{fmt.Sprintf("jobs with the queue or runner label %q may run on any pool; to keep them on pool %s, "+
-					"write scheduler.queues: {%q: {nodes: [%[2]s]}}, and likewise for the others", o.Queue, pool, o.Queue)}
-			}
-		}
-	}
-	return nil
 }

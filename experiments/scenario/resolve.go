@@ -53,7 +53,6 @@ func (in *Inputs) Resolve(overrides ...Setting) (*Scenario, error) {
 		return nil, err
 	}
 	s.Warnings = append(s.Warnings, s.unusedWarnings()...)
-	s.Warnings = append(s.Warnings, s.config.queueWarnings(s.trace.Jobs)...)
 	return s, nil
 }
 

@@ -102,11 +102,8 @@ func (p *pool) name() string { return p.nodes.Config.Name }
 func (p *pool) fill() {
 	want := 0
 	override(&want, p.nodes.Config.Count)
-	if p.min == p.max {
-		want = p.min
-	}
 	for _, s := range p.sources {
-		for p.total < min(want, p.max) && s.hasMachine(0) {
+		for p.total < min(max(want, p.min), p.max) && s.hasMachine(0) {
 			p.open(p.newMachine(s))
 		}
 	}

@@ -1,6 +1,7 @@
 package autoscale
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/container"
@@ -82,7 +83,7 @@ func (s *Scaler) classOf(d *fleet.Demand) *class {
 		set := podSet{Need: d.Needs[i]}
 		set.Amounts = slices.Clone(set.Amounts)
 		set.Amounts[0] = plannedGPUs(set.Amounts[0])
-		for _, p := range s.pools {
+		for _, p := range s.ranked(&d.Needs[i]) {
 			if each := d.PerNode(&d.Needs[i], p.nodes); each > 0 {
 				set.pools = append(set.pools, p)
 				if len(set.pools) == 1 {
@@ -102,6 +103,13 @@ func (s *Scaler) classOf(d *fleet.Demand) *class {
 	return c
 }
 
+// ranked lists the pools in the order in which machines are launched for some pods.
+func (s *Scaler) ranked(need *fleet.Need) []*pool {
+	return slices.SortedStableFunc(slices.Values(s.pools), func(a, b *pool) int {
+		return cmp.Compare(s.cluster.LaunchRank(a.nodes, need, a.ephemeral), s.cluster.LaunchRank(b.nodes, need, b.ephemeral))
+	})
+}
+
 // plannedGPUs rounds a fraction up to an even part of one GPU, since it cannot
 // straddle two: 0.4 is planned as a half, and 0.6 as a whole.
 func plannedGPUs(amount int64) int64 {
@@ -113,7 +121,7 @@ func plannedGPUs(amount int64) int64 {
 }
 
 func (s *Scaler) laneOf(c *class) *lane {
-	pools := slices.DeleteFunc(slices.Clone(s.pools), func(p *pool) bool {
+	pools := slices.DeleteFunc(s.ranked(&c.demand.Needs[0]), func(p *pool) bool {
 		return !slices.ContainsFunc(c.pods, func(set podSet) bool { return slices.Contains(set.pools, p) })
 	})
 	if i := slices.IndexFunc(s.lanes, func(l *lane) bool { return slices.Equal(l.pools, pools) }); i >= 0 {

@@ -57,7 +57,8 @@ var presets = map[string]func(*rules){
 		r.backoff = backoff{first: 5 * units.Minute, factor: 2, cap: 30 * units.Minute, reset: 3 * units.Hour}
 	},
 	"karpenter": func(r *rules) {
-		r.delay, r.bootTimeout, r.idleAge = units.Second, 15*units.Minute, 0
+		// It checks again after 15 s before it removes an empty node (pkg/controllers/disruption).
+		r.delay, r.bootTimeout, r.idleAge = units.Second, 15*units.Minute, 15*units.Second
 		r.backoff.first = 3 * units.Minute
 	},
 }

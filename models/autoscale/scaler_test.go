@@ -233,9 +233,14 @@ func TestPresets(t *testing.T) {
 			jobs: []sim.Job{a}, pools: scaled(1, Config{Preset: "arc", Boot: boot, Supply: outageUntil(2 * units.Day)}),
 			unit: units.Hour, waits: []sim.Time{never}, causes: causes{"cloud": 24}, end: 24,
 		},
-		"karpenter removes an empty node at once": {
-			jobs: []sim.Job{a, job(1502*second, second, 1, 1)}, pools: scaled(1, Config{Preset: "karpenter", Boot: boot}),
-			unit: second, waits: []sim.Time{601, 601}, figures: map[string]float64{"idle_hours": 0},
+		"karpenter keeps an empty node for 15 s": {
+			jobs:  []sim.Job{a, job(1515*second, second, 1, 1), job(1532*second, second, 1, 1)},
+			pools: scaled(1, Config{Preset: "karpenter", Boot: boot}),
+			unit:  second, waits: []sim.Time{601, 0, 601},
+		},
+		"the minimum is ready at second 0, whatever the maximum": {
+			jobs: times(3, a), pools: scaled(1, Config{Preset: "arc", Boot: boot, Min: 2, Max: new(Limit(16))}),
+			unit: second, waits: []sim.Time{0, 0, 600},
 		},
 	})
 }

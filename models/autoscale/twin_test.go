@@ -187,6 +187,12 @@ func (w *twin) run(end sim.Time) {
 	for _, supply := range w.supplies {
 		w.sources = append(w.sources, source{supply: supply, shortAt: -1})
 	}
+	for i := range w.sources {
+		for s := &w.sources[i]; w.total() < w.min && s.hasMachine(0); s.held++ {
+			m := &twinMachine{source: i, real: true, ready: true}
+			w.machines, w.idle = append(w.machines, m), append(w.idle, m)
+		}
+	}
 	w.starts, w.lastLaunch = slices.Repeat([]sim.Time{never}, len(w.jobs)), -units.Year
 	for ; w.now <= end; w.now += second {
 		w.endJobs()

@@ -3,11 +3,13 @@ package fleet
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/models/nodes"
 )
+
+// samePrice is the share by which two prices must differ for a job to prefer one.
+const samePrice = 0.002
 
 // A ranking sorts the pools into tiers, best first, for the settings now in force.
 type ranking struct {
@@ -22,24 +24,26 @@ type ranking struct {
 func newRanking(c *Cluster) ranking {
 	r, first := ranking{c: c, byPrice: map[*Need][]*poolSet{}}, c.pools[0]
 	if slices.ContainsFunc(c.pools, func(p *Pool) bool { return p.Config.Weight != first.Config.Weight }) {
-		r.byWeight = c.tiers(func(p *Pool) float64 { return float64(p.Config.Weight) })
+		r.byWeight = c.tiers(c.pools, 0, func(p *Pool) float64 { return float64(p.Config.Weight) })
 	}
 	r.varied = slices.ContainsFunc(c.pools, func(p *Pool) bool { return p.speed() != first.speed() || p.price() != first.price() })
 	return r
 }
 
-// tiers groups the pools by a score, lowest first.
-func (c *Cluster) tiers(score func(*Pool) float64) (tiers []*poolSet) {
-	members := map[float64][]bool{}
-	for _, p := range c.pools {
-		own := score(p)
-		if members[own] == nil {
-			members[own] = make([]bool, len(c.pools))
-		}
-		members[own][p.index] = true
+// tiers groups the pools by a score, lowest first. Scores that differ by less than a
+// share of their size are in one tier, so that nodes which are nearly alike make few.
+func (c *Cluster) tiers(pools []*Pool, share float64, score func(*Pool) float64) (tiers []*poolSet) {
+	scores := make([]float64, len(c.pools))
+	for _, p := range pools {
+		scores[p.index] = score(p)
 	}
-	for _, score := range slices.Sorted(maps.Keys(members)) {
-		tiers = append(tiers, c.poolSet(members[score]))
+	pools = slices.SortedFunc(slices.Values(pools), func(a, b *Pool) int { return cmp.Compare(scores[a.index], scores[b.index]) })
+	for len(pools) > 0 {
+		has, most := make([]bool, len(c.pools)), scores[pools[0].index]*(1+share)
+		for ; len(pools) > 0 && scores[pools[0].index] <= most; pools = pools[1:] {
+			has[pools[0].index] = true
+		}
+		tiers = append(tiers, c.poolSet(has))
 	}
 	return tiers
 }
@@ -87,16 +91,21 @@ func (s *search) byTier(tiers []*poolSet, rule Placement, claims []Claim) []Clai
 func fastest(s search, claims []Claim) []Claim {
 	r := &s.c.ranking
 	if r.bySpeed == nil {
-		r.bySpeed = s.c.tiers(func(p *Pool) float64 { return -p.speed() })
+		r.bySpeed = s.c.tiers(s.c.pools, 0, func(p *Pool) float64 { return -p.speed() })
 	}
 	return s.byTier(r.bySpeed, firstFit, claims)
 }
 
-// cheapest fills first the pools in which a pod's work costs least.
+// cheapest fills first the pools in which a pod's work costs least. Fixed ones go
+// before those of a scaler, since they cost the same busy or idle.
 func cheapest(s search, claims []Claim) []Claim {
 	r := &s.c.ranking
 	if r.byPrice[s.need] == nil {
-		r.byPrice[s.need] = s.c.tiers(func(p *Pool) float64 { return p.priceOfWork(s.need, false) })
+		for _, scaled := range []bool{false, true} {
+			pools := slices.DeleteFunc(slices.Clone(s.c.pools), func(p *Pool) bool { return p.scaled != scaled })
+			tiers := s.c.tiers(pools, samePrice, func(p *Pool) float64 { return p.priceOfWork(s.need, false) })
+			r.byPrice[s.need] = append(r.byPrice[s.need], tiers...)
+		}
 	}
 	return s.byTier(r.byPrice[s.need], firstFit, claims)
 }
