@@ -7,6 +7,7 @@
 package plots
 
 import (
+	"encoding/json"
 	"io"
 
 	"github.com/gpuqsim/gpuqsim/experiments/compare"
@@ -29,6 +30,12 @@ type Document document.Document
 
 func (d *Document) inner() *document.Document { return (*document.Document)(d) }
 
+// Warn adds warnings, which every form of the document shows right after its answer.
+func (d *Document) Warn(warnings ...string) { d.inner().Warn(warnings...) }
+
+// MarshalJSON gives the sections, for a page that lays them out itself.
+func (d *Document) MarshalJSON() ([]byte, error) { return json.Marshal(d.inner().Sections()) }
+
 // WriteText writes the document for a terminal.
 func (d *Document) WriteText(w io.Writer) error { return render.Text(w, d.inner()) }
 
@@ -40,6 +47,9 @@ const ReportFile = render.PageFile
 
 // A Report is an answer with its charts and its inputs.
 type Report struct{ inner *render.Report }
+
+// Warn adds warnings to the page.
+func (r *Report) Warn(warnings ...string) { r.inner.Document.Warn(warnings...) }
 
 // Save writes report.html, and each chart as SVG and PNG. It calls create concurrently.
 func (r *Report) Save(create func(name string, write func(io.Writer) error) error) error {

@@ -17,9 +17,6 @@ const (
 	maxGates = 32
 	// maxClock keeps the clock, plus any delay, far from overflow.
 	maxClock = 20 * units.MaxTime
-	// A run is in a loop after this many evictions, and evictionsPerJob more for
-	// each live job, with no arrival, end or checkpoint among them.
-	loopEvictions, evictionsPerJob = 10_000, 10
 	// Timers may mark this many instants in a row at which no job arrives or ends.
 	maxQuietInstants = 20_000_000
 	// No sound gate takes more steps than this at one instant.
@@ -63,8 +60,9 @@ type engine struct {
 	// lastExit is the latest end of an attempt that no start has followed yet.
 	lastExit Stamp
 	// lastActive is the latest time, past or planned, from which Horizon counts.
-	lastActive                     Time
-	futileEvictions, quietInstants int
+	lastActive Time
+	// Of the futile evictions, those excused were followed by a look that found a change due.
+	futileEvictions, excusedEvictions, quietInstants int
 	// awaited holds what [Port.Await] was given. The horizon gives way to it once after each progress.
 	awaited    []func() Time
 	hasAwaited bool
@@ -173,12 +171,8 @@ func (e *engine) fail(err error) {
 }
 
 func (e *engine) progressed() {
-	e.futileEvictions, e.quietInstants, e.hasAwaited = 0, 0, false
+	e.futileEvictions, e.excusedEvictions, e.quietInstants, e.hasAwaited = 0, 0, 0, false
 	e.lastActive = max(e.lastActive, e.now)
-}
-
-func (e *engine) inEvictionLoop() bool {
-	return e.futileEvictions > loopEvictions+evictionsPerJob*e.live
 }
 
 // run does all that happens at each instant in turn, up to the end or an error.
@@ -208,7 +202,7 @@ func (e *engine) run() {
 		if steps == 0 {
 			e.fail(fmt.Errorf("the gates keep acting at %s without letting time pass", e.now))
 		}
-		if e.inEvictionLoop() && e.endsBefore(e.now) {
+		if e.futileEvictions > loopEvictions && e.inEvictionLoop() && e.endsBefore(e.now) {
 			return
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 	"github.com/gpuqsim/gpuqsim/plots"
 )
 
@@ -15,6 +16,8 @@ type console struct {
 	stdout *bufio.Writer
 	stderr io.Writer
 	said   map[string]bool
+	// warnings holds those given so far, for the answer to repeat.
+	warnings []string
 }
 
 func newConsole(stdout, stderr io.Writer) *console {
@@ -33,6 +36,7 @@ func (c *console) note(line string) {
 }
 
 func (c *console) warn(warnings ...string) {
+	c.warnings = words.Distinct(c.warnings, warnings)
 	for _, w := range warnings {
 		c.note("warning: " + w)
 	}

@@ -20,6 +20,8 @@ type inputFlags struct {
 	shorthands []shorthand
 	// snapshot is set by a command that uses the running and waiting jobs.
 	snapshot bool
+	// varies is set for a command whose runs change the settings, and warn of their own.
+	varies bool
 }
 
 type shorthand struct {
@@ -40,7 +42,9 @@ var readShorthands = []shorthand{
 
 // addInputFlags declares the flags of a command that simulates.
 func addInputFlags(flags *pflag.FlagSet) *inputFlags {
-	return declareInputFlags(flags, runShorthands)
+	f := declareInputFlags(flags, runShorthands)
+	f.varies = flags.Lookup("vary") != nil || flags.Lookup("variant") != nil
+	return f
 }
 
 // addReadFlags declares the flags of a command that only reads traces.
@@ -139,6 +143,12 @@ func (f *inputFlags) load(c *console, files []string) (*loaded, error) {
 			c.note(file.String())
 		}
 	}
-	c.warn(s.Warnings...)
+	// The lines above have told these. What has no effect here may have some once settings are varied.
+	c.warnings = append(c.warnings, s.FileWarnings(f.snapshot)...)
+	for _, warning := range s.Warnings {
+		if _, unused := scenario.Unused(warning); !unused || !f.varies {
+			c.warn(warning)
+		}
+	}
 	return &loaded{Scenario: s, inputs: inputs, settings: settings}, nil
 }

@@ -94,6 +94,7 @@ func (f *folder) close() {
 // finish adds summary.json and the report, and puts all the files in place. It
 // belongs before any write to standard output, which may be a closed pipe.
 func (f *folder) finish(c *console, a answer, report *plots.Report) error {
+	report.Warn(c.warnings...)
 	if err := f.Create(summaryFile, func(w io.Writer) error { return c.writeJSON(w, a) }); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -45,6 +46,7 @@ type answer struct {
 }
 
 func (f *format) write(c *console, a answer) error {
+	a.document.Warn(c.warnings...)
 	switch *f {
 	case "json":
 		return c.writeJSON(c.stdout, a)
@@ -56,10 +58,23 @@ func (f *format) write(c *console, a answer) error {
 	return a.document.WriteText(c.stdout)
 }
 
+// writeJSON writes a result, which is an object, with the warnings so far as its last key.
 func (c *console) writeJSON(w io.Writer, a answer) error {
+	object, err := json.Marshal(a.data)
+	if err != nil {
+		return err
+	}
+	var own struct{ Warnings json.RawMessage }
+	if err := json.Unmarshal(object, &own); err != nil {
+		return err
+	}
+	if own.Warnings == nil {
+		warnings, _ := json.Marshal(append([]string{}, c.warnings...)) // strings always encode
+		object = fmt.Appendf(object[:len(object)-1], `,"warnings":%s}`, warnings)
+	}
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(a.data)
+	return encoder.Encode(json.RawMessage(object))
 }
 
 // noteAside puts on standard error the notes that only a table for people shows.

@@ -45,7 +45,7 @@ func figures(baseline *metrics.Summary) []metrics.Metric {
 			continue
 		}
 		for label := range groups {
-			for _, name := range []string{"drain", "wait.mean", "wait.p95", "starved"} {
+			for _, name := range []string{"drain", "wait.mean", "wait.p95", "starved", "queued.mean", "turnaround.mean", "slowdown.mean"} {
 				list = append(list, metrics.Metric{Name: name, Dimension: dimension, Group: label})
 			}
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/run"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 )
 
 // A Variant is one side of a comparison: files, and settings on top of them.
@@ -31,6 +32,11 @@ type Run struct {
 	// Change holds the differences from the baseline, by the names that [Value] takes.
 	Change map[string]Change `json:"change,omitempty"`
 	Expect []Check           `json:"expect,omitempty"`
+	// Effect is what a variant means to users, [Better] and so on, and Reason says why in a clause.
+	Effect string `json:"effect,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	// Uncertain reports a large change in turnaround that noise hides. The effect is then [Mixed].
+	Uncertain bool `json:"uncertain,omitempty"`
 	// Wins and Pays list the groups that a variant helps and harms: by dimension, those that move most first.
 	Wins []Move `json:"wins,omitempty"`
 	Pays []Move `json:"pays,omitempty"`
@@ -72,10 +78,9 @@ func (r *Run) Hold(goals []metrics.Goal) error {
 // A Result is a comparison. The first of Runs is the baseline.
 type Result struct {
 	Version int `json:"version"`
-	// Verdict answers in one sentence, and Reasons sorts several variants by what they do.
-	Verdict string   `json:"verdict"`
-	Reasons []string `json:"reasons,omitempty"`
-	Runs    []Run    `json:"runs"`
+	// Verdict answers in one sentence.
+	Verdict string `json:"verdict"`
+	Runs    []Run  `json:"runs"`
 
 	// Random reports whether any run depends on the seed.
 	Random bool `json:"-"`
@@ -139,7 +144,7 @@ func sharedWith(v, baseline Variant, common []scenario.Setting) []scenario.Setti
 // Files lists every file that any variant read.
 func (c *Comparison) Files() (files []string) {
 	for _, s := range c.scenarios {
-		files = paired.Distinct(files, s.Files)
+		files = words.Distinct(files, s.Files)
 	}
 	return files
 }
@@ -168,10 +173,23 @@ func (c *Comparison) RunContext(ctx context.Context) (*Result, error) {
 	for i := 1; i < len(variants); i++ {
 		result.Runs[i].Change = changes(figures(result.Runs[0].Summary), replications[0], replications[i])
 		result.Runs[i].findMoves(&result.Runs[0])
+		result.Runs[i].judge(&result.Runs[0])
 	}
-	verdict := judge(result.Runs)
-	result.Verdict, result.Reasons = verdict.headline(), verdict.lists()
+	result.judge()
 	result.Random = slices.ContainsFunc(scenarios, func(s *scenario.Scenario) bool { return s.Random })
-	result.Warnings = paired.Distinct(warnings...)
+	result.Warnings = paired.Warnings(c.variedPaths(), warnings...)
 	return result, nil
+}
+
+// variedPaths lists the paths that variants set. Other files may differ in any section.
+func (c *Comparison) variedPaths() (paths []string) {
+	for i, v := range c.variants {
+		paths = append(paths, words.Each(v.Set, func(s scenario.Setting) string { return s.Path })...)
+		for _, warning := range c.scenarios[i].Warnings {
+			if key, unused := scenario.Unused(warning); unused && v.Inputs != c.variants[0].Inputs {
+				paths = append(paths, key)
+			}
+		}
+	}
+	return paths
 }

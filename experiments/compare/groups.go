@@ -28,12 +28,12 @@ func DistinctDimensions(s *metrics.Summary) (dimensions []string) {
 }
 
 // A Move is what a variant does to one group: how many more of its jobs go unserved,
-// and how much longer its mean wait clearly is.
+// and how much longer its mean turnaround clearly is.
 type Move struct {
-	Dimension string  `json:"dimension"`
-	Group     string  `json:"group"`
-	Unserved  float64 `json:"unserved"`
-	Wait      float64 `json:"wait_s"`
+	Dimension  string  `json:"dimension"`
+	Group      string  `json:"group"`
+	Unserved   float64 `json:"unserved"`
+	Turnaround float64 `json:"turnaround_s"`
 }
 
 // findMoves fills Wins and Pays. A group whose jobs are turned away pays, however short its waits then are.
@@ -42,20 +42,20 @@ func (r *Run) findMoves(baseline *Run) {
 	for _, dimension := range DistinctDimensions(baseline.Summary) {
 		before, after := baseline.Summary.Groups(dimension), r.Summary.Groups(dimension)
 		moves := words.Each(metrics.Labels(before), func(label string) Move {
-			move, wait := Move{Dimension: dimension, Group: label}, metrics.Metric{Name: meanWait.Name, Dimension: dimension, Group: label}
+			move, felt := Move{Dimension: dimension, Group: label}, metrics.Metric{Name: turnaround.Name, Dimension: dimension, Group: label}
 			if after[label] != nil {
 				move.Unserved = unserved(r.Summary, after[label]) - unserved(baseline.Summary, before[label])
 			}
-			if r.Direction(baseline, wait) != 0 {
-				move.Wait = r.Change[wait.String()].Difference
+			if r.Direction(baseline, felt) != 0 {
+				move.Turnaround = r.Change[felt.String()].Difference
 			}
 			return move
 		})
 		slices.SortStableFunc(moves, func(a, b Move) int {
-			return cmp.Or(cmp.Compare(math.Abs(b.Unserved), math.Abs(a.Unserved)), cmp.Compare(math.Abs(b.Wait), math.Abs(a.Wait)))
+			return cmp.Or(cmp.Compare(math.Abs(b.Unserved), math.Abs(a.Unserved)), cmp.Compare(math.Abs(b.Turnaround), math.Abs(a.Turnaround)))
 		})
 		for _, move := range moves {
-			switch by := cmp.Or(move.Unserved, move.Wait); {
+			switch by := cmp.Or(move.Unserved, move.Turnaround); {
 			case by < 0:
 				r.Wins = append(r.Wins, move)
 			case by > 0:
@@ -63,4 +63,15 @@ func (r *Run) findMoves(baseline *Run) {
 			}
 		}
 	}
+}
+
+// Jobs names the group's jobs.
+func (m Move) Jobs() string {
+	switch {
+	case m.Dimension == "size" && m.Group == "0":
+		return "jobs without GPUs"
+	case m.Dimension == "size":
+		return m.Group + "-GPU jobs"
+	}
+	return "jobs of " + m.Dimension + " " + m.Group
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/run"
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -39,14 +40,15 @@ type Result struct {
 // A Job is one job's story.
 type Job struct {
 	Who
-	Outcome     string             `json:"outcome"`
-	Submit      float64            `json:"submit_s"`
-	FirstStart  *float64           `json:"first_start_s"`
-	End         *float64           `json:"end_s"`
-	Wait        float64            `json:"wait_s"`
-	Ran         float64            `json:"ran_s"`
-	Lost        float64            `json:"lost_s"`
-	WaitByCause map[string]float64 `json:"wait_by_cause_s"`
+	Outcome         string             `json:"outcome"`
+	Submit          float64            `json:"submit_s"`
+	FirstStart      *float64           `json:"first_start_s"`
+	End             *float64           `json:"end_s"`
+	Wait            float64            `json:"wait_s"`
+	Ran             float64            `json:"ran_s"`
+	Lost            float64            `json:"lost_s"`
+	WaitByCause     map[string]float64 `json:"wait_by_cause_s"`
+	WaitByRootCause map[string]float64 `json:"wait_by_root_cause_s"`
 	// NeverFits says why no state of the cluster admits the job, if so.
 	NeverFits string `json:"never_fits,omitempty"`
 	// Intervals covers the time from submit to the job's end, or the run's.
@@ -158,7 +160,8 @@ func blockers(r *sim.Result, stories []sim.Story, n int) []Blocker {
 				byID[id] = &tally{index: blame.Job, lastStory: -1}
 			}
 			t := byID[id]
-			if t.time += float64(blame.Time); t.lastStory != i {
+			t.time += float64(blame.Time)
+			if t.lastStory != i {
 				t.jobs, t.lastStory = t.jobs+1, i
 			}
 		}
@@ -189,8 +192,10 @@ func who(job *sim.Job) Who {
 
 func tell(o *run.Outcome, stories []sim.Story) *Result {
 	result := &Result{Version: metrics.Version, Name: o.Scenario.Name, Random: o.Scenario.Random, Jobs: []Job{}}
-	for _, story := range stories {
+	roots := metrics.RootWaits(o.First, words.Each(stories, func(s sim.Story) int { return s.Job })...)
+	for i, story := range stories {
 		result.Jobs = append(result.Jobs, jobOf(o.First, story))
+		result.Jobs[i].WaitByRootCause = roots[i]
 	}
 	return result
 }
@@ -226,7 +231,8 @@ func jobOf(r *sim.Result, story sim.Story) Job {
 		if e.Job != story.Job {
 			continue
 		}
-		if evictions = append(evictions, Eviction{At: e.At.Seconds()}); e.By >= 0 {
+		evictions = append(evictions, Eviction{At: e.At.Seconds()})
+		if e.By >= 0 {
 			evictions[len(evictions)-1].By = r.Job(e.By).ID
 		}
 	}

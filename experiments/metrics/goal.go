@@ -95,8 +95,26 @@ type Verdict struct {
 	Met   bool
 }
 
-// Check compares each goal with the summary's figure; with replications, its mean.
+// Expand replaces each goal for the group * with one for every group of the summary.
+func Expand(goals []Goal, s *Summary) (each []Goal, err error) {
+	for _, g := range goals {
+		metrics, err := g.Metric.expand(s)
+		if err != nil {
+			return nil, err
+		}
+		for _, g.Metric = range metrics {
+			each = append(each, g)
+		}
+	}
+	return each, nil
+}
+
+// Check compares each goal, after [Expand], with the summary's figure; with replications, its mean.
 func Check(goals []Goal, s *Summary) ([]Verdict, error) {
+	goals, err := Expand(goals, s)
+	if err != nil {
+		return nil, err
+	}
 	verdicts := make([]Verdict, len(goals))
 	for i, g := range goals {
 		v, err := g.Metric.Value(s)

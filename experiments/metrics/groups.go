@@ -69,12 +69,12 @@ func Labels[T any](groups map[string]T) []string {
 }
 
 // group merges cells into the groups of d; nil if they would say nothing.
-func (d dimension) group(cells []*cell, all *Group, room []sim.Time) map[string]*Group {
+func (d dimension) group(jobs *grid, all *Group, room *tally) map[string]*Group {
+	if d.name == "priority" && !jobs.byPriority {
+		return nil
+	}
 	members := map[string][]*cell{}
-	for _, c := range cells {
-		if d.name == "priority" && !c.onePriority {
-			return nil
-		}
+	for _, c := range jobs.cells {
 		label := d.label(c.sample)
 		members[label] = append(members[label], c)
 	}
@@ -83,8 +83,9 @@ func (d dimension) group(cells []*cell, all *Group, room []sim.Time) map[string]
 	}
 	groups := make(map[string]*Group, len(members))
 	for label, list := range members {
-		if groups[label] = all; len(members) > 1 {
-			groups[label] = merge(list, room).group()
+		groups[label] = all
+		if len(members) > 1 {
+			groups[label] = room.merge(list).group()
 		}
 	}
 	return groups

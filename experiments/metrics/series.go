@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/experiments/words"
@@ -22,6 +23,8 @@ type Series struct {
 	Waiting  Gauge `json:"waiting"`
 	GPUs     Gauge `json:"gpus"`
 	Services Gauge `json:"service_gpus"`
+	// Causes splits the mean of Waiting. A job counts towards its causes in the shares of its whole wait.
+	Causes map[string][]float64 `json:"waiting_by_cause"`
 	// Queues has the busiest first. If QueueCount is larger, the last stands for the rest.
 	Queues     []*QueueSeries `json:"queues"`
 	QueueCount int            `json:"queue_count"`
@@ -58,11 +61,13 @@ func (g *Gauge) add(edges []sim.Time, now sim.Time, change int64, rose func(bin 
 		until, level := min(now, to), float64(g.level)
 		g.Mean[g.bin] += level * float64(until-g.since) / float64(to-from)
 		if level > g.Peak[g.bin] {
-			if g.Peak[g.bin] = level; rose != nil {
+			g.Peak[g.bin] = level
+			if rose != nil {
 				rose(g.bin)
 			}
 		}
-		if g.since = until; until == to {
+		g.since = until
+		if until == to {
 			g.bin++
 		}
 	}
@@ -80,10 +85,12 @@ func EvenEdges(from, to sim.Time, steps int) []sim.Time {
 }
 
 // NewSeries follows a run, which must have kept its log, through the steps between edges.
-func NewSeries(r *sim.Result, edges []sim.Time) *Series {
+// If queues are named, it has only their jobs.
+func NewSeries(r *sim.Result, edges []sim.Time, queues ...string) *Series {
 	end := edges[len(edges)-1]
 	l := &Series{Edges: edges, Seconds: words.Each(edges, sim.Time.Seconds), Services: newGauge(edges), Waiting: newGauge(edges), GPUs: newGauge(edges)}
-	queueOf := l.chooseQueues(r)
+	queueOf := l.chooseQueues(r, queues)
+	causes := newCauseSeries(r, edges)
 	snapshot := func(bin int) {
 		for _, q := range l.Queues {
 			q.AtPeak[bin] = float64(q.Waiting.level)
@@ -92,6 +99,9 @@ func NewSeries(r *sim.Result, edges []sim.Time) *Series {
 	running := make([]bool, len(r.Jobs)+len(r.Background))
 	for _, event := range r.Events {
 		index := int(event.Job)
+		if index < len(r.Jobs) && queueOf[index] < 0 || index >= len(r.Jobs) && len(queues) > 0 {
+			continue
+		}
 		waiters, runners := step(event.Kind, running[index])
 		gpus := int64(0)
 		if runners != 0 {
@@ -103,11 +113,13 @@ func NewSeries(r *sim.Result, edges []sim.Time) *Series {
 			continue
 		}
 		q := l.Queues[queueOf[index]]
+		causes.add(index, event.At, waiters)
 		l.Waiting.add(edges, event.At, waiters, snapshot)
 		q.Waiting.add(edges, event.At, waiters, nil)
 		q.GPUs.add(edges, event.At, gpus, nil)
 	}
 	l.Waiting.add(edges, end, 0, snapshot)
+	l.Causes = causes.means()
 	amounts := []*Gauge{&l.GPUs, &l.Services}
 	for _, q := range l.Queues {
 		q.Waiting.add(edges, end, 0, nil)
@@ -141,8 +153,8 @@ func step(kind sim.EventKind, running bool) (waiters, runners int64) {
 }
 
 // chooseQueues ranks the queues by their share of the waiting plus their share of
-// the GPU time, and returns each job's place among them.
-func (l *Series) chooseQueues(r *sim.Result) (queueOf []int32) {
+// the GPU time, and returns each job's place among them, or -1 if its queue is not wanted.
+func (l *Series) chooseQueues(r *sim.Result, wanted []string) (queueOf []int32) {
 	type tally struct {
 		name       string
 		number     int32
@@ -159,7 +171,8 @@ func (l *Series) chooseQueues(r *sim.Result) (queueOf []int32) {
 		job := &r.Jobs[i]
 		if i == 0 || job.Owner != r.Jobs[i-1].Owner {
 			name := Label("queue", job)
-			if current = byName[name]; current == nil {
+			current = byName[name]
+			if current == nil {
 				current = &tally{name: name, number: int32(len(all))}
 				byName[name], all = current, append(all, current)
 			}
@@ -168,13 +181,15 @@ func (l *Series) chooseQueues(r *sim.Result) (queueOf []int32) {
 		current.wait, current.used, total.wait, total.used = current.wait+wait, current.used+used, total.wait+wait, total.used+used
 		queueOf[i] = current.number
 	}
+	place := slices.Repeat([]int32{-1}, len(all))
+	all = slices.DeleteFunc(all, func(t *tally) bool { return len(wanted) > 0 && !slices.Contains(wanted, t.name) })
 	weight := func(t *tally) float64 { return t.wait/max(total.wait, 1) + t.used/max(total.used, 1) }
 	slices.SortFunc(all, func(a, b *tally) int { return cmp.Or(cmp.Compare(weight(b), weight(a)), cmp.Compare(a.name, b.name)) })
 
 	l.QueueCount = len(all)
-	place := make([]int32, len(all))
 	for rank, t := range all {
-		if place[t.number] = int32(min(rank, MaxQueues-1)); rank < MaxQueues {
+		place[t.number] = int32(min(rank, MaxQueues-1))
+		if rank < MaxQueues {
 			l.Queues = append(l.Queues, &QueueSeries{
 				Name: t.name, Waiting: newGauge(l.Edges), GPUs: newGauge(l.Edges), AtPeak: make([]float64, len(l.Edges)-1),
 			})
@@ -187,4 +202,36 @@ func (l *Series) chooseQueues(r *sim.Result) (queueOf []int32) {
 		queueOf[i] = place[number]
 	}
 	return queueOf
+}
+
+// A causeSeries has a gauge for each cause, in millionths of a waiting job.
+type causeSeries struct {
+	r      *sim.Result
+	edges  []sim.Time
+	gauges []Gauge
+}
+
+const perJob = 1e6
+
+func newCauseSeries(r *sim.Result, edges []sim.Time) *causeSeries {
+	return &causeSeries{r, edges, words.Each(causes, func(sim.Cause) Gauge { return newGauge(edges) })}
+}
+
+func (c *causeSeries) add(job int, now sim.Time, waiters int64) {
+	for _, share := range c.r.Waits(job) {
+		part := math.Round(perJob * float64(share.Time) / float64(c.r.Records[job].Wait))
+		c.gauges[share.Cause].add(c.edges, now, waiters*int64(part), nil)
+	}
+}
+
+func (c *causeSeries) means() map[string][]float64 {
+	means := map[string][]float64{}
+	for cause := range c.gauges {
+		g := &c.gauges[cause]
+		g.add(c.edges, c.edges[len(c.edges)-1], 0, nil)
+		if slices.Max(g.Peak) > 0 {
+			means[causes[cause].String()] = words.Each(g.Mean, func(v float64) float64 { return math.Round(v) / perJob })
+		}
+	}
+	return means
 }

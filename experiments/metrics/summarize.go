@@ -3,6 +3,7 @@ package metrics
 import (
 	"cmp"
 	"slices"
+	"sort"
 
 	"github.com/gpuqsim/gpuqsim/experiments/internal/rounding"
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -36,18 +37,35 @@ func (rules Rules) starvedJobs(r *sim.Result) (jobs []int) {
 }
 
 // Summarize returns the figures of one run, with no findings yet.
-func Summarize(r *sim.Result, rules Rules) *Summary {
-	cells := sortIntoCells(r, rules, true)
-	total := merge(cells, nil)
+func Summarize(r *sim.Result, rules Rules) *Summary { return summarize(r, rules, traceRoots(r)) }
+
+// SummarizePeriod returns the figures of the jobs that were submitted from one time up to, but
+// not at, another. It has no figures of the cluster, and takes causes for root causes.
+func SummarizePeriod(r *sim.Result, rules Rules, from, to sim.Time) *Summary {
+	index := func(t sim.Time) int {
+		return sort.Search(len(r.Jobs), func(i int) bool { return r.Jobs[i].Submit >= t })
+	}
+	first, end := index(from), index(max(from, to))
+	part := *r
+	part.Jobs, part.Records = r.Jobs[first:end], r.Records[first:end]
+	part.GPUTime = sim.GPUTime{}
+	part.Usage, part.PeakWaiting, part.Idle, part.Gaps, part.ZeroGaps, part.Evictions, part.Figures = sim.Usage{}, 0, nil, nil, 0, nil, nil
+	return summarize(&part, rules, nil)
+}
+
+func summarize(r *sim.Result, rules Rules, roots []byCause) *Summary {
+	jobs := newGrid(r, rules, true)
+	jobs.fill(r, rules, roots)
+	total := (&tally{turnarounds: make([]sim.Time, len(r.Jobs)), slowdowns: make([]sim.Time, len(r.Jobs))}).merge(jobs.cells)
 	all := total.group()
 	s := &Summary{
 		Version: Version, Replications: 1, Stop: r.Stop.String(), Findings: []Finding{},
-		Jobs: all.Jobs, Drain: all.Drain, Gap: medianGap(r), Wait: all.Wait,
-		WaitByCause: map[string]float64{}, IdleByCause: map[string]float64{}, PeakQueue: float64(r.PeakWaiting),
+		Jobs: all.Jobs, Drain: all.Drain, Gap: medianGap(r), Arrivals: max(0, total.lastSubmit-total.firstSubmit).Seconds(),
+		Wait: all.Wait, Turnaround: all.Turnaround, Slowdown: all.Slowdown, Queued: all.Queued,
+		WaitByCause: withEveryCause(all.WaitByCause), WaitByRootCause: withEveryCause(all.WaitByRootCause),
+		StarvedAfter: rules.StarvedAfter.Seconds(), LoopEvictions: float64(loopEvictions(r, rules)),
+		IdleByCause: map[string]float64{}, PeakQueue: float64(r.PeakWaiting),
 		Starved: all.Starved, Preemptions: all.Preemptions, LostGPU: all.LostGPU, GPUSeconds: all.GPUSeconds,
-	}
-	for _, cause := range causes {
-		s.WaitByCause[cause.String()] = all.WaitByCause[cause.String()]
 	}
 	for _, share := range r.Idle {
 		s.IdleByCause[share.Cause.String()] = share.Time.Seconds()
@@ -67,9 +85,10 @@ func Summarize(r *sim.Result, rules Rules) *Summary {
 		s.UtilizationOf = [...]string{sim.BasisSlots: "lock", sim.BasisQuota: "quota", sim.BasisGPUs: "gpus"}[r.Usage.Basis]
 	}
 	for _, d := range dimensions {
-		*d.groups(s) = d.group(cells, all, total.waits)
+		*d.groups(s) = d.group(jobs, all, total)
 	}
 	s.addFigures(r.Figures)
+	s.addOwned(r)
 	return s
 }
 
@@ -122,4 +141,24 @@ func (rules Rules) Longest(r *sim.Result, n int, keep func(*sim.Record) bool) (w
 		}
 	}
 	return worst
+}
+
+// LoopLength is the number of evictions of one job by one rival that make a loop.
+const LoopLength = 3
+
+// loopEvictions counts the evictions that only repeat an earlier one. Their number follows
+// the control plane's speed, not the policy.
+func loopEvictions(r *sim.Result, rules Rules) (n int) {
+	times := map[[2]int]int{}
+	for _, e := range r.Evictions {
+		if e.By >= 0 && e.Job < len(r.Jobs) && r.Records[e.Job].Preemptions >= LoopLength && rules.Counts(r, e.Job) {
+			times[[2]int{e.Job, e.By}]++
+		}
+	}
+	for _, count := range times {
+		if count >= LoopLength {
+			n += count - 1
+		}
+	}
+	return n
 }

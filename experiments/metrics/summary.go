@@ -3,9 +3,6 @@
 package metrics
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
@@ -15,26 +12,43 @@ const Version = 1
 // A Summary is the figures of a run, or their means over replications. Times are
 // in seconds. A nil figure does not apply, or did not in some replication.
 type Summary struct {
-	Version      int    `json:"version"`
-	Name         string `json:"name,omitempty"`
+	Version int    `json:"version"`
+	Name    string `json:"name,omitempty"`
+	// Answer is the result in one sentence.
+	Answer       string `json:"answer,omitempty"`
 	Seed         uint64 `json:"seed"`
 	Replications int    `json:"replications"`
 	// Stop is why the run ended; of several, the first that did not drain.
 	Stop string `json:"stop"`
 
-	Jobs       Counts   `json:"jobs"`
-	Drain      *float64 `json:"drain_s"`
-	LastEnd    *float64 `json:"last_end_s"`
-	Throughput float64  `json:"throughput_per_min"`
-	Gap        Gap      `json:"gap_s"`
+	Jobs    Counts   `json:"jobs"`
+	Drain   *float64 `json:"drain_s"`
+	LastEnd *float64 `json:"last_end_s"`
+	// Arrivals is the time from the first submit to the last.
+	Arrivals   float64 `json:"arrivals_s"`
+	Throughput float64 `json:"throughput_per_min"`
+	Gap        Gap     `json:"gap_s"`
 
 	Wait        Waits              `json:"wait_s"`
 	WaitByCause map[string]float64 `json:"wait_by_cause_s"`
+	// WaitByRootCause charges a wait behind a holder that is itself stuck to what holds that one.
+	WaitByRootCause map[string]float64 `json:"wait_by_root_cause_s,omitempty"`
+
+	// Turnaround is the time from submit to end.
+	Turnaround *Waits `json:"turnaround_s,omitempty"`
+	// Slowdown is the turnaround over the job's own work, which counts as at least 10 s.
+	Slowdown *Waits `json:"slowdown,omitempty"`
+	// Queued is the wait less the time before the job was eligible.
+	Queued *Waits `json:"queued_s,omitempty"`
+
 	// IdleByCause is the time for which jobs waited while some capacity was free.
-	IdleByCause map[string]float64 `json:"idle_by_cause_s"`
-	PeakQueue   float64            `json:"peak_queue"`
-	Starved     float64            `json:"starved"`
-	Preemptions float64            `json:"preemptions"`
+	IdleByCause  map[string]float64 `json:"idle_by_cause_s"`
+	PeakQueue    float64            `json:"peak_queue"`
+	Starved      float64            `json:"starved"`
+	StarvedAfter float64            `json:"starved_after_s"`
+	Preemptions  float64            `json:"preemptions"`
+	// LoopEvictions is the part of Preemptions that fell in a loop.
+	LoopEvictions float64 `json:"loop_evictions"`
 
 	LostGPU     float64  `json:"lost_gpu_s"`
 	GPUSeconds  float64  `json:"gpu_s"`
@@ -42,7 +56,17 @@ type Summary struct {
 	// UtilizationOf is "gpus", "quota" or "lock".
 	UtilizationOf string   `json:"utilization_of,omitempty"`
 	Cost          *float64 `json:"cost"`
-	APIWrites     *float64 `json:"api_writes"`
+	Currency      string   `json:"currency,omitempty"`
+
+	// GPUs is the most that the pools had, or else the total of the quota.
+	GPUs *float64 `json:"gpus"`
+	// CostPerMonth is for 730 hours.
+	CostPerMonth *float64 `json:"cost_per_month"`
+	// Goodput is the work that was kept, over all the GPU time that was owned.
+	Goodput *float64 `json:"goodput"`
+	// GoodputLosses has the shares of the owned GPU time that Goodput leaves out, by cause.
+	GoodputLosses map[string]float64 `json:"goodput_losses,omitempty"`
+	APIWrites     *float64           `json:"api_writes"`
 
 	ByQueue    map[string]*Group `json:"by_queue"`
 	ByPriority map[string]*Group `json:"by_priority,omitempty"`
@@ -107,6 +131,15 @@ type Group struct {
 	GPUSeconds  float64            `json:"gpu_s"`
 	// Overtaken is how often its starved jobs were passed by later arrivals.
 	Overtaken float64 `json:"overtaken"`
+
+	WaitByRootCause map[string]float64 `json:"wait_by_root_cause_s,omitempty"`
+	Turnaround      *Waits             `json:"turnaround_s,omitempty"`
+	Slowdown        *Waits             `json:"slowdown,omitempty"`
+	Queued          *Waits             `json:"queued_s,omitempty"`
+	// Of these three a group has the part that matches its share of the work.
+	GPUs         *float64 `json:"gpus"`
+	CostPerMonth *float64 `json:"cost_per_month"`
+	Goodput      *float64 `json:"goodput"`
 }
 
 // A Finding is one thing that a planner should know, as a sentence.
@@ -114,6 +147,8 @@ type Finding struct {
 	Kind    string `json:"kind"`
 	Jobs    int    `json:"jobs"`
 	Message string `json:"message"`
+	// Behind names who stood longest in the way of the job that the message is about.
+	Behind string `json:"behind,omitempty"`
 }
 
 // Groups returns the groups of one dimension, as [Dimensions] names it.
@@ -124,25 +159,6 @@ func (s *Summary) Groups(dimension string) map[string]*Group {
 		}
 	}
 	return nil
-}
-
-// RankCauses lists the causes that took any time, longest first, and their sum.
-func RankCauses(byCause map[string]float64) (causes []sim.Cause, total float64) {
-	for _, cause := range sim.Causes() {
-		if length := byCause[cause.String()]; length > 0 {
-			causes, total = append(causes, cause), total+length
-		}
-	}
-	slices.SortStableFunc(causes, func(a, b sim.Cause) int { return cmp.Compare(byCause[b.String()], byCause[a.String()]) })
-	return causes, total
-}
-
-// MainCause names the cause that took longest, or gives "-".
-func MainCause(byCause map[string]float64) string {
-	if causes, _ := RankCauses(byCause); len(causes) > 0 {
-		return causes[0].String()
-	}
-	return "-"
 }
 
 // Stranded returns how many of some jobs would wait for ever. A run ends when nothing
@@ -157,3 +173,11 @@ func (s *Summary) Stranded(jobs Counts) float64 {
 // Unserved returns the number of jobs that never run. Waits can be compared only
 // between runs that have as many.
 func (s *Summary) Unserved() float64 { return s.Jobs.Rejected + s.Stranded(s.Jobs) }
+
+// all returns the figures of all jobs in the form of a group.
+func (s *Summary) all() *Group {
+	return &Group{
+		Jobs: s.Jobs, Drain: s.Drain, Wait: s.Wait, Turnaround: s.Turnaround, Slowdown: s.Slowdown, Queued: s.Queued,
+		Starved: s.Starved, Preemptions: s.Preemptions, LostGPU: s.LostGPU, GPUs: s.GPUs, CostPerMonth: s.CostPerMonth, Goodput: s.Goodput,
+	}
+}

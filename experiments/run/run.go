@@ -64,11 +64,11 @@ func Scenario(s *scenario.Scenario, opts Options) (*Outcome, error) {
 	if o.Summary, err = metrics.Mean(o.Replications); err != nil {
 		return nil, err
 	}
-	o.Summary.Trust = s.Trust
+	o.Summary.Trust, o.Summary.Answer = s.Trust, o.Summary.Headline()
 	if opts.NoFindings {
 		return o, nil
 	}
-	o.Summary.Findings, err = findings.Find(o.First, o.Rules(), o.rerunner(opts.Context))
+	o.Summary.Findings, err = findings.Find(o.First, o.Replications[0], o.Rules(), o.rerunner(opts.Context))
 	if err == nil && opts.Each == nil {
 		err = o.AddWithoutHolds(opts)
 	}
@@ -80,12 +80,15 @@ func (o *Outcome) replicate(i int, opts Options) (warnings []string, err error) 
 	if err != nil {
 		return nil, err
 	}
-	cfg, err := o.Scenario.Config(jobs, i)
-	if err != nil {
-		return nil, err
+	gates := 0
+	r, err := o.simulate(opts.Context, jobs, i, func(cfg *sim.Config) { cfg.Log, gates = opts.Log && i == 0, len(cfg.Gates) })
+	if err == nil && heldUpByMisfits(r) {
+		whole := r
+		r, err = o.simulate(opts.Context, jobs, i, func(cfg *sim.Config) { cfg.Log, cfg.Until = opts.Log && i == 0, lastActivity(whole, cfg) })
+		if err == nil {
+			r.Stop, r.Misfits = sim.StopStuck, whole.Misfits
+		}
 	}
-	cfg.Log = opts.Log && i == 0
-	r, err := sim.RunContext(opts.Context, cfg)
 	if err != nil {
 		return nil, err
 	}
@@ -93,24 +96,24 @@ func (o *Outcome) replicate(i int, opts Options) (warnings []string, err error) 
 		opts.Each(i, r)
 	}
 	summary := metrics.Summarize(r, o.Rules())
-	summary.Name, summary.Seed = o.Scenario.Name, o.Scenario.Seed
+	summary.Name, summary.Seed, summary.Currency = o.Scenario.Name, o.Scenario.Seed, o.Scenario.Currency
 	o.Replications[i] = summary
 	if i > 0 {
 		return r.Warnings, nil
 	}
 	o.First = r
-	return slices.Concat(r.Warnings, coverageWarnings(cfg, r, summary)), nil
+	return slices.Concat(r.Warnings, o.Scenario.Mismatches(jobs), o.coverageWarnings(r, summary, gates)), nil
 }
 
 // coverageWarnings tells of a run that cannot mean what its user hopes.
-func coverageWarnings(cfg sim.Config, r *sim.Result, summary *metrics.Summary) (warnings []string) {
-	if len(cfg.Gates) == 0 {
+func (o *Outcome) coverageWarnings(r *sim.Result, summary *metrics.Summary, gates int) (warnings []string) {
+	if gates == 0 {
 		warnings = append(warnings, "nothing limits these jobs, so none of them queues; give --gpus N, a lock, a quota or nodes")
 	}
 	if first := sort.Search(len(r.Records), func(i int) bool { return r.Records[i].Outcome == sim.Unsubmitted }); first < len(r.Records) {
 		warnings = append(warnings, fmt.Sprintf("the run ended at %s, before %d of the jobs were submitted; they are left out", r.End.Human(), len(r.Jobs)-first))
 	}
-	if summary.Jobs.Total == 0 && cfg.Warmup > 0 {
+	if summary.Jobs.Total == 0 && o.Scenario.Warmup > 0 {
 		warnings = append(warnings, "every job was submitted during the warmup, so the figures are empty; shorten it")
 	}
 	return warnings
@@ -141,11 +144,15 @@ func (o *Outcome) Watch(jobs ...int) ([]sim.Story, error) {
 
 func (o *Outcome) rerunner(ctx context.Context) findings.Rerun {
 	return func(jobs []sim.Job, until sim.Time, watch []int) (*sim.Result, error) {
-		cfg, err := o.Scenario.Config(jobs, 0)
-		if err != nil {
-			return nil, err
-		}
-		cfg.Until, cfg.Watch = until, watch
-		return sim.RunContext(ctx, cfg)
+		return o.simulate(ctx, jobs, 0, func(cfg *sim.Config) { cfg.Until, cfg.Watch = until, watch })
 	}
+}
+
+func (o *Outcome) simulate(ctx context.Context, jobs []sim.Job, replication int, adjust func(*sim.Config)) (*sim.Result, error) {
+	cfg, err := o.Scenario.Config(jobs, replication)
+	if err != nil {
+		return nil, err
+	}
+	adjust(&cfg)
+	return sim.RunContext(ctx, cfg)
 }

@@ -29,6 +29,7 @@ type config struct {
 	Until        units.Time     `key:"until,omitzero"`
 	Warmup       units.Time     `key:"warmup,omitzero"`
 	Origin       *instant       `key:"origin"`
+	Currency     string         `key:"currency,omitzero"`
 	Include      []string       `key:"include"`
 	Workload     workloadKeys   `key:"workload"`
 

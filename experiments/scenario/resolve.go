@@ -130,7 +130,7 @@ func (s *Scenario) describe(in *Inputs) {
 	if c.Replications == 0 && s.Random {
 		s.Replications = randomReplications
 	}
-	s.Name, s.Seed, s.Expect, s.Trust = c.Name, c.Seed, c.Expect, c.Trust
+	s.Name, s.Seed, s.Expect, s.Trust, s.Currency = c.Name, c.Seed, c.Expect, c.Trust, c.Currency
 	s.Until, s.Warmup, s.StarvedAfter = c.Until, c.Warmup, c.Starvation.After
 	if c.Origin != nil {
 		s.Origin = c.Origin.at

@@ -35,6 +35,9 @@ type Scenario struct {
 	// Origin is the wall clock at second 0, or zero.
 	Origin time.Time
 
+	// Currency names the money in which prices are given.
+	Currency string
+
 	Variants []Variant
 	Expect   []metrics.Goal
 	Warnings []string

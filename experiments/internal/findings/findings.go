@@ -44,7 +44,7 @@ type draft struct {
 const noSubject = -1
 
 // Find returns the findings of a run, the gravest kinds first.
-func Find(r *sim.Result, rules metrics.Rules, rerun Rerun) ([]metrics.Finding, error) {
+func Find(r *sim.Result, s *metrics.Summary, rules metrics.Rules, rerun Rerun) ([]metrics.Finding, error) {
 	a := &analysis{Result: r, rules: rules, rerun: rerun, misfit: map[int]bool{}, stories: map[int]*sim.Story{}}
 	neverFits := a.neverFits()
 	a.overview = a.readRecords()
@@ -52,12 +52,12 @@ func Find(r *sim.Result, rules metrics.Rules, rerun Rerun) ([]metrics.Finding, e
 	if err != nil {
 		return nil, err
 	}
-	drafts := slices.Concat(neverFits, a.traps(), unbounded, a.starvation(), a.preemptionLoop(), a.idle())
+	drafts := slices.Concat(neverFits, a.traps(), unbounded, a.rootCause(s), a.starvation(), a.notEligible(), a.preemptionLoop(), a.idle(s))
 	if err := a.watch(drafts); err != nil {
 		return nil, err
 	}
 	return words.Each(drafts, func(d draft) metrics.Finding {
-		return metrics.Finding{Kind: d.kind, Jobs: d.jobs, Message: d.message()}
+		return metrics.Finding{Kind: d.kind, Jobs: d.jobs, Message: d.message(), Behind: a.behind(d.subject)}
 	}), nil
 }
 
@@ -148,9 +148,10 @@ func (a *analysis) firstWhy(job int) string {
 // An overview is what the findings need of all the records. It takes one pass, since
 // a million records are slow to fetch.
 type overview struct {
-	// starved leaves out the jobs that could never start.
-	starved []int
-	byCause []waiters
+	// starved leaves out the jobs that could never start, and those in ineligible, which
+	// would not have waited too long but for the time before they were eligible.
+	starved, ineligible []int
+	byCause             []waiters
 	// longestStay is the most that passed between a job's submit and its end, or the run's.
 	longestStay sim.Time
 }
@@ -166,18 +167,32 @@ func (a *analysis) readRecords() overview {
 	first, _ := a.arrivals()
 	for i := range a.Records {
 		record := &a.Records[i]
-		if o.longestStay = max(o.longestStay, record.Wait+record.Ran); record.Wait == 0 || i < first {
+		o.longestStay = max(o.longestStay, record.Wait+record.Ran)
+		if record.Wait == 0 || i < first {
 			continue
 		}
-		if a.rules.Starved(a.Result, i) && !a.misfit[i] {
+		switch {
+		case !a.rules.Starved(a.Result, i) || a.misfit[i]:
+		case a.queued(i) > a.rules.StarvedAfter:
 			o.starved = append(o.starved, i)
+		default:
+			o.ineligible = append(o.ineligible, i)
 		}
 		for _, share := range a.Waits(i) {
 			w := &o.byCause[share.Cause]
-			if w.jobs++; share.Time > w.longest {
+			w.jobs++
+			if share.Time > w.longest {
 				w.worst, w.longest = i, share.Time
 			}
 		}
 	}
 	return o
+}
+
+// queued returns a job's wait less the time before it was eligible.
+func (a *analysis) queued(job int) sim.Time {
+	if shares := a.Waits(job); len(shares) > 0 && shares[0].Cause == sim.CauseDependency {
+		return a.Records[job].Wait - shares[0].Time
+	}
+	return a.Records[job].Wait
 }

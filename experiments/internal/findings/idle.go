@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/words"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -22,7 +23,7 @@ var avoidable = map[sim.Cause]string{
 }
 
 // idle reports free GPUs beside waiting jobs, if that took a noticeable part of the run.
-func (a *analysis) idle() []draft {
+func (a *analysis) idle(s *metrics.Summary) []draft {
 	var shares []sim.Share
 	var total, startup sim.Time
 	for _, share := range a.Idle {
@@ -43,7 +44,8 @@ func (a *analysis) idle() []draft {
 	slices.SortStableFunc(shares, func(x, y sim.Share) int { return cmp.Compare(y.Time, x.Time) })
 	cause := shares[0].Cause
 	w := a.byCause[cause]
-	if w.jobs == 0 {
+	// A lock whose holders are stuck only passes on what holds them.
+	if w.jobs == 0 || s.WaitByRootCause[cause.String()] < s.WaitByCause[cause.String()]/2 {
 		return nil
 	}
 	return []draft{{"idle_while_waiting", w.jobs, w.worst, func() string {

@@ -6,17 +6,18 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
 // A job is in a loop once one rival has evicted it this often, or anything has
 // evicted it twice as often.
-const loopEvictions = 3
+const loopEvictions = metrics.LoopLength
 
 func (a *analysis) preemptionLoop() []draft {
 	rivals := map[int][]int{}
 	for _, e := range a.Evictions {
-		if e.Job < len(a.Jobs) && a.Records[e.Job].Preemptions >= loopEvictions && a.rules.Counts(a.Result, e.Job) {
+		if e.Job < len(a.Jobs) && a.Records[e.Job].Preemptions >= loopEvictions && !a.misfit[e.Job] && a.rules.Counts(a.Result, e.Job) {
 			rivals[e.Job] = append(rivals[e.Job], e.By)
 		}
 	}
@@ -43,7 +44,7 @@ func (a *analysis) preemptionLoop() []draft {
 		}
 		text := fmt.Sprintf("%s %s %s%s, and lost %s of work.", a.jobList(jobs), subject, times(int(record.Preemptions)), by, record.Lost.Human())
 		if a.Stop == sim.StopLoop {
-			text += " The run was stopped, since the evictions would never have ended."
+			text += " The run was stopped, since no end of the evictions was in sight."
 		}
 		return text
 	}}}

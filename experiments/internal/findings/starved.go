@@ -1,10 +1,12 @@
 package findings
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -52,6 +54,9 @@ func (a *analysis) describeStarved(jobs []int, worst int, place string) string {
 	if a.Records[worst].Outcome == sim.Pending {
 		waited = "was still waiting after " + a.Records[worst].Wait.Human()
 	}
+	if queued := a.queued(worst); queued < a.Records[worst].Wait {
+		waited += " (" + queued.Human() + " of it once eligible)"
+	}
 	text := fmt.Sprintf("%s%s waited longer than %s. %s %s, mainly because of %s.",
 		a.jobList(jobs), place, a.rules.StarvedAfter.Human(), subject, waited, a.why(worst, a.mainCause(worst)))
 	if later := metrics.Overtakers(a.Result, worst); len(later) > 0 {
@@ -86,4 +91,34 @@ func (a *analysis) commonTrait(later []int, job int) string {
 		}
 	}
 	return ""
+}
+
+// notEligible tells of long waits that no capacity would cure.
+func (a *analysis) notEligible() []draft {
+	if len(a.ineligible) == 0 {
+		return nil
+	}
+	return []draft{{"not_eligible", len(a.ineligible), noSubject, func() string {
+		return fmt.Sprintf("%s waited longer than %s only because of the time before being eligible: a dependency, a hold or a later start. "+
+			"That is no want of GPUs; set goals on queued, which leaves it out.", a.jobList(a.ineligible), a.rules.StarvedAfter.Human())
+	}}}
+}
+
+// rootCause tells where much of the waiting shows at one gate but comes from a later one.
+func (a *analysis) rootCause(s *metrics.Summary) []draft {
+	const noticeable = 0.25
+	moved := func(c sim.Cause) float64 { return s.WaitByRootCause[c.String()] - s.WaitByCause[c.String()] }
+	byMoved := func(x, y sim.Cause) int { return cmp.Compare(moved(x), moved(y)) }
+	seen, root := slices.MinFunc(sim.Causes(), byMoved), slices.MaxFunc(sim.Causes(), byMoved)
+	_, total := metrics.RankCauses(s.WaitByCause)
+	holder := a.byCause[root]
+	if moved(root) <= noticeable*total || holder.jobs == 0 {
+		return nil
+	}
+	return []draft{{"root_cause", a.byCause[seen].jobs, holder.worst, func() string {
+		gate := cmp.Or(causeWords[seen], "the "+seen.String())
+		return fmt.Sprintf("%s of the waiting shows at %s, but its holders were themselves stuck: the root cause of %s is %s. "+
+			"For one, %s waited %s because of %s.", words.Percent(s.WaitByCause[seen.String()]/total), gate,
+			words.Percent(s.WaitByRootCause[root.String()]/total), root, a.name(holder.worst), holder.longest.Human(), a.why(holder.worst, root))
+	}}}
 }

@@ -85,7 +85,7 @@ func (a *analysis) overload() ([]draft, error) {
 	for i := range last + 1 {
 		served := min(a.Records[i].Start, a.Records[i].End)
 		for q := quarters; q >= 0 && a.Records[i].Wait > 0 && !a.misfit[i]; q-- {
-			if at := from + span*sim.Time(q)/quarters; a.Jobs[i].Submit <= at && at < served {
+			if at := from + span*sim.Time(q)/quarters; a.Jobs[i].Submit+a.Records[i].Wait-a.queued(i) <= at && at < served {
 				backlog[q]++
 			}
 		}

@@ -62,13 +62,18 @@ func (a *analysis) jobList(jobs []int) string {
 	return fmt.Sprintf("%s jobs (%s)", number(len(jobs)), a.names(jobs))
 }
 
-// longestWaiter returns the earliest of the jobs that waited longest.
+// longestWaiter returns the earliest of the jobs that queued longest.
 func (a *analysis) longestWaiter(jobs []int) int {
-	return slices.MaxFunc(jobs, func(i, j int) int { return cmp.Compare(a.Records[i].Wait, a.Records[j].Wait) })
+	return slices.MaxFunc(jobs, func(i, j int) int { return cmp.Compare(a.queued(i), a.queued(j)) })
 }
 
+// mainCause passes over the time before a job was eligible, if it queued at all.
 func (a *analysis) mainCause(job int) sim.Cause {
-	if shares := a.Waits(job); len(shares) > 0 {
+	shares := a.Waits(job)
+	if len(shares) > 1 && shares[0].Cause == sim.CauseDependency {
+		shares = shares[1:]
+	}
+	if len(shares) > 0 {
 		return slices.MaxFunc(shares, func(x, y sim.Share) int { return cmp.Compare(x.Time, y.Time) }).Cause
 	}
 	if story := a.stories[job]; story != nil && len(story.Spans) > 0 {
@@ -92,10 +97,10 @@ var causeWords = map[sim.Cause]string{
 	sim.CauseMaximum:      "the pool's maximum",
 	sim.CauseCloud:        "the cloud's supply",
 	sim.CauseContainer:    "container start-up",
-	sim.CauseProcess:      "process start-up",
 	sim.CauseOutage:       "an outage",
 	sim.CauseReservation:  "a reservation",
 	sim.CauseCheck:        "an admission check",
+	sim.CauseProcess:      "process start-up",
 }
 
 // why gives a cause of a job's wait with its numbers and its blockers:
@@ -112,7 +117,8 @@ func (a *analysis) why(job int, cause sim.Cause) string {
 		if longest.Detail != "" {
 			text += " (" + longest.Detail + ")"
 		}
-		if blockers = longest.Holders; len(blockers) > 0 && cause == a.mainCause(job) {
+		blockers = longest.Holders
+		if len(blockers) > 0 && cause == a.mainCause(job) {
 			blockers = nil
 			for _, b := range story.Blockers {
 				blockers = append(blockers, b.Job)
@@ -140,4 +146,12 @@ func (a *analysis) heaviestHolder(job int) (holder int, found bool) {
 		}
 	}
 	return holder, most > 0
+}
+
+// behind names the job or service that stood longest in a watched job's way, or "".
+func (a *analysis) behind(job int) string {
+	if story := a.stories[job]; story != nil && len(story.Blockers) > 0 {
+		return a.name(story.Blockers[0].Job)
+	}
+	return ""
 }

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/gpuqsim/gpuqsim/experiments/run"
@@ -85,3 +86,15 @@ func (r *Runner) maker(s *scenario.Scenario, key workload) func() ([]sim.Job, er
 
 // Distinct joins lists of warnings, without repeats.
 func Distinct(lists ...[]string) []string { return words.Distinct(lists...) }
+
+// Warnings joins the warnings of runs that differ in the settings at some paths. That a
+// setting has no effect is told only if it has none in any run, or is itself varied.
+func Warnings(varied []string, lists ...[]string) []string {
+	return slices.DeleteFunc(words.Distinct(lists...), func(warning string) bool {
+		key, unused := scenario.Unused(warning)
+		related := func(path string) bool {
+			return strings.HasPrefix(path+".", key+".") || strings.HasPrefix(key, path+".")
+		}
+		return unused && !slices.ContainsFunc(varied, related) && slices.ContainsFunc(lists, func(list []string) bool { return !slices.Contains(list, warning) })
+	})
+}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"time"
 
 	"gonum.org/v1/plot"
 
@@ -43,6 +44,8 @@ type Axis struct {
 	Tight bool
 	// Min and Max, if they differ, fix the range.
 	Min, Max float64
+	// Origin, unless zero, is the date at second 0, and has the ticks show dates.
+	Origin time.Time
 	// Names, if any, label the values 0, 1, 2 and so on.
 	Names []string
 }
@@ -53,6 +56,8 @@ func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 type scale struct {
 	Axis
 	ticks []plot.Tick
+	// shades keeps values that are written alike in one colour.
+	shades map[string]int
 }
 
 // settle chooses a range for the values, with at most about most ticks. With round,
@@ -73,8 +78,14 @@ func (a Axis) settle(values []float64, most int, round bool) scale {
 			s.Min, s.Max = s.Min/2, s.Max*1.5
 		}
 	}
-	if s.Log = s.Log && s.Min > 0; s.Log {
-		if s.ticks = s.logTicks(most); len(s.ticks) >= 3 {
+	if !s.Origin.IsZero() {
+		s.ticks = s.dateTicks(most)
+		return s
+	}
+	s.Log = s.Log && s.Min > 0
+	if s.Log {
+		s.ticks = s.logTicks(most)
+		if len(s.ticks) >= 3 {
 			return s
 		}
 	}

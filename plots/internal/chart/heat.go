@@ -22,24 +22,20 @@ type Heat struct {
 func (h *Heat) keys() []Key { return nil }
 
 func (h *Heat) insets(p *pen) (left, right vg.Length) {
-	for _, name := range h.Y.Names {
+	for _, name := range p.distinct(smallText, h.Y.Names, p.width/4) {
 		left = max(left, p.measure(smallText, p.fit(smallText, name, p.width/4)))
 	}
 	return left + 8, 0
 }
 
 func (h *Heat) draw(f frame) vg.Length {
-	colors := scale{Axis: h.Value}
-	if colors.Tight = true; colors.Min >= colors.Max {
-		colors.cover(slices.Concat(h.Values...))
-	}
-	// On an even scale, a few very large values would leave all other cells alike.
-	colors.Log = colors.Min > 0 && (colors.Log || colors.Max > 30*colors.Min)
+	colors := h.colors()
 	f.top = f.paragraph(headingText, h.Value.Title, f.top)
 	f.top = f.colorBar(&colors, f.top+4)
 	f.top = f.paragraph(smallText, h.Y.Title, f.top+4) + 4
 	f.bottom = f.top + min(32*vg.Length(max(1, len(h.Y.Names))), 560)
-	f.x, f.y = h.X.settle(nil, f.mostTicks()*3/2, false), h.Y.settle(nil, int((f.bottom-f.top)/15), false)
+	rows := Axis{Names: f.distinct(smallText, h.Y.Names, f.width/4)}
+	f.x, f.y = h.X.settle(nil, f.mostTicks()*3/2, false), rows.settle(nil, int((f.bottom-f.top)/15), false)
 	bottom := f.axes()
 	// One path for each shade keeps a large grid small.
 	var cells [heatShades + 1]vg.Path
@@ -64,7 +60,11 @@ func (s *scale) shade(value float64) int {
 	if !finite(value) {
 		return 0
 	}
-	return 1 + int(math.Round(s.norm(value)*(heatShades-1)))
+	text := s.Unit.Format(value)
+	if s.shades[text] == 0 {
+		s.shades[text] = 1 + int(math.Round(s.norm(value)*(heatShades-1)))
+	}
+	return s.shades[text]
 }
 
 func shadeColor(shade int) color.Color {
@@ -114,4 +114,21 @@ func (p *pen) colorBar(colors *scale, top vg.Length) (bottom vg.Length) {
 	}
 	p.write(smallText, high, x+6, top+height/2, draw.XLeft)
 	return top + height
+}
+
+// colors returns the scale of the colours. An even one starts at zero, or values that
+// hardly differ would get opposite colours.
+func (h *Heat) colors() scale {
+	colors := scale{Axis: h.Value, shades: map[string]int{}}
+	colors.Tight = true
+	if colors.Min >= colors.Max {
+		colors.cover(slices.Concat(h.Values...))
+	}
+	// On an even scale, a few very large values would leave all other cells alike.
+	colors.Log = colors.Min > 0 && colors.Max > 30*colors.Min
+	if !colors.Log && h.Value.Min >= h.Value.Max {
+		colors.Tight = false
+		colors.cover(slices.Concat(h.Values...))
+	}
+	return colors
 }

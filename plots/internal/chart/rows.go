@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 )
 
 // Rows is a panel of labelled rows along one axis: bars, stacked bars, intervals,
@@ -69,9 +71,12 @@ func (r *Row) values() (values []float64) {
 
 func (r *Rows) keys() []Key { return ruleKeys(r.Rules, dotted) }
 
-// texts returns a row's label and note as they are drawn.
-func (r *Row) texts(p *pen) (label, note string) {
-	return p.fit(p.rowText(), r.Label, p.width*0.26), p.fit(smallText, r.Note, p.width*0.28)
+// texts returns the rows' labels and notes as they are drawn.
+func (r *Rows) texts(p *pen) (labels, notes []string) {
+	room := p.width * 0.3
+	labels = p.distinct(p.rowText(), words.Each(r.Rows, func(row Row) string { return row.Label }), room)
+	return words.Each(labels, func(label string) string { return p.fit(p.rowText(), label, room) }),
+		words.Each(r.Rows, func(row Row) string { return p.fit(smallText, row.Note, p.width*0.28) })
 }
 
 func (p *pen) rowText() textStyle {
@@ -82,9 +87,9 @@ func (p *pen) rowText() textStyle {
 }
 
 func (r *Rows) insets(p *pen) (left, right vg.Length) {
-	for _, row := range r.Rows {
-		label, note := row.texts(p)
-		left, right = max(left, p.measure(p.rowText(), label)), max(right, p.measure(smallText, note))
+	labels, notes := r.texts(p)
+	for i, label := range labels {
+		left, right = max(left, p.measure(p.rowText(), label)), max(right, p.measure(smallText, notes[i]))
 	}
 	return left + 8, right + 8
 }
@@ -102,11 +107,11 @@ func (r *Rows) draw(f frame) vg.Length {
 	if f.x.Min < 0 && f.x.Max > 0 {
 		f.stroke(draw.LineStyle{Color: Muted, Width: 1}, f.at(f.pageX(0), f.top), f.at(f.pageX(0), f.bottom))
 	}
+	labels, notes := r.texts(f.pen)
 	for i, row := range r.Rows {
 		middle := f.top + height*(vg.Length(i)+0.5)
-		label, note := row.texts(f.pen)
-		f.write(f.rowText(), label, f.left-8, middle, draw.XRight)
-		f.write(smallText, note, f.width-margin, middle, draw.XRight)
+		f.write(f.rowText(), labels[i], f.left-8, middle, draw.XRight)
+		f.write(smallText, notes[i], f.width-margin, middle, draw.XRight)
 		f.drawBars(row.Bars, middle, min(height*0.36, 10))
 		f.drawProfile(row.Profile, middle, height/2-2)
 		f.drawMarks(row.Marks, middle)

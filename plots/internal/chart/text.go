@@ -3,6 +3,8 @@ package chart
 import (
 	"fmt"
 	"image/color"
+	"regexp"
+	"slices"
 	"sort"
 	"strings"
 
@@ -12,6 +14,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 	"github.com/gpuqsim/gpuqsim/plots/internal/document"
 )
 
@@ -133,4 +136,32 @@ func (p *pen) paragraph(style textStyle, text string, top vg.Length) (bottom vg.
 		top += style.size * 4 / 3
 	}
 	return top
+}
+
+var labelParts = regexp.MustCompile(`[^.=, ]*[.=, ]*`)
+
+// distinct returns labels as they are if they all fit. Else it leaves out the parts of paths
+// that they all share, so that cutting them short does not lose what tells them apart.
+func (p *pen) distinct(style textStyle, labels []string, width vg.Length) []string {
+	if !slices.ContainsFunc(labels, func(label string) bool { return p.fit(style, label, width) != p.spell(label) }) {
+		return labels
+	}
+	parts := words.Each(labels, func(label string) []string { return labelParts.FindAllString(label, -1) })
+	settings := slices.DeleteFunc(slices.Clone(parts), func(own []string) bool { return !strings.Contains(strings.Join(own, ""), "=") })
+	without := func(ends string) []string {
+		return words.Each(parts, func(own []string) (label string) {
+			for i, part := range own {
+				differs := func(other []string) bool { return i >= len(other) || other[i] != part }
+				if len(settings) == 0 || !strings.ContainsAny(part, ends) || strings.Trim(part, "0123456789") == "." || slices.ContainsFunc(settings, differs) {
+					label += part
+				}
+			}
+			return label
+		})
+	}
+	short := without(".")
+	if slices.ContainsFunc(short, func(label string) bool { return p.fit(style, label, width) != p.spell(label) }) {
+		return without(".=")
+	}
+	return short
 }

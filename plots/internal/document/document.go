@@ -2,45 +2,66 @@
 package document
 
 import (
+	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 )
 
 // A Document is an answer in sections. Its first heading is its title.
-type Document struct{ sections []Section }
+type Document struct {
+	sections []Section
+	warnings []string
+}
 
 // A Kind says what a section is for, and so where a report puts it.
-type Kind uint8
+type Kind string
 
-// The kinds of section. A report has all but details before its charts.
+// The kinds of section. A report has details and findings after its charts.
 const (
-	Detail Kind = iota
-	Findings
-	Checks
+	Detail Kind = ""
+	// Answer is for the first page, which may be all that whoever decides reads.
+	Answer   Kind = "answer"
+	Warnings Kind = "warnings"
+	Findings Kind = "findings"
+	Checks   Kind = "checks"
 )
 
 // A Section has any of its parts, which are written in this order.
 type Section struct {
-	Kind       Kind
-	Heading    string
-	Paragraphs []string
-	Table      *Table
-	Bullets    []string
+	Kind       Kind     `json:"kind,omitempty"`
+	Heading    string   `json:"heading,omitempty"`
+	Paragraphs []string `json:"paragraphs,omitempty"`
+	Table      *Table   `json:"table,omitempty"`
+	Bullets    []string `json:"bullets,omitempty"`
 }
 
 // A Table has rows of equal length. Without a Header, they are names and values.
 type Table struct {
-	Header []string
-	Rows   [][]string
+	Header []string   `json:"header,omitempty"`
+	Rows   [][]string `json:"rows,omitempty"`
 	// Align has 'l' or 'r' for each column. Its last letter goes on for the rest.
-	Align string
+	Align string `json:"align,omitempty"`
 }
 
 // Add appends a section.
 func (d *Document) Add(s Section) { d.sections = append(d.sections, s) }
 
-// Sections returns the sections in reading order.
-func (d *Document) Sections() []Section { return d.sections }
+// Warn adds what a reader must know to judge the answer. A repeat is dropped.
+func (d *Document) Warn(warnings ...string) { d.warnings = words.Distinct(d.warnings, warnings) }
+
+// Sections returns the sections in reading order, with any warnings right after the answer.
+func (d *Document) Sections() []Section {
+	if len(d.warnings) == 0 {
+		return d.sections
+	}
+	at := min(1, len(d.sections))
+	for at < len(d.sections) && d.sections[at].Kind == Answer {
+		at++
+	}
+	return slices.Insert(slices.Clone(d.sections), at, Section{Kind: Warnings, Heading: "Warnings", Bullets: d.warnings})
+}
 
 // AddRow appends a row.
 func (t *Table) AddRow(cells ...string) { t.Rows = append(t.Rows, cells) }

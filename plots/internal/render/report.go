@@ -95,14 +95,16 @@ const (
 
 // page is what the template shows. The template escapes all but the figures.
 type page struct {
-	Title           string
-	Answer, Tables  []pageSection
-	Figures         []reportFigure
-	Warnings, Files []string
-	Settings        string
+	Title          string
+	Answer, Tables []pageSection
+	Figures        []reportFigure
+	Files          []string
+	Settings       string
 }
 
 type pageSection struct {
+	// Class is the section's kind.
+	Class               string
 	Heading             string
 	Paragraphs, Bullets []string
 	Header              []pageCell
@@ -112,19 +114,28 @@ type pageSection struct {
 }
 
 type pageCell struct {
-	Text string
-	// Class is "number", "prose" or empty.
+	// Note is what follows the first clause of a fact on the first page.
+	Text, Note string
+	// Class is "number", "prose", one of the tones or empty.
 	Class string
 }
 
 func (r *Report) writeHTML(w io.Writer, figures []reportFigure) error {
 	p := page{Title: "gpuqsim report", Figures: figures}
-	for i, s := range r.Document.Sections() {
+	d, lead := *r.Document, max(1, r.Lead)
+	if r.Scenario != nil {
+		d.Warn(r.Scenario.Warnings...)
+	}
+	d.Warn(r.Warnings...)
+	for i, s := range d.Sections() {
 		converted := newPageSection(s)
 		if i == 0 && s.Heading != "" {
 			p.Title, converted.Heading = converted.Heading, ""
 		}
-		if i < max(1, r.Lead) || s.Kind != document.Detail {
+		if s.Kind == document.Warnings {
+			lead++
+		}
+		if i < lead || s.Kind != document.Detail && s.Kind != document.Findings {
 			p.Answer = append(p.Answer, converted)
 		} else {
 			p.Tables = append(p.Tables, converted)
@@ -143,10 +154,9 @@ func (r *Report) writeHTML(w io.Writer, figures []reportFigure) error {
 func (r *Report) addInputs(p *page) error {
 	s := r.Scenario
 	if s == nil {
-		p.Warnings, p.Settings = pageList(r.Warnings), pageSettings(r.Settings)
+		p.Settings = pageSettings(r.Settings)
 		return nil
 	}
-	p.Warnings = pageList(words.Distinct(s.Warnings, r.Warnings))
 	// A report is sent on, so it leaves out the folders of its author's machine.
 	files := words.Each(s.Files, filepath.Base)
 	var traceFiles []string
@@ -185,6 +195,7 @@ func pageList(items []string) []string {
 
 func newPageSection(s document.Section) pageSection {
 	p := pageSection{Heading: pageText(s.Heading), Paragraphs: pageList(s.Paragraphs), Bullets: pageList(s.Bullets)}
+	p.Class = string(s.Kind)
 	if s.Table == nil {
 		return p
 	}
@@ -192,7 +203,12 @@ func newPageSection(s document.Section) pageSection {
 		const longestName = 24
 		for column, text := range row {
 			cell := pageCell{Text: pageText(text)}
-			if s.Table.RightAligned(column) {
+			if s.Kind == document.Answer && s.Table.Header == nil && column > 0 {
+				cell.Text, cell.Note, _ = strings.Cut(cell.Text, "; ")
+			}
+			if tone := tones[strings.SplitN(cell.Text, ":", 2)[0]]; tone != "" && column > 0 {
+				cell.Class = tone
+			} else if s.Table.RightAligned(column) {
 				cell.Class = "number"
 			} else if len(text) > longestName {
 				cell.Class = "prose"
@@ -207,3 +223,6 @@ func newPageSection(s document.Section) pageSection {
 	}
 	return p
 }
+
+// tones has the cells that are verdicts.
+var tones = map[string]string{"pass": "good", "met": "good", "better": "good", "FAIL": "bad", "MISSED": "bad", "worse": "bad", "mixed": "unsure"}

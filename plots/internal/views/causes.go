@@ -14,7 +14,7 @@ import (
 )
 
 var causeMeanings = map[sim.Cause]string{
-	sim.CauseDependency:    "another job had to end first",
+	sim.CauseDependency:    "it was not yet eligible, as when another job had to end first",
 	sim.CauseRetry:         "backoff, or sitting out after an eviction",
 	sim.CauseLock:          "every slot of the lock was in use",
 	sim.CauseHandoff:       "a slot was finished with, but not yet passed on",

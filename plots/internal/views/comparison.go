@@ -18,29 +18,78 @@ const sideBySide = 3
 // Comparison returns the answer to "is the change better, and for whom?".
 func Comparison(c *compare.Result) *document.Document {
 	d := &document.Document{}
-	d.Add(document.Section{Heading: c.Runs[0].Summary.Name + ": " + c.Verdict, Bullets: c.Reasons})
-	d.Add(document.Section{Paragraphs: []string{pairingNote(c)}, Table: changeTable(c.Runs)})
-	changes := document.Section{Heading: "What each variant does"}
-	for _, r := range c.Runs[1:] {
-		changes.Bullets = append(changes.Bullets, describeVariant(c.Runs[0], r))
+	base := c.Runs[0].Summary
+	d.Add(document.Section{Kind: document.Answer, Heading: base.Name + ": " + c.Verdict, Table: decisionTable(c.Runs)})
+	facts := &document.Table{}
+	if showsTeams(c.Runs) {
+		facts.AddRow("Teams", "the bar is "+metrics.JudgeTeams(base, goalsOf(c.Runs[1])).Bar)
 	}
-	d.Add(changes)
+	if cause := rootCauseWords(base); cause != "" {
+		facts.AddRow("Baseline's main cause", cause)
+	}
+	facts.AddRow("Trust", trustWords(base))
+	d.Add(document.Section{Kind: document.Answer, Table: facts})
+	d.Add(document.Section{Kind: document.Answer, Heading: "What each variant does", Bullets: words.Each(c.Runs[1:], func(r compare.Run) string { return describeVariant(c.Runs[0], r) })})
+	addChecksByRun(d, c.Runs)
+	addChanges(d, c.Runs, pairingNote(c))
 	addCausesByRun(d, c.Runs)
 	addGroupsByRun(d, c.Runs)
 	addModelsByRun(d, c.Runs)
 	addFindings(d, "Findings in the baseline", c.Runs[0].Summary)
-	addChecksByRun(d, c.Runs)
 	return d
 }
 
-func changeTable(runs []compare.Run) *document.Table {
-	measures := measuresOf(runs)
-	if gap := measureOf("gap.p50"); runs[0].Summary.UtilizationOf == "lock" && gap.occursIn(runs) {
-		measures = slices.Insert(measures, slices.Index(measures, p95WaitMeasure)+1, gap)
+func goalsOf(r compare.Run) []metrics.Goal {
+	return words.Each(r.Expect, func(c compare.Check) metrics.Goal { return c.Goal })
+}
+
+// decisionTable has what a choice between the runs turns on.
+func decisionTable(runs []compare.Run) *document.Table {
+	measures := slices.Concat(occurring(runs, "gpus", "cost_per_month"), []measure{meanWaitMeasure, turnaroundMeasure}, occurring(runs, "delay.mean"))
+	t := &document.Table{
+		Header: slices.Concat([]string{"variant", "effect"}, words.Each(measures, measure.heading), []string{"teams"}),
+		Align:  "ll" + strings.Repeat("r", len(measures)) + "l",
+	}
+	if !showsTeams(runs) {
+		t.Header = t.Header[:len(t.Header)-1]
+	}
+	for i, r := range runs {
+		cells := words.Each(measures, func(m measure) string {
+			if m == monthlyMeasure && r.Summary.CostPerMonth != nil {
+				return money(r.Summary, *r.Summary.CostPerMonth)
+			}
+			return m.cell(r.Summary)
+		})
+		teams := metrics.JudgeTeams(r.Summary, goalsOf(runs[max(1, i)]))
+		result := "pass"
+		if failed := failing(teams); len(failed) > 0 && len(teams.List) > 1 {
+			result = "FAIL: " + words.FirstListed(failed, 2)
+		} else if len(failed) > 0 {
+			result = "FAIL"
+		}
+		t.AddRow(slices.Concat([]string{r.Name, r.Effect}, cells, []string{result})[:len(t.Header)]...)
+	}
+	return t
+}
+
+// addChanges has a row for each figure if the runs fit side by side, and else two tables with rows for each run.
+func addChanges(d *document.Document, runs []compare.Run, note string) {
+	jobs, cluster := jobMeasures(runs), clusterMeasures(runs)
+	if runs[0].Summary.UtilizationOf == "lock" {
+		cluster = append(occurring(runs, "gap.p50"), cluster...)
 	}
 	if len(runs) <= sideBySide {
-		return sideBySideTable(runs, slices.Insert(measures, slices.Index(measures, p95WaitMeasure)+1, measureOf("wait.max")))
+		jobs = slices.Insert(jobs, slices.Index(jobs, p95WaitMeasure)+1, measureOf("wait.max"))
+		d.Add(document.Section{Heading: "Figures and their changes", Paragraphs: []string{note}, Table: sideBySideTable(runs, append(jobs, cluster...))})
+		return
 	}
+	d.Add(document.Section{Heading: "What jobs see", Paragraphs: []string{note}, Table: changeTable(runs, jobs)})
+	if len(cluster) > 0 {
+		d.Add(document.Section{Heading: "What the cluster sees", Table: changeTable(runs, cluster)})
+	}
+}
+
+func changeTable(runs []compare.Run, measures []measure) *document.Table {
 	t := &document.Table{Header: append([]string{"variant"}, words.Each(measures, measure.heading)...), Align: "lr"}
 	for i, r := range runs {
 		t.AddRow(append([]string{r.Name}, words.Each(measures, func(m measure) string { return m.cell(r.Summary) })...)...)
@@ -84,7 +133,10 @@ func describeVariant(baseline, r compare.Run) string {
 	} else if set != "" && set != name {
 		name += " (" + set + ")"
 	}
-	sentences := []string{name + ": " + overallChange(baseline, r) + "."}
+	sentences := []string{name + ": " + r.Reason + "."}
+	if others := otherChanges(baseline, r); others != "" {
+		sentences = append(sentences, "Also: "+others+".")
+	}
 	if more := r.Summary.Jobs.Rejected - baseline.Summary.Jobs.Rejected; more > 0 {
 		sentences = append(sentences, fmt.Sprintf("It rejects %s, whose waits are not counted.", words.Counted(more, "more job")))
 	}
@@ -100,7 +152,7 @@ func describeVariant(baseline, r compare.Run) string {
 	if pays := moveList(baseline, r.Pays); pays != "" {
 		sentences = append(sentences, "Who pays: "+pays+".")
 	}
-	if gone := findingsOnlyIn(baseline.Summary, r.Summary); gone != "" {
+	if gone := findingsOnlyIn(baseline.Summary, r.Summary); gone != "" && r.Effect != compare.Worse {
 		sentences = append(sentences, "Findings gone: "+gone+".")
 	}
 	if added := findingsOnlyIn(r.Summary, baseline.Summary); added != "" {
@@ -109,7 +161,8 @@ func describeVariant(baseline, r compare.Run) string {
 	return strings.Join(sentences, " ")
 }
 
-func overallChange(baseline, r compare.Run) string {
+// otherChanges lists the figures that clearly move and that the reason does not tell.
+func otherChanges(baseline, r compare.Run) string {
 	var parts []string
 	switch drained, drains := baseline.Summary.Drain != nil, r.Summary.Drain != nil; {
 	case drains && !drained:
@@ -117,8 +170,8 @@ func overallChange(baseline, r compare.Run) string {
 	case drained && !drains:
 		parts = append(parts, "the queue no longer drains")
 	}
-	for _, m := range []measure{drainMeasure, meanWaitMeasure, p95WaitMeasure, apiWritesMeasure, costMeasure} {
-		if r.Direction(&baseline, m.Metric) == 0 {
+	for _, m := range []measure{drainMeasure, meanWaitMeasure, p95WaitMeasure, slowdownMeasure, measureOf("goodput"), costMeasure} {
+		if r.Direction(&baseline, m.Metric) == 0 || strings.Contains(r.Reason, m.title) || m == drainMeasure && isLongTrace(r.Summary) {
 			continue
 		}
 		from, _ := compare.Value(baseline.Summary, m.Metric)
@@ -132,14 +185,6 @@ func overallChange(baseline, r compare.Run) string {
 		default:
 			parts = append(parts, fmt.Sprintf("%s %+.0f%%", m.title, by*100))
 		}
-	}
-	switch c := r.Change[meanWaitMeasure.Name]; {
-	case c.Noise:
-		parts = append(parts, "the change in mean wait is within noise")
-	case len(parts) == 0 && c.Difference == 0:
-		return "the mean wait is the same"
-	case len(parts) == 0:
-		return "the mean wait changes by less than 1%"
 	}
 	return strings.Join(parts, ", ")
 }
@@ -169,7 +214,7 @@ func groupName(dimension, label string) string {
 }
 
 func moveWords(m compare.Move) string {
-	change := secondsOff(m.Wait)
+	change := secondsOff(m.Turnaround)
 	if m.Unserved > 0 {
 		change = words.Counted(m.Unserved, "more job") + " unserved"
 	} else if m.Unserved < 0 {
@@ -192,4 +237,9 @@ func moveList(baseline compare.Run, all []compare.Move) string {
 		}
 	}
 	return strings.Join(parts, "; ")
+}
+
+// showsTeams is false for a single team without goals, of which the effect says all.
+func showsTeams(runs []compare.Run) bool {
+	return len(runs[1].Expect) > 0 || len(metrics.JudgeTeams(runs[0].Summary, nil).List) > 1
 }

@@ -28,7 +28,7 @@ func ComparisonReport(c *compare.Result, d *document.Document) *render.Report {
 	if groups := groupChangeChart(runs); len(groups.Panels) > 0 {
 		charts = append(charts, groups)
 	}
-	return &render.Report{Document: d, Lead: 3, Charts: charts, Scenario: c.Scenarios[0], Warnings: c.Warnings}
+	return &render.Report{Document: d, Charts: charts, Scenario: c.Scenarios[0], Warnings: c.Warnings}
 }
 
 func causesByRunChart(name string, runs []compare.Run) *chart.Chart {
@@ -92,8 +92,8 @@ func changeRow(label string, r compare.Run, m measure) chart.Row {
 func changeChart(runs []compare.Run) *chart.Chart {
 	var panels []*chart.Rows
 	var same []string
-	for _, m := range []measure{meanWaitMeasure, p95WaitMeasure, drainMeasure, costMeasure} {
-		if m != meanWaitMeasure && !m.occursIn(runs[:1]) {
+	for _, m := range []measure{meanWaitMeasure, turnaroundMeasure, p95WaitMeasure, drainMeasure, costMeasure} {
+		if m != meanWaitMeasure && !m.occursIn(runs[:1]) || m == drainMeasure && isLongTrace(runs[0].Summary) {
 			continue
 		}
 		panel := &chart.Rows{Heading: m.title + " (baseline " + m.cell(runs[0].Summary) + ")", X: chart.Axis{Unit: m.unit()}}
@@ -133,7 +133,7 @@ func groupChangeChart(runs []compare.Run) *chart.Chart {
 		panel := &chart.Rows{Heading: r.Name, RowHeight: 18}
 		for _, dimension := range compare.DistinctDimensions(runs[0].Summary) {
 			for _, label := range movedMost(runs, dimension) {
-				m := meanWaitMeasure.of(dimension, label)
+				m := turnaroundMeasure.of(dimension, label)
 				panel.Rows = append(panel.Rows, changeRow(groupName(dimension, label), r, m))
 				change := r.Change[m.String()]
 				axis.Min, axis.Max = min(axis.Min, change.Difference-change.Margin()), max(axis.Max, change.Difference+change.Margin())
@@ -148,7 +148,7 @@ func groupChangeChart(runs []compare.Run) *chart.Chart {
 	for _, panel := range panels {
 		panel.X = axis
 	}
-	c := newChangeChart("compare-groups", "Who wins and who pays: mean wait", panels)
+	c := newChangeChart("compare-groups", "Who wins and who pays: mean turnaround", panels)
 	if len(runs) > 1+mostPanels {
 		c.Note += fmt.Sprintf(" These are the first %d variants.", mostPanels)
 	}

@@ -51,6 +51,9 @@ func addGroupsByRun(d *document.Document, runs []compare.Run) {
 			heading += fmt.Sprintf(": the %d of %d that change most", len(labels), all)
 		}
 		d.Add(document.Section{Heading: heading, Table: groupChangeTable(runs, meanWaitMeasure, dimension, labels)})
+		if isLongTrace(runs[0].Summary) {
+			continue
+		}
 		// The whole queue's drain says nothing of a group that is done long before.
 		whole := drainMeasure.valueOrNaN(runs[0])
 		early := slices.DeleteFunc(slices.Clone(labels), func(label string) bool {

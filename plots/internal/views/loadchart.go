@@ -183,3 +183,20 @@ func (p period) exactEdges(events []sim.Event) []sim.Time {
 }
 
 func otherQueues(n int) string { return words.Counted(float64(n), "other queue") }
+
+// causesOverTimeChart returns nil unless jobs waited for several causes.
+func causesOverTimeChart(l *load, clock runClock) *chart.Chart {
+	if len(l.Causes) < 2 {
+		return nil
+	}
+	panel := &chart.XY{X: clock.axis(), Y: chart.Axis{Title: "Jobs waiting, on average"}, XRules: clock.rules(), Height: 190}
+	for _, cause := range sim.Causes() {
+		if values := l.Causes[cause.String()]; values != nil {
+			panel.Series = append(panel.Series, l.series(clock, cause.String(), chart.CauseColor(cause), values))
+		}
+	}
+	return &chart.Chart{
+		Name: causesOverTimeName, Title: "Why jobs waited, over time", Panels: []chart.Panel{panel},
+		Note: "A waiting job counts towards its causes in the shares that they have in its whole wait.",
+	}
+}

@@ -30,27 +30,54 @@ var (
 	utilizationMeasure = measureOf("utilization")
 	apiWritesMeasure   = measureOf("api_writes")
 	costMeasure        = measureOf("cost")
-
-	// optionalMeasures are shown where some run has any.
-	optionalMeasures = []measure{
-		starvedMeasure, measureOf("unfinished"), measureOf("rejected"),
-		measureOf("preemptions"), apiWritesMeasure, utilizationMeasure, costMeasure,
-	}
+	turnaroundMeasure  = measureOf("turnaround.mean")
+	slowdownMeasure    = measureOf("slowdown.mean")
+	gpusMeasure        = measureOf("gpus")
+	monthlyMeasure     = measureOf("cost_per_month")
 )
 
 // measuresOf picks the columns that say something about these runs.
 func measuresOf(runs []compare.Run) []measure {
-	var measures []measure
-	if slices.ContainsFunc(runs, func(r compare.Run) bool { return r.Summary.Drain != nil }) {
+	return append(jobMeasures(runs), clusterMeasures(runs)...)
+}
+
+// jobMeasures picks the figures that users feel.
+func jobMeasures(runs []compare.Run) (measures []measure) {
+	if slices.ContainsFunc(runs, func(r compare.Run) bool { return r.Summary.Drain != nil && !isLongTrace(r.Summary) }) {
 		measures = append(measures, drainMeasure)
 	}
 	measures = append(measures, meanWaitMeasure, p95WaitMeasure)
-	for _, m := range optionalMeasures {
-		if m.occursIn(runs) {
-			measures = append(measures, m)
-		}
+	if slices.ContainsFunc(runs, func(r compare.Run) bool { return hasDependencies(r.Summary) }) {
+		measures = append(measures, occurring(runs, "queued.mean")...)
 	}
-	return measures
+	return append(measures, occurring(runs, "turnaround.mean", "slowdown.mean", "delay.mean", "starved", "unfinished", "rejected")...)
+}
+
+// clusterMeasures picks the figures of the cluster. Goodput is left out where it is the utilization.
+func clusterMeasures(runs []compare.Run) []measure {
+	measures := occurring(runs, "preemptions", "loop_evictions", "api_writes", "utilization")
+	if goodput := measureOf("goodput"); slices.ContainsFunc(runs, func(r compare.Run) bool {
+		return r.Summary.Goodput != nil && goodput.cell(r.Summary) != utilizationMeasure.cell(r.Summary)
+	}) {
+		measures = append(measures, goodput)
+	}
+	if slices.ContainsFunc(runs, func(r compare.Run) bool { return gpusMeasure.cell(r.Summary) != gpusMeasure.cell(runs[0].Summary) }) {
+		measures = append(measures, gpusMeasure)
+	}
+	return append(measures, occurring(runs, "cost", "cost_per_month")...)
+}
+
+// occurring returns the named figures of which some run has any.
+func occurring(runs []compare.Run, names ...string) []measure {
+	return slices.DeleteFunc(words.Each(names, measureOf), func(m measure) bool { return !m.occursIn(runs) })
+}
+
+// partHeading heads a column of groups, which have only a part of the cluster's figures.
+func (m measure) partHeading() string {
+	if m == gpusMeasure {
+		return "share of GPUs"
+	}
+	return m.title
 }
 
 func (m measure) occursIn(runs []compare.Run) bool {
@@ -66,7 +93,7 @@ func (m measure) of(dimension, group string) measure {
 }
 
 func (m measure) human(v float64) string {
-	if m.IsTime() || m.IsFraction() || m.Name == "cost" && v < 100 {
+	if m.IsTime() || m.IsFraction() || v < 100 {
 		return m.Human(v)
 	}
 	return words.Count(v)

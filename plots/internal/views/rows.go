@@ -26,7 +26,8 @@ func SummaryRows(summaries ...*metrics.Summary) [][]string {
 	for _, cause := range sim.Causes() {
 		header = append(header, "wait_"+cause.String()+"_s")
 	}
-	rows := [][]string{header}
+	further := slices.DeleteFunc(metrics.All(), func(m metrics.Metric) bool { return slices.Contains(header, columnOf(m)) })
+	rows := [][]string{append(header, words.Each(further, columnOf)...)}
 	for _, s := range summaries {
 		j, w := &s.Jobs, &s.Wait
 		values := []*float64{&j.Total, &j.Succeeded, &j.Failed, &j.Cancelled, &j.Rejected, &j.Running, &j.Pending, s.Drain, s.LastEnd,
@@ -34,6 +35,12 @@ func SummaryRows(summaries ...*metrics.Summary) [][]string {
 			&s.Preemptions, &s.LostGPU, &s.GPUSeconds, s.Utilization, s.Cost, s.APIWrites}
 		for _, cause := range sim.Causes() {
 			values = append(values, new(s.WaitByCause[cause.String()]))
+		}
+		for _, m := range further {
+			values = append(values, nil)
+			if v, known := compare.Value(s, m); known {
+				values[len(values)-1] = &v
+			}
 		}
 		rows = append(rows, append([]string{s.Name}, words.Each(values, exactOrEmpty)...))
 	}
@@ -64,6 +71,12 @@ func RunRows(runs []compare.Run) [][]string {
 		rows[i+1] = slices.Concat([]string{r.Name}, words.Each(paths, func(path string) string { return values[path] }), rows[i+1][1:])
 	}
 	addIntervalColumns(rows, runs, compared)
+	if compared {
+		rows[0] = append(rows[0], "effect")
+		for i, r := range runs {
+			rows[i+1] = append(rows[i+1], r.Effect)
+		}
+	}
 	rows[0] = append(rows[0], goals...)
 	for i, r := range runs {
 		met := map[string]string{}
@@ -84,11 +97,8 @@ func settingColumn(path string, taken []string) string {
 
 // addIntervalColumns adds the paired changes of a comparison, or else each run's own intervals.
 func addIntervalColumns(rows [][]string, runs []compare.Run, compared bool) {
-	for _, m := range []measure{drainMeasure, meanWaitMeasure, p95WaitMeasure, utilizationMeasure, costMeasure} {
-		name := strings.ReplaceAll(m.Name, ".", "_")
-		if m.IsTime() {
-			name += "_s"
-		}
+	for _, m := range []measure{drainMeasure, meanWaitMeasure, p95WaitMeasure, utilizationMeasure, costMeasure, turnaroundMeasure} {
+		name := columnOf(m.Metric)
 		if compared {
 			name += "_change"
 			rows[0] = append(rows[0], name)
@@ -188,4 +198,16 @@ func exactOrEmpty(v *float64) string {
 		return ""
 	}
 	return exact(*v)
+}
+
+// columnOf names a metric's column. The name gpus is left to the setting.
+func columnOf(m metrics.Metric) string {
+	name := strings.ReplaceAll(m.Name, ".", "_")
+	switch {
+	case m.IsTime():
+		return name + "_s"
+	case m == gpusMeasure.Metric:
+		return "peak_gpus"
+	}
+	return name
 }

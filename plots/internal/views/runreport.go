@@ -16,16 +16,17 @@ import (
 
 // The names of a run's charts.
 const (
-	timelineName     = "timeline"
-	queueLengthName  = "queue-length"
-	gpuUseName       = "gpu-use"
-	distributionName = "wait-distribution"
-	waitCausesName   = "wait-causes"
+	timelineName       = "timeline"
+	queueLengthName    = "queue-length"
+	gpuUseName         = "gpu-use"
+	distributionName   = "wait-distribution"
+	causesOverTimeName = "causes-over-time"
+	waitCausesName     = "wait-causes"
 )
 
 // RunFiles lists the files that a run's report may have.
 func RunFiles() []string {
-	return append(render.Files(timelineName, queueLengthName, gpuUseName, distributionName, waitCausesName), render.SeriesFile)
+	return append(render.Files(timelineName, queueLengthName, gpuUseName, distributionName, waitCausesName, causesOverTimeName), render.SeriesFile)
 }
 
 // RunReport puts a run's charts and inputs under an answer. The run must have kept its log.
@@ -35,13 +36,15 @@ func RunReport(answer *document.Document, o *run.Outcome) (*render.Report, error
 	if err != nil {
 		return nil, err
 	}
-	return loadAndWaitReport(answer, o, clock, timeline), nil
+	report := loadAndWaitReport(answer, o, clock, timeline)
+	report.Lead = 0
+	return report, nil
 }
 
 // loadAndWaitReport has the timeline, and a run's other charts.
 func loadAndWaitReport(answer *document.Document, o *run.Outcome, clock runClock, timeline *chart.Chart) *render.Report {
 	series := &load{metrics.NewSeries(o.First, metrics.EvenEdges(clock.from, clock.to, loadBins))}
-	charts := []*chart.Chart{timeline, queueLengthChart(series, clock), gpuUseChart(series, clock, o.First), distributionChart(o)}
+	charts := []*chart.Chart{gpuUseChart(series, clock, o.First), queueLengthChart(series, clock), causesOverTimeChart(series, clock), distributionChart(o), timeline}
 	charts = slices.DeleteFunc(charts, func(c *chart.Chart) bool { return c == nil })
 	if n := len(o.Replications); n > 1 {
 		for _, c := range charts {
@@ -49,7 +52,7 @@ func loadAndWaitReport(answer *document.Document, o *run.Outcome, clock runClock
 		}
 	}
 	if causes := waitCausesChart(o.Summary); causes != nil {
-		charts = append(charts, causes)
+		charts = slices.Insert(charts, min(2, len(charts)), causes)
 	}
 	return &render.Report{Document: answer, Lead: 2, Charts: charts, Series: series.Series, Scenario: o.Scenario, Warnings: o.Warnings}
 }
@@ -118,6 +121,12 @@ func (c runClock) axis() chart.Axis {
 	case !c.origin.IsZero():
 		at := time.Unix(c.origin.Unix()+int64(c.zero/units.Second), 0).In(c.origin.Location())
 		axis.Title = "time since " + at.Format("2006-01-02 15:04:05 MST")
+		// A few minutes read better as a stopwatch.
+		if c.length() >= 10*units.Minute {
+			axis.Origin = at.Add(time.Duration(c.zero%units.Second) * time.Microsecond)
+			start := time.Unix(c.origin.Unix()+int64(c.from/units.Second), 0).In(c.origin.Location())
+			axis.Title = start.Format("from 2 January 2006 (MST)")
+		}
 	case c.zero != 0:
 		axis.Title = "time since " + (c.zero - c.zero%units.Second).String() + " into the run"
 	}

@@ -134,7 +134,7 @@ func TestTimelineBarsAddUpToEachJobsWaitsAndRun(t *testing.T) {
 }
 
 func TestASampledTimelineSaysSoAndShowsTheWorstWait(t *testing.T) {
-	for every, want := range map[string]string{"exp(8m)": "of 2,000 jobs, from the time around the longest wait", "1m": "36 of 2,000 jobs, evenly spaced"} {
+	for every, want := range map[string]string{"exp(8m)": "that of j-1035", "1m": "that of j-2000"} {
 		o := loggedRun(t, "gpus: 1\nworkload: {generate: {j: {count: 2000, duration: exp(5m), every: "+every+"}}}")
 		c, err := timelineChart(o, newRunClock(o))
 		if err != nil {
@@ -212,5 +212,24 @@ func BenchmarkRunReport(b *testing.B) {
 	o := loggedRun(b, busyQueues(30, 3000))
 	for b.Loop() {
 		savedReport(b, o)
+	}
+}
+
+func TestTheTimelineShowsWhoHeldUpTheLongestWait(t *testing.T) {
+	o := loggedRun(t, `
+gpus: 9
+scheduler: {backfill: greedy}
+workload:
+  generate:
+    hog: {count: 1, gpu: 8, duration: 9d}
+    small: {count: 500, every: 1h, duration: 1m}
+    big: {count: 1, at: 8d, gpu: 8, duration: 1h}`)
+	c, err := timelineChart(o, newRunClock(o))
+	if err != nil {
+		t.Fatal(err)
+	}
+	labels := words.Each(c.Panels[0].(*chart.Rows).Rows, func(row chart.Row) string { return row.Label })
+	if !strings.HasPrefix(labels[0], "hog") || slices.Contains(labels, "small-100") {
+		t.Errorf("the rows are %v, want the hog and only jobs from the time of the wait", labels)
 	}
 }

@@ -166,6 +166,9 @@ func storySums(job explain.Job) (sentences []string) {
 	if len(job.WaitByCause) > 1 {
 		sentences = append(sentences, "Its wait by cause: "+lengthsByCause(job.WaitByCause)+".")
 	}
+	if metrics.MainCause(job.WaitByRootCause) != metrics.MainCause(job.WaitByCause) {
+		sentences = append(sentences, "The jobs in its way were themselves stuck, so by root cause it is: "+lengthsByCause(job.WaitByRootCause)+".")
+	}
 	blockers := words.Each(job.Blockers, func(b explain.Blocker) string { return b.ID + " (" + units.HumanSeconds(b.Blocked) + ")" })
 	if len(blockers) > 0 {
 		sentences = append(sentences, "Longest in its way: "+words.Listed(blockers)+".")

@@ -22,40 +22,17 @@ const maxGroupRows = 12
 // Run returns the answer to "when does it drain, who waits, and why?".
 func Run(s *metrics.Summary, verdicts []metrics.Verdict) *document.Document {
 	d := &document.Document{}
-	d.Add(document.Section{Heading: headline(s), Table: overview(s)})
-	if causes := causeTable(s.WaitByCause); len(causes.Rows) > 0 {
+	addFirstPage(d, s.Name+": "+s.Headline(), s, words.Each(verdicts, func(v metrics.Verdict) metrics.Goal { return v.Goal }))
+	addVerdicts(d, verdicts)
+	d.Add(document.Section{Heading: "All jobs", Table: overview(s)})
+	if causes := causeTable(s); len(causes.Rows) > 0 {
 		d.Add(document.Section{Heading: "Where the waiting went", Table: causes})
 	}
+	addGoodput(d, s)
 	addFindings(d, "Findings", s)
 	addGroups(d, s)
 	addModels(d, s)
-	addVerdicts(d, verdicts)
 	return d
-}
-
-func headline(s *metrics.Summary) string {
-	switch {
-	case s.Jobs.Rejected > 0 && s.Jobs.Rejected == s.Jobs.Total:
-		return fmt.Sprintf("%s: no job can run; %s rejected", s.Name, words.Count(s.Jobs.Rejected))
-	case s.Drain == nil && s.Stop == sim.StopUntil.String():
-		return fmt.Sprintf("%s: the run ends at until, with %s running and %s waiting of %s", s.Name, words.Count(s.Jobs.Running), words.Count(s.Jobs.Pending), words.Counted(s.Jobs.Total, "job"))
-	case s.Drain != nil:
-		verb := "drain"
-		if s.Jobs.Total-s.Jobs.Rejected == 1 {
-			verb = "drains"
-		}
-		text := fmt.Sprintf("%s: %s %s in %s", s.Name, words.Counted(s.Jobs.Total-s.Jobs.Rejected, "job"), verb, units.HumanSeconds(*s.Drain))
-		if s.Jobs.Rejected > 0 {
-			text += ", with " + words.Count(s.Jobs.Rejected) + " more rejected"
-		}
-		return text
-	}
-	why := map[string]string{
-		sim.StopStuck.String():   "and nothing more can happen",
-		sim.StopHorizon.String(): "after " + sim.Horizon.Human() + " in which no job ran",
-		sim.StopLoop.String():    "in an endless round of evictions",
-	}[s.Stop]
-	return fmt.Sprintf("%s: the queue does not drain; %s of %s left %s", s.Name, words.Count(s.Jobs.Pending+s.Jobs.Running), words.Counted(s.Jobs.Total, "job"), why)
 }
 
 func overview(s *metrics.Summary) *document.Table {
@@ -66,8 +43,14 @@ func overview(s *metrics.Summary) *document.Table {
 	}
 	t.AddRow("Throughput", rate(s.Throughput))
 	t.AddRow("Mean wait", units.HumanSeconds(s.Wait.Mean)+intervalNote(s, "wait_s", "mean"))
-	t.AddRow("Waits", fmt.Sprintf("p50 %s, p95 %s, p99 %s, max %s", units.HumanSeconds(s.Wait.P50),
-		units.HumanSeconds(s.Wait.P95), units.HumanSeconds(s.Wait.P99), units.HumanSeconds(s.Wait.Max)))
+	t.AddRow("Waits", spreadWords(s, "wait", "p50", "p95", "p99", "max"))
+	if s.Turnaround != nil {
+		if hasDependencies(s) {
+			t.AddRow("Once eligible", spreadWords(s, "queued", "mean", "p50", "p95", "max"))
+		}
+		t.AddRow("Turnaround", spreadWords(s, "turnaround", "mean", "p50", "p95", "max"))
+		t.AddRow("Slowdown", spreadWords(s, "slowdown", "mean", "p50", "p95", "max"))
+	}
 	t.AddRow("Peak queue", words.Counted(s.PeakQueue, "job"))
 	if s.Gap.P50 > 0 {
 		t.AddRow("Median gap", units.HumanSeconds(s.Gap.P50)+" between jobs"+gapParts(s))
@@ -77,13 +60,13 @@ func overview(s *metrics.Summary) *document.Table {
 		t.AddRow("Utilization", words.Percent(*s.Utilization)+" of "+of)
 	}
 	if s.Starved > 0 {
-		t.AddRow("Starved", words.Counted(s.Starved, "job"))
+		t.AddRow("Starved", words.Counted(s.Starved, "job")+starvedWords(s))
 	}
 	if s.Preemptions > 0 {
-		t.AddRow("Evictions", words.Count(s.Preemptions)+", losing "+gpuTime(s.LostGPU))
+		t.AddRow("Evictions", evictionWords(s)+", losing "+gpuTime(s.LostGPU))
 	}
 	if s.Cost != nil {
-		t.AddRow("Cost", metrics.Metric{Name: "cost"}.Human(*s.Cost))
+		t.AddRow("Cost", strings.TrimSpace(costMeasure.Human(*s.Cost)+" "+s.Currency))
 	}
 	if s.Replications > 1 {
 		t.AddRow("Runs", fmt.Sprintf("means of %d replications from seed %d", s.Replications, s.Seed))
@@ -133,14 +116,61 @@ func gapParts(s *metrics.Summary) string {
 	return ": " + strings.Join(parts, ", ")
 }
 
-func causeTable(byCause map[string]float64) *document.Table {
+func spreadWords(s *metrics.Summary, figure string, statistics ...string) string {
+	return strings.Join(words.Each(statistics, func(statistic string) string { return statistic + " " + measureOf(figure+"."+statistic).cell(s) }), ", ")
+}
+
+func starvedWords(s *metrics.Summary) string {
+	if s.StarvedAfter == 0 {
+		return ""
+	}
+	return " waited over " + units.HumanSeconds(s.StarvedAfter)
+}
+
+func evictionWords(s *metrics.Summary) string {
+	if s.LoopEvictions == 0 {
+		return words.Count(s.Preemptions)
+	}
+	return words.Count(s.Preemptions-s.LoopEvictions) + " and " + words.Count(s.LoopEvictions) + " repeats in loops"
+}
+
+// causeTable has a column of root causes where they differ from the causes.
+func causeTable(s *metrics.Summary) *document.Table {
 	t := &document.Table{Header: []string{"cause", "share", "all jobs", "meaning"}, Align: "lrrl"}
-	causes, total := metrics.RankCauses(byCause)
+	causes, total := metrics.RankCauses(s.WaitByCause)
+	roots := rootCauses(s.WaitByRootCause, s.WaitByCause)
+	differ := slices.ContainsFunc(causes, func(c sim.Cause) bool { return math.Abs(roots[c.String()]-s.WaitByCause[c.String()]) > total/100 })
+	if differ {
+		t.Header, t.Align = slices.Insert(t.Header, 3, "as root cause"), "lrrrl"
+	}
 	for _, cause := range causes {
-		length := byCause[cause.String()]
-		t.AddRow(cause.String(), words.Percent(length/total), units.HumanSeconds(length), causeMeanings[cause])
+		length := s.WaitByCause[cause.String()]
+		row := []string{cause.String(), words.Percent(length / total), units.HumanSeconds(length)}
+		if differ {
+			row = append(row, words.Percent(roots[cause.String()]/total))
+		}
+		t.AddRow(append(row, causeMeanings[cause])...)
 	}
 	return t
+}
+
+var lossMeanings = map[string]string{
+	"idle": "free, or held by a service or a job that was starting up", "down": "out of service", "checkpoints": "writing checkpoints",
+	"failures": "work lost when a node failed", "preemptions": "work lost to evictions",
+}
+
+// addGoodput splits the GPU time, unless all that is not goodput is idle.
+func addGoodput(d *document.Document, s *metrics.Summary) {
+	t := &document.Table{Header: []string{"use", "share", "meaning"}, Align: "lrl"}
+	for _, loss := range metrics.Labels(s.GoodputLosses) {
+		if share := s.GoodputLosses[loss]; share > 0 {
+			t.AddRow(loss, words.Percent(share), lossMeanings[loss])
+		}
+	}
+	if slices.ContainsFunc(t.Rows, func(row []string) bool { return row[0] != "idle" }) {
+		t.Rows = slices.Insert(t.Rows, 0, []string{"goodput", words.Percent(*s.Goodput), "work that was kept"})
+		d.Add(document.Section{Heading: "Where the GPU time went", Table: t})
+	}
 }
 
 func addFindings(d *document.Document, heading string, s *metrics.Summary) {
@@ -174,7 +204,7 @@ func addGroups(d *document.Document, s *metrics.Summary) {
 }
 
 func groupTable(s *metrics.Summary, dimension string, labels []string) *document.Table {
-	t := &document.Table{Header: []string{dimension, "main cause", "jobs", "mean wait", "p95", "max"}, Align: "llr"}
+	t := &document.Table{Header: []string{dimension, "main cause", "jobs", "mean wait", "p95", "max", "turnaround", "slowdown"}, Align: "llr"}
 	if s.Starved > 0 {
 		t.Header = append(t.Header, "starved", "overtaken")
 	}
@@ -184,7 +214,8 @@ func groupTable(s *metrics.Summary, dimension string, labels []string) *document
 	for _, label := range labels {
 		g := s.Groups(dimension)[label]
 		row := []string{label, metrics.MainCause(g.WaitByCause), words.Count(g.Jobs.Total),
-			units.HumanSeconds(g.Wait.Mean), units.HumanSeconds(g.Wait.P95), units.HumanSeconds(g.Wait.Max)}
+			units.HumanSeconds(g.Wait.Mean), units.HumanSeconds(g.Wait.P95), units.HumanSeconds(g.Wait.Max),
+			turnaroundMeasure.of(dimension, label).cell(s), slowdownMeasure.of(dimension, label).cell(s)}
 		if s.Starved > 0 {
 			row = append(row, words.Count(g.Starved), words.Count(g.Overtaken))
 		}

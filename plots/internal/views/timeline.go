@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/run"
 	"github.com/gpuqsim/gpuqsim/experiments/words"
 	"github.com/gpuqsim/gpuqsim/plots/internal/chart"
@@ -53,7 +54,8 @@ func timelineChart(o *run.Outcome, clock runClock) (*chart.Chart, error) {
 		main.RowHeight = 15
 	}
 	rows := main.Rows
-	if c.Panels = []chart.Panel{main}; len(worst) > 0 {
+	c.Panels = []chart.Panel{main}
+	if len(worst) > 0 {
 		panel := t.worstPanel(worst)
 		if clock.warmup > 0 {
 			panel.Heading += " of jobs submitted after the warm-up"
@@ -70,8 +72,7 @@ func timelineChart(o *run.Outcome, clock runClock) (*chart.Chart, error) {
 	return c, nil
 }
 
-// sampleJobs picks jobs from the whole run if waits can be seen at that scale, and
-// otherwise from the time around the longest wait.
+// sampleJobs picks jobs around the longest wait, or else the first ones.
 func sampleJobs(r *sim.Result, submitted int, worst []int, whole runClock) (shown []int, clock runClock, heading string) {
 	all := words.Counted(float64(submitted), "job")
 	if len(worst) == 0 {
@@ -80,24 +81,43 @@ func sampleJobs(r *sim.Result, submitted int, worst []int, whole runClock) (show
 		return evenly(0, sampledJobs, sampledJobs), clock, fmt.Sprintf("The first %d of %s", sampledJobs, all)
 	}
 	longest := worst[0]
-	submit, wait := r.Jobs[longest].Submit, r.Records[longest].Wait
-	from, to := 0, submitted
-	clock, heading = whole, fmt.Sprintf("%d of %s, evenly spaced in order of submit", sampledJobs, all)
-	if wait < whole.length()/12 {
-		around := period{max(whole.from, submit-wait), min(whole.to, submit+2*wait)}
-		from = sort.Search(submitted, func(i int) bool { return r.Jobs[i].Submit >= around.from })
-		to = sort.Search(submitted, func(i int) bool { return r.Jobs[i].Submit > submit+wait })
-		// Where few jobs came in that time, their neighbours show what held them up.
-		if missing := sampledJobs/3 - (to - from); missing > 0 {
-			from = max(0, from-missing)
-			around.from = max(min(around.from, r.Jobs[from].Submit), submit-8*wait)
+	submit, record := r.Jobs[longest].Submit, &r.Records[longest]
+	waiting := newPeriod(submit, min(record.Start, record.End, r.End))
+	margin := waiting.length() / 4
+	clock = whole.within(period{max(whole.from, waiting.from-margin), min(whole.to, waiting.to+margin)})
+	shown = around(r, longest, waiting)
+	return shown, clock, fmt.Sprintf("The longest wait, that of %s, with jobs that ran or waited meanwhile: %d of %s", r.Jobs[longest].ID, len(shown), all)
+}
+
+// around picks a job and those that tell the story of its wait: the ones that used the most GPU
+// time meanwhile, the ones that waited longest beside it, and some that passed it. Jobs of
+// its own queue go first if it waited for that queue's quota or limit.
+func around(r *sim.Result, job int, waiting period) []int {
+	overlap := func(from, to sim.Time) float64 { return float64(min(to, waiting.to) - max(from, waiting.from)) }
+	main := slices.MaxFunc(r.Waits(job), func(a, b sim.Share) int { return cmp.Compare(a.Time, b.Time) }).Cause
+	ownFirst := main == sim.CauseQuota || main == sim.CauseLimit
+	most := func(n int, weight func(int) float64) (picked []int) {
+		for i := 0; i < len(r.Jobs) && r.Jobs[i].Submit < waiting.to; i++ {
+			if weight(i) > 0 {
+				picked = append(picked, i)
+			}
 		}
-		clock, heading = whole.within(around), fmt.Sprintf("%d of %s, from the time around the longest wait", min(to-from, sampledJobs), all)
+		rank := func(i int) int {
+			if ownFirst && r.Jobs[i].Owner.Queue != r.Jobs[job].Owner.Queue {
+				return 1
+			}
+			return 0
+		}
+		slices.SortStableFunc(picked, func(a, b int) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(weight(b), weight(a))) })
+		return picked[:min(n, len(picked))]
 	}
-	shown = evenly(from, to, sampledJobs)
-	nearest, _ := slices.BinarySearch(shown, longest)
-	shown[nearest] = longest
-	return shown, clock, heading
+	holders := most(sampledJobs/2, func(i int) float64 {
+		return overlap(r.Records[i].Start, r.Records[i].End) * float64(max(1, r.Jobs[i].Shape.GPUs()))
+	})
+	waiters := most(sampledJobs/4, func(i int) float64 { return overlap(r.Jobs[i].Submit, min(r.Records[i].Start, r.Records[i].End)) })
+	shown := slices.Concat(holders, waiters, thinned(metrics.Overtakers(r, job), sampledJobs/4-1), []int{job})
+	slices.Sort(shown)
+	return slices.Compact(shown)
 }
 
 // newTimeline runs the scenario again only for the jobs whose records leave their story open.
@@ -106,7 +126,8 @@ func newTimeline(o *run.Outcome, jobs []int) (*timeline, error) {
 	var unclear []int
 	for _, index := range slices.Compact(slices.Sorted(slices.Values(jobs))) {
 		spans, known := plainSpans(t.r, index)
-		if t.spans[index] = spans; !known {
+		t.spans[index] = spans
+		if !known {
 			unclear = append(unclear, index)
 		}
 	}
@@ -211,7 +232,8 @@ func serviceRows(r *sim.Result, clock runClock) (rows []chart.Row) {
 			continue
 		}
 		from, to := max(event.At, clock.from), min(stopped[instance], clock.to)
-		if stopped[instance] = event.At; event.Kind == sim.EventEnd || from >= to {
+		stopped[instance] = event.At
+		if event.Kind == sim.EventEnd || from >= to {
 			continue
 		}
 		name := r.Background[instance].ID

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/traces/internal/stream"
@@ -17,7 +18,11 @@ type recordTable struct {
 	clock   string
 	key     []byte
 	cells   [][]byte
+	// requests is set once some record has given one.
+	requests bool
 }
+
+const noRequests = "no column gives a request, so each job gets one GPU per pod"
 
 // maxKeySets bounds the different sets of keys in one file of records.
 const maxKeySets = 1000
@@ -65,6 +70,11 @@ func (t *recordTable) newParser(r *Reader, f *trace.File) (*Parser, error) {
 		return nil, err
 	}
 	f.Format, f.Parser.Decimal = "job records", cmp.Or(f.Parser.Decimal, '.')
+	t.requests = t.requests || h.statesResources()
+	if t.requests && slices.Contains(f.Notes, noRequests) {
+		f.Notes = slices.DeleteFunc(f.Notes, func(note string) bool { return note == noRequests })
+		f.Note("a record that gives no request gets one GPU per pod")
+	}
 	t.parsers[string(t.key)] = NewParser(f, h)
 	return t.parsers[string(t.key)], nil
 }

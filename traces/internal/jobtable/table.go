@@ -101,7 +101,7 @@ func (r *Reader) checkHeader(f *trace.File, h *Header, head []byte) error {
 		return fmt.Errorf("no column gives the submit time (there are %s); add one named submit, or name it with --map submit=NAME", cell.Listed(h.Names))
 	}
 	if !h.statesResources() {
-		f.Note("no column gives a request, so each job gets one GPU per pod")
+		f.Note(noRequests)
 	}
 	// The results of a run hold these, and nobody would take them for input.
 	unread := slices.DeleteFunc(slices.Clone(h.unread), func(name string) bool {

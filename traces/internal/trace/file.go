@@ -33,6 +33,7 @@ type File struct {
 
 	// export is the command that gives finished jobs in this format.
 	export string
+	queues map[string]queueUse
 }
 
 // At returns the place of a line.
@@ -131,6 +132,7 @@ func (f *File) report() FileReport {
 			f.Note("Slurm records GPUs only with AccountingStorageTRES=gres/gpu")
 		}
 	}
+	f.noteSharedQueues()
 	slices.SortStableFunc(f.Skipped, func(a, b Skip) int { return cmp.Compare(b.Rows, a.Rows) })
 	return f.FileReport
 }

@@ -87,6 +87,7 @@ func (at Place) AddRecorded(job *sim.Job, keepCPU bool) error {
 		return nil
 	}
 	f.Saw(sim.At(job.Submit), history.Created, history.Admitted, history.Start, history.End)
+	f.sawQueue(job, f.wants(job, keepCPU))
 	switch {
 	case !f.wants(job, keepCPU):
 		f.Skip(NoGPU, 1)

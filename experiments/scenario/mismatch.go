@@ -1,0 +1,145 @@
+package scenario
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
+	"github.com/gpuqsim/gpuqsim/experiments/words"
+	"github.com/gpuqsim/gpuqsim/models/batch"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+	"github.com/gpuqsim/gpuqsim/traces"
+)
+
+// Unused returns the key of a warning that says that a setting has no effect.
+func Unused(warning string) (key string, ok bool) {
+	key, _, ok = strings.Cut(warning, " has no effect: ")
+	return key, ok
+}
+
+// A census says what any of a run's jobs name or ask for.
+type census struct {
+	requested, queues map[string]bool
+	// noUser and noAccount count the jobs that name none.
+	total, noUser, noAccount int
+	// choosePools is set if some job names a GPU type or nodes of its own.
+	choosePools bool
+}
+
+func takeCensus(jobs []sim.Job) census {
+	c := census{total: len(jobs), requested: map[string]bool{}, queues: map[string]bool{}}
+	shapes := map[*sim.Shape]bool{}
+	for i := range jobs {
+		job := &jobs[i]
+		if i == 0 || job.Shape != jobs[i-1].Shape {
+			shapes[job.Shape] = true
+		}
+		if i == 0 || job.Owner != jobs[i-1].Owner {
+			c.queues[job.Owner.Queue] = true
+		}
+		if job.Owner.User == "" {
+			c.noUser++
+		}
+		if job.Owner.Account == "" {
+			c.noAccount++
+		}
+	}
+	for shape := range shapes {
+		for _, set := range shape.Sets() {
+			c.choosePools = c.choosePools || set.GPUType != "" || set.Constraints != nil
+			for _, request := range set.Requests {
+				c.requested[request.Resource] = true
+			}
+		}
+	}
+	return c
+}
+
+// Mismatches warns of settings that do not act on these jobs as their author must think.
+func (s *Scenario) Mismatches(jobs []sim.Job) []string {
+	if len(jobs) == 0 {
+		return nil
+	}
+	c := takeCensus(jobs)
+	return slices.Concat(s.config.noGPUAsked(c), s.config.unnamedOwners(c), s.unboundPools(c))
+}
+
+func (c *config) noGPUAsked(jobs census) []string {
+	if jobs.requested[units.GPU] || !c.hasMachines() {
+		return nil
+	}
+	for i := 0; c.GPUs == nil && i < len(c.Nodes); i++ {
+		for resource := range c.Nodes[i].Resources {
+			if jobs.requested[resource] {
+				return nil
+			}
+		}
+	}
+	return []string{"no job asks for a GPU, so the GPUs limit nothing; name the column of GPUs with --map gpu=NAME, or give the nodes what the jobs do ask for"}
+}
+
+// unnamedOwners finds limits and shares that tell users or accounts apart, where jobs name none.
+func (c *config) unnamedOwners(jobs census) (warnings []string) {
+	if c.Scheduler == nil || !c.hasMachines() {
+		return nil
+	}
+	var perUser, perAccount bool
+	limits := slices.Concat(
+		words.Each(c.Scheduler.Queues, func(q batch.Queue) batch.Limits { return q.Limits }),
+		words.Each(c.Scheduler.QOS, func(q batch.QOS) batch.Limits { return q.Limits }),
+		words.Each(c.Scheduler.Accounts, func(a batch.Account) batch.Limits { return batch.Limits{PerUser: a.PerUser} }))
+	for _, l := range limits {
+		perUser, perAccount = perUser || l.PerUser != nil, perAccount || l.PerAccount != nil
+	}
+	asOne := func(limited bool, unnamed int, owner string) {
+		if limited && unnamed > 1 {
+			warnings = append(warnings, fmt.Sprintf("%s name no %s, so a per_%[2]s limit counts them as one %[2]s's; add a column %[2]s, or name it with --map %[2]s=NAME",
+				words.Counted(float64(unnamed), "job"), owner))
+		}
+	}
+	asOne(perUser, jobs.noUser, "user")
+	asOne(perAccount, jobs.noAccount, "account")
+	limitsAccounts := slices.ContainsFunc(c.Scheduler.Accounts, func(a batch.Account) bool { return a.Limit != nil && a.Name != "root" })
+	switch {
+	case jobs.noAccount < jobs.total:
+	case limitsAccounts:
+		warnings = append(warnings, "no job names an account, so the limits under scheduler.accounts hold none of them; add a column account, or name it with --map account=NAME")
+	case c.Scheduler.Order == "fair-share" && jobs.noUser == jobs.total:
+		warnings = append(warnings, "no job names a user or an account, so fair-share order has nobody to share between; add such a column, or name it with --map user=NAME")
+	}
+	return warnings
+}
+
+// unboundPools finds queues that seem meant for one pool, such as the labels of CI runners, but may use all.
+func (s *Scenario) unboundPools(jobs census) []string {
+	c := &s.config
+	if c.GPUs != nil || len(c.Nodes) == 0 || c.Quota != nil || c.Scheduler != nil && len(c.Scheduler.Queues) > 0 {
+		return nil
+	}
+	labels := slices.ContainsFunc(s.trace.Files, func(f traces.FileReport) bool { return strings.Contains(f.Format, "GitHub") })
+	named := slices.IndexFunc(c.Nodes, func(p pool) bool { return jobs.queues[p.Name] })
+	suspect := labels && len(c.Nodes)+len(jobs.queues) > 2 || named >= 0 && len(c.Nodes) > 1 && !jobs.choosePools
+	if !suspect {
+		return nil
+	}
+	queue, example := metrics.Labels(jobs.queues)[0], c.Nodes[max(0, named)].Name
+	if named >= 0 {
+		queue = example
+	}
+	return []string{fmt.Sprintf("jobs may run on any pool, whatever their queue or runner label; bind each to its pools, as in scheduler.queues.%s.nodes=[%s]", queue, example)}
+}
+
+// FileWarnings has a line for each file of which jobs were left out or something was assumed.
+// In a snapshot, running and waiting jobs are not left out.
+func (s *Scenario) FileWarnings(snapshot bool) (warnings []string) {
+	for _, file := range s.trace.Files {
+		file.Name = filepath.Base(file.Name)
+		if line := file.Caveat(snapshot); line != "" {
+			warnings = append(warnings, line)
+		}
+	}
+	return warnings
+}
