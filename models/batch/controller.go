@@ -11,6 +11,8 @@ type controller interface {
 	// Submitted tells of a new job, and Freed that there may be new room.
 	Submitted()
 	Freed()
+	// Changed tells of an outage, a repair, or the beginning or end of a reservation.
+	Changed()
 	// Exited hands over a granted job to be released, at the latest in Settle.
 	Exited(j *backlog.Job)
 	Settle()
@@ -25,6 +27,7 @@ type eager struct {
 }
 
 func (e *eager) Submitted()            {}
+func (e *eager) Changed()              { e.Freed() }
 func (e *eager) Settle()               {}
 func (e *eager) Exited(j *backlog.Job) { e.Placed.Release(j) }
 

@@ -1,7 +1,6 @@
 package batch
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -9,12 +8,19 @@ import (
 	"github.com/gpuqsim/gpuqsim/models/internal/limits"
 	"github.com/gpuqsim/gpuqsim/models/internal/placed"
 	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
 // Explain implements [sim.Explainer].
 func (g *Gate) Explain(t *sim.Task) sim.Blocker {
 	j := g.records.Of(t)
-	d, cause := j.Demand(), cmp.Or(j.Row, j.Lane).Clock().Cause()
+	if j.State == backlog.Absent {
+		return sim.Blocker{Detail: "was placed by its quota and had yet to start there"}
+	}
+	d, cause := j.Demand(), sim.CauseCapacity
+	if j.State == backlog.Waiting {
+		cause = j.Clock().Cause()
+	}
 	switch full := j.AtLimit(); {
 	case j.Offered:
 		return g.setup.Scaler.Explain(t)
@@ -36,6 +42,8 @@ func (g *Gate) Explain(t *sim.Task) sim.Blocker {
 		}
 	case cause == sim.CauseLimit && g.setup.Scaler != nil:
 		return sim.Blocker{Detail: "its limit left room only for other jobs, which were waiting for machines"}
+	case cause == sim.CauseReservation:
+		return sim.Blocker{Detail: g.explainReservation(j)}
 	case j.Row != nil && j.Row.Class.Merged != nil && !g.backlog.Fits(j.Lane.Class):
 		// The cause is that of another job of its merged class.
 	case cause == sim.CauseDispatch:
@@ -47,6 +55,26 @@ func (g *Gate) Explain(t *sim.Task) sim.Blocker {
 		Detail:  fmt.Sprintf("needed %s, %s", g.cluster.Describe(d), g.cluster.Shortfall(d)),
 		Holders: g.placed.Holders(func(other *backlog.Job) bool { return placed.InTheWay(other, d, nil) }),
 	}
+}
+
+func (g *Gate) explainReservation(j *backlog.Job) string {
+	access, now := j.Lane.Class.Access, g.port.Now()
+	for w := range g.cluster.Windows(now, min(now+j.Length, now+units.MaxTime)) {
+		switch {
+		case access.Admits(w.Reservation) || !w.Nodes.Meets(*j.Demand().Needs[0].Nodes()):
+		case w.From <= now:
+			return "needed nodes that reservation " + w.Name + " held"
+		default:
+			return fmt.Sprintf("could run for %s, and so into reservation %s", j.Length.Human(), w.Name)
+		}
+		if access.Named() != nil || j.Lane.Endless {
+			break
+		}
+	}
+	if r := access.Named(); r != nil {
+		return "could run only within reservation " + r.Name
+	}
+	return "needed nodes that were reserved"
 }
 
 func (g *Gate) explainOrder(j *backlog.Job) (b sim.Blocker) {

@@ -13,6 +13,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/models/nodes"
 	"github.com/gpuqsim/gpuqsim/models/preempt"
 	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
 // Setup is all that a gate needs for one run.
@@ -46,14 +47,16 @@ type Gate struct {
 	// lanes and controller are made anew when the settings change.
 	lanes      *laneFinder
 	controller controller
-	wake       sim.Timer
+	// wake is the controller's timer, and crossing that for the backlog's next crossing.
+	wake, crossing sim.Timer
+	pinned         pinned
 	// switches is the cluster's count, as last seen.
 	switches uint64
 }
 
 // New returns a gate for one run.
 func New(setup Setup) *Gate {
-	g := &Gate{setup: setup}
+	g := &Gate{setup: setup, pinned: pinned{}}
 	for _, config := range setup.Configs {
 		g.phases = append(g.phases, newSettings(config))
 	}
@@ -75,13 +78,14 @@ func NewLine(setup Setup, _ []sim.Job) sim.Gate {
 // Open implements [sim.Gate].
 func (g *Gate) Open(p *sim.Port) {
 	g.port, g.cluster, g.wake.Fire = p, fleet.Of(p, g.setup.Cluster), p.RequestPass
+	g.crossing.Fire = p.RequestPass
 	g.backlog = backlog.New(p, g.cluster, g.setup.Scaler)
 	g.placed = placed.New(g.backlog, preempt.NodeRule(g.setup.Preemption), g.admit)
 	g.configure()
 	if g.setup.Scaler != nil {
 		g.setup.Scaler.Open(p, g.cluster)
 	}
-	g.placed.NoteCapacity()
+	g.cluster.Watch(g.serviceChanged)
 }
 
 // configure wires the parts up for the settings now in force.
@@ -112,6 +116,10 @@ func (g *Gate) clock() slurm.Clock {
 
 // Enter implements [sim.Gate].
 func (g *Gate) Enter(t *sim.Task) {
+	if claims, is := g.cluster.Pinned(t); is {
+		g.pinned.enter(g.port, g.cluster, t, claims)
+		return
+	}
 	j := g.records.Of(t)
 	j.Task, j.Since = t, g.port.Now()
 	g.admit(j)
@@ -129,8 +137,8 @@ func (g *Gate) admit(j *backlog.Job) {
 		why, reject = fmt.Sprintf("has a time limit above the %s that its queue and QOS allow", l.MaxTime.Human()), true
 	}
 	if why == "" {
-		if g.placed.Planner != nil {
-			j.Length = g.placed.Estimate(j.Task, g.slowest(j.Demand()))
+		if g.placed.Planner != nil || g.backlog.Reserved {
+			j.Length = g.placed.Estimate(j.Task, g.cluster.Slowest(j.Demand()))
 		}
 		g.backlog.Arrive(j)
 		return
@@ -147,21 +155,13 @@ func (g *Gate) admit(j *backlog.Job) {
 	}
 }
 
-// slowest returns the lowest speed of the pools that a job may use.
-func (g *Gate) slowest(d *fleet.Demand) float64 {
-	speed := 1.0
-	for _, p := range g.cluster.Pools() {
-		if p.Config.Speed != nil && d.Needs[0].Allows(p) {
-			speed = min(speed, *p.Config.Speed)
-		}
-	}
-	return speed
-}
-
 // Leave implements [sim.Gate].
 func (g *Gate) Leave(t *sim.Task, _ bool) {
 	switch j := g.records.Of(t); j.State {
-	case backlog.Absent, backlog.Arrived, backlog.Parked:
+	case backlog.Absent:
+		g.pinned.leave(t)
+		return
+	case backlog.Arrived, backlog.Parked, backlog.Held:
 		j.State = backlog.Absent
 		return
 	case backlog.Waiting:
@@ -181,7 +181,17 @@ func (g *Gate) Pass() {
 	g.placed.SendPending()
 	fitting := g.controller.Schedule()
 	g.backlog.Attribute(fitting)
+	if g.backlog.Reserved {
+		g.port.Set(&g.crossing, g.backlog.NextCrossing())
+	}
 	g.scale()
+}
+
+// serviceChanged follows an outage, a repair, a new state or the edge of a reservation.
+func (g *Gate) serviceChanged() {
+	g.backlog.Version++
+	g.placed.EvictFromFailedNodes()
+	g.controller.Changed()
 }
 
 // followNodes takes note if nodes have been opened or closed.
@@ -197,7 +207,6 @@ func (g *Gate) scale() {
 	if g.setup.Scaler != nil {
 		g.setup.Scaler.Pass()
 		g.followNodes()
-		g.placed.NoteCapacity()
 	}
 }
 
@@ -206,14 +215,11 @@ func (g *Gate) scale() {
 func (g *Gate) Update() {
 	g.controller.Settle()
 	g.cluster.Advance()
-	g.backlog.Version++
 	g.phase = min(g.phase+1, len(g.phases)-1)
 	g.lanes.phase = g.phase
 	if g.phases[g.phase].config != g.lanes.config || g.lanes.anyStranded() {
 		g.reconfigure()
 	}
-	g.placed.EvictFromFailedNodes()
-	g.placed.NoteCapacity()
 	g.controller.Freed()
 	g.port.RequestPass()
 }
@@ -248,6 +254,9 @@ func (g *Gate) ProcessStarted(t *sim.Task) {
 
 // SplitGPU names the card that holds the fraction of a granted task's first pod, if it has one.
 func (g *Gate) SplitGPU(t *sim.Task) (node, share int, ok bool) {
+	if claims, is := g.cluster.Pinned(t); is && len(claims) > 0 {
+		return claims[0].Node.ID, claims[0].Share, claims[0].Need.Amounts[0]%units.OneGPU > 0
+	}
 	return g.placed.SplitGPU(g.records.Of(t))
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/models/internal/limits"
 	"github.com/gpuqsim/gpuqsim/models/preempt"
 	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
 // A laneFinder sorts tasks into the lanes of one configuration.
@@ -36,11 +37,11 @@ type laneFinder struct {
 
 // laneInputs holds the job fields that decide its lane; it is the key of the lane cache.
 type laneInputs struct {
-	shape    *sim.Shape
-	owner    *sim.Owner
-	flavor   string
-	priority int32
-	requeued bool
+	shape             *sim.Shape
+	owner             *sim.Owner
+	flavor            string
+	priority          int32
+	requeued, endless bool
 }
 
 func newLaneFinder(g *Gate, o *order) *laneFinder {
@@ -56,6 +57,7 @@ func newLaneFinder(g *Gate, o *order) *laneFinder {
 
 func (f *laneFinder) laneOf(t *sim.Task) *backlog.Lane {
 	in := laneInputs{shape: t.Shape, owner: t.Owner, flavor: t.Flavor(), requeued: f.byRequeue && t.Preemptions() > 0}
+	in.endless = f.backlog.Reserved && t.Limit == 0 && t.Duration == units.Never
 	if f.byPriority {
 		in.priority = t.Priority
 	}
@@ -78,9 +80,13 @@ func (f *laneFinder) find(t *sim.Task, in laneInputs) *backlog.Lane {
 	b := f.backlog
 	demand, q, qos := b.Cluster.Demand(f.request(t)), f.queueOf(t), f.QOSOf(t.Owner)
 	terms := f.termsOf(t)
+	access, denied := b.Cluster.Access(t.Owner)
 	l := &backlog.Lane{Tier: q.Tier, Charges: b.Counters.Charges(terms, t.Shape, b.Cluster, demand)}
-	l.LaneKey = backlog.LaneKey{Class: b.Class(demand), Queue: q, MaxTime: terms.MaxTime, Priority: in.priority, Requeued: in.requeued}
+	l.LaneKey = backlog.LaneKey{Class: b.ClassWith(demand, access), Queue: q, MaxTime: terms.MaxTime, Priority: in.priority, Requeued: in.requeued, Endless: in.endless}
 	l.Refusal, l.Rejected = f.refusal(t, demand)
+	if denied != "" {
+		l.Refusal, l.Rejected = denied, true
+	}
 	if b.Ranker != nil || len(l.Charges) > 0 || l.Refusal != "" || f.rule != nil && f.rule.Listed != nil {
 		l.Shape, l.Owner = t.Shape, *t.Owner
 	} else if f.byUser {

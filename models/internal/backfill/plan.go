@@ -39,6 +39,8 @@ type Plan struct {
 	candidates []*profile
 	total      int
 	booked     []booking
+	// barred holds the nodes that the cluster's reservations keep from the job at the time under trial.
+	barred fleet.Set
 }
 
 // A booking is a reservation's part on one node.
@@ -145,7 +147,7 @@ func (p *Plan) window(class *backlog.Class) sim.Time {
 // Reserve books the earliest start of a job, if the ends of others ever make room.
 func (p *Plan) Reserve(j *backlog.Job) bool {
 	c := j.Lane.Class
-	if len(c.Demand.Needs) > 1 || c.Demand.Needs[0].Pods > 1 {
+	if len(c.Demand.Needs) > 1 || c.Demand.Needs[0].Pods > 1 || j.Lane.Endless {
 		// Its choice of nodes depends on those that come free before its start.
 		return p.bookFrom(j, p.now) < units.Never
 	}
@@ -165,6 +167,8 @@ func (p *Plan) bookFrom(j *backlog.Job, at sim.Time) sim.Time {
 	p.candidates, p.total = p.candidates[:0], 0
 	// Room on a node grows only when a job or a reservation on it ends.
 	running, ended := p.deadlines.First, p.firstEnd(at)
+	opening, openings := p.nextOpening(at), 0
+	p.bar(j, at)
 	if at == p.now {
 		for n := range p.cluster.Roomy(&d.Needs[0], backlog.Anywhere) {
 			p.consider(n, j, at)
@@ -180,8 +184,18 @@ func (p *Plan) bookFrom(j *backlog.Job, at sim.Time) sim.Time {
 		if ended < len(p.ends) {
 			at = min(at, p.ends[ended].end)
 		}
-		if at == units.Never {
+		if at == units.Never && (openings == maxOpenings || opening == units.Never || !p.cluster.FitsEmpty(d, nil)) {
 			break
+		} else if at == units.Never {
+			openings++
+		}
+		at = min(at, opening)
+		p.bar(j, at)
+		if at == opening {
+			opening = p.nextOpening(at + 1)
+			for _, n := range p.cluster.Nodes() {
+				p.consider(n, j, at)
+			}
 		}
 		for ; running != nil && placed.Deadline(running, p.now) == at; running = running.Next() {
 			for i := range running.Job.Claims {
@@ -193,6 +207,23 @@ func (p *Plan) bookFrom(j *backlog.Job, at sim.Time) sim.Time {
 		}
 	}
 	return at
+}
+
+// maxOpenings bounds the ends of reservations that are tried on an empty cluster, since they may repeat for ever.
+const maxOpenings = 64
+
+// nextOpening returns the first end of one of the cluster's reservations, from some time on and after now.
+func (p *Plan) nextOpening(from sim.Time) sim.Time {
+	if !p.backlog.Reserved {
+		return units.Never
+	}
+	return p.cluster.NextEnd(max(from, p.now+1))
+}
+
+func (p *Plan) bar(j *backlog.Job, at sim.Time) {
+	if p.backlog.Reserved {
+		p.barred = p.cluster.Barred(j.Lane.Class.Access, at, at+j.Length, p.barred[:0])
+	}
 }
 
 // firstEnd returns the place in ends of the first booking that ends at some time or later.
@@ -226,6 +257,10 @@ func (p *Plan) room(f *profile, j *backlog.Job, need *fleet.Need, at sim.Time) i
 	if f.epoch != p.epoch {
 		f.epoch = p.epoch
 		f.build(p.now)
+	}
+	if p.barred.Has(f.node.ID) {
+		f.fullUntil = at
+		return 0
 	}
 	most := need.Pods
 	if j.Demand().PodPerNode {

@@ -3,6 +3,8 @@ package backfill
 import (
 	"github.com/gpuqsim/gpuqsim/models/internal/backlog"
 	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
 // A Rule says which jobs may pass a blocked one.
@@ -26,7 +28,8 @@ var Rules = []*Rule{
 	{name: "slurm", pass: inOrder, plans: true}, // its backfill is a pass of its own, on a timer
 }
 
-// inOrder lets nobody pass: a blocked job withholds all its queue's nodes.
+// inOrder lets nobody pass: a blocked job withholds all its queue's nodes,
+// unless it is waiting for a reservation to pass.
 func inOrder(s *Scheduler) {
 	b := s.Backlog
 	if b.Stuck != nil && !b.Fits(b.Stuck.Lane.Class) {
@@ -38,10 +41,14 @@ func inOrder(s *Scheduler) {
 		if s.Try(j, &s.withheld) {
 			continue
 		}
+		if s.ShutOut(j) {
+			b.MoveOn(s.NextShorter(j))
+			continue
+		}
 		b.Block(j)
 		q := j.Lane.Queue
 		if len(q.Nodes) == 0 {
-			if b.Ranker == nil && s.Placed.Rule == nil && len(b.Counters) == 0 && len(b.Heads) == 1 {
+			if b.Ranker == nil && s.Placed.Rule == nil && len(b.Counters) == 0 && len(b.Heads) == 1 && !b.Reserved {
 				b.Stuck = j
 			}
 			return
@@ -73,7 +80,7 @@ func greedy(s *Scheduler) {
 		case j.Row.Class.Merged != nil:
 			b.MoveOn(s.nextToFit(j.Row, j.Next()))
 		default:
-			b.MoveOn(nil)
+			b.MoveOn(s.NextShorter(j))
 		}
 	}
 }
@@ -95,10 +102,8 @@ func easy(s *Scheduler) {
 		case b.Blocked(j.Lane.Queue) || s.Plan.Reserve(j):
 			b.Block(j)
 			b.Keep(func(l *backlog.Lane) *backlog.Item { return s.nextToBackfill(l, l == j.Row) })
-		case j.Row.Class.Merged != nil:
-			b.MoveOn(j.Next()) // no job that ends makes room for it, but the next may ask for less
 		default:
-			b.MoveOn(nil)
+			b.MoveOn(s.NextShorter(j)) // no job that ends makes room for it
 		}
 	}
 }
@@ -117,8 +122,29 @@ func (s *Scheduler) nextToBackfill(l *backlog.Lane, failed bool) *backlog.Item {
 	if l.Class.Merged != nil {
 		return s.nextToFit(l, from)
 	}
-	return l.Jobs.NextWithin(from, s.Plan.window(l.Class))
+	return l.Jobs.NextWithin(from, s.window(l))
 }
+
+// window returns the length of the longest job of a lane that can start now.
+func (s *Scheduler) window(l *backlog.Lane) sim.Time {
+	b, longest := s.Backlog, s.Plan.window(l.Class)
+	if !b.Reserved || l.Endless {
+		return longest
+	}
+	now, looked := b.Port.Now(), 0
+	for w := range b.Cluster.Windows(now, min(now+longest, units.Never)) {
+		if length := max(0, w.From-now); !b.Cluster.Fits(l.Class.Demand, s.narrow(l.Class, length+1, backlog.Anywhere)) {
+			return length
+		}
+		if looked++; looked == windowsAhead {
+			break
+		}
+	}
+	return longest
+}
+
+// windowsAhead bounds the reservations that window looks at. Jobs that reach further are simply tried.
+const windowsAhead = 4
 
 // conservative reserves for every blocked job, up to a depth past which jobs wait.
 func conservative(s *Scheduler) { s.ReserveAll(s.Plan, s.depth) }
@@ -150,7 +176,7 @@ func (s *Scheduler) ReserveAll(r Reservations, depth int) {
 		}
 		preempts := s.Placed.MayPreempt(j)
 		possible := preempts || b.Fits(j.Lane.Class)
-		for ; possible && reserved < len(s.blocked) && (preempts || b.Cluster.Fits(j.Demand(), r.Filter(j))); reserved++ {
+		for ; possible && reserved < len(s.blocked) && (preempts || b.Cluster.Fits(j.Demand(), s.Narrow(j, r.Filter(j)))); reserved++ {
 			r.Reserve(s.blocked[reserved])
 		}
 		if possible && reserved == len(s.blocked) && s.Try(j, r.Filter(j)) {

@@ -26,6 +26,8 @@ type Scheduler struct {
 	blocked []*backlog.Job
 	// withheld avoids the nodes of blocked queues.
 	withheld fleet.Filter
+	// own is scratch space for Narrow.
+	own fleet.Filter
 }
 
 // DefaultDepth bounds the cost of a pass under a long backlog.
@@ -52,15 +54,60 @@ func (s *Scheduler) StartAlone() bool {
 		return false
 	}
 	j := b.Fresh[0]
-	if j.State != backlog.Arrived || j.AtLimit() != nil || !s.Placed.Claim(j, backlog.Anywhere) {
+	if j.State != backlog.Arrived || j.AtLimit() != nil || !s.Placed.Claim(j, s.Narrow(j, backlog.Anywhere)) {
 		return false
 	}
 	s.Placed.Start(j)
 	return true
 }
 
+// Narrow returns a filter that also keeps a job that starts now off the nodes that are
+// reserved for others, and has it fill first those that cost it nothing. It is good until the next call.
+func (s *Scheduler) Narrow(j *backlog.Job, f *fleet.Filter) *fleet.Filter {
+	if !s.Backlog.Reserved && len(j.Lane.Charges) == 0 {
+		return f
+	}
+	f = s.narrow(j.Lane.Class, j.Length, f)
+	f.Prefer = s.Backlog.Cluster.Preferred(j.Lane.Class.Access, f.Prefer)
+	for _, n := range j.Lane.Charges.Preferred() {
+		f.Prefer.Add(n.ID)
+	}
+	return f
+}
+
+func (s *Scheduler) narrow(c *backlog.Class, length sim.Time, f *fleet.Filter) *fleet.Filter {
+	s.own = fleet.Filter{Avoid: s.Backlog.Barred(c, length, append(s.own.Avoid[:0], f.Avoid...)), Cap: f.Cap, Prefer: s.own.Prefer[:0]}
+	return &s.own
+}
+
+// ShutOut reports whether reservations leave a job too few nodes to start now, even if those were empty.
+func (s *Scheduler) ShutOut(j *backlog.Job) bool {
+	if !s.Backlog.Reserved {
+		return false
+	}
+	c, barred := s.Backlog.Cluster, s.narrow(j.Lane.Class, j.Length, backlog.Anywhere).Avoid
+	return barred.First() >= 0 && !c.FitsEmpty(j.Demand(), barred) && c.FitsEmpty(j.Demand(), nil)
+}
+
+// NextShorter returns the next job of a row that may start where j has failed to: one that meets
+// fewer reservations, or in a merged row any.
+func (s *Scheduler) NextShorter(j *backlog.Job) *backlog.Item {
+	if j.Row.Class.Merged != nil {
+		return j.Next()
+	}
+	if !s.Backlog.Reserved {
+		return nil
+	}
+	last, _ := s.Backlog.Meets(j)
+	if last == units.Never {
+		return nil
+	}
+	return j.Row.Jobs.NextWithin(j.Next(), last-s.Backlog.Port.Now())
+}
+
 // Try starts the front job if it fits, or can be made to by preemption.
 func (s *Scheduler) Try(j *backlog.Job, f *fleet.Filter) bool {
+	f = s.Narrow(j, f)
 	if !s.Placed.Claim(j, f) && !s.Placed.MakeRoom(j, f) {
 		return false
 	}
@@ -103,7 +150,11 @@ func (s *Scheduler) nextToFit(l *backlog.Lane, x *backlog.Item) (found *backlog.
 			return false
 		}
 		d := l.Class.Merged.Probe(size)
-		return s.Backlog.Cluster.Fits(d, s.Plan.filterFor(d, size.Length))
+		f := s.Plan.filterFor(d, size.Length)
+		if s.Backlog.Reserved && !l.Endless {
+			f = s.narrow(l.Class, size.Length, f)
+		}
+		return s.Backlog.Cluster.Fits(d, f)
 	}
 	switch {
 	case x == nil:

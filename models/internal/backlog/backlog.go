@@ -8,6 +8,7 @@ package backlog
 import (
 	"slices"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
 	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/models/internal/limits"
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -53,14 +54,24 @@ type Backlog struct {
 	Stuck *Job
 	// Counters are those of the lanes' charges.
 	Counters limits.Counters
+	// Reserved is whether the cluster has any reservations.
+	Reserved bool
 	// Version changes with whatever is free. The classes' causes are as of attributed.
 	Version, attributed uint64
 
 	// classes lists those with waiting jobs.
 	classes  []*Class
-	byDemand map[*fleet.Demand]*Class
+	byDemand map[classKey]*Class
 	merged   map[string]*Class
 	rows     map[rowKey]*Lane
+	// crossings holds the waiting jobs by when their limits will reach a further reservation.
+	crossings container.Heap[*Job]
+	barred    fleet.Set
+}
+
+type classKey struct {
+	demand *fleet.Demand
+	access fleet.Access
 }
 
 // Anywhere is the filter that allows all. It is never changed.
@@ -68,7 +79,7 @@ var Anywhere = &fleet.Filter{}
 
 // New returns an empty backlog, which Reset must give an order.
 func New(port *sim.Port, cluster *fleet.Cluster, scaler fleet.Scaler) *Backlog {
-	b := &Backlog{Port: port, Cluster: cluster, Scaler: scaler, Version: 1}
+	b := &Backlog{Port: port, Cluster: cluster, Scaler: scaler, Version: 1, Reserved: cluster.HasReservations()}
 	b.backlog = b
 	return b
 }
@@ -76,15 +87,19 @@ func New(port *sim.Port, cluster *fleet.Cluster, scaler fleet.Scaler) *Backlog {
 // Reset forgets all classes, lanes and counters. No job may be in a row.
 func (b *Backlog) Reset(order Order) {
 	b.Order, b.Fresh, b.Counters = order, b.Fresh[:0], limits.Counters{}
-	b.byDemand, b.merged, b.rows = map[*fleet.Demand]*Class{}, map[string]*Class{}, map[rowKey]*Lane{}
+	b.byDemand, b.merged, b.rows = map[classKey]*Class{}, map[string]*Class{}, map[rowKey]*Lane{}
 }
 
-// Class returns the class of the jobs with a demand.
-func (b *Backlog) Class(d *fleet.Demand) *Class {
-	if b.byDemand[d] == nil {
-		b.byDemand[d] = &Class{Demand: d, ID: len(b.byDemand) + len(b.merged)}
+// Class returns the class of the jobs with a demand that may use no reservation.
+func (b *Backlog) Class(d *fleet.Demand) *Class { return b.ClassWith(d, fleet.Access{}) }
+
+// ClassWith returns the class of the jobs with a demand and some access to reservations.
+func (b *Backlog) ClassWith(d *fleet.Demand, a fleet.Access) *Class {
+	key := classKey{d, a}
+	if b.byDemand[key] == nil {
+		b.byDemand[key] = &Class{Demand: d, Access: a, ID: len(b.byDemand) + len(b.merged)}
 	}
-	return b.byDemand[d]
+	return b.byDemand[key]
 }
 
 // Arrive puts a job, which has its lane, before the next pass.
@@ -115,6 +130,10 @@ func (b *Backlog) enqueue(j *Job) {
 		}
 	}
 	l.Jobs.Insert(&j.Item)
+	if b.Reserved {
+		j.crossing = container.Nowhere
+		b.findReach(j)
+	}
 	if s := b.Stuck; s != nil && (l.Tier != s.Lane.Tier || j.before(&s.Item)) {
 		b.Stuck = nil
 	}
@@ -128,6 +147,9 @@ func (b *Backlog) Remove(j *Job) {
 	}
 	if j.Offered {
 		b.withdrawOffer(j)
+	}
+	if b.Reserved {
+		b.leaveReach(j)
 	}
 	l.Jobs.Remove(&j.Item)
 	if l.Jobs.root != nil {
@@ -157,61 +179,3 @@ func (b *Backlog) Fits(c *Class) bool {
 
 // AnyFits reports whether there is room for any waiting job.
 func (b *Backlog) AnyFits() bool { return slices.ContainsFunc(b.classes, b.Fits) }
-
-// Reattribute has the next Attribute look at every class, though nothing has come free.
-func (b *Backlog) Reattribute() { b.attributed = 0 }
-
-// Attribute names the cause of every wait after a pass, a class or a lane at a time.
-// fitting is the cause for the jobs that have room.
-func (b *Backlog) Attribute(fitting sim.Cause) {
-	if b.attributed != b.Version {
-		b.attributed = b.Version
-		for _, c := range b.classes {
-			b.Port.Charge(&c.clock, b.causeOf(c, fitting))
-		}
-	}
-	fresh := b.Fresh
-	b.Fresh = b.Fresh[:0]
-	for _, j := range fresh {
-		if j.State == Arrived {
-			b.Fresh = append(b.Fresh, j) // this pass took its place away
-		}
-		if j.State == Waiting && !j.Offered && (b.Scaler == nil || len(j.Lane.Charges) > 0 || !b.offer(j)) {
-			b.Port.Join(j.Task, j.Row.Clock())
-		}
-	}
-	if len(b.Counters) > 0 {
-		b.attributeLimits()
-	}
-}
-
-func (b *Backlog) attributeLimits() {
-	if b.Scaler != nil {
-		b.offerWithinLimits()
-	}
-	for _, l := range b.Lanes {
-		if len(l.Charges) == 0 {
-			continue
-		}
-		cause := l.Class.clock.Cause()
-		if !l.Allows(&l.Jobs.First.Size) || b.Scaler != nil && !l.Charges.MayPledge(1) {
-			cause = sim.CauseLimit
-		}
-		b.Port.Charge(l.Clock(), cause)
-	}
-}
-
-func (b *Backlog) causeOf(c *Class, fitting sim.Cause) sim.Cause {
-	if c.Merged != nil && b.Fits(c) {
-		c = c.lanes[0].Jobs.First.Job.Lane.Class // one job stands for all
-	}
-	switch {
-	case c.Demand.GPUs > b.Cluster.FreeGPUs():
-		return sim.CauseCapacity
-	case b.Cluster.Undivided() || b.Fits(c):
-		return fitting
-	case b.Cluster.Scattered(c.Demand):
-		return sim.CauseFragmentation
-	}
-	return sim.CauseCapacity
-}

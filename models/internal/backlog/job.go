@@ -18,6 +18,7 @@ const (
 	Arrived       // until the next pass
 	Waiting       // in its row
 	Parked        // can never start
+	Held          // out of the queue for now
 	Pending       // placed, until victims have left its nodes
 	Sent          // placed, and on its way
 	Granted
@@ -40,6 +41,10 @@ type Job struct {
 	Since sim.Time
 	// PlacedSlot and RankerSlot let those parts find what they keep about the job.
 	PlacedSlot, RankerSlot int
+
+	// reach is set while it waits and would run into a reservation. crossing is its place in Backlog.crossings.
+	reach    *reach
+	crossing int
 }
 
 // Demand returns what the job asks of the nodes.
@@ -78,12 +83,13 @@ func (r *Records) Recycle(j *Job) { r.spare = append(r.spare, j) }
 // none does, and they share the clock that names their cause of waiting.
 type Class struct {
 	Demand *fleet.Demand
+	Access fleet.Access
 	// ID numbers the classes of one configuration from 0.
 	ID int
 	// Merged is set if its jobs differ a little.
 	Merged *Merged
 
-	clock sim.Clock
+	clocks
 	// lanes lists its lanes that have jobs; while there are any, it is at that place in Backlog.classes.
 	lanes []*Lane
 	at    int
@@ -112,6 +118,8 @@ type LaneKey struct {
 	Priority int32
 	// Requeued is whether the jobs have been evicted, so that their age counts from the end of their sitting out.
 	Requeued bool
+	// Endless is whether the jobs have no end, and so heed only the reservations in force.
+	Endless bool
 }
 
 // A Lane holds jobs that the scheduler treats alike, in an order that never
@@ -142,21 +150,10 @@ type Lane struct {
 	at, inClass int
 	// plain and merged are the rows that its jobs may wait in; see Backlog.rowOf.
 	plain, merged *Lane
-	// own is the clock of a lane with charges; see Clock.
-	own *sim.Clock
+	// own serves a lane with charges; see clocks.
+	own *clocks
 	// offered lists the jobs that the scaler has, in a lane with charges.
 	offered []*Job
-}
-
-// Clock returns what names the cause for the jobs of a row: its class's, unless limits may hold them.
-func (l *Lane) Clock() *sim.Clock {
-	if len(l.Charges) == 0 {
-		return &l.Class.clock
-	}
-	if l.own == nil {
-		l.own = &sim.Clock{}
-	}
-	return l.own
 }
 
 // Allows reports whether the limits of a row have room for one of its jobs, of the given size.

@@ -44,13 +44,13 @@ func (b *Backlog) rowOf(l *Lane) *Lane {
 		return l.plain
 	}
 	if l.merged == nil {
-		l.merged = b.rowIn(l, b.mergedClass(l.Class.Demand))
+		l.merged = b.rowIn(l, b.mergedClass(l.Class))
 	}
 	return l.merged
 }
 
 func mayMerge(d *fleet.Demand) bool {
-	return len(d.Needs) == 1 && slices.ContainsFunc(d.Needs[0].Amounts[1:], func(amount int64) bool { return amount > 0 })
+	return len(d.Needs) == 1 && d.Plain() && slices.ContainsFunc(d.Needs[0].Amounts[1:], func(amount int64) bool { return amount > 0 })
 }
 
 // rowIn returns the row for all the jobs of a class that are otherwise treated like those of l.
@@ -87,9 +87,9 @@ func (b *Backlog) chargesIn(m *Merged, l *Lane) limits.Charges {
 	return charges
 }
 
-func (b *Backlog) mergedClass(d *fleet.Demand) *Class {
+func (b *Backlog) mergedClass(c *Class) *Class {
 	var m Merged
-	floor, found := copyOf(d), 0
+	floor, found := copyOf(c.Demand), 0
 	need := &floor.Needs[0]
 	for r := 1; r < len(need.Amounts) && found < len(m.resources); r++ {
 		if need.Amounts[r] > 0 {
@@ -97,10 +97,10 @@ func (b *Backlog) mergedClass(d *fleet.Demand) *Class {
 			found++
 		}
 	}
-	key := fmt.Sprintf("%p %v %d %v %v", need.Nodes(), d.PodPerNode, need.Pods, need.Amounts, m.resources)
+	key := fmt.Sprintf("%p %v %d %v %v %v", need.Nodes(), floor.PodPerNode, need.Pods, need.Amounts, m.resources, c.Access)
 	if b.merged[key] == nil {
 		m.probe = copyOf(floor)
-		b.merged[key] = &Class{Demand: floor, Merged: &m, ID: len(b.byDemand) + len(b.merged)}
+		b.merged[key] = &Class{Demand: floor, Access: c.Access, Merged: &m, ID: len(b.byDemand) + len(b.merged)}
 	}
 	return b.merged[key]
 }

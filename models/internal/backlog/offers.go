@@ -35,7 +35,7 @@ func (b *Backlog) offerWithinLimits() {
 		for len(l.offered) > 0 && !l.Charges.MayPledge(0) && !b.holdsOthersUp(l.offered[len(l.offered)-1]) {
 			j := l.offered[len(l.offered)-1]
 			b.withdrawOffer(j)
-			b.Port.Join(j.Task, l.Clock())
+			b.Port.Join(j.Task, j.Clock())
 		}
 	}
 	b.live = append(b.live[:0], b.Lanes...)

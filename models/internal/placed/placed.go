@@ -4,7 +4,6 @@ package placed
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/backlog"
@@ -43,8 +42,6 @@ type Jobs struct {
 	scaler  fleet.Scaler
 	// holdings is by the jobs' PlacedSlot. Past its length lie those that may be reused.
 	holdings []*holding
-	// capacity is the cluster's, as last seen.
-	capacity int64
 	// warned is whether the run has been told of a job with no time limit.
 	warned bool
 	// cards is what is in use of each split GPU of an undivided pool; see SplitGPU.
@@ -66,7 +63,7 @@ type holding struct {
 // New returns an empty set of jobs. The rule may be nil. requeue takes
 // back a job that has lost its place before it was granted.
 func New(b *backlog.Backlog, rule *preempt.Rule, requeue func(*backlog.Job)) *Jobs {
-	p := &Jobs{backlog: b, port: b.Port, cluster: b.Cluster, scaler: b.Scaler, capacity: -1}
+	p := &Jobs{backlog: b, port: b.Port, cluster: b.Cluster, scaler: b.Scaler}
 	p.Preemption = Preemption{Rule: rule, jobs: p, requeue: requeue}
 	return p
 }
@@ -122,14 +119,7 @@ func (p *Jobs) Start(j *backlog.Job) {
 
 // setSpeed gives a job the pace of its slowest node, and tells the scaler of the job.
 func (p *Jobs) setSpeed(j *backlog.Job, h *holding) {
-	speed := math.Inf(1)
-	for i := range j.Claims {
-		own := 1.0
-		if s := j.Claims[i].Node.Pool.Config.Speed; s != nil {
-			own = *s
-		}
-		speed = min(speed, own)
-	}
+	speed := fleet.Speed(j.Claims)
 	if p.scaler != nil {
 		setup, factor := p.scaler.Placed(j.Task, j.Claims)
 		h.setup, speed = setup, speed*factor
@@ -141,13 +131,7 @@ func (p *Jobs) setSpeed(j *backlog.Job, h *holding) {
 
 // send grants a job once it has reached the farthest of its pools and been set up.
 func (p *Jobs) send(j *backlog.Job) {
-	var delay sim.Time
-	for i := range j.Claims {
-		if d := j.Claims[i].Node.Pool.Config.Dispatch; d != nil {
-			delay = max(delay, p.port.Draw(d, j.Task, "dispatch"))
-		}
-	}
-	p.grantAfter(j, p.Latency+delay)
+	p.grantAfter(j, p.Latency+p.cluster.Dispatch(j.Task, j.Claims))
 }
 
 func (p *Jobs) grantAfter(j *backlog.Job, delay sim.Time) {
@@ -157,6 +141,7 @@ func (p *Jobs) grantAfter(j *backlog.Job, delay sim.Time) {
 	}
 	if delay == 0 {
 		j.State = backlog.Granted
+		p.cluster.Record(j.Task, j.Claims)
 		p.port.Grant(j.Task)
 		return
 	}
@@ -196,7 +181,6 @@ func (p *Jobs) Release(j *backlog.Job) {
 	if p.scaler != nil {
 		p.scaler.Released(j.Claims)
 	}
-	p.NoteCapacity()
 }
 
 // giveBack lets other jobs be placed where a job is.
@@ -284,15 +268,6 @@ func (p *Jobs) Estimate(t *sim.Task, speed float64) sim.Time {
 		return max(1, p.port.WorkLeft(t))
 	}
 	return max(1, p.port.WorkLeft(t).Scale(1/speed))
-}
-
-// NoteCapacity tells the kernel if the number of GPUs has changed.
-func (p *Jobs) NoteCapacity() {
-	gpus := p.cluster.GPUs()
-	if gpus != p.capacity && (gpus > 0 || p.capacity > 0) {
-		p.port.SetCapacity(sim.BasisGPUs, gpus)
-	}
-	p.capacity = gpus
 }
 
 // SplitGPU names the card that holds the fraction of a granted job's first pod,

@@ -134,11 +134,17 @@ func (p *Preemption) Evict(v *backlog.Job, by *sim.Task) {
 
 // EvictFromFailedNodes takes every job off the nodes that have failed.
 func (p *Preemption) EvictFromFailedNodes() {
-	for _, j := range p.jobs.All() {
+	var struck []*backlog.Job
+	for _, h := range p.jobs.holdings {
+		if j := h.victim.Job; fleet.Failed(j.Claims) {
+			struck = append(struck, j)
+		}
+	}
+	for _, j := range struck {
 		switch {
-		case !slices.ContainsFunc(j.Claims, func(c fleet.Claim) bool { return c.Node.Failed() }):
+		case j.Task == nil: // it has ended in this very instant
 		case j.State == backlog.Granted || j.State == backlog.Leaving:
-			p.jobs.port.Evict(j.Task, sim.Eviction{NoGrace: true, SitOut: p.jobs.SitOut})
+			p.jobs.port.Evict(j.Task, sim.Eviction{Failure: true, SitOut: p.jobs.SitOut})
 		default:
 			p.Evict(j, nil)
 		}

@@ -61,6 +61,16 @@ func (c *Controller) Freed() {
 	c.Backlog.Port.RequestPass()
 }
 
+// Changed notes an outage, a repair or the edge of a reservation. Only the beginning of a reservation brings a pass at once.
+func (c *Controller) Changed() {
+	now := c.Backlog.Port.Now()
+	for w := range c.Backlog.Cluster.Windows(now, now+1) {
+		c.freed = c.freed || w.From == now
+	}
+	c.Wake()
+	c.Backlog.Port.RequestPass()
+}
+
 // Wake has the next timed passes run, though nothing has come free.
 func (c *Controller) Wake() { c.mainFrom, c.backfillFrom = c.Backlog.Port.Now(), c.Backlog.Port.Now() }
 
@@ -84,6 +94,9 @@ func (c *Controller) Schedule() sim.Cause {
 		c.unseen = true
 		c.Wake()
 		b.EnqueueFresh()
+	}
+	if b.NextCrossing() <= now {
+		c.Wake()
 	}
 	c.refresh(now - 1)
 	if c.submitted {

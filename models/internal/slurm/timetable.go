@@ -90,8 +90,15 @@ func (t *timetable) Reserve(j *backlog.Job) bool {
 			t.changesAt(from - t.Window)
 			return false
 		}
+		resume, opening := t.heedReservations(j, from)
+		if resume > from {
+			step, from = t.times.At(resume), resume
+			continue
+		}
 		start := max(from, t.estimator.expectedStart(j, &t.clear))
 		switch next, later := t.nextFree(j.Lane.Queue, step); {
+		case opening < min(later, start):
+			step, from = t.times.At(opening), opening
 		case later < start:
 			step, from = next, later
 		case start == units.Never:
@@ -106,6 +113,26 @@ func (t *timetable) Reserve(j *backlog.Job) bool {
 			step = t.times.At(from)
 		}
 	}
+}
+
+// heedReservations adds to clear the nodes that the cluster's reservations keep from a job that starts
+// at some time. It returns the end of any that takes the whole queue, and when else to try (job_test_resv).
+func (t *timetable) heedReservations(j *backlog.Job, from sim.Time) (resume, opening sim.Time) {
+	cluster, access, usable := t.Backlog.Cluster, j.Lane.Class.Access, *j.Lane.Queue.Usable
+	if resume, opening = from, units.Never; !t.Backlog.Reserved || j.Lane.Endless {
+		return resume, opening
+	}
+	t.clear.Avoid = cluster.Barred(access, from, from+j.Length, t.clear.Avoid)
+	for w := range cluster.Windows(from, from+j.Length) {
+		switch {
+		case access.Admits(w.Reservation) || !w.Nodes.Meets(usable):
+		case w.All || w.Maint && !usable.HasBeyond(w.Nodes, 1):
+			return w.To, opening
+		case opening == units.Never:
+			opening = t.roundDown(cluster.NextEnd(from)+t.Resolution-1) + units.Second
+		}
+	}
+	return resume, opening
 }
 
 // earliestRoom is firstRoom from now on.
