@@ -20,9 +20,12 @@ import (
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
 	"github.com/gpuqsim/gpuqsim/experiments/sweep"
 	"github.com/gpuqsim/gpuqsim/experiments/validate"
+	"github.com/gpuqsim/gpuqsim/experiments/words"
+	"github.com/gpuqsim/gpuqsim/plots/internal/chart"
 	"github.com/gpuqsim/gpuqsim/plots/internal/document"
 	"github.com/gpuqsim/gpuqsim/plots/internal/render"
 	"github.com/gpuqsim/gpuqsim/plots/internal/views"
+	"github.com/gpuqsim/gpuqsim/sim"
 )
 
 // A Document is an answer in sections.
@@ -54,6 +57,29 @@ func (r *Report) Warn(warnings ...string) { r.inner.Document.Warn(warnings...) }
 // Save writes report.html, and each chart as SVG and PNG. It calls create concurrently.
 func (r *Report) Save(create func(name string, write func(io.Writer) error) error) error {
 	return r.inner.Save(create)
+}
+
+// Figures returns the charts as a JSON list, for a page that lays them out itself. Each has
+// a title, a note, and its SVG text for a wide and for a narrow screen.
+func (r *Report) Figures() (json.RawMessage, error) {
+	figures, err := r.inner.Figures()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(figures)
+}
+
+// A Cause is a cause of waiting as charts show it.
+type Cause struct {
+	Name    string `json:"name"`
+	Meaning string `json:"meaning"`
+	// Color is as in "#d55e00".
+	Color string `json:"color"`
+}
+
+// Causes lists every cause, in the order in which charts stack them.
+func Causes() []Cause {
+	return words.Each(sim.Causes(), func(c sim.Cause) Cause { return Cause{c.String(), views.CauseMeaning(c), chart.Hex(chart.CauseColor(c))} })
 }
 
 // Printable replaces the control characters of users' text with spaces.

@@ -47,7 +47,7 @@ func (s *Summary) addGoodput(r *sim.Result) {
 	s.GPUs = new(t.Peak)
 	s.Goodput = new(share(r.Usage.Used - t.Checkpoints - t.LostToFailures - t.LostToPreemptions))
 	s.GoodputLosses = map[string]float64{
-		"idle": share(t.Owned - t.Down - r.Usage.Used), "outage": share(t.Down), "checkpoint": share(t.Checkpoints),
-		"failure": share(t.LostToFailures), "preemption": share(t.LostToPreemptions),
+		"idle": share(t.Owned - t.Down - r.Usage.Used), "down": share(t.Down), "checkpoints": share(t.Checkpoints),
+		"failures": share(t.LostToFailures), "preemptions": share(t.LostToPreemptions),
 	}
 }

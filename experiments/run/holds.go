@@ -20,5 +20,8 @@ func (o *Outcome) AddWithoutHolds(opts Options) error {
 }
 
 func wholeGroup(s *metrics.Summary) *metrics.Group {
-	return &metrics.Group{Jobs: s.Jobs, Drain: s.Drain, Wait: s.Wait, WaitByCause: s.WaitByCause, Starved: s.Starved}
+	return &metrics.Group{
+		Jobs: s.Jobs, Drain: s.Drain, Wait: s.Wait, Queued: s.Queued, Turnaround: s.Turnaround, Slowdown: s.Slowdown,
+		WaitByCause: s.WaitByCause, Starved: s.Starved,
+	}
 }

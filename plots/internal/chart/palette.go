@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"fmt"
 	"image/color"
 	"math"
 
@@ -69,6 +70,12 @@ func mix(a, b color.Color, part float64) color.NRGBA {
 func plain(c color.Color) color.NRGBA {
 	converted, _ := color.NRGBAModel.Convert(orInk(c)).(color.NRGBA)
 	return converted
+}
+
+// Hex writes a colour as CSS does.
+func Hex(c color.Color) string {
+	p := plain(c)
+	return fmt.Sprintf("#%02x%02x%02x", p.R, p.G, p.B)
 }
 
 func orInk(c color.Color) color.Color {

@@ -50,8 +50,7 @@ func (c *svgCanvas) SetColor(next color.Color) {
 }
 
 func (c *svgCanvas) FillString(face font.Face, at vg.Point, text string) {
-	fmt.Fprintf(&c.text, `<text x="%.1f" y="%.1f" font-size="%g" fill="#%02x%02x%02x"`,
-		at.X, c.height-at.Y, face.Font.Size, c.color.R, c.color.G, c.color.B)
+	fmt.Fprintf(&c.text, `<text x="%.1f" y="%.1f" font-size="%g" fill="%s"`, at.X, c.height-at.Y, face.Font.Size, Hex(c.color))
 	if face.Font.Weight > 0 {
 		c.text.WriteString(` font-weight="bold"`)
 	}

@@ -4,6 +4,7 @@ package render
 import (
 	_ "embed" // for the page's template
 	"encoding/json"
+	"errors"
 	"fmt"
 	"html/template"
 	"io"
@@ -46,12 +47,12 @@ func Files(charts ...string) []string {
 
 // Save writes report.html, and each chart as SVG and PNG. It calls create concurrently.
 func (r *Report) Save(create func(name string, write func(io.Writer) error) error) error {
-	figures := make([]reportFigure, len(r.Charts))
-	err := run.Each(len(r.Charts), false, func(i int) (err error) {
+	figures, err := r.Figures()
+	if err != nil {
+		return err
+	}
+	err = run.Each(len(r.Charts), false, func(i int) error {
 		c := r.Charts[i]
-		if figures[i], err = newReportFigure(c); err != nil {
-			return err
-		}
 		if err := create(c.Name+".png", c.WritePNG); err != nil {
 			return err
 		}
@@ -69,17 +70,25 @@ func (r *Report) Save(create func(name string, write func(io.Writer) error) erro
 	return create(PageFile, func(w io.Writer) error { return r.writeHTML(w, figures) })
 }
 
-// A reportFigure is a chart laid out twice, as one shrunk to a phone cannot be read.
-type reportFigure struct{ Wide, Narrow template.HTML }
+// A Figure is a chart as SVG, laid out twice, as one shrunk to a phone cannot be read.
+type Figure struct {
+	Title  string        `json:"title"`
+	Note   string        `json:"note"`
+	Wide   template.HTML `json:"wide"`
+	Narrow template.HTML `json:"narrow"`
+}
 
-func newReportFigure(c *chart.Chart) (reportFigure, error) {
-	var wide, narrow strings.Builder
-	if err := c.WriteSVG(&wide, chart.Wide); err != nil {
-		return reportFigure{}, err
-	}
-	err := c.WriteSVG(&narrow, chart.Narrow)
-	// The chart package has escaped all the text in them.
-	return reportFigure{Wide: template.HTML(wide.String()), Narrow: template.HTML(narrow.String())}, err
+// Figures draws the charts.
+func (r *Report) Figures() ([]Figure, error) {
+	figures := make([]Figure, len(r.Charts))
+	return figures, run.Each(len(r.Charts), false, func(i int) error {
+		var wide, narrow strings.Builder
+		c := r.Charts[i]
+		err := errors.Join(c.WriteSVG(&wide, chart.Wide), c.WriteSVG(&narrow, chart.Narrow))
+		// The chart package has escaped all the text in them.
+		figures[i] = Figure{c.Title, c.Note, template.HTML(wide.String()), template.HTML(narrow.String())}
+		return err
+	})
 }
 
 //go:embed report.tmpl
@@ -97,7 +106,7 @@ const (
 type page struct {
 	Title          string
 	Answer, Tables []pageSection
-	Figures        []reportFigure
+	Figures        []Figure
 	Files          []string
 	Settings       string
 }
@@ -120,7 +129,7 @@ type pageCell struct {
 	Class string
 }
 
-func (r *Report) writeHTML(w io.Writer, figures []reportFigure) error {
+func (r *Report) writeHTML(w io.Writer, figures []Figure) error {
 	p := page{Title: "gpuqsim report", Figures: figures}
 	d, lead := *r.Document, max(1, r.Lead)
 	if r.Scenario != nil {

@@ -39,6 +39,9 @@ var causeMeanings = map[sim.Cause]string{
 	sim.CauseCheck:         "an admission check had not passed yet",
 }
 
+// CauseMeaning says in a clause what a job that waits for a cause is waiting for.
+func CauseMeaning(cause sim.Cause) string { return causeMeanings[cause] }
+
 func causeNamed(name string) (sim.Cause, bool) {
 	i := slices.IndexFunc(sim.Causes(), func(c sim.Cause) bool { return c.String() == name })
 	return sim.Cause(max(i, 0)), i >= 0

@@ -46,9 +46,14 @@ func goalsOf(r compare.Run) []metrics.Goal {
 // decisionTable has what a choice between the runs turns on.
 func decisionTable(runs []compare.Run) *document.Table {
 	measures := slices.Concat(occurring(runs, "gpus", "cost_per_month"), []measure{meanWaitMeasure, turnaroundMeasure}, occurring(runs, "delay.mean"))
+	figures := words.Each(measures, measure.heading)
+	heldMuch := slices.ContainsFunc(runs, func(r compare.Run) bool { return r.Summary.WithoutHolds != nil })
+	if heldMuch {
+		figures = append(figures, "mean wait without inferred holds")
+	}
 	t := &document.Table{
-		Header: slices.Concat([]string{"variant", "effect"}, words.Each(measures, measure.heading), []string{"teams"}),
-		Align:  "ll" + strings.Repeat("r", len(measures)) + "l",
+		Header: slices.Concat([]string{"variant", "effect"}, figures, []string{"teams"}),
+		Align:  "ll" + strings.Repeat("r", len(figures)) + "l",
 	}
 	if !showsTeams(runs) {
 		t.Header = t.Header[:len(t.Header)-1]
@@ -60,6 +65,9 @@ func decisionTable(runs []compare.Run) *document.Table {
 			}
 			return m.cell(r.Summary)
 		})
+		if heldMuch {
+			cells = append(cells, waitWithoutHolds(r.Summary))
+		}
 		teams := metrics.JudgeTeams(r.Summary, goalsOf(runs[max(1, i)]))
 		result := "pass"
 		if failed := failing(teams); len(failed) > 0 && len(teams.List) > 1 {

@@ -30,6 +30,10 @@ func addFirstPage(d *document.Document, title string, s *metrics.Summary, goals 
 	if cause := rootCauseWords(s); cause != "" {
 		facts.AddRow("Main cause", cause)
 	}
+	if s.WithoutHolds != nil {
+		facts.AddRow("Without holds", fmt.Sprintf("mean wait %s; it is %s with the holds that were inferred, which may be wrong",
+			waitWithoutHolds(s), units.HumanSeconds(s.Wait.Mean)))
+	}
 	facts.AddRow("Trust", trustWords(s))
 	d.Add(document.Section{Kind: document.Answer, Heading: title, Table: facts})
 	if len(teams.List) > 1 {
@@ -112,6 +116,14 @@ func trustWords(s *metrics.Summary) string {
 		text += fmt.Sprintf(". Figures are means of %d runs", s.Replications)
 	}
 	return text
+}
+
+// waitWithoutHolds gives the mean wait of a run that has inferred holds as if it had none.
+func waitWithoutHolds(s *metrics.Summary) string {
+	if s.WithoutHolds == nil {
+		return "-"
+	}
+	return units.HumanSeconds(s.WithoutHolds.Wait.Mean)
 }
 
 // maxTeamRows bounds the teams of a first page. Those that fail come first.

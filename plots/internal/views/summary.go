@@ -19,6 +19,9 @@ import (
 // maxGroupRows bounds a table of groups. The JSON has them all.
 const maxGroupRows = 12
 
+// maxColumns is the most figures that fit across a page.
+const maxColumns = 8
+
 // Run returns the answer to "when does it drain, who waits, and why?".
 func Run(s *metrics.Summary, verdicts []metrics.Verdict) *document.Document {
 	d := &document.Document{}
@@ -244,6 +247,10 @@ func addModels(d *document.Document, s *metrics.Summary) {
 		}
 		for _, label := range labels {
 			t.AddRow(append([]string{label}, words.Each(keys, func(key string) string { return figure(members[label], key) })...)...)
+		}
+		if len(keys) > maxColumns && len(labels) < len(keys) {
+			grid := transposed(append([][]string{t.Header}, t.Rows...))
+			grid[0][0], t.Header, t.Rows = "figure", grid[0], grid[1:]
 		}
 		d.Add(document.Section{Heading: strings.ToUpper(heading[:min(1, len(heading))]) + heading[min(1, len(heading)):], Table: t})
 	}

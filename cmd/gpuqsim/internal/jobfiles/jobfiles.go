@@ -50,6 +50,7 @@ func WriteJobs(w io.Writer, r *sim.Result) error {
 	for _, cause := range causes {
 		header = append(header, ",wait_"+cause.String()...)
 	}
+	header = append(header, ",node_list,admitted_pods"...)
 	var times timeText
 	zeros := strings.Repeat(",0", len(causes))
 	return writeRows(w, header, len(r.Jobs), func(out []byte, i int) []byte {
@@ -72,6 +73,8 @@ func WriteJobs(w io.Writer, r *sim.Result) error {
 			out, next = share.Time.AppendSeconds(append(out, ',')), share.Cause+1
 		}
 		out = append(out, zeros[2*next:]...)
+		out = traces.AppendText(append(out, ','), r.NodeList(i))
+		out = strconv.AppendInt(append(out, ','), int64(r.AdmittedPods(i)), 10)
 		return append(out, '\n')
 	})
 }
