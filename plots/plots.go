@@ -79,7 +79,9 @@ type Cause struct {
 
 // Causes lists every cause, in the order in which charts stack them.
 func Causes() []Cause {
-	return words.Each(sim.Causes(), func(c sim.Cause) Cause { return Cause{c.String(), views.CauseMeaning(c), chart.Hex(chart.CauseColor(c))} })
+	return words.Each(sim.Causes(), func(c sim.Cause) Cause {
+		return Cause{c.String(), views.CauseMeaning(c), chart.Hex(chart.CauseColor(c))}
+	})
 }
 
 // Printable replaces the control characters of users' text with spaces.

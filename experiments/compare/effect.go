@@ -147,6 +147,10 @@ func (r *Run) judge(baseline *Run) {
 	if r.Direction(baseline, cost) == r.Direction(baseline, monthly) {
 		b.weigh(monthly)
 	}
+	// Nothing makes up for jobs that no longer run.
+	if unserved > 0 {
+		b.gains = nil
+	}
 	r.Effect, r.Reason = b.conclude()
 	from, had := Value(baseline.Summary, gpus)
 	to, has := Value(r.Summary, gpus)

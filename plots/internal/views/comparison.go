@@ -178,7 +178,7 @@ func otherChanges(baseline, r compare.Run) string {
 	case drained && !drains:
 		parts = append(parts, "the queue no longer drains")
 	}
-	for _, m := range []measure{drainMeasure, meanWaitMeasure, p95WaitMeasure, slowdownMeasure, measureOf("goodput"), costMeasure} {
+	for _, m := range []measure{drainMeasure, meanWaitMeasure, p95WaitMeasure, slowdownMeasure, costMeasure} {
 		if r.Direction(&baseline, m.Metric) == 0 || strings.Contains(r.Reason, m.title) || m == drainMeasure && isLongTrace(r.Summary) {
 			continue
 		}

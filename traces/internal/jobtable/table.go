@@ -105,7 +105,8 @@ func (r *Reader) checkHeader(f *trace.File, h *Header, head []byte) error {
 	}
 	// The results of a run hold these, and nobody would take them for input.
 	unread := slices.DeleteFunc(slices.Clone(h.unread), func(name string) bool {
-		return strings.HasPrefix(name, "wait_") || strings.HasPrefix(name, "recorded_")
+		return strings.HasPrefix(name, "wait_") || strings.HasPrefix(name, "recorded_") ||
+			name == "admitted_pods" || name == "node_list" && slices.Contains(h.unread, "admitted_pods")
 	})
 	if len(unread) > 0 && h.Dialect == jobCSV {
 		f.Note("columns not read: " + cell.Listed(unread))
