@@ -51,7 +51,7 @@ func newFormats(b *trace.Builder) (all formats) {
 		{keys: []string{"run_id started_at"}, readObject: public.ReadGitHub},
 		{keys: []string{"attempts submitted_time"}, readObject: public.ReadPhilly},
 		{keys: []string{"workflow_runs", "databaseId"}, readObject: public.RefuseGitHubRuns},
-		{keys: []string{""}, readObject: tables.ReadRecord, finish: tables.CheckMap},
+		{keys: []string{""}, readObject: tables.ReadRecord, finish: tables.Finish},
 	}
 	return all
 }

@@ -175,7 +175,7 @@ func TestBadInputSaysWhereAndWhatToDo(t *testing.T) {
 		{header + "a,2026-03-02,5,1\nb,7,5,1\n", "a:3: submit", "one way"},
 		{header + "a,0,\"1,500\",1\n", "a:2: duration", "--decimal"},
 		{header + "a,46083.4166666667,5,1\n", "spreadsheet's dates", "submit=submit:excel"},
-		{header + "a,1772445600000,5,1\n", "a:2: submit", ":ms"},
+		{header + "a,77244560000,5,1\n", "a:2: submit", ":ms"},
 		{header + strings.Repeat("x", 5<<20), "a:2: the line is longer", "4 MiB"},
 		{"submit,pods\n0,0\n", "a:2: pods", "from 1 to"},
 		{"submit,pods,gpu\n0,1000,1P\n", "a:2: ", "than can be counted"},

@@ -82,7 +82,9 @@ func Read(sources []*Source, opts Options) (*Trace, error) {
 		if err := all.readFile(f); err != nil {
 			return nil, err
 		}
-		b.Warnings = append(b.Warnings, s.Warnings()...)
+		for _, warning := range s.Warnings() {
+			f.Warnf("%s", warning)
+		}
 		f.Head, _ = nil, s.Close() // at once, for a folder of thousands
 	}
 	for _, one := range all {

@@ -35,7 +35,7 @@ var runShorthands = []shorthand{
 }
 
 var readShorthands = []shorthand{
-	{"dates", "workload.dates", "the `order` of day and month in dates like 03/04/2026: dmy or mdy"},
+	{"dates", "workload.dates", "the `order` of dates like 03/04/26: dmy, mdy or ymd"},
 	{"decimal", "workload.decimal", "the decimal `mark` of numbers like 1,234: point or comma"},
 	{"zone", "workload.zone", "the time `zone` of dates that name none, as in Europe/Oslo (default UTC)"},
 }
@@ -58,7 +58,7 @@ func declareInputFlags(flags *pflag.FlagSet, extra []shorthand) *inputFlags {
 	flags.StringVar(&f.columns, "columns", "", "the `names` of the columns of a table with no header")
 	f.declare(readShorthands)
 	f.opener = addEncodingFlag(flags)
-	offer(flags, "dates", "dmy", "mdy")
+	offer(flags, "dates", "dmy", "mdy", "ymd")
 	offer(flags, "decimal", "point", "comma")
 	flags.Bool("keep-cpu", false, "keep an export's jobs that ask for no GPU")
 	f.shorthands = append(f.shorthands, shorthand{flag: "keep-cpu", path: "workload.keep_cpu"})

@@ -135,7 +135,9 @@ func (in *Inputs) addFile(path string, including []string) error {
 	if err != nil {
 		return err
 	}
-	in.warnings = append(in.warnings, source.Warnings()...)
+	for _, warning := range source.Warnings() {
+		in.warnings = append(in.warnings, source.Name+": "+warning)
+	}
 	if isScenario {
 		return in.addScenario(path, tidy(text, true), including)
 	}

@@ -66,7 +66,7 @@ func checkDurations(jobs []sim.Job) error {
 	if count > 1 {
 		message += fmt.Sprintf(", like %d more", count-1)
 	}
-	return errors.New(message + "; give a duration, or start and end, or assume one with --set workload.assume.duration=40m")
+	return errors.New(message + "; give a duration, or start and end, name its column with --map duration=NAME, or assume one with --set workload.assume.duration=40m")
 }
 
 // Workload returns how the trace is shaped and which jobs are generated. Its

@@ -89,7 +89,8 @@ func inBytes(name string) bool {
 }
 
 // Amount converts q to the integer that the simulation counts for a resource:
-// bytes for memory and storage, thousandths for all else. It rounds up.
+// bytes for memory and storage, thousandths for all else. It rounds up, but
+// GPUs down to at least a thousandth, so that three thirds fit on one card.
 func (q Quantity) Amount(name string) (int64, error) {
 	v := float64(q)
 	if !inBytes(name) {
@@ -101,6 +102,9 @@ func (q Quantity) Amount(name string) (int64, error) {
 	// Decimal fractions are not exact in binary: 0.07 must be 70, not 71.
 	if nearest := math.Round(v); math.Abs(v-nearest) < 1e-6 {
 		return int64(nearest), nil
+	}
+	if Resource(name) == GPU && v > 1 {
+		return int64(v), nil
 	}
 	return int64(math.Ceil(v)), nil
 }

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -44,6 +45,9 @@ var timeUnits = map[string]Time{
 	"y": Year, "year": Year, "years": Year,
 }
 
+// isoDuration leaves out years and months, which have no one length.
+var isoDuration = regexp.MustCompile(`^P(?:0+Y)?(?:0+M)?(?:([0-9.,]+)W)?(?:([0-9.,]+)D)?(?:T(?:([0-9.,]+)H)?(?:([0-9.,]+)M)?(?:([0-9.,]+)S)?)?$`)
+
 // FromSeconds rounds s to a Time between -MaxTime and MaxTime.
 func FromSeconds(s float64) Time {
 	return Second.Scale(s)
@@ -62,11 +66,14 @@ func (t Time) Scale(factor float64) Time {
 }
 
 // ParseTime reads a duration that is not negative: bare seconds ("90"), a sum
-// of units ("1h30m", "2.5 s") or a clock reading ("1-02:03:04", "03:04").
+// of units ("1h30m", "2.5 s"), a clock reading ("1-02:03:04", "03:04") or ISO 8601 ("PT1H30M").
 func ParseTime(text string) (Time, error) {
 	text = strings.TrimSpace(text)
 	if strings.HasPrefix(text, "-") {
 		return 0, fmt.Errorf("%q is negative; write a duration of 0s or more", text)
+	}
+	if strings.HasPrefix(text, "P") && isoDuration.MatchString(text) && strings.ContainsAny(text, "WDHMS") {
+		return ParseTime(isoDuration.ReplaceAllString(strings.ReplaceAll(text, ",", "."), "0${1}w0${2}d0${3}h0${4}m0${5}s"))
 	}
 	if number, ok := strings.CutSuffix(text, "M"); ok && !strings.ContainsAny(number, "HD") && number != "" {
 		return 0, fmt.Errorf("%q is ambiguous; write minutes as m, and months in days", text)

@@ -2,6 +2,8 @@ package cell
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -27,8 +29,8 @@ const spreadsheetEpoch = 25569
 
 var (
 	numericDate = regexp.MustCompile(`^([0-9]{1,4})([-/.]) ?([0-9]{1,2})[-/.] ?([0-9]{1,4})\.?$`)
-	dayMonth    = regexp.MustCompile(`^([0-9]{1,2})[-/]([0-9]{1,2})[-/][0-9]{2}`)
-	compactDate = regexp.MustCompile(`^([0-9]{4})([0-9]{2})([0-9]{2})T([0-9]{2})([0-9]{2})([0-9]{2})`)
+	dayMonth    = regexp.MustCompile(`^([0-9]{1,2})([-/.])([0-9]{1,2})[-/.]([0-9]{2,4})\b`)
+	compactDate = regexp.MustCompile(`^([0-9]{4})([0-9]{2})([0-9]{2})[T _-]([0-9]{1,2}):?([0-9]{2})(?::?([0-9]{2}))?`)
 	clock       = regexp.MustCompile(`(?i)(?:T|,? +(?:at )?|_)([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(?:[.,]([0-9]+))?)?(?: ?([ap])\.?m\b\.?)?` +
 		` ?(z\b|(?:utc|gmt)? ?[-+][0-9]{1,2}(?::?[0-9]{2})?\b|[a-z]{3,4}\b)?(?: [a-z]{3,4}$)?`)
 	dateWord = regexp.MustCompile(`[0-9]+|\pL+`)
@@ -50,7 +52,18 @@ func (p *Parser) Instant(c []byte, unit units.Time) (t units.Time, dated bool, e
 	if t, ok := p.simpleStamp(c); ok {
 		return t, true, nil
 	}
+	if t, ok := simpleClock(c); ok {
+		return t, false, nil
+	}
+	if last := c[max(len(c), 1)-1:]; bytes.ContainsAny(last, "mM.") {
+		if t, ok := twelveHour(c); ok {
+			return t, false, nil
+		}
+	}
 	switch {
+	case unit == DateDigits && !isDated(c), unit == units.Second && len(c) >= len("202603020800") && bytes.IndexByte(c[:12], '.') < 0 && IsDigitDate(c):
+		t, err = p.digitDate(c)
+		return t, true, err
 	case isDated(c):
 		t, err = p.stamp(strings.Join(strings.Fields(string(c)), " "))
 		return t, true, err
@@ -62,6 +75,11 @@ func (p *Parser) Instant(c []byte, unit units.Time) (t units.Time, dated bool, e
 		p.Unzoned = true
 		wall := time.UnixMicro(int64(units.Day.Scale(days))).UTC().Round(time.Second)
 		return p.inZone(wall), true, err
+	}
+	if unit == units.Second {
+		if t, ok := p.sinceEpoch(c); ok {
+			return t, true, nil
+		}
 	}
 	if t, err = p.Duration(c, unit); err != nil && strings.Contains(err.Error(), "not a duration") {
 		err = fmt.Errorf("%.60q is not a time; write seconds, or a timestamp such as 2026-03-02T14:30:00Z", c)
@@ -129,12 +147,17 @@ func civil(f [6]int) (time.Time, bool) {
 func (p *Parser) inZone(wall time.Time) units.Time {
 	if p.Zone != nil {
 		wall = time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), wall.Second(), wall.Nanosecond(), p.Zone)
+		first, again := firstPass(wall)
+		wall, p.Again = first, units.Time(again.Microseconds())
 	}
 	return units.Time(wall.UnixMicro())
 }
 
 func (p *Parser) stamp(text string) (units.Time, error) {
-	date := compactDate.ReplaceAllString(text, "$1-$2-$3 $4:$5:$6")
+	date := text
+	if parts := compactDate.FindStringSubmatch(text); parts != nil {
+		date = fmt.Sprintf("%s-%s-%s %s:%s:%s%s", parts[1], parts[2], parts[3], parts[4], parts[5], cmp.Or(parts[6], "00"), text[len(parts[0]):])
+	}
 	var f [6]int
 	var fraction float64
 	zone, valid := "", true
@@ -206,8 +229,8 @@ func (p *Parser) date(text string) (year, month, day int, err error) {
 		year, month, day = spelledDate(text)
 		return year, month, day, nil
 	}
-	if len(parts[1]) == 4 {
-		return digits(parts[1]), digits(parts[3]), digits(parts[4]), nil
+	if len(parts[1]) == 4 || p.yearIsFirst(parts[1], parts[3], parts[4]) {
+		return fullYear(parts[1]), digits(parts[3]), digits(parts[4]), nil
 	}
 	day, month, year = digits(parts[1]), digits(parts[3]), fullYear(parts[4])
 	order := p.Order
@@ -222,9 +245,11 @@ func (p *Parser) date(text string) (year, month, day int, err error) {
 		day, month = month, day
 	}
 	switch {
+	case order == "" && len(parts[4]) == 2:
+		err = errors.New("may have the day, the month or the year first; give --dates dmy, mdy or ymd")
 	case order == "":
-		err = fmt.Errorf("may have the day or the month first; give --dates dmy or --dates mdy")
-	case month > 12 && day <= 12:
+		err = errors.New("may have the day or the month first; give --dates dmy or --dates mdy")
+	case month > 12 && day <= 12 || p.Order == "ymd":
 		err = fmt.Errorf("does not fit the order %s of the file's dates; check --dates, and write all dates one way", order)
 	}
 	return year, month, day, err
@@ -236,14 +261,6 @@ func fullYear(text string) int {
 		year = firstYear + (year+100-firstYear%100)%100
 	}
 	return year
-}
-
-func looseDayMonth(c []byte) (first, second int, ok bool) {
-	parts := dayMonth.FindSubmatch(c)
-	if parts == nil {
-		return 0, 0, false
-	}
-	return digits(parts[1]), digits(parts[2]), true
 }
 
 func (p *Parser) learnOrder(first, second int) {

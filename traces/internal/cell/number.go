@@ -20,13 +20,20 @@ type Parser struct {
 	Decimal byte
 	// PointIsLikely lets 1.234 be a fraction while Decimal is unknown.
 	PointIsLikely bool
-	// Order is "dmy", "mdy" or, while unknown, empty.
-	Order string
+	// Order is "dmy", "mdy", "ymd" or, while unknown, empty. OrderGiven is set if the user gave it.
+	Order      string
+	OrderGiven bool
 	// Zone is that of times without one. Nil is UTC.
 	Zone *time.Location
 	// Zoned and Unzoned say which kinds of timestamp were met.
 	Zoned, Unzoned bool
 
+	// Guess is set by a reading that could be wrong. Again is set by a time that the clocks of
+	// Zone showed twice, to how much later the second pass was. The caller clears both.
+	Guess Guess
+	Again units.Time
+
+	short shortDates
 	// guessed is a number that was read by PointIsLikely.
 	guessed string
 }
@@ -92,8 +99,14 @@ func (p *Parser) isDecimalMark(number string, at int, scientific bool) (bool, er
 
 // Learn takes from a cell what it shows about the decimal mark or the order of dates.
 func (p *Parser) Learn(c []byte) {
-	if day, month, ok := looseDayMonth(c); ok {
-		p.learnOrder(day, month)
+	if len(c) >= len("2026-03-02") && c[4] == '-' && c[7] == '-' {
+		return
+	}
+	if parts := dayMonth.FindSubmatch(c); parts != nil && len(parts[4]) != 3 {
+		p.short.see(string(parts[1]), string(parts[4]))
+		if parts[2][0] != '.' {
+			p.learnOrder(digits(parts[1]), digits(parts[3]))
+		}
 	} else if p.Decimal == 0 && !isDated(c) {
 		_, _ = p.plain(c) // the fault is reported when its row is read
 		p.guessed = ""
@@ -131,6 +144,9 @@ func (p *Parser) Quantity(c []byte, unit float64) (units.Quantity, error) {
 	if err != nil {
 		return 0, err
 	}
+	if above, below, found := strings.Cut(text, "/"); found && len(text) < 8 && digits(above) > 0 && digits(below) > 0 {
+		return units.Quantity(unit * float64(digits(above)) / float64(digits(below))), nil
+	}
 	q, err := units.ParseQuantity(text)
 	if err == nil && text[len(text)-1] <= '9' {
 		q *= units.Quantity(unit)
@@ -152,6 +168,12 @@ func (p *Parser) Duration(c []byte, unit units.Time) (units.Time, error) {
 	}
 	if days := spelledDays.FindStringSubmatch(text); days != nil {
 		text = days[1] + "-" + days[2]
+	}
+	switch short := hoursOrMinutes.MatchString(text); {
+	case short && unit == units.Hour:
+		text += ":00"
+	case short && unit == units.Second:
+		p.Guess = AsMinutes
 	}
 	v, err := strconv.ParseFloat(text, 64)
 	if err != nil || !(v >= 0) || strings.Trim(text, "0123456789.eE+-") != "" {

@@ -55,7 +55,7 @@ func IsTotal(text string) bool {
 	if len(text) < 3 || text[0] < 'A' {
 		return false
 	}
-	for _, word := range [...]string{"total", "totals", "total:", "grand total", "sum", "summe", "gesamt"} {
+	for _, word := range [...]string{"total", "totals", "total:", "grand total", "subtotal", "sum", "summe", "gesamt", "totale", "totaal", "итого", "合计", "总计", "合計"} {
 		if strings.EqualFold(text, word) {
 			return true
 		}

@@ -20,6 +20,10 @@ type Column struct {
 	resource string
 	time     sim.Time
 	size     float64
+	// date is the column that has the day, where this one has only the time of day.
+	date *Column
+	// told is the last guess that was warned of.
+	told cell.Guess
 }
 
 // A Header says what the columns of a table mean.

@@ -91,8 +91,8 @@ func dropColumns(columns []Column, name string) (found bool) {
 	return found
 }
 
-// CheckMap refuses a --map entry that no file had a use for.
-func (r *Reader) CheckMap() error {
+// checkMap refuses a --map entry that no file had a use for.
+func (r *Reader) checkMap() error {
 	b := r.trace
 	for _, key := range slices.Sorted(maps.Keys(b.Options.Map)) {
 		if b.Mapped[key] || !slices.ContainsFunc(b.Inputs, func(f *trace.File) bool { return f.HasJobs }) {

@@ -51,8 +51,13 @@ func (v Vocabulary) lookUp(name string) (meaning, bool) {
 	if m, known := v[strings.Join(words, "")]; known || len(words) < 2 {
 		return m, known
 	}
-	unit := words[len(words)-1]
-	m, known := v[strings.Join(words[:len(words)-1], "")]
+	unit, rest := words[len(words)-1], strings.Join(words[:len(words)-1], "")
+	for _, clock := range [...]struct{ form, unit string }{{"hhmmss", ""}, {"hhmm", "h"}, {"mmss", "min"}} {
+		if before, found := strings.CutSuffix(rest+unit, clock.form); found {
+			rest, unit = before, clock.unit
+		}
+	}
+	m, known := v[rest]
 	if unit == "utc" && m.Field.is(asInstant) {
 		unit = ""
 	}

@@ -1,9 +1,11 @@
 package jobtable
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -40,6 +42,9 @@ func (r *Reader) ReadRecord(f *trace.File, it *stream.Item) error {
 	for i := range it.Len() {
 		key, value := it.Member(i)
 		t.key, t.cells = append(append(t.key, key...), '\n'), append(t.cells, recordCell(value))
+		if value[0] == '{' && bytes.Contains(bytes.ToLower(value), []byte("gpu")) && jobCSV.lookUp(string(key)).Field == noField {
+			t.addNestedGPUs(string(key), value)
+		}
 	}
 	p := t.parsers[string(t.key)]
 	if p == nil {
@@ -54,6 +59,22 @@ func (r *Reader) ReadRecord(f *trace.File, it *stream.Item) error {
 	return err
 }
 
+// addNestedGPUs makes a column of each member that is named for GPUs, as resources.limits.gpu is.
+func (t *recordTable) addNestedGPUs(path string, object []byte) {
+	var members map[string]json.RawMessage
+	_ = json.Unmarshal(object, &members) // the record is valid
+	for _, key := range slices.Sorted(maps.Keys(members)) {
+		switch value := members[key]; {
+		case len(path)+len(key) > 100 || strings.Contains(key, "\n"):
+		case value[0] == '{':
+			t.addNestedGPUs(path+"."+key, value)
+		case strings.Contains(strings.ToLower(key), "gpu"):
+			// A slash would make it the name of a resource.
+			t.key, t.cells = append(t.key, strings.ReplaceAll(path+"."+key, "/", ".")+"\n"...), append(t.cells, recordCell(value))
+		}
+	}
+}
+
 func (t *recordTable) newParser(r *Reader, f *trace.File) (*Parser, error) {
 	if len(t.parsers) == maxKeySets {
 		return nil, errors.New("the objects have more than 1000 different sets of keys; give each job the same keys")
@@ -63,7 +84,9 @@ func (t *recordTable) newParser(r *Reader, f *trace.File) (*Parser, error) {
 		return nil, errors.New("this is no job: it has no keys, or over 1000; give a list with one object for each job")
 	}
 	h, err := NewHeader(r.trace, names, jobCSV)
+	first := sample{slices.Clone(t.cells)}
 	if err == nil {
+		h.adoptColumns(f, first)
 		err = r.checkHeader(f, h, nil)
 	}
 	if err != nil {
@@ -75,8 +98,18 @@ func (t *recordTable) newParser(r *Reader, f *trace.File) (*Parser, error) {
 		f.Notes = slices.DeleteFunc(f.Notes, func(note string) bool { return note == noRequests })
 		f.Note("a record that gives no request gets one GPU per pod")
 	}
-	t.parsers[string(t.key)] = NewParser(f, h)
-	return t.parsers[string(t.key)], nil
+	p := NewParser(f, h)
+	p.settleForms(first)
+	t.parsers[string(t.key)], r.ofRecords = p, append(r.ofRecords, p)
+	return p, nil
+}
+
+// Finish makes the checks that need all files.
+func (r *Reader) Finish() error {
+	for _, p := range r.ofRecords {
+		p.warnOfUnits()
+	}
+	return r.checkMap()
 }
 
 // recordCell returns a JSON value as a table would hold it.

@@ -29,12 +29,15 @@ type Parser struct {
 	cacheKey    []byte
 	// clock is the first time cell, which settles whether the file has dates.
 	clock string
+	// dateAndTime holds a time of day behind its date.
+	dateAndTime []byte
+	tally       tally
 }
 
 // NewParser returns a parser for the rows below a header.
 func NewParser(f *trace.File, h *Header) *Parser {
 	return &Parser{
-		Header: h, File: f, row: make([]value, len(fields)),
+		Header: h, File: f, row: make([]value, len(fields)), tally: tally{guessed: map[cell.Guess]bool{}},
 		knownShapes: map[string]*sim.Shape{}, knownOwners: map[string]*sim.Owner{}, knownWords: map[string]string{},
 	}
 }
@@ -53,7 +56,12 @@ func (p *Parser) parse(cells [][]byte) error {
 	for i := range p.plainColumns {
 		c := &p.plainColumns[i]
 		v := &p.row[c.Field]
-		if err := p.parseValue(v, c, cells[c.Index]); err != nil {
+		text := cells[c.Index]
+		if c.date != nil && !cell.Absent(cell.Trim(text)) {
+			p.dateAndTime = fmt.Appendf(p.dateAndTime[:0], "%s %s", cell.Trim(cells[c.date.Index]), cell.Trim(text))
+			text = p.dateAndTime
+		}
+		if err := p.parseValue(v, c, text); err != nil {
 			return fmt.Errorf("%s: %w", c.Name, err)
 		}
 		p.detailed = p.detailed || v.known && c.part != inJob
@@ -74,7 +82,8 @@ func (p *Parser) parseValue(v *value, c *Column, text []byte) (err error) {
 	case c.kind == asInstant:
 		var dated bool
 		t, dated, err = parser.Instant(text, c.time)
-		if err == nil && (p.clock == "" || dated != p.File.Dated) {
+		v.again, parser.Again = parser.Again, 0
+		if err == nil && (p.clock == "" || dated != p.File.Dated) && (t != 0 || c.Field == Submit) {
 			err = p.settleClock(text, dated)
 		}
 		v.number, v.known = int64(t), t > 0 || !p.Slurm
@@ -91,6 +100,10 @@ func (p *Parser) parseValue(v *value, c *Column, text []byte) (err error) {
 		v.number, v.known = int64(n), n >= 1 && n <= math.MaxInt32
 	default:
 		v.number, err = parser.Integer(text, math.MinInt32, math.MaxInt32)
+	}
+	if parser.Guess != "" {
+		p.warnOfGuess(c, text, parser.Guess)
+		parser.Guess = ""
 	}
 	return err
 }
@@ -178,6 +191,8 @@ func (p *Parser) Job(cells [][]byte) (job *sim.Job, err error) {
 		p.File.Skip(trace.NoSubmit, 1)
 		return nil, nil
 	}
+	p.settleTimes()
+	p.tally.add(p, cells)
 	*job = sim.Job{ID: b.Text(p.Cell(ID)), Submit: p.time(Submit), Duration: trace.Unknown, Owner: p.ownerOf(cells)}
 	if !p.Has(ID) {
 		job.ID = b.RowNumber()

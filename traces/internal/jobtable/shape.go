@@ -80,8 +80,9 @@ func (p *Parser) readAmount(d *request.Demand, c *Column, text []byte) (err erro
 	if err != nil {
 		return err
 	}
+	p.checkAmount(c, text, q)
 	name = units.Resource(name)
-	amount, err := q.Amount(name)
+	amount, err := q.Amount(cmp.Or(name, units.GPU))
 	if earlier := amounts[name]; earlier > 0 && amount > 0 && earlier != amount {
 		return errors.New("another column asks for a different amount of the same resource; keep one of them")
 	}

@@ -13,60 +13,118 @@ import (
 	"github.com/gpuqsim/gpuqsim/traces/internal/table"
 )
 
-// survey learns from the first rows how the file writes numbers and dates.
-func (p *Parser) survey(head []byte, layout table.Layout) error {
-	parser := &p.File.Parser
-	parser.PointIsLikely = layout.Separator != ";"
-	if p.Slurm && parser.Decimal == 0 {
-		parser.Decimal = '.'
-	}
+// A sample holds the trimmed cells of a table's first rows.
+type sample [][][]byte
+
+// firstRows returns the whole rows in a file's head, less repeated headers and totals.
+func firstRows(head []byte, layout table.Layout, h *Header) (first sample) {
 	if len(head) == source.HeadSize {
 		head = head[:bytes.LastIndexAny(head, "\r\n")+1]
+	}
+	text, cells := make([]byte, 0, len(head)), [][]byte(nil)
+	for rows := table.NewReader(bytes.NewReader(head), layout); rows.Next(); {
+		if len(rows.Cells) < h.Width || h.Of[Submit] == nil || h.repeatedIn(rows.Cells) || cell.IsTotal(string(labelOf(rows.Cells))) {
+			continue
+		}
+		for _, c := range rows.Cells[:h.Width] {
+			text = append(text, cell.Trim(c)...)
+			cells = append(cells, text[len(text)-len(cell.Trim(c)):])
+		}
+		first = append(first, cells[len(cells)-h.Width:])
+	}
+	return first
+}
+
+// all reports whether a column has values, and they all pass the test.
+func (s sample) all(column int, test func([]byte) bool) (some bool) {
+	for _, row := range s {
+		if text := row[column]; !cell.Absent(text) {
+			if !test(text) {
+				return false
+			}
+			some = true
+		}
+	}
+	return some
+}
+
+// survey learns from the first rows how the file writes numbers and dates.
+func (p *Parser) survey(first sample, separator string, quoted bool) error {
+	parser := &p.File.Parser
+	parser.PointIsLikely = separator != ";"
+	if p.Slurm && parser.Decimal == 0 {
+		parser.Decimal = '.'
 	}
 	columns := slices.DeleteFunc(slices.Concat(p.plainColumns, p.shapeColumns), func(c Column) bool {
 		return c.kind == asText
 	})
-	var sample [][]string
-	for rows := table.NewReader(bytes.NewReader(head), layout); rows.Next(); {
-		if len(rows.Cells) < p.Width {
-			continue
-		}
-		texts := make([]string, len(fields))
+	for _, row := range first {
 		for _, c := range columns {
-			text := cell.Trim(rows.Cells[c.Index])
-			parser.Learn(text)
-			if len(sample) < 50 {
-				texts[c.Field] = string(text)
+			if parser.Learn(row[c.Index]); c.date != nil {
+				parser.Learn(row[c.date.Index])
 			}
 		}
-		if len(sample) < 50 {
-			sample = append(sample, texts)
-		}
 	}
-	if parser.Decimal == 0 && layout.Separator == "," && !bytes.Contains(head, []byte(`"`)) {
+	if parser.Decimal == 0 && separator == "," && !quoted {
 		parser.Decimal = '.'
 	}
-	return p.checkDayNumbers(sample)
+	p.settleForms(first)
+	return p.checkDayNumbers(first[:min(len(first), 50)])
+}
+
+// settleForms finds the columns of times in a form that one cell does not give away.
+func (p *Parser) settleForms(first sample) {
+	if p.Of[Submit].unit != "" || p.Of[Submit].date != nil {
+		return
+	}
+	areDates := first.all(p.Of[Submit].Index, cell.IsDigitDate)
+	areHours := first.all(p.Of[Submit].Index, cell.IsTimeOfDay)
+	for i := range p.plainColumns {
+		c := &p.plainColumns[i]
+		if c.kind != asInstant || c.unit != "" {
+			continue
+		}
+		short := slices.IndexFunc(first, func(row [][]byte) bool { return cell.IsHoursOrMinutes(row[c.Index]) })
+		switch {
+		case areDates:
+			c.time = cell.DateDigits
+		case areHours && short >= 0:
+			c.time = units.Hour
+			p.warnOfGuess(c, first[short][c.Index], cell.AsTimeOfDay)
+		}
+	}
 }
 
 // checkDayNumbers refuses to take a spreadsheet's dates, which count days, for seconds.
-func (p *Parser) checkDayNumbers(sample [][]string) error {
+func (p *Parser) checkDayNumbers(first sample) error {
 	const year2009, year2064 = 40000, 60000
 	submit, parser := p.Of[Submit], p.File.Parser
-	if submit.unit != "" || len(sample) == 0 {
+	isDayNumber := func(text []byte) bool {
+		at, err := parser.Number(text)
+		return err == nil && at >= year2009 && at < year2064
+	}
+	if submit.unit != "" || !first.all(submit.Index, isDayNumber) {
 		return nil
 	}
-	likely := p.Slurm
-	for _, texts := range sample {
-		at, err := parser.Number([]byte(texts[Submit]))
-		if texts[Submit] != "" && (err != nil || at < year2009 || at >= year2064) {
-			return nil //nolint:nilerr // so it is no day number
+	likely, example := p.Slurm, ""
+	for _, row := range first {
+		text := func(f Field) []byte {
+			if p.Of[f] == nil {
+				return nil
+			}
+			return row[p.Of[f].Index]
 		}
-		mark := strings.LastIndexAny(texts[Submit], ".,")
-		likely = likely || mark >= 0 && len(texts[Submit])-mark > 7
-		start, errStart := parser.Number([]byte(texts[Start]))
-		end, errEnd := parser.Number([]byte(texts[End]))
-		if ran, err := parser.Duration([]byte(texts[Duration]), units.Second); errors.Join(err, errStart, errEnd) == nil {
+		start, errStart := parser.Number(text(Start))
+		end, errEnd := parser.Number(text(End))
+		if errStart == nil && start > 0 && !isDayNumber(text(Start)) || errEnd == nil && end > 0 && !isDayNumber(text(End)) {
+			return nil
+		}
+		if example == "" {
+			example = string(text(Submit))
+		}
+		mark := bytes.LastIndexAny(text(Submit), ".,")
+		likely = likely || mark >= 0 && len(text(Submit))-mark > 7
+		if ran, err := parser.Duration(text(Duration), units.Second); errors.Join(err, errStart, errEnd) == nil {
 			likely = likely || end > start && ran.Seconds() > 1000*(end-start)
 		}
 	}
@@ -77,7 +135,7 @@ func (p *Parser) checkDayNumbers(sample [][]string) error {
 		}
 	}
 	text := fmt.Sprintf("%s holds numbers such as %q, which may be a spreadsheet's dates; give --map %q if they are, or --map %q if they are seconds",
-		submit.Name, sample[0][Submit], strings.Join(fix, ","), "submit="+submit.Name+":s")
+		submit.Name, example, strings.Join(fix, ","), "submit="+submit.Name+":s")
 	if likely {
 		return fmt.Errorf("%s: %s", p.File.Name, text)
 	}

@@ -21,6 +21,8 @@ type Reader struct {
 	dialects []*Dialect
 	slurm    *Dialect
 	records  recordTable
+	// ofRecords holds the parsers of all files of records.
+	ofRecords []*Parser
 }
 
 // NewReader returns a reader that tries Slurm's dialect, then the others, and last the job CSV.
@@ -50,8 +52,13 @@ func (r *Reader) Read(f *trace.File) error {
 	} else {
 		layout, names = table.FindHeader(f.Head, r.score)
 	}
+	var first sample
 	h, err := NewHeader(r.trace, names, r.dialectOf(names))
 	if err == nil {
+		// sacct itself quotes nothing, but a spreadsheet that saved its output does.
+		layout.BareQuotes = h.Slurm && !slices.Contains([]string{",", ";", "\t"}, layout.Separator)
+		first = firstRows(f.Head, layout, h)
+		h.adoptColumns(f, first)
 		err = r.checkHeader(f, h, f.Head)
 	}
 	if err != nil {
@@ -61,11 +68,10 @@ func (r *Reader) Read(f *trace.File) error {
 		return f.Fail(max(layout.Above, 1), err)
 	}
 	p := NewParser(f, h)
-	// sacct itself quotes nothing, but a spreadsheet that saved its output does.
-	layout.BareQuotes = h.Slurm && !slices.Contains([]string{",", ";", "\t"}, layout.Separator)
-	if err := p.survey(f.Head, layout); err != nil {
+	if err := p.survey(first, layout.Separator, bytes.Contains(f.Head, []byte(`"`))); err != nil {
 		return err
 	}
+	defer p.warnOfUnits()
 	if h.Rows != nil {
 		return h.Rows(p, table.NewReader(f.Source, layout), layout)
 	}
@@ -103,11 +109,7 @@ func (r *Reader) checkHeader(f *trace.File, h *Header, head []byte) error {
 	if !h.statesResources() {
 		f.Note(noRequests)
 	}
-	// The results of a run hold these, and nobody would take them for input.
-	unread := slices.DeleteFunc(slices.Clone(h.unread), func(name string) bool {
-		return strings.HasPrefix(name, "wait_") || strings.HasPrefix(name, "recorded_") ||
-			name == "admitted_pods" || name == "node_list" && slices.Contains(h.unread, "admitted_pods")
-	})
+	unread := slices.DeleteFunc(slices.Clone(h.unread), h.isResult)
 	if len(unread) > 0 && h.Dialect == jobCSV {
 		f.Note("columns not read: " + cell.Listed(unread))
 	}
@@ -123,21 +125,6 @@ func (p *Parser) readRow(cells [][]byte, at trace.Place) error {
 		return err
 	}
 	return p.addRow(cells, at)
-}
-
-// Aside names a row that is no job: a header that came with a joined file, or a spreadsheet's sums.
-func (p *Parser) Aside(cells [][]byte) string {
-	first := cell.Trim(cells[0])
-	if len(first) == 0 || first[0] <= '9' {
-		return ""
-	}
-	if submit := p.Of[Submit].Index; submit < len(cells) && string(cell.Trim(cells[submit])) == p.Names[submit] {
-		return "repeated header"
-	}
-	if cell.IsTotal(string(first)) && !slices.ContainsFunc(p.ownerColumns, func(c Column) bool { return c.Index == 0 }) {
-		return "row of totals"
-	}
-	return ""
 }
 
 func (p *Parser) checkWidth(cells [][]byte) error {

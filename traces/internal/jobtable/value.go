@@ -14,6 +14,8 @@ type value struct {
 	known  bool
 	number int64
 	text   []byte
+	// again is how much later the clocks showed this time a second time, or 0.
+	again sim.Time
 }
 
 // store puts a value where a field's pointer leads.

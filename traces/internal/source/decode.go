@@ -41,15 +41,15 @@ func (s *Source) decode(r io.Reader, first []byte) (io.Reader, error) {
 	return transform.NewReader(r, decoder), nil
 }
 
-// Warnings tells what may be wrong with the text that has been read so far.
+// Warnings tells what may be wrong with the text that has been read so far, without naming the file.
 func (s *Source) Warnings() []string {
 	switch {
 	case !s.doubtful:
 		return nil
 	case s.opener.Encoding != "":
-		return []string{fmt.Sprintf("%s: some bytes are not %s, so names may be garbled; check --encoding", s.Name, s.opener.Encoding)}
+		return []string{fmt.Sprintf("some bytes are not %s, so names may be garbled; check --encoding", s.opener.Encoding)}
 	}
-	return []string{s.Name + ": the text is not UTF-8 and was read as Windows-1252; if names look wrong, give its character set with --encoding, as in --encoding gbk"}
+	return []string{"the text is not UTF-8 and was read as Windows-1252; if names look wrong, give its character set with --encoding, as in --encoding gbk"}
 }
 
 // watched notes when a decoder meets bytes that have no character.

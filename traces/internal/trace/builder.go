@@ -25,6 +25,7 @@ type Builder struct {
 
 	parser  cell.Parser
 	list    jobList
+	warned  map[string]*sharedWarning
 	arena   strings.Builder
 	details []sim.Details
 }
@@ -32,7 +33,7 @@ type Builder struct {
 // NewBuilder checks the options, and returns an empty builder.
 func NewBuilder(opts Options) (*Builder, error) {
 	parser, err := opts.parser()
-	return &Builder{Options: opts, Mapped: map[string]bool{}, parser: parser}, err
+	return &Builder{Options: opts, Mapped: map[string]bool{}, parser: parser, warned: map[string]*sharedWarning{}}, err
 }
 
 // Open starts the account of one more file.
@@ -44,6 +45,7 @@ func (b *Builder) Open(s *source.Source) *File {
 
 // Finish makes the ids unique and the clocks one, and returns the trace.
 func (b *Builder) Finish() (*Trace, error) {
+	b.alignEpochs(b.Inputs)
 	if err := b.list.settleIDs(); err != nil {
 		return nil, err
 	}

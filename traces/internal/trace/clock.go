@@ -7,6 +7,7 @@ import (
 
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
+	"github.com/gpuqsim/gpuqsim/traces/internal/cell"
 )
 
 // setClock makes the times of all dated files count from one origin.
@@ -29,6 +30,27 @@ func (t *Trace) setClock(l *jobList, files []*File) {
 	}
 	for _, job := range unfinished {
 		shift(job, zero, -units.MaxTime)
+	}
+}
+
+// alignEpochs puts files whose seconds count from 1970 on the clock of those with dates.
+func (t *Trace) alignEpochs(files []*File) {
+	anyDated := slices.ContainsFunc(files, func(f *File) bool { return f.Dated && f.Latest > 0 })
+	var epoch, relative *File
+	for _, f := range files {
+		switch {
+		case f.Dated || !f.HasJobs:
+		case f.Latest < cell.FirstEpoch || f.Latest > cell.LastEpoch:
+			relative = f
+		case anyDated:
+			f.Dated, f.Parser.Zoned = true, true
+			f.Warnf("its times were read as seconds since 1970, since other files have dates")
+		default:
+			epoch = f
+		}
+	}
+	if epoch != nil && relative != nil {
+		t.warnf("the times of %s seem to count from 1970 and those of %s do not, which puts their jobs decades apart; write both on one clock", epoch.Name, relative.Name)
 	}
 }
 

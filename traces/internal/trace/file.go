@@ -95,9 +95,25 @@ func (f *File) Note(text string) {
 	}
 }
 
-// Warnf adds a warning about the file to the trace, once.
+// Warnf adds a warning about the file to the trace, once. Files that draw the same one share it.
 func (f *File) Warnf(format string, args ...any) {
-	f.Trace.warnf("%s: %s", f.Name, fmt.Sprintf(format, args...))
+	b, text := f.Trace, fmt.Sprintf(format, args...)
+	w := b.warned[text]
+	switch {
+	case w == nil:
+		b.warned[text] = &sharedWarning{at: len(b.Warnings), first: f, files: map[*File]bool{f: true}}
+		b.Warnings = append(b.Warnings, f.Name+": "+text)
+	case !w.files[f]:
+		b.Warnings[w.at] = fmt.Sprintf("%s and %s: %s", w.first.Name, Plural(len(w.files), "more file"), text)
+		w.files[f] = true
+	}
+}
+
+type sharedWarning struct {
+	// at is its index among the warnings.
+	at    int
+	first *File
+	files map[*File]bool
 }
 
 // Holds records a format of jobs that the file has, and the command that exports it, if any.

@@ -12,8 +12,8 @@ type Options struct {
 	Map map[string]string `key:"map"`
 	// Columns names the columns of a table that has no header.
 	Columns []string `key:"columns"`
-	// Dates says what comes first in 03/04/2026.
-	Dates string `key:"dates" enum:"dmy,mdy"`
+	// Dates says what comes first in 03/04/26.
+	Dates string `key:"dates" enum:"dmy,mdy,ymd"`
 	// Decimal says which mark starts the fraction in 1,234 or 1.234.
 	Decimal string `key:"decimal" enum:"point,comma"`
 	// Zone is the zone of times that name none. Without it they are taken as UTC.
@@ -33,9 +33,9 @@ func (o *Options) parser() (p cell.Parser, err error) {
 	default:
 		return p, units.BadKey("decimal", "%q is not known; write point or comma", o.Decimal)
 	}
-	p.Order = o.Dates
-	if o.Dates != "" && o.Dates != "dmy" && o.Dates != "mdy" {
-		return p, units.BadKey("dates", "%q is not known; write dmy or mdy", o.Dates)
+	p.Order, p.OrderGiven = o.Dates, o.Dates != ""
+	if o.Dates != "" && o.Dates != "dmy" && o.Dates != "mdy" && o.Dates != "ymd" {
+		return p, units.BadKey("dates", "%q is not known; write dmy, mdy or ymd", o.Dates)
 	}
 	if o.Zone != "" {
 		if p.Zone, err = cell.Zone(o.Zone); err != nil {
