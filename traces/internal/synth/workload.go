@@ -27,6 +27,8 @@ type Workload struct {
 	Load *float64 `key:"load" max:"1000000"`
 
 	Generate []Generator `key:"generate"`
+	// Demand multiplies the number of jobs, generated ones included, over the same period.
+	Demand *float64 `key:"demand" min:"0.001" max:"10000"`
 }
 
 // Assumptions stand in for what a trace leaves out.
@@ -45,7 +47,7 @@ func (w *Workload) Check() error {
 
 // Reshapes reports whether the trace's jobs would come at other times than they did.
 func (w *Workload) Reshapes() bool {
-	return w.Resample != nil || w.Repeat != nil && w.Repeat.Times != 1 || w.load() != 1
+	return w.Resample != nil || w.Repeat != nil && w.Repeat.Times != 1 || w.load() != 1 || w.Demand != nil && *w.Demand != 1
 }
 
 func (w *Workload) load() float64 {
@@ -62,6 +64,14 @@ func (w *Workload) Jobs(t *trace.Trace, until sim.Time, random sim.Stream) ([]si
 	if err := w.Check(); err != nil {
 		return nil, err
 	}
+	jobs, err := w.gather(t, until, random)
+	if err != nil || w.Demand == nil {
+		return jobs, err
+	}
+	return scaleDemand(jobs, *w.Demand)
+}
+
+func (w *Workload) gather(t *trace.Trace, until sim.Time, random sim.Stream) ([]sim.Job, error) {
 	jobs, err := w.shape(t, random)
 	if err != nil || len(w.Generate) == 0 {
 		return jobs, err

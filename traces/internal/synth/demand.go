@@ -1,0 +1,68 @@
+package synth
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// maxCopyLag bounds how long after its original a copy arrives, so that it stays in the same rush.
+const maxCopyLag = 10 * units.Minute
+
+// scaleDemand gives each job demand-1 copies on average, or keeps that share of the
+// jobs if demand is under 1. Every hour of the period, and so every burst, grows alike.
+//
+// Nothing is drawn at random, and the jobs of a lower demand are among those of a
+// higher one, so that answers move steadily with it.
+func scaleDemand(jobs []sim.Job, demand float64) ([]sim.Job, error) {
+	if demand == 1 || len(jobs) == 0 {
+		return jobs, nil
+	}
+	if demand*float64(len(jobs)) > maxMadeJobs {
+		return nil, units.BadKey("demand", "%v; lower it", errTooManyMade)
+	}
+	turns, mark := spreadByWork(jobs), unusedMark(jobs)
+	c := copier{jobs: make([]sim.Job, 0, int(demand*float64(len(jobs)))+64)}
+	for i := range jobs {
+		gap := min(jobs[min(i+1, len(jobs)-1)].Submit-jobs[i].Submit, maxCopyLag)
+		for n := 0; float64(n)+turns[i] < demand; n++ {
+			if n == 0 {
+				c.jobs = append(c.jobs, jobs[i])
+				continue
+			}
+			// A copy waits for the same jobs as its original does.
+			c.add(&jobs[i], jobs[i].Submit+gap.Scale(goldenStep(i+n)))
+			c.jobs[len(c.jobs)-1].ID += mark + strconv.Itoa(n+1)
+		}
+	}
+	if len(c.jobs) == 0 {
+		return nil, units.BadKey("demand", "it leaves none of the %d jobs; raise it", len(jobs))
+	}
+	sim.SortJobs(c.jobs)
+	return dropLooseDependencies(c.jobs), nil
+}
+
+// spreadByWork gives each job a number from 0 to 1, spread evenly among jobs of like
+// GPU time. A few jobs hold most of that, and chance would copy too many or too few of them.
+func spreadByWork(jobs []sim.Job) []float64 {
+	work, order := make([]float64, len(jobs)), make([]int, len(jobs))
+	for i := range jobs {
+		work[i], order[i] = float64(jobs[i].Duration)*float64(jobs[i].Shape.GPUs()), i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(work[b], work[a]), a-b) })
+	turns := make([]float64, len(jobs))
+	for place, i := range order {
+		turns[i] = goldenStep(place + 1)
+	}
+	return turns
+}
+
+// goldenStep returns the n-th of a sequence that fills 0 to 1 evenly over any stretch.
+func goldenStep(n int) float64 {
+	_, fraction := math.Modf(float64(n) * (math.Phi - 1))
+	return fraction
+}
