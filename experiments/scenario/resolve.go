@@ -24,7 +24,7 @@ func (in *Inputs) Resolve(overrides ...Setting) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Scenario{Warnings: slices.Concat(files.trace.Warnings, converted.warnings)}
+	s := &Scenario{cluster: files, Warnings: slices.Concat(files.trace.Warnings, converted.warnings)}
 	s.setTrace(files.trace)
 	s.given = keys.Merge(keys.Merge(&keys.Node{Kind: keys.Map}, converted.settings), written)
 	for _, o := range overrides {
@@ -53,6 +53,7 @@ func (in *Inputs) Resolve(overrides ...Setting) (*Scenario, error) {
 		return nil, err
 	}
 	s.Warnings = append(s.Warnings, s.unusedWarnings()...)
+	s.Warnings = append(s.Warnings, s.reshapingWarnings()...)
 	return s, nil
 }
 

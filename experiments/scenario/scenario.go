@@ -51,6 +51,8 @@ type Scenario struct {
 	config config
 	events []event
 	trace  *traces.Trace
+	// cluster is the part of the files that is the cluster's own.
+	cluster clusterFiles
 	// traceIsPlain is worked out once, by the first run.
 	traceIsPlain func() bool
 	// traceQueues holds the queues that the trace names, if Resolve has needed them.

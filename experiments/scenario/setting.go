@@ -10,6 +10,7 @@ import (
 
 // A Setting overrides one key of a scenario. Value is plain text, or YAML if it
 // is quoted, a list or a map; a map is merged in, and "null" removes the key.
+// A * in Path stands for each entry at that place.
 type Setting struct {
 	Path, Value string
 
@@ -80,10 +81,12 @@ func (s Setting) apply(tree *keys.Node) (*keys.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	if value.Kind == keys.Null && tree.Get(path[:len(path)-1]...) == nil {
-		return tree, nil
+	for _, path := range pathsIn(tree, path) {
+		if value.Kind != keys.Null || tree.Get(path[:len(path)-1]...) != nil {
+			tree = keys.Merge(tree, keys.Nest(path, value))
+		}
 	}
-	return keys.Merge(tree, keys.Nest(path, value)), nil
+	return tree, nil
 }
 
 func applyAll(tree *keys.Node, settings []Setting) (_ *keys.Node, err error) {
@@ -107,7 +110,7 @@ func (s Setting) additions(tree *keys.Node) []string {
 	for i := 1; err == nil && i < len(path); i++ {
 		members := tree.Get(path[:i]...)
 		wholeMember := i == len(path)-1 && value.Kind == keys.Map
-		if members != nil && len(members.Keys) > 0 && members.Get(path[i]) == nil && !wholeMember &&
+		if members != nil && len(members.Keys) > 0 && members.Get(path[i]) == nil && path[i] != everyEntry && !wholeMember &&
 			slices.Contains(collections, keys.JoinPath(path[:i])) {
 			return []string{fmt.Sprintf("%s: %s has no %q, only %s; it is added as a new one",
 				value.Where, keys.JoinPath(path[:i]), path[i], strings.Join(members.Keys, ", "))}

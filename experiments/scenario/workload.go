@@ -69,6 +69,18 @@ func checkDurations(jobs []sim.Job) error {
 	return errors.New(message + "; give a duration, or start and end, name its column with --map duration=NAME, or assume one with --set workload.assume.duration=40m")
 }
 
+// reshapingWarnings says what else changes with the settings that look like more of the same jobs.
+func (s *Scenario) reshapingWarnings() (warnings []string) {
+	w := &s.config.Workload
+	if w.Load != nil && *w.Load != 1 && len(s.trace.Jobs) > 0 {
+		warnings = append(warnings, "workload.load squeezes or stretches time, so the run's length and cost change with it; workload.demand adds jobs over the same period")
+	}
+	if w.Resample != nil {
+		warnings = append(warnings, "workload.resample draws each user's days apart, which breaks up the rushes that users share and can shorten waits greatly; workload.demand keeps them")
+	}
+	return warnings
+}
+
 // Workload returns how the trace is shaped and which jobs are generated. Its
 // lists and pointers are read-only.
 func (s *Scenario) Workload() traces.Workload { return s.config.Workload.Workload }

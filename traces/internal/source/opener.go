@@ -44,7 +44,7 @@ func (o Opener) Stat(path string) (fs.FileInfo, error) {
 }
 
 // Expand returns the files in a folder and below it, sorted and without hidden
-// ones, READMEs and licences. For any other path it returns that path.
+// ones, READMEs, licences, scripts and patches. For any other path it returns that path.
 func (o Opener) Expand(path string) ([]string, error) {
 	if info, err := o.Stat(path); err != nil || !info.IsDir() || path == "-" {
 		return []string{path}, nil //nolint:nilerr // Open reports it
@@ -62,7 +62,7 @@ func (o Opener) Expand(path string) ([]string, error) {
 			return fileError(full, err)
 		case hidden && entry.IsDir():
 			return fs.SkipDir
-		case hidden || entry.IsDir() || isProse(entry.Name()):
+		case hidden || entry.IsDir() || holdsNoData(entry.Name()):
 			return nil
 		case len(files) == maxFiles:
 			return fmt.Errorf("%s: the folder has more than %d files; join them, or name a smaller folder", path, maxFiles)
@@ -78,9 +78,9 @@ func (o Opener) Expand(path string) ([]string, error) {
 	return files, err
 }
 
-func isProse(name string) bool {
+func holdsNoData(name string) bool {
 	stem, _, _ := strings.Cut(strings.ToUpper(name), ".")
-	return stem == "README" || stem == "LICENSE"
+	return stem == "README" || stem == "LICENSE" || filepath.Ext(name) == ".sh" || filepath.Ext(name) == ".diff"
 }
 
 // Open returns the source for a file, or for standard input if path is "-".

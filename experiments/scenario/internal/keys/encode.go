@@ -3,10 +3,9 @@ package keys
 import (
 	"encoding"
 	"fmt"
-	"maps"
+	"iter"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -81,17 +80,30 @@ func (e *encoder) addFields(n *Node, v reflect.Value) {
 }
 
 func (e *encoder) addMembers(n *Node, v reflect.Value) {
-	if v.Kind() == reflect.Slice {
-		for _, member := range v.Seq2() {
-			n.add(nameOf(member).value.String(), e.encode(member))
+	for name, member := range members(v) {
+		n.add(name, e.encode(member))
+	}
+}
+
+// members yields those of a named slice in their order, and those of a map by name.
+func members(v reflect.Value) iter.Seq2[string, reflect.Value] {
+	return func(yield func(string, reflect.Value) bool) {
+		var names []string
+		byName := map[string]reflect.Value{}
+		for key, member := range v.Seq2() {
+			if v.Kind() == reflect.Slice {
+				key = nameOf(member).value
+			}
+			name := new(encoder).encode(key).Text
+			names, byName[name] = append(names, name), member
 		}
-		return
-	}
-	members := map[string]*Node{}
-	for key, member := range v.Seq2() {
-		members[e.encode(key).Text] = e.encode(member)
-	}
-	for _, key := range slices.SortedFunc(maps.Keys(members), strings.Compare) {
-		n.add(key, members[key])
+		if v.Kind() == reflect.Map {
+			slices.Sort(names)
+		}
+		for _, name := range names {
+			if !yield(name, byName[name]) {
+				return
+			}
+		}
 	}
 }

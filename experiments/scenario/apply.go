@@ -1,0 +1,195 @@
+package scenario
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"testing/fstest"
+
+	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/apply"
+	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/keys"
+	"github.com/gpuqsim/gpuqsim/traces"
+)
+
+// restFile holds the settings that no manifest does. kubectl passes over a file of this name.
+const restFile = "rest.gpuqsim"
+
+// notConfiguration lists the settings that are about the experiment, not the cluster.
+var notConfiguration = [][]string{{"name"}, {"origin"}, {"include"}, {"variants"}, {"workload", "trace"}, {"workload", "holds"}}
+
+// Apply writes the files that give a real cluster this scenario's configuration: the
+// user's own manifests with the values changed, or new ones, and Slurm's lines and
+// commands. Run with the same jobs, the folder gives the same result as the scenario.
+func (s *Scenario) Apply(create func(name string, write func(io.Writer) error) error) error {
+	site, err := s.site()
+	if err != nil {
+		return err
+	}
+	folder, err := apply.Write(site)
+	if err != nil {
+		return err
+	}
+	rest, err := s.restBeside(folder, site.Want)
+	if err != nil {
+		return err
+	}
+	files := append(folder.Files,
+		apply.File{Name: restFile, Text: append([]byte("# The settings that gpuqsim needs beside the manifests. They are not for the cluster.\n"), rest...)},
+		apply.File{Name: "README.md", Text: instructions(folder, site)})
+	for _, f := range files {
+		if err := create(f.Name, func(w io.Writer) error { _, err := w.Write(f.Text); return err }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Scenario) site() (*apply.Site, error) {
+	files := s.cluster
+	site := &apply.Site{Locks: s.trace.Locks, Have: files.scenario()}
+	site.Objects = slices.DeleteFunc(slices.Clone(files.objects), func(o traces.Object) bool {
+		return isNodeObject(o) || !slices.ContainsFunc(converters, func(c converter) bool { return c.takes(o) })
+	})
+	site.Text = func(file string) []byte {
+		if slices.ContainsFunc(s.trace.Files, func(f traces.FileReport) bool { return f.Name == file && f.HasJobs }) ||
+			slices.ContainsFunc(files.objects, func(o traces.Object) bool { return o.File == file && isNodeObject(o) }) {
+			return nil
+		}
+		return files.reread(file)
+	}
+	for _, file := range files.texts {
+		if file.kind != machineList {
+			site.SlurmConf = append(append(site.SlurmConf, file.text...), '\n')
+		}
+	}
+	var err error
+	site.Want, err = keys.Encode(&s.config, "")
+	for _, path := range notConfiguration {
+		site.Want = keys.Without(site.Want, path...)
+	}
+	return site, err
+}
+
+// reread returns the text of a file, or nil if it cannot be read a second time.
+func (f clusterFiles) reread(file string) []byte {
+	if !isRegular(f.opener, file) {
+		return nil
+	}
+	source, err := f.opener.Open(file)
+	if err != nil {
+		return nil
+	}
+	text, _ := readAll(source) // its objects are then written afresh
+	return text
+}
+
+// scenario returns every setting that the files amount to alone. Files that need
+// a scenario to make sense amount to the defaults.
+func (f clusterFiles) scenario() *keys.Node {
+	var c config
+	converted, err := f.convert()
+	if err != nil || keys.Decode(keys.Merge(&keys.Node{Kind: keys.Map}, converted.settings), &c) != nil {
+		c = config{}
+		c.Defaults()
+	}
+	tree, _ := keys.Encode(&c, "") // what was decoded encodes
+	for _, path := range notConfiguration {
+		tree = keys.Without(tree, path...)
+	}
+	return tree
+}
+
+// restBeside reads the folder's manifests back, and returns the scenario file that turns them into want.
+func (s *Scenario) restBeside(folder *apply.Folder, want *keys.Node) ([]byte, error) {
+	written, back := fstest.MapFS{}, clusterFiles{trace: s.trace}
+	for _, f := range folder.Files {
+		if f.Manifest {
+			written[f.Name] = &fstest.MapFile{Data: f.Text}
+		}
+	}
+	if len(written) > 0 {
+		in, err := ReadWith(traces.Opener{FS: written}, slices.Sorted(maps.Keys(written))...)
+		if err != nil {
+			return nil, err
+		}
+		manifests, err := in.readTrace(nil)
+		if err != nil {
+			return nil, err
+		}
+		back.objects = manifests.Objects
+	}
+	rest := keys.Nest([]string{"version"}, want.Get("version"))
+	for _, d := range differences(back.scenario(), want, nil) {
+		covered := slices.ContainsFunc(folder.Covered, func(pattern []string) bool {
+			return len(d.path) >= len(pattern) && slices.EqualFunc(pattern, d.path[:len(pattern)], func(a, b string) bool { return a == b || a == everyEntry })
+		})
+		if !covered {
+			rest = keys.Merge(rest, keys.Nest(d.path, d.now))
+		}
+	}
+	// The manifests name every queue, so a "*" in an earlier scenario file must not set them back.
+	for _, section := range []string{"quota", "volcano"} {
+		if wildcard := []string{section, "queues", everyEntry}; s.given.Get(wildcard...) != nil {
+			rest = keys.Merge(rest, keys.Nest(wildcard, &keys.Node{}))
+		}
+	}
+	return rest.YAML()
+}
+
+// A difference is one setting that two trees disagree on. One that a tree lacks is Null.
+type difference struct {
+	path     []string
+	was, now *keys.Node
+}
+
+func differences(was, now *keys.Node, path []string) (list []difference) {
+	null := &keys.Node{}
+	if was == nil {
+		was = null
+	}
+	if now == nil {
+		now = null
+	}
+	if was.Kind != keys.Map || now.Kind != keys.Map {
+		if was.String() == now.String() {
+			return nil
+		}
+		return []difference{{path, was, now}}
+	}
+	for _, key := range now.Keys {
+		list = append(list, differences(was.Get(key), now.Get(key), append(slices.Clip(path), key))...)
+	}
+	for _, key := range was.Keys {
+		if !slices.Contains(now.Keys, key) {
+			list = append(list, differences(was.Get(key), nil, append(slices.Clip(path), key))...)
+		}
+	}
+	return list
+}
+
+func instructions(folder *apply.Folder, site *apply.Site) []byte {
+	const longest = 200
+	var out strings.Builder
+	out.WriteString("# How to apply this configuration\n\n")
+	if slices.ContainsFunc(folder.Files, func(f apply.File) bool { return f.Manifest }) {
+		out.WriteString("- Review the manifests with `kubectl diff -f .` in this folder, then run `kubectl apply -f .`\n")
+	}
+	for _, note := range folder.Notes {
+		fmt.Fprintf(&out, "- %s\n", note)
+	}
+	out.WriteString("- Below are all the settings that differ from the cluster's own files. Machines, and whatever else the steps above do not set, are left to you.\n" +
+		"- To simulate the result, give this folder to `gpuqsim run` with the same jobs and no other configuration.\n\n")
+	for _, d := range differences(site.Have, site.Want, nil) {
+		line := keys.JoinPath(d.path) + ": " + d.now.String()
+		if d.was.Kind == keys.Scalar {
+			line += " (was " + d.was.String() + ")"
+		}
+		if runes := []rune(strings.Join(strings.Fields(line), " ")); len(runes) > longest {
+			line = string(runes[:longest]) + "…"
+		}
+		fmt.Fprintf(&out, "    %s\n", strings.Join(strings.Fields(line), " "))
+	}
+	return []byte(out.String())
+}

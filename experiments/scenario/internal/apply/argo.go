@@ -1,0 +1,65 @@
+package apply
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/keys"
+	"github.com/gpuqsim/gpuqsim/traces"
+)
+
+const argoController = "workflow-controller-configmap"
+
+var argo = system{file: "argo.yaml", render: renderArgo}
+
+// renderArgo gives the ConfigMaps of the semaphores, and that of the controller.
+func renderArgo(s *Site, scenario *keys.Node) (objects []fields) {
+	lock := scenario.Get("lock")
+	data := map[string]fields{}
+	set := func(configMap, key, value string) {
+		if _, err := strconv.Atoi(value); err != nil || configMap == "" {
+			return
+		}
+		if data[configMap] == nil {
+			data[configMap] = fields{}
+		}
+		data[configMap][key] = value
+	}
+	locks, controller := s.Locks, argoController
+	if len(locks) == 0 {
+		locks = []traces.Lock{{Main: true, ConfigMap: "semaphores", Key: "gpu"}}
+	}
+	for _, o := range s.Objects {
+		var given struct {
+			Metadata struct{ Name string }
+			Data     map[string]string
+		}
+		if o.Kind != "ConfigMap" || json.Unmarshal(o.JSON, &given) != nil {
+			continue
+		}
+		for key, value := range given.Data {
+			// Where the jobs name no lock, a lone number is the limit.
+			if strings.HasSuffix(given.Metadata.Name, argoController) {
+				controller = given.Metadata.Name
+			} else if len(s.Locks) == 0 && value == text(s.Have, "lock", "limit") {
+				locks[0].ConfigMap, locks[0].Key = given.Metadata.Name, key
+			}
+		}
+	}
+	for _, l := range locks {
+		if l.Main {
+			set(l.ConfigMap, l.Key, text(lock, "limit"))
+		} else {
+			set(l.ConfigMap, l.Key, text(lock, "named", l.Name))
+		}
+	}
+	set(controller, "parallelism", text(lock, "parallelism"))
+	set(controller, "namespaceParallelism", text(lock, "namespace_parallelism"))
+	for _, name := range slices.Sorted(maps.Keys(data)) {
+		objects = append(objects, fields{"apiVersion": "v1", "kind": "ConfigMap", "metadata": fields{"name": name}, "data": data[name]})
+	}
+	return objects
+}

@@ -1,0 +1,174 @@
+package apply
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// An edit replaces some characters of one line, counted from 1 as YAML does.
+type edit struct {
+	line, column, length int
+	text                 string
+}
+
+// rewrite changes the values of manifests in the text of their file, and leaves its
+// comments and layout alone. It fails if the text is not plain YAML or JSON, or if
+// the result does not read back as it should, as when an alias shares a changed value.
+func rewrite(text []byte, manifests []*manifest) (_ []byte, ok bool) {
+	objects := objectsIn(text)
+	if len(objects) == 0 {
+		return nil, false
+	}
+	wanted := map[string]*manifest{}
+	for _, m := range manifests {
+		wanted[identity(m.was)] = m
+	}
+	var edits []edit
+	expected := make([]fields, len(objects))
+	for i, node := range objects {
+		if node.Decode(&expected[i]) != nil {
+			return nil, false
+		}
+		if m := wanted[identity(expected[i])]; m != nil {
+			expected[i], _ = patch(expected[i], m.was, m.now).(fields)
+			edits = append(edits, editsFor(node, m.was, m.now)...)
+			delete(wanted, identity(m.was))
+		}
+	}
+	text = applyEdits(text, edits)
+	return text, len(wanted) == 0 && slices.EqualFunc(objectsIn(text), expected, func(node *yaml.Node, want fields) bool {
+		var got fields
+		return node.Decode(&got) == nil && reflect.DeepEqual(withoutNulls(got), withoutNulls(want))
+	})
+}
+
+// objectsIn returns the documents of a file, with the items of a list in its place.
+func objectsIn(text []byte) (objects []*yaml.Node) {
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			return objects
+		}
+		if err != nil {
+			return nil
+		}
+		root := document.Content[0]
+		if items := member(root, "items"); items != nil {
+			objects = append(objects, items.Content...)
+		} else if root.Kind == yaml.MappingNode {
+			objects = append(objects, root)
+		}
+	}
+}
+
+func member(n *yaml.Node, key string) *yaml.Node {
+	for i := 0; n.Kind == yaml.MappingNode && i+1 < len(n.Content); i += 2 {
+		if n.Content[i].Value == key {
+			return n.Content[i+1]
+		}
+	}
+	return nil
+}
+
+// editsFor leaves out a change that is more than a scalar replaced or a key added.
+func editsFor(n *yaml.Node, was, now any) (edits []edit) {
+	m, isMap := now.(fields)
+	list, isList := now.([]any)
+	old, _ := was.([]any)
+	switch {
+	case reflect.DeepEqual(was, now):
+	case n.Kind == yaml.ScalarNode:
+		length := len([]rune(n.Value))
+		if n.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 {
+			length += 2
+		}
+		return []edit{{n.Line, n.Column, length, spelled(now, n.Style == 0)}}
+	case n.Kind == yaml.SequenceNode && isList && len(list) == len(old) && len(list) == len(n.Content):
+		for i, item := range n.Content {
+			edits = append(edits, editsFor(item, old[i], list[i])...)
+		}
+	case n.Kind == yaml.MappingNode && isMap:
+		for i := 0; i+1 < len(n.Content); i += 2 {
+			key := n.Content[i].Value
+			edits = append(edits, editsFor(n.Content[i+1], dig(was, key), m[key])...)
+		}
+		for _, key := range slices.Sorted(maps.Keys(m)) {
+			if member(n, key) == nil && dig(was, key) == nil && len(n.Content) > 0 {
+				edits = append(edits, insertion(n, key, m[key]))
+			}
+		}
+	}
+	return edits
+}
+
+// insertion puts a key before the last one of a map, where its place is known.
+func insertion(m *yaml.Node, key string, value any) edit {
+	last := m.Content[len(m.Content)-2]
+	text := spelled(key, last.Style == 0) + ": " + spelled(value, last.Style == 0)
+	if m.Style&yaml.FlowStyle != 0 {
+		return edit{last.Line, last.Column, 0, text + ", "}
+	}
+	return edit{last.Line, last.Column, 0, text + "\n" + strings.Repeat(" ", last.Column-1)}
+}
+
+// spelled writes a value on one line, as JSON unless it may be YAML.
+func spelled(value any, mayBeYAML bool) string {
+	text, _ := json.Marshal(value) // rendered values are plain
+	var n yaml.Node
+	if mayBeYAML && n.Encode(value) == nil {
+		if n.Kind != yaml.ScalarNode {
+			n.Style = yaml.FlowStyle
+		}
+		text, _ = yaml.Marshal(&n)
+	}
+	return strings.TrimSpace(string(text))
+}
+
+func applyEdits(text []byte, edits []edit) []byte {
+	lines := strings.SplitAfter(string(text), "\n")
+	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Or(a.line-b.line, a.column-b.column) })
+	for _, e := range slices.Backward(edits) {
+		if e.line > len(lines) {
+			continue
+		}
+		line := []rune(lines[e.line-1])
+		if strings.HasSuffix(lines[e.line-1], "\r\n") {
+			e.text = strings.ReplaceAll(e.text, "\n", "\r\n")
+		}
+		if from := e.column - 1; from+e.length <= len(line) {
+			lines[e.line-1] = string(line[:from]) + e.text + string(line[from+e.length:])
+		}
+	}
+	return []byte(strings.Join(lines, ""))
+}
+
+// withoutNulls drops the keys that Kubernetes reads as absent.
+func withoutNulls(value any) any {
+	switch value := value.(type) {
+	case fields:
+		m := fields{}
+		for key, item := range value {
+			if item != nil {
+				m[key] = withoutNulls(item)
+			}
+		}
+		return m
+	case []any:
+		list := make([]any, len(value))
+		for i, item := range value {
+			list[i] = withoutNulls(item)
+		}
+		return list
+	}
+	return value
+}
