@@ -24,6 +24,8 @@ type Config struct {
 	Log bool
 	// Watch lists, by index, the jobs whose stories the result tells.
 	Watch []int
+	// Ended, if set, hears of each job as it ends.
+	Ended func(*Job, *Record)
 }
 
 // Startup gives the time from the last gate's grant to the start of the work.

@@ -280,6 +280,9 @@ func (e *engine) finish(t *Task, outcome Outcome) {
 	if !t.Background() {
 		e.live--
 		e.progressed()
+		if e.cfg.Ended != nil {
+			e.cfg.Ended(&e.result.Jobs[t.index], &e.result.Records[t.index])
+		}
 		if e.dependencies != nil {
 			e.releaseDependents(t)
 		}

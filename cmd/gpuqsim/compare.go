@@ -7,6 +7,7 @@ import (
 
 	"github.com/gpuqsim/gpuqsim/experiments/compare"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 	"github.com/gpuqsim/gpuqsim/plots"
 )
 
@@ -65,6 +66,10 @@ func setupCompare(flags *pflag.FlagSet) func(*console, []string) error {
 		}
 		a := answer{plots.Comparison(result), result, plots.RunRows(result.Runs)}
 		if dir != nil {
+			names := words.Each(result.Runs[1:], func(r compare.Run) string { return r.Name })
+			if err := dir.addApply(names, result.Scenarios[1:]); err != nil {
+				return err
+			}
 			if err := dir.finishTable(c, a, plots.ComparisonReport(result, a.document)); err != nil {
 				return err
 			}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gpuqsim/gpuqsim/cmd/gpuqsim/internal/outdir"
+	"github.com/gpuqsim/gpuqsim/experiments/scenario"
 	"github.com/gpuqsim/gpuqsim/plots"
 )
 
@@ -105,6 +106,17 @@ func (f *folder) finish(c *console, a answer, report *plots.Report) error {
 		return err
 	}
 	c.note("wrote " + f.Path(plots.ReportFile))
+	return nil
+}
+
+// addApply writes each scenario as a cluster takes it: under apply/, in a folder of its name if it has one.
+func (f *folder) addApply(names []string, scenarios []*scenario.Scenario) error {
+	for i, place := range outdir.Folders("apply", names) {
+		err := scenarios[i].Apply(func(name string, write func(io.Writer) error) error { return f.Create(place+name, write) })
+		if err != nil {
+			return err
+		}
+	}
 	return nil
 }
 

@@ -64,6 +64,9 @@ func (f *sweepFlags) sweep(c *console, files []string) error {
 	if err != nil {
 		return err
 	}
+	if grid, err = grid.Expand(s.inputs, s.settings); err != nil {
+		return err
+	}
 	sw, err := sweep.New(s.inputs, s.settings, grid)
 	if err != nil {
 		return err

@@ -32,6 +32,34 @@ type line struct {
 	tried    map[int]*Probe
 }
 
+// bisect searches each line along the longest ordered axis.
+func (p *planner) bisect() (*Result, error) {
+	others := p.otherAxes()
+	lines := make([]*line, others.Len())
+	err := paired.Each(len(lines), p.replications*neighbours, func(i int, serial bool) error {
+		lines[i] = p.newLine(others.Indexes(i), serial)
+		return lines[i].search()
+	})
+	if err != nil {
+		return nil, err
+	}
+	tried := func() (probes []*Probe) {
+		for _, l := range lines {
+			probes = append(probes, l.all()...)
+		}
+		return probes
+	}
+	if err := p.settlePreference(tried()); err != nil {
+		return nil, err
+	}
+	if p.Prefer == Cheapest || p.Minimize != nil {
+		if err := run.Each(len(lines), false, func(i int) error { return lines[i].economize() }); err != nil {
+			return nil, err
+		}
+	}
+	return p.result(Bisection, tried())
+}
+
 // newLine returns the line with the given indexes on the other axes.
 func (p *planner) newLine(others []int, serial bool) *line {
 	evaluate := func(ranks []int) ([]*Probe, error) {
@@ -121,6 +149,9 @@ func (l *line) search() error {
 	// first find where the goals that the first value misses come to hold: the others
 	// have their best chance there.
 	repaired := func(probe *Probe) bool {
+		if probe.impossible != nil {
+			return false
+		}
 		for g, check := range l.tried[0].Goals {
 			if !check.Met && !probe.Goals[g].Met {
 				return false

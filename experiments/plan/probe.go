@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -9,69 +10,112 @@ import (
 	"github.com/gpuqsim/gpuqsim/experiments/internal/rounding"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/run"
+	"github.com/gpuqsim/gpuqsim/experiments/scenario"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
+// probe runs one setting. One that contradicts itself gives an impossible probe.
 func (p *planner) probe(at []int, opts run.Options) (*Probe, error) {
-	s, err := p.resolve(at)
-	if err != nil {
-		return nil, err
+	probe, s := p.newProbe(at)
+	if s == nil {
+		return probe, nil
 	}
+	return probe, p.measure(probe, s, opts)
+}
+
+// newProbe also returns the setting's scenario, unless it is impossible.
+func (p *planner) newProbe(at []int) (*Probe, *scenario.Scenario) {
 	set := p.Grid.Settings(at)
-	unserved := make([]int, s.Replications)
-	opts.Each = func(replication int, r *sim.Result) { unserved[replication] = p.unserved(r, s.Warmup) }
+	probe := &Probe{Run: compare.Run{Name: set.String(), Set: set}, At: at, missed: make([]bool, len(p.Goals))}
+	s, err := p.resolve(at)
+	probe.impossible = err
+	return probe, s
+}
+
+func (p *planner) measure(probe *Probe, s *scenario.Scenario, opts run.Options) error {
+	defer p.countRun()
+	unserved, owners := make([]int, s.Replications), make([][]bool, s.Replications)
+	each := opts.Each
+	opts.Context = cmp.Or(opts.Context, p.Context)
+	opts.Each = func(replication int, r *sim.Result) {
+		unserved[replication], owners[replication] = p.unserved(r, s.Warmup)
+		if each != nil {
+			each(replication, r)
+		}
+	}
 	outcome, err := p.runner.Run(s, opts)
 	if err != nil {
-		return nil, fmt.Errorf("at %s: %w", set, err)
+		return fmt.Errorf("at %s: %w", probe.Name, err)
 	}
-	probe := &Probe{
-		Run: compare.Run{Name: set.String(), Set: set, Summary: outcome.Summary},
-		At:  at, Unserved: slices.Max(unserved), warnings: slices.Concat(s.Warnings, outcome.Warnings),
+	if !opts.NoFindings {
+		if err := outcome.AddWithoutHolds(opts); err != nil {
+			return err
+		}
 	}
+	probe.Summary, probe.warnings = outcome.Summary, slices.Concat(s.Warnings, outcome.Warnings)
+	probe.Unserved = slices.Max(unserved)
 	probe.TooManyUnserved = probe.Unserved > p.Tolerate
 	probe.Met = !probe.TooManyUnserved
-	for _, goal := range p.Goals {
+	for g, goal := range p.Goals {
 		check, err := atBadEnd(goal, outcome.Replications)
 		if err != nil {
-			return nil, fmt.Errorf("at %s: %w", set, err)
+			return fmt.Errorf("at %s: %w", probe.Name, err)
 		}
 		probe.Goals, probe.Met = append(probe.Goals, check), probe.Met && check.Met
+		probe.missed[g] = !check.Met || probe.TooManyUnserved && owners[slices.Index(unserved, probe.Unserved)][g]
 	}
+	if p.Minimize != nil {
+		probe.objective, err = p.Minimize.Value(probe.Summary)
+	}
+	// A setting with no GPUs, say, may lack the figure; it then meets no goal either.
+	if err != nil && probe.Met {
+		return fmt.Errorf("--minimize %w", err)
+	}
+	return nil
+}
+
+func (p *planner) countRun() {
+	p.progress.Lock()
+	defer p.progress.Unlock()
+	p.done++
 	if p.Progress != nil {
-		p.progress.Lock()
-		defer p.progress.Unlock()
-		p.done++
 		p.Progress(p.done)
 	}
-	return probe, nil
 }
 
 // unserved counts the jobs whose waits flatter the figures: rejected ones, which
 // have none and leave more room for the rest, and those that would wait for ever.
-// The last count only if some goal is about them.
-func (p *planner) unserved(r *sim.Result, warmup sim.Time) int {
+// The last count only if some goal is about them. owners marks those goals.
+func (p *planner) unserved(r *sim.Result, warmup sim.Time) (n int, owners []bool) {
 	neverFits := map[int]bool{}
 	for _, misfit := range r.Misfits {
 		for _, index := range misfit.Jobs {
 			neverFits[index] = true
 		}
 	}
-	n := 0
+	owners = make([]bool, len(p.Goals))
 	for i := range r.Records {
 		job, outcome := &r.Jobs[i], r.Records[i].Outcome
-		stuck := outcome == sim.Pending && r.Stop != sim.StopUntil || neverFits[i] && r.Records[i].FirstStart == units.Never
-		if job.Submit >= warmup && (outcome == sim.Rejected || stuck && p.concerns(job)) {
+		stuck := outcome == sim.Pending && r.Stop != sim.StopUntil || r.Records[i].FirstStart == units.Never && neverFits[i]
+		if job.Submit < warmup || outcome != sim.Rejected && !stuck {
+			continue
+		}
+		counts := outcome == sim.Rejected || len(p.Goals) == 0
+		for g, goal := range p.Goals {
+			if concerns(goal, job) {
+				counts, owners[g] = true, true
+			}
+		}
+		if counts {
 			n++
 		}
 	}
-	return n
+	return n, owners
 }
 
-func (p *planner) concerns(job *sim.Job) bool {
-	return slices.ContainsFunc(p.Goals, func(g metrics.Goal) bool {
-		return g.Metric.Dimension == "" || metrics.Label(g.Metric.Dimension, job) == g.Metric.Group
-	})
+func concerns(g metrics.Goal, job *sim.Job) bool {
+	return g.Metric.Dimension == "" || metrics.Label(g.Metric.Dimension, job) == g.Metric.Group
 }
 
 // atBadEnd holds a goal against the end of the 95% interval that is worse for it.

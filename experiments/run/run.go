@@ -31,6 +31,8 @@ type Options struct {
 	Jobs func(replication int) ([]sim.Job, error)
 	// Each, if set, sees every replication's result. It is called concurrently.
 	Each func(replication int, r *sim.Result)
+	// Ended, if set, hears of each job as it ends, likewise.
+	Ended func(*sim.Job, *sim.Record)
 }
 
 // An Outcome is what a scenario's replications gave.
@@ -81,7 +83,9 @@ func (o *Outcome) replicate(i int, opts Options) (warnings []string, err error) 
 		return nil, err
 	}
 	gates := 0
-	r, err := o.simulate(opts.Context, jobs, i, func(cfg *sim.Config) { cfg.Log, gates = opts.Log && i == 0, len(cfg.Gates) })
+	r, err := o.simulate(opts.Context, jobs, i, func(cfg *sim.Config) {
+		cfg.Log, cfg.Ended, gates = opts.Log && i == 0, opts.Ended, len(cfg.Gates)
+	})
 	if err == nil && heldUpByMisfits(r) {
 		whole := r
 		r, err = o.simulate(opts.Context, jobs, i, func(cfg *sim.Config) { cfg.Log, cfg.Until = opts.Log && i == 0, lastActivity(whole, cfg) })

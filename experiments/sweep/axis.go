@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
@@ -130,6 +131,17 @@ func (a Axis) positions() []float64 {
 	return nil
 }
 
+// AtLeast returns an axis of rising values without those below a number. The last value always stays.
+func (a Axis) AtLeast(least float64) Axis {
+	first := sort.Search(a.count-1, func(i int) bool {
+		v, isNumber := parseAmount(a.value(i))
+		return !isNumber || v >= least
+	})
+	rest := a
+	rest.count, rest.value = a.count-first, func(i int) string { return a.value(first + i) }
+	return rest
+}
+
 // Ascending returns the axis with its values in rising order. ok is false, and the
 // axis unchanged, if its values have no order.
 func (a Axis) Ascending() (sorted Axis, ok bool) {
@@ -148,4 +160,11 @@ func (a Axis) Ascending() (sorted Axis, ok bool) {
 	sorted = a
 	sorted.value = func(i int) string { return a.value(order[i]) }
 	return sorted, true
+}
+
+// Only returns the axis that has just one setting.
+func Only(s scenario.Setting) Axis {
+	axis := listOf([]string{s.Value})
+	axis.Path, axis.text = s.Path, s.Value
+	return axis
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/experiments/compare"
+	"github.com/gpuqsim/gpuqsim/experiments/scenario"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
@@ -67,4 +68,29 @@ func (g Grid) Settings(indexes []int) compare.Settings {
 		set[i] = axis.Setting(indexes[i])
 	}
 	return set
+}
+
+// Expand replaces each axis whose path has a * with one for each entry that the
+// inputs have there. An entry that has an axis of its own keeps that.
+func (g Grid) Expand(inputs *scenario.Inputs, common []scenario.Setting) (each Grid, err error) {
+	for _, axis := range g {
+		if !strings.Contains(axis.Path, "*") {
+			each = append(each, axis)
+			continue
+		}
+		s, err := inputs.Resolve(common...)
+		if err != nil {
+			return nil, err
+		}
+		paths, err := s.Paths(axis.Path)
+		if err != nil {
+			return nil, err
+		}
+		for _, axis.Path = range paths {
+			if !slices.ContainsFunc(g, func(own Axis) bool { return own.Path == axis.Path }) {
+				each = append(each, axis)
+			}
+		}
+	}
+	return each, each.CheckPaths()
 }

@@ -4,6 +4,7 @@
 package sweep
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -93,6 +94,8 @@ type Options struct {
 	Store *Store
 	// Progress, if set, is called after each run, never concurrently.
 	Progress func(done int)
+	// Context, if set, ends the sweep with its error once it is done.
+	Context context.Context
 }
 
 // A finished run is all that is kept of a point.
@@ -116,7 +119,7 @@ func (s *Sweep) Run(opts Options, expect ...metrics.Goal) (*Result, error) {
 	)
 	runs := make([]*finished, s.grid.Len())
 	err := paired.Each(len(points), s.replications, func(i int, serial bool) (err error) {
-		if runs[points[i]], err = s.finish(points[i], &runner, opts.Store, serial); err != nil || opts.Progress == nil {
+		if runs[points[i]], err = s.finish(points[i], &runner, opts.Store, run.Options{Context: opts.Context, Serial: serial}); err != nil || opts.Progress == nil {
 			return err
 		}
 		mu.Lock()
@@ -131,7 +134,7 @@ func (s *Sweep) Run(opts Options, expect ...metrics.Goal) (*Result, error) {
 	return assemble(s.grid, s.settings, runs, expect)
 }
 
-func (s *Sweep) finish(point int, runner *paired.Runner, store *Store, serial bool) (*finished, error) {
+func (s *Sweep) finish(point int, runner *paired.Runner, store *Store, opts run.Options) (*finished, error) {
 	if store != nil {
 		if kept := store.read(point); kept != nil {
 			return kept, nil
@@ -141,7 +144,7 @@ func (s *Sweep) finish(point int, runner *paired.Runner, store *Store, serial bo
 	if err != nil {
 		return nil, err
 	}
-	outcome, err := runner.Run(at, run.Options{Serial: serial})
+	outcome, err := runner.Run(at, opts)
 	if err != nil {
 		return nil, fmt.Errorf("at %s: %w", s.grid.Settings(s.grid.Indexes(point)), err)
 	}

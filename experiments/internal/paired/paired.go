@@ -51,20 +51,27 @@ type workload struct {
 
 // Run simulates every replication of s.
 func (r *Runner) Run(s *scenario.Scenario, opts run.Options) (*run.Outcome, error) {
-	shared := workload{settings: s.Value("workload"), origin: s.Origin.String(), until: s.Until, seed: s.Seed}
-	// Each scenario without a trace has an empty one of its own.
-	if len(s.Trace().Jobs) > 0 {
-		shared.trace = s.Trace()
-	}
-	opts.Jobs = func(replication int) ([]sim.Job, error) {
-		key := shared
-		key.replication = replication
-		return r.maker(s, key)()
-	}
+	key := workloadOf(s)
+	opts.Jobs = func(replication int) ([]sim.Job, error) { return r.maker(s, key, replication)() }
 	return run.Scenario(s, opts)
 }
 
-func (r *Runner) maker(s *scenario.Scenario, key workload) func() ([]sim.Job, error) {
+// Jobs returns the jobs of one replication of s.
+func (r *Runner) Jobs(s *scenario.Scenario, replication int) ([]sim.Job, error) {
+	return r.maker(s, workloadOf(s), replication)()
+}
+
+func workloadOf(s *scenario.Scenario) workload {
+	key := workload{settings: s.Value("workload"), origin: s.Origin.String(), until: s.Until, seed: s.Seed}
+	// Each scenario without a trace has an empty one of its own.
+	if len(s.Trace().Jobs) > 0 {
+		key.trace = s.Trace()
+	}
+	return key
+}
+
+func (r *Runner) maker(s *scenario.Scenario, key workload, replication int) func() ([]sim.Job, error) {
+	key.replication = replication
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.made == nil {

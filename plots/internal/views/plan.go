@@ -3,16 +3,14 @@ package views
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/experiments/compare"
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/plan"
 	"github.com/gpuqsim/gpuqsim/experiments/words"
-	"github.com/gpuqsim/gpuqsim/plots/internal/chart"
 	"github.com/gpuqsim/gpuqsim/plots/internal/document"
-	"github.com/gpuqsim/gpuqsim/plots/internal/render"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
@@ -20,47 +18,175 @@ import (
 func Plan(r *plan.Result) *document.Document {
 	d := &document.Document{}
 	chosen := cmp.Or(r.Best, r.Closest)
-	goals := words.Each(chosen.Goals, func(c compare.Check) string { return c.Goal.String() })
-	if r.Best != nil {
-		d.Add(document.Section{
-			Heading:    fmt.Sprintf("%s: %s is the %s that meets %s", chosen.Summary.Name, chosen.Name, r.Prefer, words.Listed(goals)),
-			Paragraphs: planNotes(r),
-		})
-	} else {
-		d.Add(document.Section{Heading: fmt.Sprintf("%s: none of the %d settings tried meets %s", chosen.Summary.Name, len(r.Runs), words.Listed(goals)), Bullets: PlanObstacles(r)})
+	addFirstPage(d, chosen.Summary.Name+": "+planHeadline(r), chosen.Summary, r.Goals)
+	if r.Growth != nil {
+		addGrowth(d, r)
 	}
-	d.Add(document.Section{Heading: "With " + chosen.Name, Table: overview(chosen.Summary)})
+	if r.Best == nil {
+		d.Add(document.Section{Kind: document.Answer, Heading: "What stands in the way", Bullets: PlanObstacles(r)})
+	}
+	if len(chosen.Set) > maxNamedSettings && r.Growth == nil {
+		d.Add(chosenSettings(r, chosen))
+	}
+	if notes := planNotes(r); len(notes) > 0 {
+		d.Add(document.Section{Kind: document.Answer, Heading: "How sure it is", Bullets: notes})
+	}
+	addWeeks(d, r.Weeks)
+	if len(chosen.Goals) > 0 {
+		d.Add(checkSection("Goals", "goal", chosen.Goals))
+	}
+	if len(chosen.Expect) > 0 {
+		d.Add(checkSection("Expectations", "expectation", chosen.Expect))
+	}
+	d.Add(document.Section{Heading: "All jobs, with " + probeName(chosen), Table: overview(chosen.Summary)})
+	if r.Search.Method != plan.Descent && r.Growth == nil {
+		addSettingsTried(d, r)
+	}
+	addFindings(d, "Findings", chosen.Summary)
+	return d
+}
+
+// maxNamedSettings is the most settings, or goals, that a sentence spells out.
+const maxNamedSettings = 2
+
+func planHeadline(r *plan.Result) string {
+	goals := words.Listed(words.Each(r.Goals, metrics.Goal.String))
+	if len(r.Goals) > maxNamedSettings {
+		goals = fmt.Sprintf("all %d goals", len(r.Goals))
+	}
+	switch {
+	case r.Growth != nil:
+		return growthHeadline(r, goals)
+	case r.Best == nil:
+		return fmt.Sprintf("none of the %d settings tried meets %s", r.Search.Tried, goals)
+	case r.Minimize == "" && len(r.Best.Set) <= maxNamedSettings:
+		return fmt.Sprintf("%s is the %s that meets %s", r.Best.Name, r.Prefer, goals)
+	}
+	m, s := objectiveOf(r), r.Best.Summary
+	figure := "a " + m.title + " of " + m.cell(s)
+	if m.Name == "gpus" {
+		figure = m.cell(s) + " GPUs"
+	}
+	if len(r.Best.Set) <= maxNamedSettings {
+		figure = r.Best.Name + ", with " + figure + ","
+	}
+	if len(r.Goals) == 0 {
+		return figure + " is the best found"
+	}
+	return figure + " is the best found that meets " + goals
+}
+
+// objectiveOf returns the figure that sums up a setting.
+func objectiveOf(r *plan.Result) measure {
+	m, err := metrics.ParseMetric(r.Minimize)
+	switch {
+	case err == nil:
+		return measure{m, m.Title()}
+	case r.Prefer == plan.Cheapest:
+		return costMeasure
+	case r.Runs[0].Summary.GPUs != nil:
+		return gpusMeasure
+	}
+	return meanWaitMeasure
+}
+
+func probeName(p *plan.Probe) string {
+	if len(p.Set) > maxNamedSettings {
+		return "these " + words.Counted(float64(len(p.Set)), "setting")
+	}
+	return p.Name
+}
+
+func chosenSettings(r *plan.Result, chosen *plan.Probe) document.Section {
+	t := &document.Table{Header: []string{"setting", "today", "chosen"}, Align: "lr"}
+	for i, setting := range chosen.Set {
+		t.AddRow(setting.Path, cmp.Or(r.Today[i], "-"), setting.Value)
+	}
+	return document.Section{Kind: document.Answer, Heading: "The settings", Table: t}
+}
+
+func addSettingsTried(d *document.Document, r *plan.Result) {
 	if len(r.Choices) > 1 {
-		d.Add(probeSection("Other ways to meet the goals", r.Choices[1:], maxGroupRows, nil))
+		d.Add(probeSection(r, "Other ways to meet the goals", r.Choices[1:], maxGroupRows))
 	}
 	heading := "Settings tried"
 	if len(r.Grid) > 1 {
 		heading += " along " + r.Grid[r.Along].Path
 	}
-	d.Add(probeSection(heading, r.Line(), maxRunRows, r.Best))
-	addFindings(d, "Findings", chosen.Summary)
-	if len(chosen.Expect) > 0 {
-		d.Add(expectationsOf(chosen.Run))
-	}
-	return d
+	// Of a long line, those near the answer say the most.
+	line := r.Line()
+	at := slices.Index(line, cmp.Or(r.Best, r.Closest))
+	d.Add(probeSection(r, heading, line[max(0, min(at-maxLineRows/2, len(line)-maxLineRows)):], maxLineRows))
 }
 
-func expectationsOf(r compare.Run) document.Section {
-	t := &document.Table{Header: []string{"expectation", "value", "verdict"}, Align: "lrl"}
-	for _, c := range r.Expect {
-		t.AddRow(c.Goal.String(), c.Human(), verdictWord(c.Met))
+const maxLineRows, maxGoalsShown = 40, 4
+
+func addWeeks(d *document.Document, weeks []plan.Week) {
+	t := &document.Table{Header: []string{"week", "jobs", "verdict", "misses"}, Align: "lrll"}
+	for i, w := range weeks {
+		misses := words.Each(w.Missed, func(c compare.Check) string { return c.Goal.Metric.String() + " is " + checkValue(c) })
+		t.AddRow(cmp.Or(w.Date, fmt.Sprint(i+1)), words.Count(float64(w.Jobs)), verdictWord(w.Met), words.FirstListed(misses, 1))
 	}
-	return document.Section{Kind: document.Checks, Heading: "Expectations (with " + r.Name + ")", Table: t}
+	if len(weeks) > 0 {
+		d.Add(document.Section{Heading: "Week by week", Table: t})
+	}
+}
+
+func weekNote(weeks []plan.Week) string {
+	met := len(slices.DeleteFunc(slices.Clone(weeks), func(w plan.Week) bool { return !w.Met }))
+	if met == len(weeks) {
+		return fmt.Sprintf("The goals on waits also hold in each of the %d weeks, taken alone.", met)
+	}
+	return fmt.Sprintf("The goals hold over the whole period, but in only %d of its %d weeks taken alone. To size for a bad week, plan for it with workload.from and workload.to.", met, len(weeks))
+}
+
+func checkSection(heading, noun string, checks []compare.Check) document.Section {
+	t := &document.Table{Header: []string{noun, "value", "verdict"}, Align: "lrl"}
+	for _, c := range checks {
+		t.AddRow(c.Goal.String(), checkValue(c), verdictWord(c.Met))
+	}
+	return document.Section{Heading: heading, Table: t}
 }
 
 func planNotes(r *plan.Result) (notes []string) {
-	if _, ordered := r.Grid[r.Along].Ascending(); ordered {
+	_, ordered := r.Grid[r.Along].Ascending()
+	switch effort := r.Search; {
+	case r.Growth != nil:
+		notes = append(notes, "Each month adds copies of today's jobs, so their sizes, owners and rushes stay as they are. What is bought is kept.")
+	case effort.Method == plan.Descent:
+		notes = append(notes, descentNote(effort))
+	case effort.Method == plan.Exhaustive:
+		notes = append(notes, fmt.Sprintf("Every one of the %s was tried.", words.Counted(float64(effort.Tried), "setting")))
+	case r.Minimize != "":
+		notes = append(notes, fmt.Sprintf("%s were tried, ever closer around the best; a narrow dip elsewhere in the range may be missed.", words.Counted(float64(effort.Tried), "setting")))
+	case ordered && r.Best != nil:
 		notes = neighbourNotes(r)
 	}
-	if n := r.Best.Summary.Replications; n > 1 {
+	if r.WithoutHolds != nil {
+		notes = append(notes, "Without the inferred holds, "+planHeadline(r.WithoutHolds)+".")
+	}
+	if r.Best == nil {
+		return notes
+	}
+	if len(r.Weeks) > 0 {
+		notes = append(notes, weekNote(r.Weeks))
+	}
+	if n := r.Best.Summary.Replications; n > 1 && len(r.Goals) > 0 {
 		notes = append(notes, fmt.Sprintf("Each goal is held against the bad end of its 95%% interval over %d replications.", n))
 	}
 	return notes
+}
+
+func descentNote(effort plan.Effort) string {
+	text := fmt.Sprintf("Of %s tried, %d were stopped early as hopeless. ", words.Counted(float64(effort.Tried), "setting"), effort.StoppedEarly)
+	since := effort.Tried - effort.FoundAfter
+	switch {
+	case !effort.OutOfBudget:
+		return text + "No change of one setting, and no trade between two, that was tried improves on this; a better one may lie further away."
+	case since < effort.Tried/3:
+		return text + fmt.Sprintf("The search was still improving after %d, so a larger --budget may well find better.", effort.FoundAfter)
+	}
+	return text + fmt.Sprintf("The last %d found nothing better, so a larger --budget would probably gain little.", since)
 }
 
 // neighbourNotes says how the values on either side of the best one fare.
@@ -122,7 +248,7 @@ func checkValue(c compare.Check) string {
 func PlanObstacles(r *plan.Result) (sentences []string) {
 	closest := r.Closest
 	if closest.TooManyUnserved {
-		text := fmt.Sprintf("Even with %s, %s cannot start (--tolerate %d would overlook that).", closest.Name, words.Counted(float64(closest.Unserved), "job"), closest.Unserved)
+		text := fmt.Sprintf("Even with %s, %s cannot start (--tolerate %d would overlook that).", probeName(closest), words.Counted(float64(closest.Unserved), "job"), closest.Unserved)
 		for _, f := range closest.Summary.Findings {
 			if f.Kind == "never_fits" {
 				text += " " + f.Message
@@ -132,7 +258,7 @@ func PlanObstacles(r *plan.Result) (sentences []string) {
 		sentences = append(sentences, text)
 	}
 	for _, b := range r.Binds {
-		text := fmt.Sprintf("The closest is %s, where %s is %s.", closest.Name, b.Goal.Metric, checkValue(b.Check))
+		text := fmt.Sprintf("The closest is %s, where %s is %s.", probeName(closest), b.Goal.Metric, checkValue(b.Check))
 		if cause, ok := causeNamed(b.Cause); ok {
 			text += fmt.Sprintf(" What binds is %s (%s): %s of the waiting, %s a job.", cause, causeMeanings[cause], words.Percent(b.Share), units.HumanSeconds(b.Seconds))
 		}
@@ -150,24 +276,29 @@ func PlanObstacles(r *plan.Result) (sentences []string) {
 	return sentences
 }
 
-func probeSection(heading string, probes []*plan.Probe, most int, best *plan.Probe) document.Section {
+func probeSection(r *plan.Result, heading string, probes []*plan.Probe, most int) document.Section {
 	if len(probes) > most {
-		heading += fmt.Sprintf(": the first %d of %d", most, len(probes))
+		heading += fmt.Sprintf(": %d of them", most)
 		probes = probes[:most]
 	}
 	runs := probeRuns(probes)
 	t := &document.Table{Header: settingPaths(runs[0])}
-	for _, c := range probes[0].Goals {
+	shown := min(len(probes[0].Goals), maxGoalsShown)
+	for _, c := range probes[0].Goals[:shown] {
 		t.Header = append(t.Header, c.Goal.Metric.String())
 	}
-	further := slices.DeleteFunc([]measure{utilizationMeasure, costMeasure}, func(m measure) bool {
+	further := []measure{utilizationMeasure, costMeasure}
+	if m := objectiveOf(r); r.Minimize != "" && !slices.Contains(further, m) {
+		further = append([]measure{m}, further...)
+	}
+	further = slices.DeleteFunc(further, func(m measure) bool {
 		return !m.occursIn(runs) || slices.Contains(t.Header, m.Name)
 	})
 	t.Align = strings.Repeat("r", len(t.Header)+len(further)) + "l"
 	t.Header = slices.Concat(t.Header, words.Each(further, measure.heading), []string{"verdict"})
 	for _, p := range probes {
 		row := append(settingCells(p.Run), words.Each(p.Goals, checkValue)...)
-		t.AddRow(slices.Concat(row, words.Each(further, func(m measure) string { return m.cell(p.Summary) }), []string{probeVerdict(p, best)})...)
+		t.AddRow(slices.Concat(row, words.Each(further, func(m measure) string { return m.cell(p.Summary) }), []string{probeVerdict(p, r.Best)})...)
 	}
 	return document.Section{Heading: heading, Table: t}
 }
@@ -186,62 +317,4 @@ func probeVerdict(p, best *plan.Probe) string {
 
 func probeRuns(probes []*plan.Probe) []compare.Run {
 	return words.Each(probes, func(p *plan.Probe) compare.Run { return p.Run })
-}
-
-// PlanFiles lists the files that a [PlanReport] may write.
-func PlanFiles() []string { return render.Files("plan-search", "plan-cost") }
-
-// PlanReport returns the report around the document of [Plan].
-func PlanReport(r *plan.Result, d *document.Document) *render.Report {
-	report := &render.Report{Document: d, Lead: 2, Scenario: r.Scenario, Warnings: r.Warnings, Charts: []*chart.Chart{searchChart(r)}}
-	if runs := probeRuns(r.Runs); costVaries(runs) {
-		m, rules := meanWaitMeasure, []chart.Rule(nil)
-		if metric := r.Runs[0].Goals[0].Goal.Metric; metric.IsTime() {
-			m = measure{metric, metric.String()}
-			if bound := r.Runs[0].Goals[0].Goal.Bound; bound > 0 {
-				rules = []chart.Rule{{Name: "goal", At: bound}}
-			}
-		}
-		report.Charts = append(report.Charts, costChart("plan-cost", runs, m, rules...))
-	}
-	return report
-}
-
-// searchChart has a panel for each goal, with the settings tried along the bisected axis.
-func searchChart(r *plan.Result) *chart.Chart {
-	line := r.Line()
-	runs := probeRuns(line)
-	x, at := settingAxis(r.Grid[r.Along].Path, settingValues(runs, r.Along))
-	c := &chart.Chart{Name: "plan-search", Title: "Settings tried"}
-	if line[0].Summary.Replications > 1 {
-		c.Note = "Each point is the bad end of a 95% interval."
-	}
-	for g, check := range line[0].Goals {
-		m := measure{check.Goal.Metric, check.Goal.String()}
-		panel := &chart.XY{X: x, Y: m.axis(runs), YRules: []chart.Rule{{Name: "goal", At: check.Goal.Bound}}}
-		if check.Goal.Bound <= 0 {
-			panel.Y = chart.Axis{Title: m.title, Unit: m.unit()}
-		}
-		met := chart.Series{Name: "meets every goal", Color: chart.Better, Style: chart.Dots}
-		missed := chart.Series{Name: "misses", Color: chart.Worse, Style: chart.Crosses}
-		best := chart.Series{Color: chart.Ink, Style: chart.Dots}
-		if r.Best != nil {
-			best.Name = "best: " + r.Best.Name
-		}
-		for i, p := range line {
-			series, y := &missed, math.NaN()
-			if p == r.Best {
-				series = &best
-			} else if p.Met {
-				series = &met
-			}
-			if v := p.Goals[g].Value; v != nil {
-				y = *v
-			}
-			series.X, series.Y = append(series.X, at[i]), append(series.Y, y)
-		}
-		panel.Series = []chart.Series{missed, met, best}
-		c.Panels = append(c.Panels, panel)
-	}
-	return c
 }

@@ -1,0 +1,282 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/gpuqsim/gpuqsim/experiments/internal/paired"
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
+	"github.com/gpuqsim/gpuqsim/experiments/run"
+	"github.com/gpuqsim/gpuqsim/experiments/scenario"
+	"github.com/gpuqsim/gpuqsim/experiments/sweep"
+	"github.com/gpuqsim/gpuqsim/experiments/words"
+	"github.com/gpuqsim/gpuqsim/sim"
+)
+
+const (
+	// maxLines bounds the combinations of the settings that are not bisected.
+	maxLines = 4096
+	// A question with no budget gets runsPerAxis for each axis, and at least leastBudget.
+	leastBudget, runsPerAxis = 256, 20
+	// runsPerLine is about what one bisection takes.
+	runsPerLine = 40
+)
+
+// A planner holds what the probes of one search share.
+type planner struct {
+	Question
+	inputs *scenario.Inputs
+	common []scenario.Setting
+	// asked is the goals before each * was replaced.
+	asked []metrics.Goal
+	// ordered tells for each axis whether its values rise.
+	ordered      []bool
+	along        int
+	replications int
+	runner       paired.Runner
+
+	progress sync.Mutex
+	done     int
+}
+
+func newPlanner(inputs *scenario.Inputs, common []scenario.Setting, q Question) (*planner, error) {
+	if len(q.Goals) == 0 && q.Minimize == nil {
+		return nil, errors.New("a plan needs a goal")
+	}
+	p := &planner{Question: q, inputs: inputs, common: common, asked: q.Goals}
+	p.Context = cmp.Or(q.Context, context.Background())
+	grid, err := q.Grid.Expand(inputs, common)
+	if err != nil {
+		return nil, err
+	}
+	p.Grid, p.ordered = make(sweep.Grid, len(grid)), make([]bool, len(grid))
+	for i, axis := range grid {
+		p.Grid[i], p.ordered[i] = axis.Ascending()
+		if p.ordered[i] && (!p.ordered[p.along] || axis.Len() > p.Grid[p.along].Len()) {
+			p.along = i
+		}
+	}
+	s, err := p.levelReplications()
+	if err != nil {
+		return nil, err
+	}
+	p.Goals, err = forEachGroup(q.Goals, s)
+	return p, err
+}
+
+func (p *planner) resolve(at []int) (*scenario.Scenario, error) {
+	return p.inputs.Resolve(slices.Concat(p.common, p.Grid.Settings(at))...)
+}
+
+// levelReplications gives every probe as many replications as any needs, and returns
+// one possible scenario. On the way it finds a misspelt path or value before the first run.
+func (p *planner) levelReplications() (some *scenario.Scenario, err error) {
+	p.replications = 1
+	for i, axis := range p.Grid {
+		// Part of a range may be impossible, but a name in a list must not be.
+		groups := [][]int{{0, axis.Len() / 2, axis.Len() - 1}}
+		if !p.ordered[i] {
+			groups = slices.Collect(slices.Chunk(between(0, axis.Len()), 1))
+		}
+		for _, values := range groups {
+			possible, why := p.possibleWith(i, values)
+			if len(possible) == 0 {
+				return nil, why
+			}
+			for _, some = range possible {
+				p.replications = max(p.replications, some.Replications)
+			}
+		}
+	}
+	p.common = paired.Replicated(p.common, p.replications)
+	if some == nil {
+		return p.resolve(nil)
+	}
+	return some, nil
+}
+
+// possibleWith resolves each value of one axis, with the others at their first
+// values or else at their last. why is the first reason for which that failed.
+func (p *planner) possibleWith(axis int, values []int) (possible []*scenario.Scenario, why error) {
+	for _, value := range values {
+		for _, at := range [][]int{p.diagonal(0), p.diagonal(1)} {
+			at[axis] = value
+			s, err := p.resolve(at)
+			if err == nil {
+				possible = append(possible, s)
+				break
+			}
+			why = cmp.Or(why, err)
+		}
+	}
+	return possible, why
+}
+
+// diagonal returns the setting that is the same part of the way along every axis.
+func (p *planner) diagonal(part float64) []int {
+	at := make([]int, len(p.Grid))
+	for i, axis := range p.Grid {
+		at[i] = int(float64(part*float64(axis.Len()-1)) + 0.5)
+	}
+	return at
+}
+
+// forEachGroup replaces a goal about the group * with one for each group that has jobs.
+func forEachGroup(goals []metrics.Goal, s *scenario.Scenario) (each []metrics.Goal, err error) {
+	for _, goal := range goals {
+		if goal.Metric.Group != "*" {
+			each = append(each, goal)
+			continue
+		}
+		jobs, err := s.Jobs(0)
+		if err != nil {
+			return nil, err
+		}
+		labels := map[string]bool{}
+		for i := range jobs {
+			if jobs[i].Submit >= s.Warmup && (s.Until == 0 || jobs[i].Submit < s.Until) {
+				labels[metrics.Label(goal.Metric.Dimension, &jobs[i])] = true
+			}
+		}
+		for _, goal.Metric.Group = range metrics.Labels(labels) {
+			each = append(each, goal)
+		}
+	}
+	return each, nil
+}
+
+func (p *planner) otherAxes() sweep.Grid {
+	return slices.Delete(slices.Clone(p.Grid), p.along, p.along+1)
+}
+
+func (p *planner) search() (*Result, error) {
+	lines, plain := p.otherAxes().Len(), p.Minimize == nil && p.Budget == 0
+	budget := cmp.Or(p.Budget, max(leastBudget, runsPerAxis*len(p.Grid)))
+	switch {
+	case plain && lines <= maxLines:
+		return p.bisect()
+	case p.Grid.Check() == nil && p.Grid.Len() <= budget:
+		return p.tryAll()
+	case lines*runsPerLine <= budget && p.ordered[p.along]:
+		return p.bisect()
+	}
+	return p.descend(budget)
+}
+
+func (p *planner) tryAll() (*Result, error) {
+	probes := make([]*Probe, p.Grid.Len())
+	err := paired.Each(len(probes), p.replications, func(i int, serial bool) (err error) {
+		probes[i], err = p.probe(p.Grid.Indexes(i), run.Options{NoFindings: true, Serial: serial})
+		return err
+	})
+	if err == nil {
+		err = p.settlePreference(probes)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return p.result(Exhaustive, probes)
+}
+
+func (p *planner) settlePreference(probes []*Probe) error {
+	ran := slices.DeleteFunc(slices.Clone(probes), unfinished)
+	priced := slices.ContainsFunc(ran, func(probe *Probe) bool { return probe.Summary.Cost != nil })
+	switch {
+	case p.Prefer == Cheapest && !priced && len(ran) > 0:
+		return errors.New("no pool has a price, so no setting is cheapest; set nodes.NAME.cost")
+	case p.Prefer == "" && p.Minimize == nil && priced && (len(p.Grid) > 1 || !p.ordered[0]):
+		p.Prefer = Cheapest
+	case p.Prefer == "":
+		p.Prefer = Least
+	}
+	return nil
+}
+
+func unfinished(probe *Probe) bool { return probe.Summary == nil }
+
+// rank turns the index of an axis's value into its place in order of preference, and back.
+func (p *planner) rank(axis, index int) int {
+	if p.Prefer == Most && p.ordered[axis] {
+		return p.Grid[axis].Len() - 1 - index
+	}
+	return index
+}
+
+func (p *planner) prefer(a, b *Probe) int {
+	order := cmp.Compare(a.objective, b.objective)
+	if p.Prefer == Cheapest {
+		order = cmp.Or(order, cmp.Compare(a.cost(), b.cost()))
+	}
+	for axis := range a.At {
+		order = cmp.Or(order, p.rank(axis, a.At[axis])-p.rank(axis, b.At[axis]))
+	}
+	return order
+}
+
+// result picks the best of the probes that were tried.
+func (p *planner) result(method Method, tried []*Probe) (*Result, error) {
+	r := &Result{Version: metrics.Version, Prefer: p.Prefer, Grid: p.Grid, Along: p.along, Search: Effort{Method: method, Tried: len(tried)}}
+	if p.Minimize != nil {
+		r.Minimize = p.Minimize.String()
+	}
+	slices.SortFunc(tried, func(a, b *Probe) int { return slices.Compare(a.At, b.At) })
+	var why error
+	for _, probe := range tried {
+		switch {
+		case probe.impossible != nil:
+			why = cmp.Or(why, probe.impossible)
+			r.Search.Impossible++
+		case unfinished(probe):
+			r.Search.StoppedEarly++
+		default:
+			r.Runs = append(r.Runs, probe)
+		}
+	}
+	if len(r.Runs) == 0 {
+		return nil, why
+	}
+	if why != nil {
+		r.Warnings = []string{fmt.Sprintf("%d of the settings tried are impossible, and were skipped; the first: %v", r.Search.Impossible, why)}
+	}
+	met := slices.DeleteFunc(slices.Clone(r.Runs), func(probe *Probe) bool { return !probe.Met })
+	slices.SortFunc(met, p.prefer)
+	for _, probe := range met {
+		if !slices.ContainsFunc(r.Choices, func(c *Probe) bool { return sameLine(c, probe, p.along) }) {
+			r.Choices = append(r.Choices, probe)
+		}
+	}
+	if len(met) > 0 {
+		r.Best = met[0]
+	} else {
+		r.Closest = p.closest(r.Runs)
+		r.Binds = p.bindings(r.Closest, r.Runs)
+	}
+	return r, nil
+}
+
+// conclude runs the chosen setting again, for its findings and its weeks.
+func (p *planner) conclude(r *Result) error {
+	chosen := cmp.Or(r.Best, r.Closest)
+	full, s := p.newProbe(chosen.At)
+	err := p.measure(full, s, run.Options{Each: func(replication int, result *sim.Result) {
+		if replication == 0 && r.Best != nil {
+			r.Weeks = weeksOf(result, s, p.Goals)
+		}
+	}})
+	*chosen, r.Scenario, r.Warnings = *full, s, words.Distinct(full.warnings, r.Warnings)
+	r.Goals, r.Today = p.asked, make([]string, len(p.Grid))
+	// Inputs that are whole only with the varied settings have no today.
+	if today, incomplete := p.inputs.Resolve(p.common...); incomplete == nil {
+		r.Today = words.Each(p.Grid, func(axis sweep.Axis) string { return today.Value(axis.Path) })
+	}
+	if err != nil || r.Best == nil || s.Given("starvation.after") {
+		return err
+	}
+	// The goals say what is too long a wait, so the default bound of starvation does not.
+	chosen.Summary.Findings = slices.DeleteFunc(chosen.Summary.Findings, func(f metrics.Finding) bool { return f.Kind == "starved" })
+	return nil
+}
