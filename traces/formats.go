@@ -17,6 +17,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/traces/internal/slurm"
 	"github.com/gpuqsim/gpuqsim/traces/internal/stream"
 	"github.com/gpuqsim/gpuqsim/traces/internal/trace"
+	"github.com/gpuqsim/gpuqsim/traces/internal/volcano"
 )
 
 // A format is told by its file's head, or by each object's keys in JSON or YAML.
@@ -34,7 +35,7 @@ type formats []format
 
 // newFormats lists the formats for one reading. The first that fits is taken.
 func newFormats(b *trace.Builder) (all formats) {
-	runs, objects := slurm.NewReader(b), kube.NewReader(b, argo.Kind)
+	runs, objects := slurm.NewReader(b), kube.NewReader(b, append([]kube.Kind{argo.Kind}, volcano.Kinds...)...)
 	tables := jobtable.NewReader(b, runs.Dialect(), public.Dialects)
 	all = formats{
 		{starts: matches(jsonStart), read: func(f *trace.File) error { return all.readObjects(f, stream.JSON) }},

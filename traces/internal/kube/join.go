@@ -22,6 +22,14 @@ func (r *Reader) Finish() error {
 		}
 	}
 	r.findWholes()
+	for _, kind := range r.kinds {
+		if kind.Gather == nil {
+			continue
+		}
+		if err := kind.Gather(r.trace, r.all); err != nil {
+			return err
+		}
+	}
 	r.byKey = nil
 	r.nameApart()
 	r.trace.Expect(len(r.all))

@@ -18,12 +18,17 @@ type Meta struct {
 		PriorityClass stream.Text `json:"kueue.x-k8s.io/priority-class"`
 		Workflow      stream.Text `json:"workflows.argoproj.io/workflow"`
 		Creator       stream.Text `json:"workflows.argoproj.io/creator"`
+		Preemptable   stream.Text `json:"volcano.sh/preemptable"`
 	}
 	Annotations struct {
 		Node stream.Text `json:"workflows.argoproj.io/node-id"`
+		VolcanoAnnotations
 	}
-	OwnerReferences []struct{ Kind, Name, UID string }
+	OwnerReferences []Reference
 }
+
+// A Reference names an object's owner.
+type Reference struct{ APIVersion, Kind, Name, UID string }
 
 // IsParameter reports whether Argo fills the text in when it makes a pod.
 func IsParameter(t stream.Text) bool { return strings.Contains(string(t), "{{") }

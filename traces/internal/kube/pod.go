@@ -75,6 +75,7 @@ type PodSpec struct {
 	Overhead                   Resources
 	Priority                   *int32
 	PriorityClassName          string
+	SchedulerName              string
 	RuntimeClassName           string
 	ActiveDeadlineSeconds      int64
 }

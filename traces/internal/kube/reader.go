@@ -28,6 +28,8 @@ type Kind struct {
 	// A kind that makes its own jobs takes its Pods in Claim, and gets the records of all kinds again in Finish.
 	Claim  func(all []*Record)
 	Finish func(*trace.Builder, []*Record) error
+	// Gather may merge records, once the Pods of Jobs and Workloads are known.
+	Gather func(*trace.Builder, []*Record) error
 }
 
 var kinds = []Kind{
@@ -126,6 +128,8 @@ type Record struct {
 	// Node is a Pod's key among Argo's nodes; MainStart and MainEnd are the times of its main container.
 	Node               string
 	MainStart, MainEnd sim.Stamp
+	// Member is set for a Pod of Volcano's.
+	Member *Member
 	// Own is set by a kind that makes its own jobs, to what it keeps for that.
 	Own any
 	// PartOf is set for an object that another one stands for.

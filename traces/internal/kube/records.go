@@ -61,6 +61,7 @@ func (r *Reader) readPod(f *trace.File, it *stream.Item) error {
 	} else if status.Phase != "" {
 		h.End = sim.Stamp{} // its containers will restart
 	}
+	k.Member = memberOf(&pod)
 	if meta.Labels.Workflow != "" {
 		k.Node = meta.Namespace + "/" + cmp.Or(string(meta.Annotations.Node), meta.Name)
 		k.MainStart, k.MainEnd = pod.Ran("main")
