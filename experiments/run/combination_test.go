@@ -85,7 +85,20 @@ func (c *combination) addQuota() {
 	c.event("quota.queues.a." + c.pick("nominal.gpu: 0", "stop: drain", "stop: hold"))
 }
 
+func (c *combination) addVolcano() {
+	actions := []string{"[enqueue, allocate]", "[enqueue, allocate, preempt, reclaim]", "[allocate, reclaim, preempt]", "[reclaim, allocate]"}
+	c.add("volcano:\n  actions: %s\n  shuffle: %s\n  scale_for_pending: %s", c.pick(actions...), c.pick("false", "true"), c.pick("true", "false"))
+	c.add("  plugins: {%s %s %s}", c.pick("", "sla: {tier: 1, waiting_time: 5m},"), c.pick("", "overcommit: false,", "drf: {preemptable: true},"),
+		c.pick("", "proportion: false, capacity: {tier: 2}", "proportion: false, capacity: {tier: 2, hierarchy: true}"))
+	c.add("  queues: {a: {%s}, b: {%s}}", c.pick("", "weight: 3", "deserved: {gpu: 4}", "guarantee: {gpu: 2}"), c.pick("", "capability: {gpu: 4}", "reclaimable: false"))
+	c.event(c.pick("volcano.actions: "+c.pick(actions...), "volcano.queues.b.capability.gpu: 2", "volcano.queues.a.closed: true"))
+}
+
 func (c *combination) addScheduler() {
+	if c.has("volcano") {
+		c.addVolcano()
+		return
+	}
 	orders, backfills := []string{"priority", "fifo", "sjf", "fair-share", "multifactor"}, []string{"none", "greedy", "easy", "conservative", "slurm"}
 	c.add("scheduler:\n  order: %s\n  backfill: %s\n  placement: %s", c.pick(orders...), c.pick(backfills...), c.pick("first-fit", "best-fit", "spread", "slurm"))
 	c.add("  %s", c.pick("", "ageing: 5m", "split: true", "slurm: {cred_expire: 10s}"))

@@ -35,6 +35,10 @@ func volcanoSettings(f clusterFiles) (c conversion, err error) {
 	}
 	objects := slices.DeleteFunc(slices.Clone(f.all), func(o traces.Object) bool { return !manifests.Owns(o) && o.Kind != "PriorityClass" })
 	c.settings, c.warnings, err = manifests.Convert(objects, confs)
+	if c.settings.Get("volcano", "tiers") == nil {
+		c.warnings = append(c.warnings, "no file of the cluster gives Volcano's actions and plugins, which are the stock ones unless set; "+
+			"add the output of: kubectl get configmap volcano-scheduler-configmap -n volcano-system -o yaml")
+	}
 	return c, err
 }
 

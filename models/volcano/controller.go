@@ -130,6 +130,9 @@ func (c *controller) forgetJob(j *job) {
 // joinQueue counts a job in its queue, under the settings in force.
 func (c *controller) joinQueue(j *job) {
 	j.queue, j.standing = c.queues.named(j.Task.Owner.Queue), c.classes.standingOf(j.Task)
+	if j.unknownClass {
+		c.port.Warn("some jobs name a PriorityClass that no file gives, and have the default priority; add the output of: kubectl get priorityclasses -o yaml")
+	}
 	j.deadline, j.overdue = deadlineOf(j, c.sla), false
 	if j.phase == bound || j.phase == evicted {
 		c.tally(j, 1)

@@ -108,7 +108,7 @@ func (g *Gate) Pass() {
 	if now := g.port.Now(); g.due {
 		changed := g.jobs.runCycle(now-g.last == g.jobs.config.Period)
 		g.due, g.last = false, now
-		if changed {
+		if changed || tryEveryJob {
 			g.wake()
 		}
 		if deadline := g.jobs.nextDeadline(); deadline < units.Never {

@@ -60,6 +60,7 @@ type standing struct {
 	priority int32
 	// critical is for conformance; protected is volcano.sh/preemptable: "false".
 	critical, protected, neverPreempts bool
+	unknownClass                       bool
 }
 
 type podState uint8
@@ -130,7 +131,7 @@ func (c *classes) standingOf(t *sim.Task) standing {
 	if class == nil && t.Priority != 0 {
 		class = c.byValue[t.Priority]
 	} else if class == nil {
-		class = c.global
+		class, s.unknownClass = c.global, t.Owner.PriorityClass != ""
 	}
 	if class != nil {
 		s.priority, s.neverPreempts = class.Value, class.NeverPreempts

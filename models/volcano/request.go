@@ -78,6 +78,7 @@ func (rs *requests) make(shape *sim.Shape, flavor string, access fleet.Access) *
 	demand := func(shape *sim.Shape) *fleet.Demand {
 		return rs.backlog.Cluster.Demand(fleet.Request{Shape: shape, Flavor: flavor})
 	}
+	shape = rs.asPods(shape)
 	onePod := func(set sim.PodSet) *fleet.Demand {
 		set.Pods = 1
 		return demand(&sim.Shape{PodSet: set})
@@ -107,4 +108,23 @@ func (rs *requests) make(shape *sim.Shape, flavor string, access fleet.Access) *
 	}
 	r.family = rs.families[key]
 	return r
+}
+
+// asPods leaves out what only Slurm knows. Undivided pools each take a job whole, so it becomes one pod.
+func (rs *requests) asPods(shape *sim.Shape) *sim.Shape {
+	sets := shape.Sets()
+	for i := range sets {
+		sets[i].Exclusive = false
+	}
+	if c := rs.backlog.Cluster; c.Undivided() && len(c.Pools()) > 1 {
+		whole := sets[0]
+		whole.Pods, whole.Requests = 1, nil
+		for _, name := range slices.Sorted(slices.Values(rs.resources[atGPU:])) {
+			if total := shape.Total(name); total > 0 {
+				whole.Requests = append(whole.Requests, sim.Request{Resource: name, Amount: total})
+			}
+		}
+		return &sim.Shape{PodSet: whole}
+	}
+	return &sim.Shape{PodSet: sets[0], Others: sets[1:]}
 }

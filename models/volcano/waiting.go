@@ -147,7 +147,7 @@ type walk struct {
 	begun bool
 }
 
-// tryEveryJob switches the short cuts off, for the tests to compare.
+// tryEveryJob switches the short cuts off, and has every cycle run, for the tests to compare.
 var tryEveryJob bool
 
 func cursorBefore(a, b *row) bool { return a.cursor.Before(b.cursor) }

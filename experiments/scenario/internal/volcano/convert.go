@@ -76,10 +76,7 @@ func Convert(objects []traces.Object, files []File) (settings *keys.Node, warnin
 
 func (c *converter) settings() *keys.Node {
 	section := c.conf
-	if c.conf == nil && len(c.queues) > 0 {
-		c.warn(c.queues[0].settings, "no file gives Volcano's actions and plugins, so the stock ones are taken; "+
-			"add the output of: kubectl get configmap volcano-scheduler-configmap -n volcano-system -o yaml")
-	} else if c.conf != nil && len(c.queues) == 0 {
+	if c.conf != nil && len(c.queues) == 0 {
 		c.queues = []member{{name: "default", settings: &keys.Node{Kind: keys.Map, Where: c.conf.Where}}}
 	}
 	// Volcano settles a tie between queues by their age, and then by name. Manifests have only their order.
