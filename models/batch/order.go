@@ -27,6 +27,8 @@ var orders = []*order{
 	{name: "priority", key: byPriority, byPriority: true},
 	{name: "fifo", key: bySubmit},
 	{name: "sjf", key: byLength},
+	{name: "largest", key: bySize(-1)},
+	{name: "smallest", key: bySize(1)},
 	{name: "fair-share", key: byPriority, ranker: byFairShare, byPriority: true},
 	{name: "multifactor", key: byAge, ranker: byMultifactor, ages: true},
 }
@@ -35,6 +37,12 @@ func bySubmit(_ *Gate, j *backlog.Job) (key, tie int64) { return 0, int64(j.Task
 
 func byLength(g *Gate, j *backlog.Job) (key, tie int64) {
 	return int64(g.placed.Estimate(j.Task, 1)), int64(j.Task.Submit)
+}
+
+func bySize(sign int64) func(*Gate, *backlog.Job) (key, tie int64) {
+	return func(_ *Gate, j *backlog.Job) (key, tie int64) {
+		return sign * j.Task.Shape.GPUs(), int64(j.Task.Submit)
+	}
 }
 
 // byPriority counts each point of priority as an earlier submit, if jobs age.
