@@ -2,6 +2,7 @@ package replay
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -51,7 +52,7 @@ func (p *resolver) fit() (*Fit, error) {
 	if err != nil {
 		return nil, err
 	}
-	unfitted, err := compare(asRecorded(s), run.Options{NoFindings: true}, secondHalf)
+	unfitted, err := compare(asRecorded(s), run.Options{Context: p.ctx, NoFindings: true}, secondHalf)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +85,7 @@ func (p *resolver) best(trials []trial, sample *sample) (int, error) {
 		if err != nil {
 			return err
 		}
-		seconds, err := sample.errorUnder(s)
+		seconds, err := sample.errorUnder(p.ctx, s)
 		scores[i] = seconds + float64(float64(len(trials[i]))*(settingSeconds+float64(settingShare*seconds)))
 		return err
 	})
@@ -200,14 +201,14 @@ func sortedStarts(jobs []sim.Job, records []sim.Record, members []int) []sim.Tim
 
 // errorUnder returns the mean distance in seconds from the k-th recorded start to
 // the k-th predicted one, which two jobs that merely swap places do not disturb.
-func (m *sample) errorUnder(s *scenario.Scenario) (float64, error) {
+func (m *sample) errorUnder(ctx context.Context, s *scenario.Scenario) (float64, error) {
 	jobs := m.jobs[:m.end]
 	cfg, err := s.Config(jobs, 0)
 	if err != nil {
 		return 0, err
 	}
 	cfg.Until = cmp.Or(m.until, cfg.Until)
-	r, err := sim.Run(cfg)
+	r, err := sim.RunContext(ctx, cfg)
 	if err != nil {
 		return 0, err
 	}

@@ -9,6 +9,7 @@ package replay
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 
@@ -21,6 +22,8 @@ import (
 
 // Options says how to replay.
 type Options struct {
+	// Context, if set, ends the replay with its error once it is done.
+	Context context.Context
 	// Settings override the files.
 	Settings []scenario.Setting
 	// Fit estimates the overheads that were not given.
@@ -40,7 +43,7 @@ func Run(in *scenario.Inputs, opts Options) (*Comparison, *scenario.Scenario, er
 		return nil, nil, err
 	}
 	inferred, notes := inferCluster(s)
-	p := &resolver{in, slices.Concat(opts.Settings, inferred)}
+	p := &resolver{cmp.Or(opts.Context, context.Background()), in, slices.Concat(opts.Settings, inferred)}
 	var fit *Fit
 	narrow := everyJob
 	if opts.Fit {
@@ -52,7 +55,7 @@ func Run(in *scenario.Inputs, opts Options) (*Comparison, *scenario.Scenario, er
 	if s, err = p.resolve(); err != nil {
 		return nil, nil, err
 	}
-	c, err := compare(asRecorded(s), run.Options{Log: opts.Log}, narrow)
+	c, err := compare(asRecorded(s), run.Options{Context: opts.Context, Log: opts.Log}, narrow)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -97,6 +100,7 @@ func Reconstruction(s *scenario.Scenario, heldShare float64, log bool) (*Compari
 
 // A resolver resolves the inputs under the settings that have been gathered so far.
 type resolver struct {
+	ctx      context.Context
 	inputs   *scenario.Inputs
 	settings []scenario.Setting
 }
