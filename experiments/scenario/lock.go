@@ -15,7 +15,7 @@ func lockStage(b *build) error {
 			return fmt.Errorf("job %q asks for the lock %q, but the scenario has no locks; add them, as in --set 'lock.limit=none, lock.named[%[2]s]=1'",
 				b.notable[i].ID, b.notable[i].Details.Locks[0])
 		}
-		return nil
+		return addStepCaps(b)
 	}
 	gate, err := lock.New(b.cfg.Lock, b.jobs)
 	if err != nil {
@@ -28,4 +28,17 @@ func lockStage(b *build) error {
 		}
 		return gate.Plan(next.Lock)
 	}, "lock")
+}
+
+// addStepCaps adds a lock that holds nobody back, if some Workflow has a parallelism of its own.
+func addStepCaps(b *build) error {
+	if !slices.ContainsFunc(b.notable, func(j sim.Job) bool { return j.More().Step != nil && len(j.Details.Step.Caps) > 0 }) {
+		return nil
+	}
+	var cfg lock.Config
+	cfg.Defaults()
+	cfg.Limit = lock.Unlimited
+	gate, err := lock.New(&cfg, b.jobs)
+	b.add(gate)
+	return err
 }

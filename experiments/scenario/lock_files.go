@@ -35,7 +35,10 @@ func lockSettings(f clusterFiles) (conversion, error) {
 		return conversion{}, err
 	}
 	var c conversion
-	entries = c.takeControllerSettings(entries)
+	entries, err = c.takeControllerSettings(entries)
+	if err != nil {
+		return c, err
+	}
 	if len(f.trace.Locks) == 0 {
 		return c, c.setLoneLimit(entries)
 	}
@@ -63,18 +66,39 @@ func (c *conversion) setLock(value *keys.Node, path ...string) {
 	c.settings = keys.Merge(c.settings, keys.Nest(append([]string{"lock"}, path...), value))
 }
 
-func (c *conversion) takeControllerSettings(entries []configEntry) (rest []configEntry) {
+func (c *conversion) takeControllerSettings(entries []configEntry) (rest []configEntry, err error) {
 	for _, e := range entries {
 		switch {
 		case !strings.HasSuffix(e.configMap, argoController):
 			rest = append(rest, e)
-		case e.key == "parallelism":
-			c.setLock(e.value, "parallelism")
-		case slices.Contains([]string{"config", "namespaceParallelism", "resourceRateLimit", "initialDelay", "synchronization"}, e.key):
-			c.warnings = append(c.warnings, fmt.Sprintf("%s: the controller setting %s is not modelled", e.value.Where, e.key))
+		case e.key != "config":
+			c.setController(e.key, e.value)
+		default:
+			// All the settings may be one YAML text under this key (workflow-controller-configmap.md).
+			all, err := keys.Parse([]byte(e.value.Text), e.value.Where+": config")
+			if err != nil {
+				return nil, err
+			}
+			for _, key := range all.Keys {
+				c.setController(key, all.Get(key))
+			}
 		}
 	}
-	return rest
+	return rest, nil
+}
+
+// controllerCaps gives our keys for the controller's limits on Workflows.
+var controllerCaps = map[string]string{"parallelism": "parallelism", "namespaceParallelism": "namespace_parallelism"}
+
+func (c *conversion) setController(key string, value *keys.Node) {
+	switch {
+	case value == nil || value.Text == "" && len(value.Keys) == 0:
+	case controllerCaps[key] != "":
+		c.setLock(value, controllerCaps[key])
+		c.setLock(keys.Text("none", fromExport), "limit") // a cap is no lock; a semaphore's limit comes later
+	case slices.Contains([]string{"resourceRateLimit", "initialDelay", "synchronization", "mainContainer"}, key):
+		c.warnings = append(c.warnings, fmt.Sprintf("%s: the controller setting %s is not modelled", value.Where, key))
+	}
 }
 
 func (c *conversion) setLoneLimit(entries []configEntry) error {

@@ -120,10 +120,8 @@ func (g *argo) Cancel(t *sim.Task) {
 // finish closes a workflow. One that only waited wakes nobody as it goes, so a
 // notification that was meant for it is lost.
 func (g *argo) finish(w *workflow) {
-	held := w.standing == holding
-	g.close(w)
-	if held {
-		g.notify(w.class)
+	if freed := g.close(w); freed != nil {
+		g.notify(freed)
 		return
 	}
 	for _, s := range w.class.locks {

@@ -20,8 +20,9 @@ type Config struct {
 	Cancel  string     `key:"cancel" enum:"terminate,stop,delete"`
 	// Named holds the locks that only some jobs take.
 	Named map[string]Slots `key:"named"`
-	// Parallelism caps the workflows that are open; 0 is no cap.
-	Parallelism int `key:"parallelism,omitzero"`
+	// Parallelism caps the Workflows that are open, and NamespaceParallelism those of each namespace; 0 is no cap.
+	Parallelism          int `key:"parallelism,omitzero"`
+	NamespaceParallelism int `key:"namespace_parallelism,omitzero"`
 	// Handoff replaces Argo's timers with a plain delay.
 	Handoff *units.Delay `key:"handoff"`
 }
@@ -34,11 +35,12 @@ func (c *Config) Defaults() {
 // Slots is the size of a lock.
 type Slots int
 
-const unlimited Slots = math.MaxInt32
+// Unlimited is the size of a lock that holds nobody back.
+const Unlimited Slots = math.MaxInt32
 
 // MarshalText implements encoding.TextMarshaler.
 func (s Slots) MarshalText() ([]byte, error) {
-	if s == unlimited {
+	if s == Unlimited {
 		return []byte("none"), nil
 	}
 	return []byte(strconv.Itoa(int(s))), nil
@@ -47,7 +49,7 @@ func (s Slots) MarshalText() ([]byte, error) {
 // UnmarshalText reads a whole number, or "none" for a lock that holds nobody back.
 func (s *Slots) UnmarshalText(text []byte) error {
 	if string(text) == "none" {
-		*s = unlimited
+		*s = Unlimited
 		return nil
 	}
 	n, err := strconv.ParseFloat(string(text), 64)
@@ -76,11 +78,11 @@ func New(cfg *Config, jobs []sim.Job) (Gate, error) {
 	}
 	if cfg.Handoff != nil {
 		g := &plain{}
-		g.init(cfg, g)
+		g.init(cfg, g, jobs)
 		return g, nil
 	}
 	g := &argo{}
-	g.init(cfg, g)
+	g.init(cfg, g, jobs)
 	return g, nil
 }
 

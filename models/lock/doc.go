@@ -4,5 +4,6 @@
 // Each job is a workflow, which waits in the queue of every semaphore that it
 // needs and holds its slots for some time after the job has ended. The books of
 // that are in locks.go. A driver decides when things happen to them: argo.go by
-// the controller's visits, and plain.go at once or after the delay.
+// the controller's visits, and plain.go at once or after the delay. Before its
+// locks a job passes the limits of parallelism.go; hold.go lets jobs share a slot.
 package lock

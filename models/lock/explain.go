@@ -2,6 +2,7 @@ package lock
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/gpuqsim/gpuqsim/sim"
 )
@@ -17,8 +18,10 @@ func (s *semaphore) title() string {
 func (l *locks) Explain(t *sim.Task) sim.Blocker {
 	w := *l.byTask.At(t)
 	switch {
+	case w.seated < len(w.seats):
+		return l.explainThrottle(w.seats[w.seated].throttle)
 	case w.standing == throttled:
-		return l.explainThrottle()
+		return l.Explain(w.hold.leader.task)
 	case w.pod == podFailed:
 		return sim.Blocker{Detail: "its attempt failed, and the next is not due yet"}
 	case w.standing == holding:
@@ -26,7 +29,7 @@ func (l *locks) Explain(t *sim.Task) sim.Blocker {
 	}
 	for _, s := range w.class.locks {
 		if s.full() {
-			return s.explainFull()
+			return l.explainFull(s)
 		}
 	}
 	for _, s := range w.class.locks {
@@ -47,29 +50,45 @@ func (l *locks) Explain(t *sim.Task) sim.Blocker {
 	return sim.Blocker{Detail: "a slot is unused, but the controller has not started the next job yet"}
 }
 
-func (s *semaphore) explainFull() sim.Blocker {
+func (l *locks) explainFull(s *semaphore) sim.Blocker {
 	b := sim.Blocker{Detail: fmt.Sprintf("%s is full at its limit of %d", s.title(), s.limit)}
 	for _, holder := range s.holders {
-		if holder.workflow.busy {
-			b.Holders = append(b.Holders, holder.workflow.task)
+		if w := holder.workflow; w.hold != nil {
+			b.Holders = append(b.Holders, l.tasksWhere(func(other *workflow) bool { return other.hold == w.hold })...)
+		} else if w.busy {
+			b.Holders = append(b.Holders, w.task)
 		}
 	}
 	return b
 }
 
-func (l *locks) explainThrottle() sim.Blocker {
-	b := sim.Blocker{Detail: fmt.Sprintf("the parallelism limit of %d open workflows is reached", l.cfg.Parallelism)}
-	for _, s := range l.all {
-		for _, tickets := range [][]*ticket{s.holders, s.queue} {
-			for _, t := range tickets {
-				if task := t.workflow.task; task != nil {
-					b.Holders = append(b.Holders, task)
-				}
-			}
-		}
-		if len(b.Holders) > 0 {
-			break
+func (l *locks) explainThrottle(t *throttle) sim.Blocker {
+	isUnder := func(w *workflow) bool {
+		return slices.ContainsFunc(w.seats[:w.seated], func(s *seat) bool { return s.throttle == t })
+	}
+	detail := fmt.Sprintf("the parallelism limit of %d steps in its workflow is reached", t.limit)
+	switch {
+	case t.limit > 0:
+	case hasRoom(l.openCount, l.cfg.Parallelism):
+		detail = fmt.Sprintf("the parallelism limit of %d open workflows in its namespace is reached", l.cfg.NamespaceParallelism)
+	default:
+		detail = fmt.Sprintf("the parallelism limit of %d open workflows is reached", l.cfg.Parallelism)
+		isUnder = func(w *workflow) bool { return w.seated > 0 }
+	}
+	return sim.Blocker{Detail: detail, Holders: l.tasksWhere(isUnder)}
+}
+
+// tasksWhere lists the live jobs that pass a test, those under way first.
+func (l *locks) tasksWhere(test func(*workflow) bool) []*sim.Task {
+	var busy, rest []*sim.Task
+	for _, w := range l.pool {
+		switch {
+		case w.task == nil || !test(w):
+		case w.busy:
+			busy = append(busy, w.task)
+		default:
+			rest = append(rest, w.task)
 		}
 	}
-	return b
+	return append(busy, rest...)
 }

@@ -90,7 +90,7 @@ func TestParallelismInvertsPriority(t *testing.T) {
 	jobs := []sim.Job{job(0, 30*minute, "m"), job(minute, 30*minute, "m"), job(2*minute, 30*minute, "m"), job(3*minute, 30*minute, "m"), job(5*minute, 10*minute)}
 	jobs[4].Priority = 10
 	for parallelism, want := range map[int]string{3: "0s 30m 1h 1h30m 30m", 0: "0s 30m 1h 1h30m 5m"} {
-		c := ideal(func(c *Config) { c.Limit, c.Named, c.Parallelism = unlimited, map[string]Slots{"m": 1}, parallelism })
+		c := ideal(func(c *Config) { c.Limit, c.Named, c.Parallelism = Unlimited, map[string]Slots{"m": 1}, parallelism })
 		wantStarts(t, simulate(t, c, sim.Config{Jobs: jobs}, nil), want)
 	}
 }
@@ -168,7 +168,7 @@ func TestNoLockIsOverfilledAndEveryJobEnds(t *testing.T) {
 		lockSets := [][]string{nil, {"a"}, {"b"}, {"a", "b"}}
 		switch rapid.IntRange(0, 2).Draw(t, "locks") {
 		case 0:
-			c.Limit = unlimited
+			c.Limit = Unlimited
 		case 1:
 			c.Named, lockSets = nil, lockSets[:1]
 		}

@@ -33,8 +33,10 @@ type locks struct {
 	all     []*semaphore
 	classes map[string]*class
 
-	throttle  queue
-	openCount int
+	// lockless is the class of the jobs whose locks another job holds for them.
+	lockless class
+
+	parallelism
 	// exits holds, oldest first, when the last job of each free slot ended.
 	exits []sim.Time
 
@@ -43,7 +45,8 @@ type locks struct {
 	spare  []*workflow
 }
 
-func (l *locks) init(cfg *Config, d driver) {
+func (l *locks) init(cfg *Config, d driver, jobs []sim.Job) {
+	l.parallelism.init(jobs)
 	l.cfg, l.driver, l.classes = cfg, d, map[string]*class{}
 	for _, name := range append([]string{""}, slices.Sorted(maps.Keys(cfg.Named))...) {
 		limit := cfg.limitOf(name)
@@ -61,11 +64,12 @@ func (c *Config) limitOf(name string) int {
 // Open implements sim.Gate.
 func (l *locks) Open(p *sim.Port) {
 	l.port = p
+	p.Charge(&l.lockless.clock, sim.CauseHandoff)
 	l.reportCapacity()
 }
 
 func (l *locks) reportCapacity() {
-	if l.cfg.Limit != unlimited {
+	if l.cfg.Limit != Unlimited {
 		l.port.SetCapacity(sim.BasisSlots, int64(l.cfg.Limit)*units.OneGPU)
 	}
 }
@@ -77,7 +81,7 @@ func (l *locks) Plan(next *Config) (func(), error) {
 		return nil, errors.New("the kind and the level of a lock cannot change during a run; compare two variants")
 	case !slices.Equal(slices.Sorted(maps.Keys(next.Named)), slices.Sorted(maps.Keys(l.cfg.Named))):
 		return nil, errors.New("a named lock cannot come or go during a run; list it under lock.named from the start")
-	case (next.Limit == unlimited) != (l.cfg.Limit == unlimited):
+	case (next.Limit == Unlimited) != (l.cfg.Limit == Unlimited):
 		return nil, errors.New("lock.limit cannot change to or from none during a run; give a large number")
 	}
 	for _, s := range l.all {
@@ -114,13 +118,8 @@ func (l *locks) Enter(t *sim.Task) {
 			l.port.NeverFits(t, s.title()+" has no slots")
 		}
 	}
-	if l.cfg.Parallelism == 0 {
-		l.admit(w)
-		return
-	}
-	l.port.Hold(t, sim.CauseLock)
-	heap.Push(&l.throttle, &w.admission)
-	l.port.RequestPass()
+	l.assign(w)
+	l.advance(w)
 }
 
 func (l *locks) newWorkflow() *workflow {
@@ -144,7 +143,7 @@ func (l *locks) classOf(t *sim.Task) *class {
 	}
 	c = &class{}
 	for i, s := range l.all {
-		if i == 0 && l.cfg.Limit != unlimited || i > 0 && slices.Contains(names, s.name) {
+		if i == 0 && l.cfg.Limit != Unlimited || i > 0 && slices.Contains(names, s.name) {
 			c.locks = append(c.locks, s)
 			s.classes = append(s.classes, c)
 		}
@@ -152,19 +151,6 @@ func (l *locks) classOf(t *sim.Task) *class {
 	l.classes[key] = c
 	l.port.Charge(&c.clock, c.cause())
 	return c
-}
-
-func (l *locks) admit(w *workflow) {
-	l.openCount++
-	w.standing = open
-	l.port.Join(w.task, &w.class.clock)
-	l.driver.opened(w)
-}
-
-func (l *locks) unthrottle() {
-	for len(l.throttle) > 0 && (l.cfg.Parallelism == 0 || l.openCount < l.cfg.Parallelism) {
-		l.admit(heap.Pop(&l.throttle).(*ticket).workflow)
-	}
 }
 
 func (l *locks) join(w *workflow) {
@@ -180,13 +166,19 @@ func (l *locks) acquire(w *workflow) {
 	for i, s := range w.class.locks {
 		s.take(&w.tickets[i])
 	}
+	if h := w.hold; h != nil && !h.acquired {
+		h.acquired = true
+		l.readmit(h)
+	}
 }
 
 // grant creates the job's pod: the job goes on to the next gate.
 func (l *locks) grant(w *workflow) {
 	if !w.busy {
 		l.setBusy(w, true)
-		l.pairWithExit(w.task)
+		if w.class != &l.lockless {
+			l.pairWithExit(w.task)
+		}
 	}
 	w.pod = podPending
 	l.port.Grant(w.task)
@@ -206,6 +198,12 @@ func (l *locks) pairWithExit(t *sim.Task) {
 
 // stopped notes that the job of w has no more use for its slot.
 func (l *locks) stopped(w *workflow) {
+	if h := w.hold; h != nil && h.acquired {
+		if h.unended > 0 {
+			return
+		}
+		w = h.leader
+	}
 	if w.busy {
 		l.setBusy(w, false)
 		l.exits = append(l.exits, l.port.Now())
@@ -236,6 +234,9 @@ func (l *locks) recharge(s *semaphore) {
 // release takes w out of the queues or gives its slots back. It stays open.
 func (l *locks) release(w *workflow) {
 	l.stopped(w)
+	if w.holdsForOthers() {
+		return
+	}
 	for i, s := range w.class.locks {
 		switch w.standing {
 		case queued:
@@ -248,25 +249,37 @@ func (l *locks) release(w *workflow) {
 	w.standing = open
 }
 
-// close ends the workflow, cancelling its job if that is still going.
-func (l *locks) close(w *workflow) {
-	if w.standing == throttled {
-		heap.Remove(&l.throttle, w.admission.index)
-	} else {
-		l.release(w)
-		l.openCount--
-	}
+// close ends the workflow, cancelling its job if that is still going. It returns
+// the class whose slots came free, if any did.
+func (l *locks) close(w *workflow) (freed *class) {
 	if w.task != nil {
 		l.port.End(w.task, sim.Cancelled)
 		l.detach(w.task)
 	}
+	l.leaveSeats(w)
+	lingers := w.holdsForOthers()
+	if w.standing == holding && !lingers {
+		freed = w.class
+	}
+	l.release(w)
 	w.standing = closed
 	w.timer.Stop()
 	w.creation.Stop()
-	l.spare = append(l.spare, w)
-	if len(l.throttle) > 0 {
-		l.port.RequestPass()
+	if !lingers {
+		l.spare = append(l.spare, w)
 	}
+	if w.hold == nil {
+		return freed
+	}
+	leader := l.leaveHold(w)
+	if leader == nil {
+		return nil
+	}
+	for i, s := range leader.class.locks {
+		s.giveBack(&leader.tickets[i])
+	}
+	l.spare = append(l.spare, leader)
+	return leader.class
 }
 
 // detach parts a task from its workflow, which it returns; nil if already closed.
@@ -275,6 +288,9 @@ func (l *locks) detach(t *sim.Task) *workflow {
 	w := *entry
 	if w != nil {
 		*entry, w.task = nil, nil
+		if w.hold != nil {
+			w.hold.unended--
+		}
 	}
 	return w
 }

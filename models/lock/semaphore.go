@@ -71,18 +71,20 @@ type ticket struct {
 	index    int
 }
 
+func (t *ticket) precedes(other *ticket) bool {
+	if t.priority != other.priority {
+		return t.priority > other.priority
+	}
+	return t.age < other.age
+}
+
 // A queue is ordered by priority, then age. Argo keeps its waiters in a
 // container/heap too, whose moves decide the order of jobs that tie.
 type queue []*ticket
 
 func (q queue) Len() int { return len(q) }
 
-func (q queue) Less(i, j int) bool {
-	if q[i].priority != q[j].priority {
-		return q[i].priority > q[j].priority
-	}
-	return q[i].age < q[j].age
-}
+func (q queue) Less(i, j int) bool { return q[i].precedes(q[j]) }
 
 func (q queue) Swap(i, j int) {
 	q[i], q[j] = q[j], q[i]

@@ -10,7 +10,7 @@ type standing uint8
 
 const (
 	closed    standing = iota
-	throttled          // behind the parallelism limit
+	throttled          // behind a parallelism limit, or the leader of its hold
 	open               // in no queue, holding nothing
 	queued
 	holding
@@ -32,7 +32,9 @@ type workflow struct {
 	workflowState
 	// tickets has one entry for each lock of its class.
 	tickets []ticket
-	// admission is its place behind the parallelism limit.
+	// seats lists what it needs under the parallelism limits, and admission is its place in line for the next.
+	seats     []*seat
+	ownSeat   seat
 	admission ticket
 	timer     sim.Timer
 	creation  sim.Timer
@@ -41,8 +43,11 @@ type workflow struct {
 // workflowState is the part of a workflow that starts from zero for each job.
 type workflowState struct {
 	// task is nil once the job has ended.
-	task      *sim.Task
-	class     *class
+	task  *sim.Task
+	class *class
+	hold  *hold
+	// seated counts the seats that it has.
+	seated    int
 	standing  standing
 	pod       podPhase
 	busy      bool
