@@ -39,24 +39,39 @@ PartitionName=gpu Nodes=ALL Default=YES
 // It has no accounting, so no sacct.
 func Slurm(t *testing.T) *Bed {
 	t.Helper()
-	b := New(t, "munged", "slurmctld", "slurmd", "sbatch", "scancel", "scontrol", "sinfo", "squeue")
+	b := New(t, slurmPrograms...)
 	ports := b.freePorts(2)
-	user := strings.TrimSpace(b.Output("id", "-un"))
+	b.configureSlurm(ports, "")
+	b.startSlurm(ports)
+	return b
+}
+
+var slurmPrograms = []string{"munged", "slurmctld", "slurmd", "sbatch", "scancel", "scontrol", "sinfo", "squeue"}
+
+func (b *Bed) user() string { return strings.TrimSpace(b.Output("id", "-un")) }
+
+// configureSlurm writes the configuration and starts munged. It returns what fills in a configuration's blanks.
+func (b *Bed) configureSlurm(ports []int, more string) (fill func(string) string) {
 	b.mkdir("ctld")
 	b.mkdir("n1")
 	for gpu := range 4 {
 		b.WriteFile(fmt.Sprint("gpu", gpu), "")
 	}
 	b.WriteFile("gres.conf", "Name=gpu File="+b.Dir+"/gpu[0-3]\n")
-	b.setenv("SLURM_CONF", b.WriteFile("slurm.conf", strings.NewReplacer(
-		"{dir}", b.Dir, "{user}", user, "{address}", b.ownLoopbackAddress(),
-		"{ctld}", fmt.Sprint(ports[0]), "{node}", fmt.Sprint(ports[1]),
-	).Replace(slurmConf)))
+	fill = strings.NewReplacer(
+		"{dir}", b.Dir, "{user}", b.user(), "{address}", b.ownLoopbackAddress(),
+		"{ctld}", fmt.Sprint(ports[0]), "{node}", fmt.Sprint(ports[1]), "{dbd}", fmt.Sprint(ports[len(ports)-1]),
+	).Replace
+	b.setenv("SLURM_CONF", b.WriteFile("slurm.conf", fill(slurmConf+more)))
 
 	socket := filepath.Join(b.Dir, "munge.socket")
 	b.start("munged", "--foreground", "--socket="+socket, "--key-file="+b.WriteFile("munge.key", rand.Text()+rand.Text()),
 		"--pid-file="+b.Dir+"/munge.pid", "--seed-file="+b.Dir+"/munge.seed")
 	b.Await("munged", func() bool { return exists(socket) })
+	return fill
+}
+
+func (b *Bed) startSlurm(ports []int) {
 	b.start("slurmctld", "-D")
 	b.start("slurmd", "-D", "-N", "n1")
 	b.Await("an idle node", func() bool {
@@ -64,12 +79,11 @@ func Slurm(t *testing.T) *Bed {
 		return err == nil && string(state) == "idle\n"
 	})
 	b.checkLoopback(ports...)
-	t.Cleanup(func() {
+	b.t.Cleanup(func() {
 		// A job that a failed test left behind would outlive slurmd.
-		b.Output("scancel", "--user="+user)
+		b.Output("scancel", "--user="+b.user())
 		b.Await("an empty queue", func() bool { return b.Output("squeue", "--noheader") == "" })
 	})
-	return b
 }
 
 // ownLoopbackAddress returns the address of the host's name, which is the only
