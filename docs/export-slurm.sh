@@ -45,5 +45,5 @@ save reservations-history.txt sacctmgr -P show reservation cluster="$cluster" st
 # Without a list of states, sacct leaves out each job that has no Eligible time, even one that ran.
 save sacct.txt sacct -a -X -D -P -S "$since" -E now -s PD,R,S,CD,F,TO,CA,NF,PR,OOM,DL,BF,RQ \
 	-o JobID,User,Account,Partition,QOS,Submit,Eligible,Start,End,Elapsed,Timelimit,State,NNodes,ReqTRES,AllocTRES,Priority,Reservation,ReservationId,NodeList,Constraints
-save squeue.txt squeue -a -O "$(printf '%s:|,' JobArrayID UserName Account Partition QOS SubmitTime StartTime TimeLimit State \
-	NumNodes tres-alloc tres-per-node PriorityLong Reason Dependency Reservation Licenses OverSubscribe ReqSwitch Wait4Switch NodeList Name)Feature:"
+save squeue.txt squeue -a -O "$(printf '%s:|,' JobArrayID Name UserName Account Partition QOS SubmitTime StartTime TimeLimit State \
+	NumNodes tres-alloc tres-per-node PriorityLong Reason Dependency Reservation Licenses OverSubscribe ReqSwitch Wait4Switch NodeList)Feature:"

@@ -40,6 +40,7 @@ func newFormats(b *trace.Builder) (all formats) {
 	all = formats{
 		{starts: matches(jsonStart), read: func(f *trace.File) error { return all.readObjects(f, stream.JSON) }},
 		{starts: slurm.IsJobComp, read: runs.ReadJobComp, finish: runs.Finish},
+		{starts: slurm.IsScontrol, read: runs.ReadScontrol},
 		{starts: jobtable.StartsWithHeader, read: tables.Read}, // whatever its cells hold
 		{starts: matches(buriedObjects), read: refuseBuried},
 		{starts: matches(yamlKey), read: func(f *trace.File) error { return all.readObjects(f, stream.YAML) }},

@@ -225,13 +225,13 @@ func pipelineJSON(spec string) string {
 func TestArgoDAG(t *testing.T) {
 	trace := mustRead(t, pipelineJSON(""))
 	wantJobs(t, trace.Jobs,
-		"id,submit,duration,pods,gpu,fails,after,locks,pod_created,first_start,start,end,outcome",
-		"w.prepare,0,10,1,0,0,,,0,,0,10,succeeded",
-		"w.fetch(0),0,1,1,0,0,w.prepare,,11,,11,12,failed",
-		"w.fetch(1),0,4,1,0,0,w.prepare w.fetch(0),,15,,15,19,succeeded",
-		"w.train,0,20,1,4,1,w.prepare,card,20,20,50,80,succeeded",
-		"w.report(0:a_b),0,5,1,0,0,w.prepare w.train w.fetch(1),,85,,85,90,succeeded",
-		"w.onExit,0,8,1,0,0,w.report(0:a_b),,91,,91,99,succeeded")
+		"id,submit,duration,pods,gpu,fails,after,workflow,locks,pod_created,first_start,start,end,outcome",
+		"w.prepare,0,10,1,0,0,,w,,0,,0,10,succeeded",
+		"w.fetch(0),0,1,1,0,0,w.prepare,w,,11,,11,12,failed",
+		"w.fetch(1),0,4,1,0,0,w.prepare w.fetch(0),w,,15,,15,19,succeeded",
+		"w.train,0,20,1,4,1,w.prepare,w,card,20,20,50,80,succeeded",
+		"w.report(0:a_b),0,5,1,0,0,w.prepare w.train w.fetch(1),w,,85,,85,90,succeeded",
+		"w.onExit,0,8,1,0,0,w.report(0:a_b),w,,91,,91,99,succeeded")
 	if got := fmt.Sprint(trace.Locks, trace.Hints); got != "[{card   false}] [{retry.limit 3} {lock.level template}]" {
 		t.Error(got)
 	}

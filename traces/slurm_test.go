@@ -26,20 +26,20 @@ func jobNamed(t *testing.T, jobs []sim.Job, id string) *sim.Job {
 func TestEveryExportOfOneSlurmCluster(t *testing.T) {
 	columns := strings.Split("JobID,JobName,User,Account,Partition,QOS,Submit,Eligible,Start,End,Elapsed,Timelimit,State,NNodes,ReqTRES,AllocTRES,NodeList,Priority", ",")
 	for file, want := range map[string]struct {
-		rows, unfinished int
-		gpuSeconds       float64
+		jobs, rows, unfinished int
+		gpuSeconds             float64
 	}{
-		"sacct.txt": {32, 6, 677}, "epoch.txt": {32, 6, 677}, "comma.txt": {32, 6, 677}, "noheader.txt": {32, 6, 677},
-		"sacct.json.gz": {32, 6, 677}, "parsable2-D.txt": {62, 6, 677}, "by-id.txt": {36, 17, 677}, "raw.txt": {32, 4, 677},
-		"trailing-bar.txt": {60, 6, 657}, "fixed-X-wide.txt": {31, 6, 657}, "jobcomp.txt": {26, 0, 654},
+		"sacct.txt": {21, 32, 6, 677}, "epoch.txt": {21, 32, 6, 677}, "comma.txt": {21, 32, 6, 677}, "noheader.txt": {21, 32, 6, 677},
+		"sacct.json.gz": {21, 32, 6, 677}, "parsable2-D.txt": {21, 62, 6, 677}, "by-id.txt": {21, 36, 17, 677}, "raw.txt": {21, 32, 4, 677},
+		"trailing-bar.txt": {21, 60, 6, 657}, "fixed-X-wide.txt": {21, 31, 6, 657}, "jobcomp.txt": {22, 26, 0, 654},
 	} {
 		var opts Options
 		if file == "noheader.txt" {
 			opts.Columns = columns
 		}
 		trace := readFiles(t, opts, "testdata/messy/"+file)
-		if len(trace.Jobs) != 22 || trace.Files[0].Rows != want.rows || len(trace.Unfinished) != want.unfinished || gpuSeconds(trace.Jobs) != want.gpuSeconds {
-			t.Errorf("%s, %d unfinished, %v GPU-seconds; want 22 jobs and %v", trace.Files[0], len(trace.Unfinished), gpuSeconds(trace.Jobs), want)
+		if len(trace.Jobs) != want.jobs || trace.Files[0].Rows != want.rows || len(trace.Unfinished) != want.unfinished || gpuSeconds(trace.Jobs) != want.gpuSeconds {
+			t.Errorf("%s, %d unfinished, %v GPU-seconds; want %v", trace.Files[0], len(trace.Unfinished), gpuSeconds(trace.Jobs), want)
 		}
 	}
 	for file, cause := range map[string]string{"default.txt": "no submit times", "fixed.txt": "cut \"billing=1+\" short", "noheader.txt": "--columns", "squeue.txt": "squeue -a -O"} {
@@ -76,13 +76,13 @@ func TestAwkwardSlurmJobs(t *testing.T) {
 	if held := jobNamed(t, trace.Unfinished, "34"); held.Details.Eligible != units.Never {
 		t.Errorf("the held job is eligible at %v", held.Details.Eligible)
 	}
-	if after := jobNamed(t, trace.Unfinished, "29_5").Details.After; !slices.Equal(after, []string{"29_3"}) {
-		t.Errorf("with a throttle of 2, task 5 is after %v", after)
+	if array := jobNamed(t, trace.Unfinished, "29_5").Details.Array; *array != (sim.Array{Name: "29", Limit: 2}) {
+		t.Errorf("task 5 is of the array %v", array)
 	}
 	if trace.Latest != 164*units.Second {
 		t.Errorf("the export was taken at 164 s, not %v", trace.Latest)
 	}
-	if all := readFiles(t, Options{KeepCPU: true}, "testdata/messy/sacct.txt"); len(all.Jobs) != 23 {
+	if all := readFiles(t, Options{KeepCPU: true}, "testdata/messy/sacct.txt"); len(all.Jobs) != 22 {
 		t.Errorf("got %d jobs with the one that has no GPU", len(all.Jobs))
 	}
 }
@@ -108,9 +108,9 @@ func TestRunsOfOneSlurmJob(t *testing.T) {
 
 func TestSqueue(t *testing.T) {
 	want := []string{
-		"id,submit,duration,pods,gpu,queue,user,limit,after,start,end,outcome",
+		"id,submit,duration,pods,gpu,queue,user,limit,after_ok,start,end,outcome",
 		"1,0,,1,2,gpu,ann,300,,1,,running",
-		"2,5,,2,4,gpu,ann,86400,1,,,pending",
+		"2,5,,2,4,gpu|debug,ann,86400,1,,,pending",
 	}
 	wantJobs(t, mustRead(t, "JOBID|USER|PARTITION|SUBMIT_TIME|START_TIME|TIME_LIMIT|STATE|NODES|TRES_PER_NODE|TIME|DEPENDENCY\n"+
 		"2|ann|gpu,debug|2026-03-02T10:00:05|2026-03-02T10:05:01|1-00:00:00|PENDING|2|gres:gpu:4|0:00|afterok:1(unfulfilled)\n"+
@@ -118,8 +118,8 @@ func TestSqueue(t *testing.T) {
 	wantJobs(t, mustRead(t, `{"jobs": [
 		{"job_id": 1, "user_name": "ann", "partition": "gpu", "job_state": "RUNNING", "submit_time": 1800000000, "start_time": 1800000001,
 		 "end_time": 1800000301, "time_limit": 5, "tres_alloc_str": "gres/gpu=2,node=1"},
-		{"job_id": 2, "user_name": "ann", "partition": "gpu", "job_state": ["PENDING"], "submit_time": {"set": true, "number": 1800000005},
-		 "time_limit": {"set": true, "number": 1440}, "tres_req_str": "node=2,gres/gpu=8", "dependency": "afterany:1"}]}`).Unfinished, want...)
+		{"job_id": 2, "user_name": "ann", "partition": "gpu,debug", "job_state": ["PENDING"], "submit_time": {"set": true, "number": 1800000005},
+		 "time_limit": {"set": true, "number": 1440}, "tres_req_str": "node=2,gres/gpu=8", "dependency": "afterok:1"}]}`).Unfinished, want...)
 }
 
 func TestSlurmDependencies(t *testing.T) {
@@ -130,7 +130,7 @@ func TestSlurmDependencies(t *testing.T) {
 	for _, c := range []struct{ first, second, dependency, want string }{
 		{"1_[1-2]", "2_[1-2]", "afterok:1_*", "[] [] [1_1 1_2] [1_1 1_2]"},
 		{"1_[2-3]", "2_[1-3]", "aftercorr:1_*", "[] [] [] [1_2] [1_3]"},
-		{"1_[1-2]", "2_[1-2%1]", "aftercorr:1_*", "[] [] [1_1] [2_1 1_2]"},
+		{"1_[1-2]", "2_[1-2%1]", "aftercorr:1_*", "[] [] [1_1] [1_2]"},
 		{"1_[1-2]", "2_2", "aftercorr:1_*", "[] [] [1_2]"},
 		{"1", "2_[1-2]", "aftercorr:1", "[] [1] [1]"},
 		{"1", "2", "afternotok:1", "[] [1] warned"},

@@ -30,6 +30,9 @@ type workflow struct {
 	// retries and backoff are the largest of any template that ran.
 	retries int
 	backoff sim.Time
+	// parallelism is the most pods that may run at once, or 0.
+	parallelism int
+	shortNames  map[string]string
 }
 
 // A podNode is one attempt at one step.
@@ -53,7 +56,12 @@ type podNode struct {
 	shape   *sim.Shape
 	locks   []lockID
 	level   string
-	pod     *kube.Record
+	// innerLocks is set if it takes a lock inside another.
+	innerLocks bool
+	// holder names the steps that hold its locks together, if they are separate jobs.
+	holder string
+	caps   []sim.Cap
+	pod    *kube.Record
 }
 
 func readWorkflow(r *kube.Reader, f *trace.File, it *stream.Item) error {
@@ -68,7 +76,7 @@ func readWorkflow(r *kube.Reader, f *trace.File, it *stream.Item) error {
 	k := &workflow{Record: r.NewRecord(f, it, "Workflow", meta), name: meta.Name, closed: w.Status.FinishedAt.Stamp(), shutdown: w.Spec.Shutdown}
 	k.Owner = f.Trace.Owner(sim.Owner{Queue: string(meta.Labels.Queue), Namespace: meta.Namespace, User: string(meta.Labels.Creator)})
 	k.Priority, k.HasPriority = *cmp.Or(w.Spec.Priority, new(int32)), true
-	k.Own = k
+	k.Own, k.parallelism = k, parallelismOf(w.Spec.Parallelism)
 	k.Latest = trace.Later(k.Latest, k.closed)
 	maps.DeleteFunc(w.Status.Nodes, func(_ string, n *Node) bool { return n == nil })
 	g := newNodeGraph(&w, k)

@@ -77,7 +77,7 @@ func (g *nodeGraph) addPod(c *request.Catalog, id string, n *Node) error {
 		p.outcome, p.neverRan = sim.Cancelled, exit == "" && (n.Phase == "Pending" || strings.Contains(n.Message, "strategy"))
 	}
 	g.findLocks(p, n)
-	p.holds = g.w.Holds(id)
+	p.holds, p.caps = g.w.Holds(id), g.capsOver(n)
 	var spec kube.PodSpec
 	spec, p.asksMore = g.w.PodOf(n)
 	set, err := kube.PodSetOf(&spec, 1)
@@ -115,6 +115,7 @@ func (g *nodeGraph) findLocks(p *podNode, pod *Node) {
 		ownLimit, ownBackoff := retriesOf(t.RetryStrategy)
 		limit, backoff = max(limit, ownLimit), max(backoff, ownBackoff)
 		if locks := lockIDs(t.Synchronization, namespace); len(locks) > 0 {
+			p.innerLocks = len(p.locks) > 0
 			p.locks, p.job, p.level = append(locks, p.locks...), g.stepName(n.Name), "template"
 			p.waitsInside = n == pod && !g.isAttempt(n)
 		} else if len(p.locks) > 0 && t.RetryStrategy != nil {
@@ -122,6 +123,7 @@ func (g *nodeGraph) findLocks(p *podNode, pod *Node) {
 		}
 	}
 	if locks := lockIDs(g.w.Spec.Synchronization, namespace); len(locks) > 0 {
+		p.innerLocks = len(p.locks) > 0
 		p.locks, p.job, p.level = append(locks, p.locks...), g.kept.name, "workflow"
 	}
 	// With no lock to keep and no backoff, an attempt is simply a job that follows the one before.

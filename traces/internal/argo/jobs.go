@@ -52,7 +52,7 @@ func addWorkflows(b *trace.Builder, all []*kube.Record) error {
 	}
 	slices.Sort(releases)
 	var jobs []*step
-	links := 0
+	links, uses := 0, map[string]int{}
 	for _, k := range workflows {
 		for _, n := range k.nodes {
 			if links += len(n.before); links > trace.MaxLinks {
@@ -60,7 +60,11 @@ func addWorkflows(b *trace.Builder, all []*kube.Record) error {
 			}
 		}
 		k.At.File.Skip("not a Pod", k.otherNodes)
+		k.splitParallel()
 		steps := jobsOfWorkflow(k)
+		// A name may be used again, in another namespace or by a later Workflow.
+		uses[k.ID]++
+		k.placeSteps(steps, strings.TrimSuffix(fmt.Sprint(k.ID, "#", uses[k.ID]), "#1"))
 		for _, j := range steps {
 			j.setTimes(releases)
 		}

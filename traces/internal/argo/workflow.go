@@ -7,8 +7,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
+
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/gpuqsim/gpuqsim/traces/internal/kube"
 	"github.com/gpuqsim/gpuqsim/traces/internal/stream"
@@ -48,6 +51,8 @@ type WorkflowSpec struct {
 	Templates            []*WorkflowTemplate
 	Synchronization      *Synchronization
 	RetryStrategy        *RetryStrategy
+	Parallelism          stream.Text
+	TemplateDefaults     *WorkflowTemplate
 }
 
 // A WorkflowTemplate is one entry of a spec's templates.
@@ -60,6 +65,7 @@ type WorkflowTemplate struct {
 	PodSpecPatch      stream.Text
 	Synchronization   *Synchronization
 	RetryStrategy     *RetryStrategy
+	Parallelism       stream.Text
 	Steps             [][]Call
 	DAG               struct{ Tasks []Call }
 }
@@ -125,18 +131,34 @@ func (w *Workflow) Unpack() error {
 		if own.Synchronization != nil {
 			w.Spec.Synchronization = own.Synchronization
 		}
+		w.Spec.Parallelism, w.Spec.TemplateDefaults = cmp.Or(own.Parallelism, stored.Parallelism), cmp.Or(own.TemplateDefaults, stored.TemplateDefaults)
+	}
+	for _, t := range slices.AppendSeq(slices.Clone(w.Spec.Templates), maps.Values(w.Status.StoredTemplates)) {
+		t.takeDefaults(w.Spec.TemplateDefaults)
 	}
 	if len(w.Status.CompressedNodes) == 0 {
 		return nil
 	}
-	text, err := gzip.NewReader(bytes.NewReader(w.Status.CompressedNodes))
+	text, err := decompress(w.Status.CompressedNodes)
 	if err == nil {
+		defer func() { _ = text.Close() }() // it only frees memory
 		err = json.NewDecoder(io.LimitReader(text, maxNodeBytes)).Decode(&w.Status.Nodes)
 	}
 	if err != nil {
-		return fmt.Errorf("compressedNodes is damaged or over %d MiB (%w); export it again", maxNodeBytes>>20, err)
+		return fmt.Errorf("compressedNodes is damaged, neither gzip nor zstd, or over %d MiB (%w); export it again", maxNodeBytes>>20, err)
 	}
 	return nil
+}
+
+func decompress(packed []byte) (io.ReadCloser, error) {
+	if !bytes.HasPrefix(packed, []byte("\x28\xb5\x2f\xfd")) {
+		return gzip.NewReader(bytes.NewReader(packed))
+	}
+	decoder, err := zstd.NewReader(bytes.NewReader(packed), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxNodeBytes))
+	if err != nil {
+		return nil, err
+	}
+	return decoder.IOReadCloser(), nil
 }
 
 // TemplateOf returns the template that a node ran, or nil.

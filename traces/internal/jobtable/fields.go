@@ -29,6 +29,11 @@ var fields = []spec{
 	{"req_tres tres_req", asText, inShape, nil},
 	{"gres tres_per_node", asText, inShape, nil},
 	{"gpu_type gpu_model gpu_spec chip_type", asText, inShape, func(j *sim.Job) any { return &j.Shape.GPUType }},
+	{"constraint", asText, inShape, func(j *sim.Job) any { return &j.Shape.Features }},
+	{"exclusive", asText, inShape, func(j *sim.Job) any { return flagCell{&j.Shape.Exclusive} }},
+	{"switches", asText, inShape, func(j *sim.Job) any { return switchesCell{j.Shape} }},
+	{"segment_size", asCount, inShape, func(j *sim.Job) any { return &j.Shape.Segment }},
+	{"licenses licences", asText, inShape, func(j *sim.Job) any { return licensesCell{j.Shape} }},
 	{"constraints", asText, inShape, nil},
 	{"pod_sets", asText, inShape, nil},
 
@@ -38,6 +43,7 @@ var fields = []spec{
 	{"qos", asText, inOwner, func(j *sim.Job) any { return &j.Owner.QOS }},
 	{"namespace", asText, inOwner, func(j *sim.Job) any { return &j.Owner.Namespace }},
 	{"priority_class", asText, inOwner, func(j *sim.Job) any { return &j.Owner.PriorityClass }},
+	{"reservation req_reservation", asText, inOwner, func(j *sim.Job) any { return &j.Owner.Reservation }},
 
 	{"priority prio", asCount, inJob, func(j *sim.Job) any { return &j.Priority }},
 	{"limit timelimit timelimit_raw:min walltime_limit requested_time req_time timeout", asLength, inJob, func(j *sim.Job) any { return &j.Limit }},
@@ -45,10 +51,17 @@ var fields = []spec{
 
 	{"cancel cancel_time cancelled_at", asInstant, inDetails, func(j *sim.Job) any { return &j.More().Cancel }},
 	{"eligible eligible_time time_eligible", asInstant, inDetails, func(j *sim.Job) any { return &j.More().Eligible }},
-	{"after depends_on", asText, inDetails, func(j *sim.Job) any { return &j.More().After }},
+	{"after depends_on", asText, inDetails, func(j *sim.Job) any { return afterCell{j.More(), false} }},
+	{"after_ok", asText, inDetails, func(j *sim.Job) any { return afterCell{j.More(), true} }},
+	{"singleton", asText, inDetails, func(j *sim.Job) any { return &j.More().Singleton }},
+	{"array", asText, inDetails, func(j *sim.Job) any { return arrayCell{j.More()} }},
+	{"workflow", asText, inDetails, func(j *sim.Job) any { return stepCell{j.More(), stepWorkflow} }},
+	{"lock_holder", asText, inDetails, func(j *sim.Job) any { return stepCell{j.More(), stepHolder} }},
+	{"workflow_caps", asText, inDetails, func(j *sim.Job) any { return stepCell{j.More(), stepCaps} }},
 	{"locks", asText, inDetails, func(j *sim.Job) any { return &j.More().Locks }},
 	{"container_start", asLength, inDetails, func(j *sim.Job) any { return &j.More().Container }},
 	{"hold", asLength, inDetails, func(j *sim.Job) any { return &j.More().Hold }},
+	{"checkpoint", asLength, inDetails, func(j *sim.Job) any { return &j.More().Checkpoint }},
 
 	{"pod_created", asInstant, inRecorded, func(j *sim.Job) any { return &j.More().Recorded.Created }},
 	{"admitted admitted_at", asInstant, inRecorded, func(j *sim.Job) any { return &j.More().Recorded.Admitted }},

@@ -75,6 +75,8 @@ func (p *Parser) parseValue(v *value, c *Column, text []byte) (err error) {
 	var t sim.Time
 	switch {
 	case !v.known:
+	case p.Slurm && string(text) == "(null)":
+		v.known = false
 	case c.kind == asText:
 		v.text = cell.Text(text)
 	case text[0]-'0' > 9 && (cell.Absent(text) || c.Field == Limit && isUnlimited(text)):
@@ -148,11 +150,11 @@ func (p *Parser) ownerOf(cells [][]byte) *sim.Owner {
 	job := sim.Job{Owner: &sim.Owner{}}
 	for _, c := range p.ownerColumns {
 		if name := cell.Text(cell.Trim(cells[c.Index])); string(name) != "(null)" || !p.Slurm {
-			p.store(c.in(&job), &value{text: name})
+			_ = p.store(c.in(&job), &value{text: name}) // text is always stored
 		}
 	}
 	if p.Slurm {
-		job.Owner.Queue, _, _ = strings.Cut(job.Owner.Queue, ",") // a waiting job may name several partitions
+		job.Owner.Queue = strings.ReplaceAll(job.Owner.Queue, ",", "|") // a waiting job may name several partitions
 	}
 	p.knownOwners[string(key)] = p.File.Trace.Owner(*job.Owner)
 	return p.knownOwners[string(key)]
@@ -207,8 +209,12 @@ func (p *Parser) Job(cells [][]byte) (job *sim.Job, err error) {
 		job.Details = b.Keep(&sim.Details{})
 	}
 	for i := range p.plainColumns {
-		if c := &p.plainColumns[i]; c.in != nil && p.Has(c.Field) {
-			p.store(c.in(job), &p.row[c.Field])
+		c := &p.plainColumns[i]
+		if c.in == nil || !p.Has(c.Field) {
+			continue
+		}
+		if err := p.store(c.in(job), &p.row[c.Field]); err != nil {
+			return nil, fmt.Errorf("%s: %w", c.Name, err)
 		}
 	}
 	if job.Details == nil {
@@ -238,6 +244,9 @@ func (p *Parser) completeDetails(job *sim.Job) error {
 		}
 	case p.Of[End] == nil && history.Start.Known && job.Duration >= 0:
 		history.End = sim.At(history.Start.At + job.Duration)
+	}
+	if d.Step != nil && d.Step.Workflow == "" {
+		return errNoWorkflow
 	}
 	if d.Hold > job.Duration && job.Duration >= 0 {
 		return errors.New("hold is longer than duration; it is the last part of the duration, so add it to that")

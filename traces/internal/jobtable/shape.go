@@ -29,13 +29,13 @@ func (p *Parser) shapeOf(cells [][]byte) (*sim.Shape, error) {
 		if v := &p.row[c.Field]; c.kind == asAmount || c.Field == Pods {
 			err = p.readAmount(d, c, cell.Trim(cells[c.Index]))
 		} else if err = p.parseValue(v, c, cells[c.Index]); err == nil && c.in != nil && v.known {
-			p.store(c.in(&job), v)
+			err = p.store(c.in(&job), v)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", c.Name, err)
 		}
 	}
-	d.Set = job.Shape.PodSet
+	d.Whole, d.Set = *job.Shape, job.Shape.PodSet
 	shape, err := p.completeShape(d)
 	if err == nil {
 		p.knownShapes[string(key)] = shape
@@ -127,6 +127,8 @@ type setCell struct {
 	Requests    map[string]units.Quantity `json:"requests,omitempty"`
 	GPUType     string                    `json:"gpu_type,omitempty"`
 	Constraints *sim.Constraints          `json:"constraints,omitempty"`
+	Features    string                    `json:"constraint,omitempty"`
+	Exclusive   bool                      `json:"exclusive,omitempty"`
 }
 
 // shapeOfSets reads the pod_sets column. The row's other cells only sum it up.
@@ -144,9 +146,9 @@ func (p *Parser) shapeOfSets(text string, summary *request.Demand) (*sim.Shape, 
 				return nil, fmt.Errorf("pod_sets: %w", err)
 			}
 		}
-		sets[i] = sim.PodSet{Pods: c.Pods, Requests: request.List(amounts), GPUType: c.GPUType, Constraints: c.Constraints}
+		sets[i] = sim.PodSet{Pods: c.Pods, Requests: request.List(amounts), GPUType: c.GPUType, Constraints: c.Constraints, Features: c.Features, Exclusive: c.Exclusive}
 	}
-	shape, err := p.File.Trace.Shape(sets...)
+	shape, err := p.File.Trace.ShapeLike(&summary.Whole, sets...)
 	if err != nil {
 		return nil, fmt.Errorf("pod_sets: %w", err)
 	}

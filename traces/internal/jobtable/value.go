@@ -19,7 +19,7 @@ type value struct {
 }
 
 // store puts a value where a field's pointer leads.
-func (p *Parser) store(into any, v *value) {
+func (p *Parser) store(into any, v *value) error {
 	switch into := into.(type) {
 	case *sim.Stamp:
 		*into = sim.At(sim.Time(v.number))
@@ -35,7 +35,10 @@ func (p *Parser) store(into any, v *value) {
 		*into = slices.Clip(slices.Collect(strings.FieldsSeq(string(v.text))))
 	case *sim.Outcome:
 		*into = trace.Outcomes[p.State()]
+	case compound:
+		return into.parse(p, string(v.text))
 	}
+	return nil
 }
 
 // appendValue appends the cell for what a field's pointer leads to.
@@ -61,6 +64,8 @@ func appendValue(out []byte, from any) []byte {
 		if *from != sim.Unsubmitted {
 			return append(out, from.String()...)
 		}
+	case compound:
+		return AppendText(out, from.String())
 	}
 	return out
 }

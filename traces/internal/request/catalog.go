@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -19,6 +20,7 @@ const MaxPods = 1_000_000
 type Catalog struct {
 	shapes map[string]*sim.Shape
 	owners map[sim.Owner]*sim.Owner
+	arrays map[string]*sim.Array
 	key    []byte
 }
 
@@ -34,15 +36,33 @@ func (c *Catalog) Owner(o sim.Owner) *sim.Owner {
 	kept := &sim.Owner{
 		Queue: strings.Clone(o.Queue), User: strings.Clone(o.User), Account: strings.Clone(o.Account),
 		QOS: strings.Clone(o.QOS), Namespace: strings.Clone(o.Namespace), PriorityClass: strings.Clone(o.PriorityClass),
+		Reservation: strings.Clone(o.Reservation),
 	}
 	c.owners[*kept] = kept
 	return kept
 }
 
+// Array returns the one pointer to the job array of a name.
+func (c *Catalog) Array(name string) *sim.Array {
+	if c.arrays == nil {
+		c.arrays = map[string]*sim.Array{}
+	}
+	if c.arrays[name] == nil {
+		name = strings.Clone(name)
+		c.arrays[name] = &sim.Array{Name: name}
+	}
+	return c.arrays[name]
+}
+
 // Shape returns the shape of one or more pod sets. Their requests may be in any
 // order and hold zeros, and the caller may reuse them.
 func (c *Catalog) Shape(sets ...sim.PodSet) (*sim.Shape, error) {
-	c.key = c.key[:0]
+	return c.ShapeLike(&sim.Shape{}, sets...)
+}
+
+// ShapeLike is Shape for a job that asks for what whole does beside its pods, such as licences.
+func (c *Catalog) ShapeLike(whole *sim.Shape, sets ...sim.PodSet) (*sim.Shape, error) {
+	c.key = appendWholeKey(c.key[:0], whole)
 	for i := range sets {
 		c.key = appendSetKey(c.key, &sets[i])
 	}
@@ -53,7 +73,7 @@ func (c *Catalog) Shape(sets ...sim.PodSet) (*sim.Shape, error) {
 		c.shapes = map[string]*sim.Shape{}
 	}
 	written, tidy := string(c.key), make([]sim.PodSet, len(sets))
-	c.key = c.key[:0]
+	c.key = appendWholeKey(c.key[:0], whole)
 	for i, set := range sets {
 		var err error
 		if tidy[i], err = tidySet(set, len(sets)); err != nil {
@@ -63,8 +83,8 @@ func (c *Catalog) Shape(sets ...sim.PodSet) (*sim.Shape, error) {
 	}
 	shape := c.shapes[string(c.key)]
 	if shape == nil {
-		shape = &sim.Shape{PodSet: tidy[0]}
-		shape.Others = append(shape.Others, tidy[1:]...)
+		shape = new(*whole)
+		shape.PodSet, shape.Others = tidy[0], append([]sim.PodSet(nil), tidy[1:]...)
 		c.shapes[string(c.key)] = shape
 	}
 	c.shapes[written] = shape
@@ -89,9 +109,19 @@ func tidySet(set sim.PodSet, sets int) (sim.PodSet, error) {
 	return set, nil
 }
 
+func appendWholeKey(key []byte, s *sim.Shape) []byte {
+	for _, n := range [...]int64{int64(s.Switches), int64(s.SwitchWait), int64(s.Segment), int64(len(s.Licenses))} {
+		key = binary.AppendVarint(key, n)
+	}
+	for _, l := range s.Licenses {
+		key = binary.AppendVarint(appendText(key, l.Resource), l.Amount)
+	}
+	return key
+}
+
 func appendSetKey(key []byte, set *sim.PodSet) []byte {
 	key = binary.AppendVarint(key, int64(set.Pods))
-	key = appendText(key, set.GPUType)
+	key = strconv.AppendBool(appendText(appendText(key, set.GPUType), set.Features), set.Exclusive)
 	key = binary.AppendVarint(key, int64(len(set.Requests)))
 	for _, r := range set.Requests {
 		key = binary.AppendVarint(appendText(key, r.Resource), r.Amount)

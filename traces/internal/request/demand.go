@@ -15,6 +15,8 @@ type Demand struct {
 	Each, Total map[string]int64
 	// Set holds the rest of the job's pod sets, such as the GPU type.
 	Set sim.PodSet
+	// Whole holds what the job asks for beside its pods.
+	Whole sim.Shape
 }
 
 // NewDemand returns a demand for nothing.
@@ -48,12 +50,12 @@ func (c *Catalog) ShapeFor(d *Demand) (*sim.Shape, error) {
 	}
 	set.Requests = List(each)
 	if larger == 0 {
-		return c.Shape(set)
+		return c.ShapeLike(&d.Whole, set)
 	}
 	first := set
 	each[units.GPU] += units.OneGPU
 	first.Pods, first.Requests, set.Pods = larger, List(each), set.Pods-larger
-	return c.Shape(first, set)
+	return c.ShapeLike(&d.Whole, first, set)
 }
 
 // List returns amounts as requests, sorted by resource.

@@ -30,7 +30,7 @@ func (r *Reader) ReadJobComp(f *trace.File) error {
 	if err != nil {
 		return f.Fail(1, err)
 	}
-	p, cells := rowReader{jobtable.NewParser(f, h), r}, make([][]byte, len(jobCompKeys))
+	p, cells := r.newRowReader(jobtable.NewParser(f, h)), make([][]byte, len(jobCompKeys))
 	at := func(key string) *[]byte { return &cells[slices.Index(jobCompKeys, key)] }
 	rows := table.NewReader(f.Source, table.Layout{Separator: " "})
 	for rows.Next() {

@@ -1,10 +1,12 @@
 package slurm
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
 	"math/big"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -60,16 +62,16 @@ func (s *stateList) UnmarshalJSON(text []byte) error {
 	return err
 }
 
-// A entry is what sacct --json and squeue --json both tell, each in its own way.
+// An entry is what sacct --json and squeue --json both tell, each in its own way.
 type entry struct {
 	ID                                             number `json:"job_id"`
 	Account, Partition, QOS, Cluster, User         string
 	Priority                                       number
 	arrayID, task, hetID, hetOffset                number
 	submit, eligible, start, end, suspended, limit number
-	tasks, dependency                              string
+	tasks, reservation                             string
 	state                                          stateList
-	held                                           bool
+	status                                         standing
 	demand                                         *request.Demand
 }
 
@@ -101,9 +103,16 @@ func (r *Reader) ReadSacctJSON(f *trace.File, it *stream.Item) error {
 			ID     number `json:"job_id"`
 			Offset number `json:"job_offset"`
 		}
-		Time  struct{ Submission, Eligible, Start, End, Suspended, Limit number }
-		State struct{ Current stateList }
-		TRES  struct{ Allocated, Requested tresEntries }
+		Time                        struct{ Submission, Eligible, Start, End, Suspended, Limit number }
+		State                       struct{ Current stateList }
+		Name, Constraints, Licenses string
+		SubmitLine                  string `json:"submit_line"`
+		Segment                     number `json:"segment_size"`
+		Reservation                 struct {
+			ID   number
+			Name stream.Text // 0 before Slurm 23.02
+		}
+		TRES struct{ Allocated, Requested tresEntries }
 	}
 	if err := it.Decode(&from); err != nil {
 		return err
@@ -112,12 +121,18 @@ func (r *Reader) ReadSacctJSON(f *trace.File, it *stream.Item) error {
 	e, t := &from.entry, &from.Time
 	e.arrayID, e.task, e.tasks, e.hetID, e.hetOffset = from.Array.ID, from.Array.TaskID, from.Array.Task, from.Het.ID, from.Het.Offset
 	e.submit, e.eligible, e.start, e.end, e.suspended, e.limit = t.Submission, t.Eligible, t.Start, t.End, t.Suspended, t.Limit
-	e.held = !t.Eligible.stamp().Known
+	e.status.ineligible = !t.Eligible.stamp().Known
+	if name := string(from.Reservation.Name); isSet(name) {
+		e.reservation = name
+	}
+	e.status.setAll(map[option]string{
+		jobName: from.Name, submitLine: from.SubmitLine, segment: from.Segment.String(), reservationID: from.Reservation.ID.String(),
+	})
 	e.state, e.demand = from.State.Current, request.NewDemand()
 	if len(from.TRES.Allocated) == 0 && e.start == e.end {
 		e.start = number{}
 	}
-	if err := tres.Add(e.demand, from.TRES.Allocated.String(), from.TRES.Requested.String(), ""); err != nil {
+	if err := cmp.Or(e.ask(from.Constraints, from.Licenses), tres.Add(e.demand, from.TRES.Allocated.String(), from.TRES.Requested.String(), "")); err != nil {
 		return err
 	}
 	return r.addEntry(f.At(it.Line), e)
@@ -144,6 +159,9 @@ func (r *Reader) ReadSqueueJSON(f *trace.File, it *stream.Item) error {
 		Held       string    `json:"tres_alloc_str"`
 		Asked      string    `json:"tres_req_str"`
 		PerNode    string    `json:"tres_per_node"`
+		LookedAt   number    `json:"last_sched_evaluation"`
+		Throttle   number    `json:"array_max_tasks"`
+		squeueOptions
 	}
 	if err := it.Decode(&from); err != nil {
 		return err
@@ -152,12 +170,79 @@ func (r *Reader) ReadSqueueJSON(f *trace.File, it *stream.Item) error {
 	e := &from.entry
 	e.arrayID, e.task, e.tasks, e.hetID, e.hetOffset = from.ArrayID, from.TaskID, from.Tasks, from.HetID, from.HetOffset
 	e.submit, e.eligible, e.start, e.end, e.limit = from.Submit, from.Eligible, from.Start, from.End, from.Limit
-	e.held = isHold(from.Reason)
-	e.User, e.state, e.dependency, e.demand = from.UserName, from.State, from.Dependency, request.NewDemand()
-	if err := tres.Add(e.demand, from.Held, from.Asked, from.PerNode); err != nil {
+	if from.Throttle.Number > 0 && e.tasks != "" && !strings.Contains(e.tasks, "%") {
+		e.tasks = taskList(e.tasks) + "%" + from.Throttle.String()
+	}
+	e.User, e.state, e.reservation, e.demand = from.UserName, from.State, from.Reservation, request.NewDemand()
+	e.status = standing{reason: from.Reason, dependency: from.Dependency, live: true, noPriority: e.Priority.Set && e.Priority.Number == 0}
+	from.into(&e.status.options, f)
+	f.Saw(from.LookedAt.stamp())
+	if r.lastUpdateOf != f {
+		r.lastUpdateOf = f
+		f.Saw(lastUpdate(f.Head))
+	}
+	if err := cmp.Or(e.ask(from.Features, from.Licenses), tres.Add(e.demand, from.Held, from.Asked, from.PerNode)); err != nil {
 		return err
 	}
 	return r.addEntry(f.At(it.Line), e)
+}
+
+// squeueOptions is what only squeue --json tells of a job.
+type squeueOptions struct {
+	Name, Features, Licenses, Prefer string
+	Reservation                      string `json:"resv_name"`
+	PerJob                           string `json:"tres_per_job"`
+	PerTask                          string `json:"tres_per_task"`
+	PerSocket                        string `json:"tres_per_socket"`
+	TaskCount                        number `json:"tasks"`
+	Sockets                          number `json:"sockets_per_node"`
+	Switches                         number `json:"required_switches"`
+	OldSwitches                      number `json:"minimum_switches"`
+	SwitchWait                       number `json:"maximum_switch_wait_time"`
+	Segment                          number `json:"segment_size"`
+	Required                         string `json:"required_nodes"`
+	Excluded                         string `json:"excluded_nodes"`
+	TimeMin                          number `json:"time_minimum"`
+	Deadline                         number
+	Contiguous                       bool
+	Shared                           stateList
+}
+
+func (from *squeueOptions) into(o *options, f *trace.File) {
+	// "none" is --exclusive.
+	sharing := strings.Replace(string(from.Shared), "none", "no", 1)
+	o.setAll(map[option]string{
+		jobName: from.Name, perJob: from.PerJob, perTask: from.PerTask, perSocket: from.PerSocket, tasks: from.TaskCount.String(),
+		socketsPerNode: from.Sockets.String(), switches: cmp.Or(from.Switches, from.OldSwitches).String(), segment: from.Segment.String(), overSubscribe: sharing,
+	})
+	if from.SwitchWait.Number > 0 {
+		o.set(switchWait, fmt.Sprintf("%.0f:%.0f", math.Floor(from.SwitchWait.Number/60), math.Mod(from.SwitchWait.Number, 60)))
+	}
+	for _, pair := range [][2]string{
+		{"required_nodes", from.Required}, {"excluded_nodes", from.Excluded}, {"prefer", from.Prefer}, {"deadline", from.Deadline.String()},
+		{"time_minimum", from.TimeMin.String()}, {"contiguous", strconv.FormatBool(from.Contiguous)},
+	} {
+		warnIfSet(f, pair[0], pair[1])
+	}
+}
+
+var lastUpdateKey = regexp.MustCompile(`"last_update"\s*:\s*(?:\{[^}]*"number"\s*:\s*)?([0-9]{1,10})`)
+
+// lastUpdate returns the time of a snapshot, if the head of its file has it.
+func lastUpdate(head []byte) sim.Stamp {
+	match := lastUpdateKey.FindSubmatch(head)
+	if match == nil {
+		return sim.Stamp{}
+	}
+	seconds, _ := strconv.ParseFloat(string(match[1]), 64) // digits
+	return number{Number: seconds}.stamp()
+}
+
+func (e *entry) ask(features, licenses string) (err error) {
+	licenses, _, _ = strings.Cut(licenses, "|")
+	e.demand.Set.Features = features
+	e.demand.Whole.Licenses, err = request.Licenses(licenses)
+	return err
 }
 
 // name returns the id as sacct prints it.
@@ -197,13 +282,13 @@ func (r *Reader) addEntry(at trace.Place, e *entry) error {
 		return nil
 	}
 	state := trace.StateWord(string(e.state))
-	partition, _, _ := strings.Cut(e.Partition, ",")
 	job := sim.Job{
 		ID: e.name(), Submit: e.submit.stamp().At, Duration: trace.Unknown, Limit: units.Minute.Scale(e.limit.Number),
-		Owner:   r.trace.Owner(sim.Owner{Queue: partition, User: e.User, Account: e.Account, QOS: e.QOS}),
+		Owner:   r.trace.Owner(sim.Owner{Queue: strings.ReplaceAll(e.Partition, ",", "|"), User: e.User, Account: e.Account, QOS: e.QOS, Reservation: e.reservation}),
 		Details: r.trace.Keep(&sim.Details{Recorded: sim.Recorded{Start: e.start.stamp(), End: e.end.stamp(), Outcome: trace.Outcomes[state]}}),
 	}
-	if e.start.Number > 0 && e.end.Number >= e.start.Number {
+	// The end of a running job is only the latest that its limit allows.
+	if job.Details.Recorded.Outcome != sim.Running && e.start.Number > 0 && e.end.Number >= e.start.Number {
 		job.Duration = units.FromSeconds(max(e.end.Number-e.start.Number-e.suspended.Number, 0))
 	}
 	if e.Priority.Number <= math.MaxInt32 {
@@ -216,5 +301,6 @@ func (r *Reader) addEntry(at trace.Place, e *entry) error {
 	if job.Shape, err = r.trace.ShapeFor(e.demand); err != nil {
 		return err
 	}
-	return r.addRun(job, at, standing{state: state, cluster: e.Cluster, dependency: e.dependency, held: e.held})
+	e.status.state, e.status.cluster = state, e.Cluster
+	return r.addRun(job, at, &e.status)
 }

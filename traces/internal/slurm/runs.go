@@ -3,6 +3,7 @@ package slurm
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -15,19 +16,37 @@ import (
 type jobRun struct {
 	sim.Job
 	at trace.Place
-	// dependency is nil for a job that waits for no other.
-	dependency *string
+	// pending is nil for a job that has ended.
+	pending *pending
 	// cluster is a number from Reader.clusters.
 	cluster int32
 	// requeued is set if another run may follow, and preempted if that is why.
 	requeued, preempted bool
+	// live is set if the row is the controller's, which tells more of a waiting job than accounting.
+	live bool
 }
+
+// pending holds what matters only until a job has ended.
+type pending struct{ dependency, name string }
+
+// sameSubmit is how far apart the components of one job may have been recorded.
+const sameSubmit = 5 * units.Second
 
 // A standing is what a row says of a job's standing.
 type standing struct {
-	state, cluster, dependency string
-	// held is set for a job that is not eligible to start, and may never be.
-	held bool
+	state, cluster, dependency, reason string
+	options
+	// ineligible is set if no time is known from which the job may start.
+	ineligible, noPriority, live bool
+}
+
+// isHeld reports whether only a person can let a waiting job start. Slurm holds a job by giving it priority 0.
+func (s *standing) isHeld(id string) bool {
+	reason := strings.ToLower(s.reason)
+	return s.noPriority || strings.Contains(reason, "held") || strings.Contains(reason, "dependencynever") ||
+		slices.Contains([]string{"requeuehold", "resvdelhold", "specialexit"}, s.state) ||
+		// An array's throttle, or a dependency that the row gives, makes a job ineligible only for a while.
+		s.ineligible && !strings.Contains(id, "%") && s.dependency == ""
 }
 
 // A Reader holds the rows of all files, since daily exports repeat the jobs that span midnight.
@@ -35,18 +54,30 @@ type Reader struct {
 	trace    *trace.Builder
 	all      []jobRun
 	clusters map[string]int32
+	// sacct names no reservation for a job that was submitted before it began. unnamed gives the
+	// reservation ids of such runs, by their index, and reservations the names that other rows have for them.
+	unnamed      map[int]string
+	reservations map[string]string
+	// lastUpdateOf is the last file of JSON whose time of export was looked for.
+	lastUpdateOf *trace.File
 }
 
 // NewReader returns a reader that adds to b.
-func NewReader(b *trace.Builder) *Reader { return &Reader{trace: b, clusters: map[string]int32{}} }
-
-// isHold tells the reasons for waiting that only a person can lift.
-func isHold(reason string) bool {
-	return strings.Contains(reason, "Held") || strings.Contains(reason, "DependencyNever")
+func NewReader(b *trace.Builder) *Reader {
+	return &Reader{trace: b, clusters: map[string]int32{}, unnamed: map[int]string{}, reservations: map[string]string{}}
 }
 
-func (r *Reader) addRun(job sim.Job, at trace.Place, status standing) error {
-	run := jobRun{Job: job, at: at}
+func (r *Reader) addRun(job sim.Job, at trace.Place, status *standing) (err error) {
+	job.Shape, err = status.amend(at.File, job.Shape)
+	if err != nil {
+		return err
+	}
+	if id := status.options[reservationID]; id != "" && job.Owner.Reservation == "" {
+		r.unnamed[len(r.all)] = id
+	} else if id != "" {
+		r.reservations[id] = job.Owner.Reservation
+	}
+	run := jobRun{Job: job, at: at, live: status.live}
 	h := &run.Details.Recorded
 	if len(r.all) >= trace.MaxJobs {
 		return run.at.TooMany()
@@ -54,9 +85,11 @@ func (r *Reader) addRun(job sim.Job, at trace.Place, status standing) error {
 	// squeue shows when it expects a job to start and to end.
 	switch h.Outcome {
 	case sim.Pending:
-		// An array's throttle also makes its tasks ineligible, but only for a while.
+		if strings.Contains(status.reason, "BeginTime") {
+			run.Details.Eligible = max(run.Details.Eligible, h.Start.At)
+		}
 		h.Start, h.End = sim.Stamp{}, sim.Stamp{}
-		if status.held && !strings.Contains(run.ID, "%") {
+		if status.isHeld(run.ID) {
 			run.Details.Eligible = units.Never
 		}
 	case sim.Running:
@@ -72,8 +105,8 @@ func (r *Reader) addRun(job sim.Job, at trace.Place, status standing) error {
 		r.clusters[strings.Clone(status.cluster)] = int32(len(r.clusters) + 1)
 	}
 	run.cluster = r.clusters[status.cluster]
-	if !h.End.Known && status.dependency != "" {
-		run.dependency = new(strings.Clone(status.dependency))
+	if !h.End.Known {
+		run.pending = &pending{strings.Clone(status.dependency), status.options[jobName]}
 	}
 	run.requeued = slices.Contains([]string{"requeued", "preempted", "nodefail", "bootfail", "resizing"}, status.state)
 	run.preempted = status.state == "preempted"
@@ -85,7 +118,24 @@ func (r *Reader) addRun(job sim.Job, at trace.Place, status standing) error {
 func (r *Reader) Finish() error {
 	defer func() { r.all = nil }()
 	r.trace.Expect(len(r.all))
-	var runs, waiting []*jobRun
+	r.nameReservations()
+	var runs, parts, waiting []*jobRun
+	flush := func() error {
+		jobs, err := r.joinParts(parts)
+		for i := 0; i < len(jobs) && err == nil; i++ {
+			run := jobs[i]
+			if array, _, isTask := strings.Cut(run.ID, "_"); isTask {
+				run.Details.Array = r.trace.Array(array)
+			}
+			if run.Details.Recorded.End.Known {
+				err = run.at.AddRecorded(&run.Job, false)
+			} else {
+				waiting = append(waiting, run)
+			}
+		}
+		parts = parts[:0]
+		return err
+	}
 	for order := r.byID(); len(order) > 0; order = order[len(runs):] {
 		runs = runs[:0]
 		for _, n := range order {
@@ -96,14 +146,29 @@ func (r *Reader) Finish() error {
 			runs = append(runs, run)
 		}
 		for _, run := range r.mergeRuns(r.dropRepeats(runs)) {
-			if h := &run.Details.Recorded; !h.End.Known {
-				waiting = append(waiting, run)
-			} else if err := run.at.AddRecorded(&run.Job, false); err != nil {
-				return err
+			if len(parts) > 0 && !run.isPartOf(parts[0]) {
+				if err := flush(); err != nil {
+					return err
+				}
 			}
+			parts = append(parts, run)
 		}
 	}
+	if err := flush(); err != nil {
+		return err
+	}
 	return r.addWaiting(waiting)
+}
+
+func (r *Reader) nameReservations() {
+	for _, i := range slices.Sorted(maps.Keys(r.unnamed)) {
+		run, owner := &r.all[i], *r.all[i].Owner
+		owner.Reservation = r.reservations[r.unnamed[i]]
+		run.Owner = r.trace.Owner(owner)
+		if owner.Reservation == "" {
+			run.at.File.Warnf("some jobs have a ReservationId for which no row gives the name; they run outside it")
+		}
+	}
 }
 
 // A numberedRun is a run with the numbers of its id: 12 and 3 for 12_3.
@@ -130,7 +195,7 @@ func (r *Reader) byID() []numberedRun {
 func (r *Reader) dropRepeats(runs []*jobRun) []*jobRun {
 	progress := func(run *jobRun) sim.Time { return max(run.Details.Recorded.Start.At, 2*run.Details.Recorded.End.At) }
 	slices.SortStableFunc(runs, func(a, b *jobRun) int {
-		return cmp.Or(cmp.Compare(a.Submit, b.Submit), cmp.Compare(progress(b), progress(a)))
+		return cmp.Or(cmp.Compare(a.Submit, b.Submit), cmp.Compare(progress(b), progress(a)), b.detail()-a.detail())
 	})
 	kept := runs[:1]
 	for _, run := range runs[1:] {
@@ -145,6 +210,14 @@ func (r *Reader) dropRepeats(runs []*jobRun) []*jobRun {
 		return cmp.Or(cmp.Compare(a.Submit, b.Submit), cmp.Compare(progress(a), progress(b)))
 	})
 	return kept
+}
+
+// detail is higher for the copy of a row that tells more.
+func (run *jobRun) detail() int {
+	if run.live == (run.pending != nil) {
+		return 1
+	}
+	return 0
 }
 
 func (run *jobRun) ran() bool {
@@ -165,7 +238,7 @@ func (r *Reader) mergeRuns(runs []*jobRun) []*jobRun {
 	jobs := runs[:1]
 	for _, run := range runs[1:] {
 		earlier := jobs[len(jobs)-1]
-		if !earlier.requeued || !earlier.ran() || !run.ran() || run.Shape.GPUs() == 0 && !r.trace.Options.KeepCPU {
+		if !earlier.requeued || !earlier.ran() || !run.ran() || !run.at.File.Wants(&run.Job, false) {
 			if earlier.requeued && !run.Details.Recorded.End.Known {
 				earlier.ID += "#1" // the job's own id is for the run that is still to end
 			}

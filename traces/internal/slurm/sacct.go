@@ -3,7 +3,9 @@ package slurm
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -14,10 +16,14 @@ import (
 	"github.com/gpuqsim/gpuqsim/traces/internal/tres"
 )
 
-const squeueCommand = "squeue -a -O 'JobArrayID:|,UserName:|,Account:|,Partition:|,QOS:|,SubmitTime:|,StartTime:|,TimeLimit:|," +
-	"State:|,NumNodes:|,tres-alloc:|,tres-per-node:|,PriorityLong:|,Reason:|,Dependency:'"
+const squeueCommand = "squeue -a -O 'JobArrayID:|,Name:|,UserName:|,Account:|,Partition:|,QOS:|,SubmitTime:|,StartTime:|,TimeLimit:|," +
+	"State:|,NumNodes:|,tres-alloc:|,tres-per-node:|,PriorityLong:|,Reason:|,Dependency:|," +
+	"Reservation:|,Licenses:|,OverSubscribe:|,ReqSwitch:|,Wait4Switch:|,Feature:'"
 
-var clusterField, dependencyField, reasonField = jobtable.Named("cluster"), jobtable.Named("dependency"), jobtable.Named("reason")
+var (
+	clusterField, dependencyField = jobtable.Named("cluster"), jobtable.Named("dependency")
+	reasonField, constraintField  = jobtable.Named("reason"), jobtable.Named("constraint")
+)
 
 // Dialect describes the tables of sacct and squeue.
 func (r *Reader) Dialect() *jobtable.Dialect {
@@ -29,7 +35,7 @@ func (r *Reader) Dialect() *jobtable.Dialect {
 		},
 		// The names that end in _x are those of the public log of the Graham cluster.
 		Names: jobtable.NewVocabulary(map[string]string{
-			"":             "name job_name uid constraints total_cpu cpu_time user_cpu priority_x",
+			"":             "name job_name uid total_cpu cpu_time user_cpu priority_x",
 			"duration":     "elapsed_raw elapsed elapsed_time time time_used",
 			"limit":        "timelimit timelimit_raw:min",
 			"priority":     "priority priority_long",
@@ -38,6 +44,7 @@ func (r *Reader) Dialect() *jobtable.Dialect {
 			"alloc_tres":   "alloc_tres tres_alloc alloc_gres",
 			"req_tres":     "req_tres tres_req req_gres tres_per_job",
 			"total_memory": "req_mem_total:mib",
+			"constraint":   "constraints features",
 			"cluster":      "cluster",
 			"dependency":   "dependency",
 			"reason":       "reason nodelist_reason",
@@ -49,6 +56,35 @@ func (r *Reader) Dialect() *jobtable.Dialect {
 type rowReader struct {
 	*jobtable.Parser
 	runs *Reader
+	// optionAt gives the column of each option that has one, and unmodelledAt those that are only warned of.
+	optionAt     map[option]int
+	unmodelledAt []int
+}
+
+func (r *Reader) newRowReader(parser *jobtable.Parser) rowReader {
+	p := rowReader{Parser: parser, runs: r, optionAt: map[option]int{}}
+	for at, name := range parser.Names {
+		// sacct's ReqNodes is a count, and squeue's REQ_NODES a list.
+		if slices.Contains(unmodelled, cell.Normal(name)) && !strings.EqualFold(name, "ReqNodes") {
+			p.unmodelledAt = append(p.unmodelledAt, at)
+		}
+		for which, names := range optionNames {
+			if slices.Contains(strings.Fields(names), cell.Normal(name)) {
+				p.optionAt[option(which)] = at
+			}
+		}
+	}
+	return p
+}
+
+func (p rowReader) optionsOf(cells [][]byte) (o options) {
+	for which, at := range p.optionAt {
+		o.set(which, string(cell.Trim(cells[at])))
+	}
+	for _, at := range p.unmodelledAt {
+		warnIfSet(p.File, p.Names[at], string(cell.Trim(cells[at])))
+	}
+	return o
 }
 
 func statesGPUs(h *jobtable.Header) bool {
@@ -104,7 +140,7 @@ func freeColumns(h *jobtable.Header) []int {
 }
 
 func (r *Reader) readRows(parser *jobtable.Parser, rows *table.Reader, layout table.Layout) error {
-	p, free := rowReader{parser, r}, freeColumns(parser.Header)
+	p, free := r.newRowReader(parser), freeColumns(parser.Header)
 	r.all = slices.Grow(r.all, p.File.LikelyRows())
 	for rows.Next() {
 		if reason := p.Aside(rows.Cells); reason != "" {
@@ -146,6 +182,9 @@ func (p rowReader) realign(cells [][]byte, separator string, free []int) ([][]by
 	if len(p.File.Trace.Options.Columns) > 0 && len(cells[len(cells)-1]) == 0 && surplus == 1 && p.Fits(cells) {
 		return cells, nil
 	}
+	if joined := p.joinConstraint(cells, separator, surplus); joined != nil {
+		return p.realign(joined, separator, free)
+	}
 	var best [][]byte
 	for _, at := range free {
 		try := slices.Concat(cells[:at], [][]byte{bytes.Join(cells[at:at+surplus+1], []byte(separator))}, cells[at+surplus+1:])
@@ -159,6 +198,31 @@ func (p rowReader) realign(cells [][]byte, separator string, free []int) ([][]by
 		return nil, fmt.Errorf("the row has %d cells, but the header has %d; export again with %s", len(cells), len(p.Names), p.exportCommand())
 	}
 	return best, nil
+}
+
+var (
+	featureText = regexp.MustCompile(`^[\w&()\[\]*.:=-]+$`)
+	commandText = regexp.MustCompile(`^(sbatch|srun|salloc|\(null\))$`)
+)
+
+// joinConstraint mends a constraint such as a|b, whose bar the submit line beside it may repeat. It returns nil if there is none.
+func (p rowReader) joinConstraint(cells [][]byte, separator string, surplus int) [][]byte {
+	c := p.Of[constraintField]
+	if c == nil || separator != "|" {
+		return nil
+	}
+	isFeature := func(text []byte) bool { return featureText.Match(text) && !commandText.Match(text) }
+	end := c.Index
+	for end <= c.Index+surplus && isFeature(cells[end]) {
+		end++
+	}
+	for ; end > c.Index+1; end-- {
+		joined := slices.Concat(cells[:c.Index], [][]byte{bytes.Join(cells[c.Index:end], []byte(separator))}, cells[end:])
+		if p.Fits(joined) {
+			return joined
+		}
+	}
+	return nil
 }
 
 // joinLists undoes what --delimiter=, does to lists of resources and of hosts.
@@ -236,8 +300,14 @@ func (p rowReader) addRow(cells [][]byte, at trace.Place) error {
 	if held := p.Of[jobtable.AllocTRES]; held != nil && p.Of[jobtable.ReqTRES] != nil && cell.Absent(cell.Trim(cells[held.Index])) && job.Duration <= 0 && h.Start == h.End {
 		h.Start = sim.Stamp{}
 	}
-	return p.runs.addRun(*job, at, standing{
-		state: state, cluster: string(p.Cell(clusterField)), dependency: string(p.Cell(dependencyField)),
-		held: isHold(string(p.Cell(reasonField))) || p.Of[jobtable.Eligible] != nil && !p.Has(jobtable.Eligible),
-	})
+	status := standing{
+		state: state, cluster: string(p.Cell(clusterField)), dependency: string(p.Cell(dependencyField)), reason: string(p.Cell(reasonField)),
+		ineligible: p.Of[jobtable.Eligible] != nil && !p.Has(jobtable.Eligible), live: p.File.Format == "squeue" || p.Dialect == shownDialect,
+	}
+	if c := p.Of[jobtable.Priority]; c != nil && status.live {
+		priority, err := strconv.ParseFloat(string(cell.Trim(cells[c.Index])), 64)
+		status.noPriority = err == nil && priority == 0
+	}
+	status.options = p.optionsOf(cells)
+	return p.runs.addRun(*job, at, &status)
 }

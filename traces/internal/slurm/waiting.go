@@ -21,13 +21,15 @@ var (
 	arrayRange = regexp.MustCompile(`^([0-9]{1,8})(?:-([0-9]{1,8})(?::([0-9]{1,8}))?)?$`)
 	awaitedID  = regexp.MustCompile(`:([0-9]+(?:_[0-9]+)?)`)
 	// otherDependency finds the kinds that do not wait for the end of every job that they name.
-	otherDependency = regexp.MustCompile(`after:|afternotok:|singleton|\?`)
+	otherDependency = regexp.MustCompile(`after:|afternotok:|\?`)
 )
 
 // A queue adds the jobs that have not ended, each after those that it waits for.
 type queue struct {
 	// added gives, for the id of a job or of a whole array, the ids added so far.
 	added map[string][]string
+	// namesakes lists, for each user and job name, the jobs that a singleton would wait for.
+	namesakes map[[2]string][]string
 	// tasks and links count towards their limits.
 	tasks, links int
 }
@@ -37,14 +39,16 @@ func (r *Reader) addWaiting(runs []*jobRun) error {
 	slices.SortStableFunc(runs, func(a, b *jobRun) int {
 		return cmp.Or(cmp.Compare(leadingNumber(a.ID), leadingNumber(b.ID)), cmp.Compare(b.Details.Recorded.Start.At, a.Details.Recorded.Start.At))
 	})
-	q := queue{added: map[string][]string{}}
+	q := queue{added: map[string][]string{}, namesakes: map[[2]string][]string{}}
 	for _, run := range runs {
-		dependency := *cmp.Or(run.dependency, new(""))
-		if otherDependency.MatchString(dependency) {
-			run.at.File.Warnf("dependencies with after, afternotok, singleton or ? are not modelled; such a job waits until all whose ids it names have ended")
+		if otherDependency.MatchString(run.pending.dependency) {
+			run.at.File.Warnf("dependencies with after, afternotok or ? are not modelled; such a job waits until all whose ids it names have ended")
+		}
+		if run.isSingleton() && run.pending.name == "" {
+			run.at.File.Warnf("singleton dependencies are left out, as the jobs have no names; export again with %s", squeueCommand)
 		}
 		_, task, _ := strings.Cut(run.ID, "_")
-		run.Details.After = append(run.Details.After, q.awaited(dependency, task)...)
+		q.link(run, run.Details, task)
 		if !run.at.File.SkipUnended(&run.Job, false) {
 			continue
 		}
@@ -57,16 +61,24 @@ func (r *Reader) addWaiting(runs []*jobRun) error {
 		if strings.Contains(run.ID, "[") {
 			run.at.File.Warnf("some lists of array tasks are cut short, and count as one job each; export with SLURM_BITSTR_LEN=0")
 		}
-		if err := cmp.Or(run.at.AddUnfinished(&run.Job), q.remember(&run.Job)); err != nil {
+		if err := cmp.Or(run.at.AddUnfinished(&run.Job), q.remember(run, &run.Job)); err != nil {
 			return fmt.Errorf("%s: %w", run.at, err)
 		}
 	}
 	return nil
 }
 
-// awaited returns the jobs that a dependency such as afterok:12:13_* makes one task wait for.
-func (q *queue) awaited(dependency, task string) (ids []string) {
-	for clause := range strings.SplitSeq(dependency, ",") {
+func (run *jobRun) isSingleton() bool { return strings.Contains(run.pending.dependency, "singleton") }
+
+func (run *jobRun) namesake() [2]string { return [2]string{run.Owner.User, run.pending.name} }
+
+// link finds the jobs that a dependency such as afterok:12:13_* makes one task wait for.
+func (q *queue) link(run *jobRun, d *sim.Details, task string) {
+	d.After, d.AfterOK = nil, nil
+	if run.isSingleton() {
+		d.After = slices.Clone(q.namesakes[run.namesake()])
+	}
+	for clause := range strings.SplitSeq(run.pending.dependency, ",") {
 		for _, match := range awaitedID.FindAllStringSubmatch(clause, -1) {
 			id := match[1]
 			// Under aftercorr it waits only for the task of its own number.
@@ -74,16 +86,25 @@ func (q *queue) awaited(dependency, task string) (ids []string) {
 			if isArray && task != "" && strings.HasPrefix(clause, "aftercorr:") {
 				id += "_" + task
 			}
-			if ids = append(ids, q.added[id]...); len(ids) > trace.MaxLinks {
-				return ids // remember refuses it
+			d.After = append(d.After, q.added[id]...)
+			if !strings.Contains(clause, "?") && (strings.HasPrefix(clause, "afterok:") || strings.HasPrefix(clause, "aftercorr:")) {
+				d.AfterOK = append(d.AfterOK, q.added[id]...)
+			}
+			if len(d.After) > trace.MaxLinks {
+				return // remember refuses it
 			}
 		}
 	}
-	return ids
 }
 
 // remember lets later jobs wait for this one.
-func (q *queue) remember(job *sim.Job) error {
+func (q *queue) remember(run *jobRun, job *sim.Job) error {
+	if key := run.namesake(); key[1] != "" {
+		if run.isSingleton() {
+			q.namesakes[key] = nil // it waits for those
+		}
+		q.namesakes[key] = append(q.namesakes[key], job.ID)
+	}
 	q.added[job.ID] = []string{job.ID}
 	if array, _, isTask := strings.Cut(job.ID, "_"); isTask {
 		q.added[array] = append(q.added[array], job.ID)
@@ -94,10 +115,10 @@ func (q *queue) remember(job *sim.Job) error {
 	return nil
 }
 
-// addTasks adds the tasks of a row such as 12_[1-9%2]. The throttle becomes that many chains of dependencies.
+// addTasks adds the tasks of a row such as 12_[1-9%2].
 func (q *queue) addTasks(run *jobRun, array, list, throttle string) error {
-	atOnce, _ := strconv.Atoi(throttle) // absent is 0
-	taskByTask := run.dependency != nil && strings.Contains(*run.dependency, "aftercorr:")
+	run.Details.Array.Limit, _ = strconv.Atoi(throttle) // absent is 0
+	taskByTask := run.isSingleton() || strings.Contains(run.pending.dependency, "aftercorr:")
 	for item := range strings.SplitSeq(list, ",") {
 		bounds := arrayRange.FindStringSubmatch(item)
 		if bounds == nil {
@@ -112,16 +133,13 @@ func (q *queue) addTasks(run *jobRun, array, list, throttle string) error {
 		for task := from; task <= to; task += max(step, 1) {
 			job := run.Job
 			job.ID, job.Details = array+"_"+strconv.Itoa(task), run.at.File.Trace.Keep(run.Details)
-			if siblings := q.added[array]; atOnce > 0 && len(siblings) >= atOnce {
-				job.Details.After = []string{siblings[len(siblings)-atOnce]} // which waits for the rest
-			}
 			if taskByTask {
-				job.Details.After = trace.Distinct(slices.Concat(job.Details.After, q.awaited(*run.dependency, strconv.Itoa(task))))
+				q.link(run, job.Details, strconv.Itoa(task))
 			}
 			if err := run.at.AddUnfinished(&job); err != nil {
 				return err
 			}
-			if err := q.remember(&job); err != nil {
+			if err := q.remember(run, &job); err != nil {
 				return err
 			}
 		}

@@ -32,14 +32,28 @@ func (c *copier) add(original *sim.Job, submit sim.Time) {
 	if j.Details != nil {
 		j.Details = new(*original.Details)
 		moveDetails(j.Details, submit-original.Submit)
-		if c.suffix != "" && len(j.Details.After) > 0 {
-			j.Details.After = slices.Clone(j.Details.After)
-			for i := range j.Details.After {
-				j.Details.After[i] += c.suffix
-			}
+		if c.suffix != "" {
+			c.rename(j.Details)
 		}
 	}
 	c.jobs = append(c.jobs, j)
+}
+
+// rename keeps a copy apart from the jobs, the array and the Workflow of its original.
+func (c *copier) rename(d *sim.Details) {
+	d.After, d.AfterOK = slices.Clone(d.After), slices.Clone(d.AfterOK)
+	for _, ids := range [][]string{d.After, d.AfterOK} {
+		for i := range ids {
+			ids[i] += c.suffix
+		}
+	}
+	if d.Array != nil {
+		d.Array = &sim.Array{Name: d.Array.Name + c.suffix, Limit: d.Array.Limit}
+	}
+	if d.Step != nil {
+		d.Step = new(*d.Step)
+		d.Step.Workflow += c.suffix
+	}
 }
 
 func moveDetails(d *sim.Details, by sim.Time) {

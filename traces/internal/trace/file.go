@@ -75,7 +75,7 @@ func (f *File) SkipUnended(job *sim.Job, keepCPU bool) bool {
 	f.Skip(reason, 1)
 	switch {
 	case history.End.Known || history.Outcome.Ended():
-	case f.wants(job, keepCPU):
+	case f.Wants(job, keepCPU):
 		f.LeftOpen(reason, 1)
 		return true
 	case f.HidesRequests && !history.Start.Known:
@@ -84,8 +84,9 @@ func (f *File) SkipUnended(job *sim.Job, keepCPU bool) bool {
 	return false
 }
 
-func (f *File) wants(job *sim.Job, keepCPU bool) bool {
-	return keepCPU || f.Trace.Options.KeepCPU || job.Shape.GPUs() > 0
+// Wants reports whether a job of an export is kept: one that uses a GPU, or a shard of one.
+func (f *File) Wants(job *sim.Job, keepCPU bool) bool {
+	return keepCPU || f.Trace.Options.KeepCPU || job.Shape.GPUs() > 0 || job.Shape.Amount("gres/shard") > 0
 }
 
 // Note tells, once, what was assumed or left unread.

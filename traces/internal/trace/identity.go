@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -73,10 +74,10 @@ func (l *jobList) settleIDs() error {
 
 func (l *jobList) followRenames(renamed map[fileID]string) {
 	for i := 0; len(renamed) > 0 && i < l.count(); i++ {
-		after := l.nth(i).More().After
-		for k, id := range after {
-			if to, ok := renamed[fileID{l.place(i).File, id}]; ok {
-				after[k] = to
+		d := l.nth(i).More()
+		for _, ids := range [][]string{d.After, d.AfterOK} {
+			for k, id := range ids {
+				ids[k] = cmp.Or(renamed[fileID{l.place(i).File, id}], id)
 			}
 		}
 	}

@@ -87,9 +87,9 @@ func (at Place) AddRecorded(job *sim.Job, keepCPU bool) error {
 		return nil
 	}
 	f.Saw(sim.At(job.Submit), history.Created, history.Admitted, history.Start, history.End)
-	f.sawQueue(job, f.wants(job, keepCPU))
+	f.sawQueue(job, f.Wants(job, keepCPU))
 	switch {
-	case !f.wants(job, keepCPU):
+	case !f.Wants(job, keepCPU):
 		f.Skip(NoGPU, 1)
 		return nil
 	case job.Duration >= 0:

@@ -14,14 +14,16 @@ import (
 )
 
 // SacctCommand exports all that is read of Slurm's jobs. Messages quote it.
-const SacctCommand = "sacct -a -X -D -P -S now-30days -E now " +
-	"-o JobID,User,Account,Partition,QOS,Submit,Eligible,Start,End,Elapsed,Timelimit,State,NNodes,ReqTRES,AllocTRES,Priority"
+const SacctCommand = "sacct -a -X -D -P -S now-30days -E now -s PD,R,S,CD,F,TO,CA,NF,PR,OOM,DL,BF,RQ " +
+	"-o JobID,User,Account,Partition,QOS,Submit,Eligible,Start,End,Elapsed,Timelimit,State,NNodes,ReqTRES,AllocTRES,Priority,Reservation,ReservationId,Constraints"
 
 // A tres is what one of Slurm's lists of trackable resources counts.
 type tres struct {
-	nodes, cpus, memory, gpus int64
+	nodes, cpus, memory, gpus, shards int64
 	// types lists the GPU types, separated by "|".
 	types string
+	// licenses is as for --licenses.
+	licenses string
 }
 
 var (
@@ -62,6 +64,9 @@ func parseTRES(list string) (t tres, err error) {
 		name, count := splitTRES(strings.TrimSpace(entry))
 		kind, model, _ := strings.Cut(name, ":")
 		var n int64
+		if license, isLicense := strings.CutPrefix(name, "license/"); isLicense {
+			t.licenses += license + ":" + count + ","
+		}
 		switch kind {
 		case "node":
 			t.nodes, err = Count(count)
@@ -69,6 +74,9 @@ func parseTRES(list string) (t tres, err error) {
 			t.cpus, err = Count(count)
 		case "mem":
 			t.memory, err = slurmAmount(count, 1<<20)
+		case "shard":
+			n, err = Count(count)
+			t.shards = max(t.shards, n) // listed both with a type and without
 		case "gpu":
 			n, err = Count(count)
 			if model == "" {
@@ -106,10 +114,31 @@ func Add(d *request.Demand, held, asked, perNode string) error {
 		}
 	}
 	addTotals(d, lists[0], lists[1])
-	if node := lists[2]; node.gpus > 0 && d.Total[units.GPU] == 0 {
+	node := lists[2]
+	if node.gpus > 0 && d.Total[units.GPU] == 0 {
 		d.Each[units.GPU], d.Set.GPUType = node.gpus*units.OneGPU, node.types
 	}
-	return nil
+	// The totals name a type only if accounting tracks it.
+	d.Set.GPUType = cmp.Or(d.Set.GPUType, node.types)
+	if node.shards > 0 && d.Total[shard] == 0 {
+		d.Each[shard] = node.shards * 1000
+	}
+	var err error
+	if d.Whole.Licenses == nil {
+		d.Whole.Licenses, err = request.Licenses(cmp.Or(lists[0].licenses, lists[1].licenses))
+	}
+	return err
+}
+
+const shard = "gres/shard"
+
+// AddGPUs gives a demand that has none the GPUs of a list, so many times.
+func AddGPUs(d *request.Demand, list string, times int64) error {
+	t, err := parseTRES(list)
+	if t.gpus > 0 && d.Total[units.GPU] == 0 {
+		d.Total[units.GPU], d.Set.GPUType = int64(min(float64(t.gpus)*float64(times*1000), float64(2*units.MaxAmount))), t.types
+	}
+	return err
 }
 
 func addTotals(d *request.Demand, held, asked tres) {
@@ -124,7 +153,7 @@ func addTotals(d *request.Demand, held, asked tres) {
 	} else {
 		d.Pods = cmp.Or(t.nodes, d.Pods)
 	}
-	for name, amount := range map[string]int64{units.GPU: t.gpus * 1000, units.CPU: t.cpus * 1000, units.Memory: t.memory} {
+	for name, amount := range map[string]int64{units.GPU: t.gpus * 1000, units.CPU: t.cpus * 1000, units.Memory: t.memory, shard: t.shards * 1000} {
 		if amount > 0 {
 			d.Total[name] = amount
 		}
