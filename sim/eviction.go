@@ -29,10 +29,7 @@ func (e *engine) completeEviction(t *Task) {
 		return // it exits at this very instant
 	}
 	t.evicted = true
-	t.preemptions++
-	e.futileEvictions++
-	e.result.Evictions = append(withRoom(e, e.result.Evictions, 1), Evicted{At: e.now, Job: t.index, By: t.evictedBy})
-	e.log(t, EventEvict)
+	e.countEviction(t)
 	if t.phase == running {
 		e.loseWork(t)
 	}
@@ -51,6 +48,13 @@ func (e *engine) completeEviction(t *Task) {
 	e.stopAttempt(t)
 	e.withdraw(t, t.evictStage)
 	e.pause(t, resting, CauseRetry, t.sitOut)
+}
+
+func (e *engine) countEviction(t *Task) {
+	t.preemptions++
+	e.futileEvictions++
+	e.result.Evictions = append(withRoom(e, e.result.Evictions, 1), Evicted{At: e.now, Job: t.index, By: t.evictedBy})
+	e.log(t, EventEvict)
 }
 
 // loseWork winds an evicted task back to its last checkpoint.

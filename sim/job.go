@@ -92,6 +92,8 @@ type Details struct {
 	// an eviction does not cost it its place, and if Protected, Volcano never evicts it.
 	MaxRestarts         int32
 	KeepsAge, Protected bool
+	// FirstFlavor, as in "a" or "a+b", limits the flavors of the job's first admission to a quota.
+	FirstFlavor string
 	// Source is the "file:line" that defined the job, for messages.
 	Source string
 	// Recorded is what really happened. The simulation never reads it.

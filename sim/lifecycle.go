@@ -105,6 +105,11 @@ func (e *engine) step(t *Task) {
 }
 
 func (e *engine) startContainer(t *Task) {
+	if t.booking {
+		t.phase = container
+		e.gates[t.firstStage].(Observer).ContainerStarted(t)
+		return
+	}
 	t.attempts++
 	t.granted = e.now
 	if shrunk := e.result.shrunk; t.whole != nil {

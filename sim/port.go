@@ -158,6 +158,23 @@ func (p *Port) Spawn(job *Job) *Task {
 	return t
 }
 
+// Book is Spawn for work that only keeps room for a job to come. It never starts: once it has
+// passed every gate, the gate's [Observer] is told that its container has, and it waits for [Port.End].
+func (p *Port) Book(job *Job) *Task {
+	t := p.Spawn(job)
+	t.booking = true
+	return t
+}
+
+// Displace counts an eviction of a task that this gate holds, and goes on holding. by may be nil.
+func (p *Port) Displace(t, by *Task) {
+	t.evictedBy = -1
+	if by != nil {
+		t.evictedBy = by.index
+	}
+	p.e.countEviction(t)
+}
+
 // SetSpeed makes the present attempt of t work at speed times its normal rate.
 func (p *Port) SetSpeed(t *Task, speed float64) {
 	if !(speed > 0) {
@@ -196,6 +213,18 @@ func (p *Port) SetNodeList(t *Task, list string) {
 			r.nodeLists = make([]string, len(r.Jobs))
 		}
 		r.nodeLists[t.index] = list
+	}
+}
+
+// SetStranded tells the kernel how many GPUs, in thousandths, are free from now on
+// while jobs wait only because they do not lie together.
+func (p *Port) SetStranded(gpus int64) {
+	r := p.e.result
+	if n := len(r.Stranded); n > 0 && r.Stranded[n-1].At == p.e.now {
+		r.Stranded = r.Stranded[:n-1]
+	}
+	if n := len(r.Stranded); p.e.cfg.Log && (n == 0 && gpus > 0 || n > 0 && r.Stranded[n-1].GPUs != gpus) {
+		r.Stranded = append(r.Stranded, Level{p.e.now, gpus})
 	}
 }
 

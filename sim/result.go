@@ -38,6 +38,8 @@ type Result struct {
 
 	// Events is in time order. It is filled if the Config says Log.
 	Events []Event
+	// Stranded follows the GPUs that are free while jobs wait for a topology. It is filled if the Config says Log.
+	Stranded []Level
 	// Stories has one entry for each of the Config's Watch.
 	Stories []Story
 
@@ -101,6 +103,12 @@ type GPUTime struct {
 	Checkpoints, LostToFailures, LostToPreemptions float64
 	// Peak is the most GPUs that were owned at one time.
 	Peak float64
+}
+
+// A Level is a number of GPUs, in thousandths, that holds from some time on.
+type Level struct {
+	At   Time
+	GPUs int64
 }
 
 // A Gap is the time from one job's end to the next one's start, in its parts.

@@ -31,6 +31,10 @@ type PodSet struct {
 	Features string
 	// Exclusive pods each take a whole node.
 	Exclusive bool
+	// Topology may be nil.
+	Topology *TopologyRequest
+	// MinPods, if set, is the fewest pods with which Kueue may admit the set.
+	MinPods int
 }
 
 // A Request is an amount of one resource; see [units.Quantity.Amount].

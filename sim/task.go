@@ -42,6 +42,7 @@ type taskState struct {
 	firstStage, stage int
 	outcome           Outcome
 	misfit, evicted   bool
+	booking           bool
 	blockers          int32
 
 	attempts, failures, spentFails, preemptions int32

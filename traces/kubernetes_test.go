@@ -113,7 +113,7 @@ status:
 	if len(trace.Objects) != 1 || trace.Objects[0].Kind != "WorkloadPriorityClass" || trace.Objects[0].Line != 28 {
 		t.Errorf("objects: %+v", trace.Objects)
 	}
-	if len(trace.Warnings) != 1 || !strings.Contains(trace.Warnings[0], "minCount") {
+	if len(trace.Warnings) != 0 {
 		t.Errorf("warnings: %q", trace.Warnings)
 	}
 }
@@ -121,13 +121,9 @@ status:
 func TestUnmodelledKueueFeaturesAreNamed(t *testing.T) {
 	for _, c := range []struct{ metadata, podSet, status, want string }{
 		{podSet: "topologyRequest: {podIndexLabel: index}", status: "admissionChecks: []"},
-		{podSet: "topologyRequest: {required: rack}", want: "topology-aware"},
-		{podSet: "topologyRequest: {unconstrained: true}", want: "topology-aware"},
-		{podSet: "topologyRequest: {podSetSliceRequiredTopology: rack}", want: "topology-aware"},
 		{podSet: "template: {spec: {resourceClaims: [{name: gpu}]}}", want: "resourceClaims"},
 		{metadata: `annotations: {kueue.x-k8s.io/elastic-job: "true"}`, want: "elastic jobs"},
 		{metadata: `annotations: {kueue.x-k8s.io/priority-boost: "5"}`, want: "priority-boost"},
-		{status: "admissionChecks: [{name: provision, state: Ready}]", want: "admissionChecks"},
 		{status: "clusterName: worker", want: "MultiKueue"},
 	} {
 		trace := mustRead(t, fmt.Sprintf(`
@@ -263,7 +259,6 @@ func TestWhatAnExportLeavesOpenIsNamed(t *testing.T) {
 		"a Workload's runtime class": {kata(workloadJSON("w", "", 1, 9)), `runtimeClassName "kata"`},
 		"Kueue's own totals":         {kata(withStatus(`"resourceRequests": [{"name": "main", "resources": {"cpu": 4}}]`)), ""},
 		"a Pod, which has it all":    {kata(podJSON("p", "", 1, 2, 3, 4)), ""},
-		"indented admission checks":  {withStatus("\"admissionChecks\": [\n    {\"name\": \"a\"}\n]"), "admissionChecks"},
 		"a plain step":               {pipelineJSON(""), ""},
 		"a patched step":             {step(`"container": {}, "podSpecPatch": "{}"`), "podSpecPatch"},
 		"a step with a parameter":    {step(`"container": {"resources": {"limits": {"nvidia.com/gpu": "{{inputs.parameters.n}}"}}}`), "a parameter"},

@@ -39,12 +39,13 @@ func replayExport(t *testing.T, set string, fit bool, files ...string) *replay.C
 // lacking lists the exports that miss 5% by themselves, with what they do not hold.
 // Where a setting can supply that, it must bring them within 5%.
 var lacking = map[string]struct{ what, set string }{
-	"argo/cancel-delete":         {"the deleted Workflows", ""},
-	"argo/limit-raised":          {"the change of limit", "events.raise={at: 27s, set: {lock.limit: 3}}"},
-	"argo/short-batch-limit8":    {"fractions of a second", ""},
-	"argo/short-batch-notify3s":  {"the controller's notify delay", "lock.notify=3s"},
-	"argo/short-batch-requeue2s": {"the controller's requeue time", "lock.requeue=2s"},
-	"slurm/mix-fairshare":        {"the phase of the controller's timers", "scheduler.uptime=30s"},
+	"argo/cancel-delete":                {"the deleted Workflows", ""},
+	"argo/limit-raised":                 {"the change of limit", "events.raise={at: 27s, set: {lock.limit: 3}}"},
+	"argo/short-batch-limit8":           {"fractions of a second", ""},
+	"argo/short-batch-notify3s":         {"the controller's notify delay", "lock.notify=3s"},
+	"argo/short-batch-requeue2s":        {"the controller's requeue time", "lock.requeue=2s"},
+	"slurm/mix-fairshare":               {"the phase of the controller's timers", "scheduler.uptime=30s"},
+	"kueue-topology/provisioning-retry": {"the requests that failed", ""},
 }
 
 func TestAccuracyReplayOfExports(t *testing.T) {
@@ -58,6 +59,9 @@ func TestAccuracyReplayOfExports(t *testing.T) {
 		}
 		files = append(files, exportFiles(folder, "pods.json", "semaphore.yaml", "cluster-export.yaml", "slurm.conf", "assoc.txt", "qos.txt")...)
 		name := strings.TrimPrefix(filepath.ToSlash(folder), "testdata/")
+		if strings.HasPrefix(name, "kueue-topology/") {
+			files = append(files, exportFiles(folder, "cluster.yaml", "nodes.json")...)
+		}
 		c, lacks, given := replayExport(t, "", false, files...), lacking[name], ""
 		if lacks.what == "" && math.Abs(*c.Error.Drain) > 0.05 {
 			t.Errorf("%s: the drain is off by %+.1f%%", name, *c.Error.Drain*100)

@@ -21,6 +21,7 @@ func quotaStage(b *build) error {
 		return nil
 	}
 	gate := quota.New(b.cfg.Quota, &b.cfg.Preemption)
+	gate.PlaceOn(b.machines)
 	b.add(gate)
 	return b.follow(func(next *config) (func(), error) {
 		if next.Quota == nil {

@@ -113,9 +113,10 @@ func TestKueueSettingsThatAreRefused(t *testing.T) {
 func TestKueueWarnsByName(t *testing.T) {
 	one := kueueQueue("", "f")
 	for want, manifests := range map[string]string{
-		"spec.admissionChecksStrategy is not modelled":   kueueQueue("admissionChecksStrategy: {}", "f"),
-		"spec.topologyName is not modelled":              one + kueueManifest("v1beta2", "ResourceFlavor", "g", "spec: {topologyName: t}"),
-		"Topology t is not modelled":                     one + kueueManifest("v1beta2", "Topology", "t", ""),
+		"spec.concurrentAdmissionPolicy is not modelled": kueueQueue("concurrentAdmissionPolicy: {}", "f"),
+		"its AdmissionCheck c is not defined":            kueueQueue("admissionChecksStrategy: {admissionChecks: [{name: c}]}", "f"),
+		"the Topology t of its flavor f is not defined":  one + kueueManifest("v1beta2", "ResourceFlavor", "f", "spec: {topologyName: t}"),
+		"MultiKueueCluster m is not modelled":            one + kueueManifest("v1beta2", "MultiKueueCluster", "m", ""),
 		"resources.transformations is not modelled":      one + kueueConfiguration("v1beta2", "resources: {transformations: []}"),
 		"feature gate ElasticJobs is not modelled":       one + kueueConfiguration("v1beta2", "featureGates: {ElasticJobs: true}"),
 		"replaces the one at":                            one + kueueQueue("cohortName: c", "f"),

@@ -119,9 +119,9 @@ func (f *fairSharing) firstFair(t *target) *ledger.Holding {
 	// No eviction raises a share, so a bid above the initial one spares them all.
 	for f.finalShare && share <= initial && len(t.rest) > 0 {
 		h := t.rest[0]
-		f.Remove(h)
+		h.Queue.Return(h.Claims)
 		final := theirs.Share()
-		f.Restore(h)
+		h.Queue.Take(h.Claims)
 		if share <= final {
 			return f.pop(&t.candidates)
 		}

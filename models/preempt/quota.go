@@ -28,11 +28,22 @@ func (t *trial) begin(bid *ledger.Bid) {
 	t.Bid, t.removed, t.resorted = bid, t.removed[:0], t.resorted[:0]
 }
 
-func (*trial) Remove(h *ledger.Holding)  { h.Queue.Return(h.Claims) }
-func (*trial) Restore(h *ledger.Holding) { h.Queue.Take(h.Claims) }
+func (t *trial) Remove(h *ledger.Holding) {
+	h.Queue.Return(h.Claims)
+	if t.Nodes != nil {
+		t.Nodes.Remove(h)
+	}
+}
+
+func (t *trial) Restore(h *ledger.Holding) {
+	h.Queue.Take(h.Claims)
+	if t.Nodes != nil {
+		t.Nodes.Restore(h)
+	}
+}
 
 func (t *trial) Fits() bool {
-	return t.Queue.Fits(t.Claims) && (!t.ownQuota || t.Queue.Covers(t.Queue, t.Claims))
+	return t.Queue.Fits(t.Claims) && (!t.ownQuota || t.Queue.Covers(t.Queue, t.Claims)) && (t.Nodes == nil || t.Nodes.Fits())
 }
 
 func (t *trial) evict(h *ledger.Holding) {

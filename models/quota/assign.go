@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
+	"github.com/gpuqsim/gpuqsim/models/internal/topology"
 )
 
 // A mode is how a request can be met, worst first.
@@ -30,10 +31,19 @@ type resumePoint struct{ demand, position int }
 type head struct {
 	*workload
 	grade
+	// asked is the kind that the assignment is for: its own, or one with fewer pods.
+	asked     *kind
 	claims    []ledger.Claim
 	contested []int
 	victims   []*ledger.Holding
 	flavors   []string
+	// requests are to be placed at its admission, and deferred after it. placedSet is the last pod set that has one.
+	requests, deferred []*topology.Request
+	placedSet          int
+	// tooLong is whether they would fit, but for a reservation that begins before the workload ends.
+	tooLong bool
+	// plan is where the requests go, while a cycle decides on it.
+	plan *topology.Placement
 	// status names every shortfall.
 	status statusMessage
 	// unfinished is whether flavors remain that its scan did not get to.
@@ -69,7 +79,7 @@ func (g *Gate) offer(h *head) {
 	w, cache := h.workload, h.queue.failures
 	if cache.fails(w) {
 		h.status, h.mode, h.victims = w.failure.status, noFit, h.victims[:0]
-		h.cachedFailure, h.unfinished, h.resumed, h.madeFor = true, false, false, nil
+		h.cachedFailure, h.unfinished, h.resumed, h.tooLong, h.madeFor = true, false, false, false, nil
 		return
 	}
 	g.nominate(w)
@@ -88,9 +98,9 @@ func (g *Gate) nominate(w *workload) {
 	h.workload, h.resumed, h.cachedFailure = w, len(w.resume) > 0, false
 	if version := q.tree.root.Version; h.resumed || h.madeFor != w.class || h.version != version {
 		g.assign(h)
-		// Victims may depend on more than the class and the ledger: on age, or on past usage.
+		// Victims may depend on more than the class and the ledger: on age, or on past usage. So may nodes.
 		h.madeFor, h.version = w.class, version
-		if h.resumed || q.rules.Within == ledger.LowerOrNewerEqual || g.cfg.AdmissionFairSharing != nil {
+		if h.resumed || q.rules.Within == ledger.LowerOrNewerEqual || g.cfg.AdmissionFairSharing != nil || q.places && g.placer.reserves() {
 			h.madeFor = nil
 		}
 	}
@@ -102,12 +112,31 @@ func (g *Gate) nominate(w *workload) {
 
 // assign makes the assignment of h anew.
 func (g *Gate) assign(h *head) {
-	k := h.kind
-	h.grade, h.status = grade{mode: fit}, plainMessage
-	h.claims, h.contested, h.victims, h.flavors, h.stops = h.claims[:0], h.contested[:0], h.victims[:0], h.flavors[:0], h.stops[:0]
-	if h.takeFirstWithRoom() {
-		return
+	g.assignAs(h, h.kind)
+	if h.kind.spare > 0 && !h.viable() {
+		g.shrink(h)
 	}
+}
+
+func (g *Gate) assignAs(h *head, k *kind) {
+	h.asked, h.grade, h.status, h.placedSet = k, grade{mode: fit}, plainMessage, -1
+	h.claims, h.contested, h.victims, h.flavors, h.stops = h.claims[:0], h.contested[:0], h.victims[:0], h.flavors[:0], h.stops[:0]
+	h.requests, h.deferred, h.tooLong = h.requests[:0], h.deferred[:0], false
+	if !h.takeFirstWithRoom() {
+		g.scanAll(h)
+	}
+	forNodes := h.mode != noFit && g.placer.assess(h)
+	switch {
+	case h.mode == noFit || h.mode == fit:
+		h.victims = h.victims[:0]
+	case forNodes || len(k.demands) > 1 || len(h.claims) > 1 || k.countsPods:
+		// For a single cell, scan has made this very search.
+		g.findVictims(h)
+	}
+}
+
+func (g *Gate) scanAll(h *head) {
+	k := h.asked
 	if k.defect != "" {
 		h.mode = noFit
 	}
@@ -118,13 +147,6 @@ func (g *Gate) assign(h *head) {
 			h.stops = h.stops[:len(h.stops)-1]
 		}
 	}
-	switch {
-	case h.mode == noFit || h.mode == fit:
-		h.victims = h.victims[:0]
-	case len(k.demands) > 1 || len(h.claims) > 1 || g.countsPods(h.claims[0]):
-		// For a single cell, scan has made this very search.
-		g.findVictims(h)
-	}
 }
 
 func (g *Gate) countsPods(c ledger.Claim) bool { return g.cells.names[c.Cell].resource == podsResource }
@@ -133,14 +155,14 @@ func (g *Gate) countsPods(c ledger.Claim) bool { return g.cells.names[c.Cell].re
 // out of it (Assignment.TotalRequestsFor), so the victims may free too few of those.
 func (g *Gate) findVictims(h *head) {
 	g.scratch = slices.DeleteFunc(append(g.scratch[:0], h.claims...), g.countsPods)
-	h.victims = append(h.victims[:0], g.victims(h.workload, g.scratch, h.contested)...)
+	h.victims = append(h.victims[:0], g.victims(h.workload, g.scratch, h.contested, h.requests)...)
 }
 
 func (w *workload) forgetScan() { w.resume = w.resume[:0] }
 
 // scan chooses the flavor for one demand, going on from where its last scan stopped.
 func (g *Gate) scan(h *head, index int) {
-	q, d := h.queue, &h.kind.demands[index]
+	q, d := h.queue, &h.asked.demands[index]
 	var chosen *option
 	var best, need grade
 	from := h.scanFrom(index)
@@ -166,7 +188,8 @@ func (g *Gate) scan(h *head, index int) {
 	if chosen == nil {
 		return
 	}
-	h.claims, h.flavors = addClaims(h.claims, chosen.claims), append(h.flavors, chosen.flavor)
+	h.claims = addClaims(h.claims, chosen.claims)
+	h.choose(d, chosen)
 	if need.mode == fit {
 		return
 	}
@@ -175,6 +198,22 @@ func (g *Gate) scan(h *head, index int) {
 			h.contested = append(h.contested, c.Cell)
 		}
 	}
+}
+
+// choose notes the flavor of a demand. A pod set can be placed in only one flavor.
+func (h *head) choose(d *demand, o *option) {
+	h.flavors = append(h.flavors, o.flavor)
+	switch {
+	case o.request == nil:
+		return
+	case h.placedSet == d.set:
+		h.mode = noFit
+	case o.deferred:
+		h.deferred = append(h.deferred, o.request)
+	default:
+		h.requests = append(h.requests, o.request)
+	}
+	h.placedSet = d.set
 }
 
 // scanFrom returns the first position that the scan for a demand has to look at.
@@ -190,7 +229,7 @@ func (h *head) scanFrom(index int) (from int) {
 // takeFirstWithRoom replaces the scan in the usual case, where the first flavor with room
 // wins whatever those before it could get by evicting. It reports whether there is one.
 func (h *head) takeFirstWithRoom() bool {
-	q, k := h.queue, h.kind
+	q, k := h.queue, h.asked
 	if k.claims == nil || !q.nextOnPreempt || q.nextOnBorrow {
 		return false
 	}
@@ -204,7 +243,7 @@ func (h *head) takeFirstWithRoom() bool {
 			level, _ := q.node.Level(c.Cell, c.Amount)
 			h.level, h.claims = max(h.level, level), append(h.claims, c)
 		}
-		h.flavors = append(h.flavors, o.flavor)
+		h.choose(&k.sole, o)
 		if o.position+1 < k.sole.flavors {
 			h.stops = append(h.stops, resumePoint{0, o.position + 1})
 		}
@@ -248,7 +287,7 @@ func (g *Gate) gradeCell(h *head, c ledger.Claim, search bool) grade {
 		return grade{noVictims, level}
 	}
 	g.oneClaim[0], g.oneCell[0] = c, c.Cell
-	victims := g.victims(h.workload, g.oneClaim[:], g.oneCell[:])
+	victims := g.victims(h.workload, g.oneClaim[:], g.oneCell[:], nil)
 	if len(victims) == 0 {
 		return grade{noVictims, level}
 	}
@@ -267,11 +306,15 @@ func (g *Gate) gradeCell(h *head, c ledger.Claim, search bool) grade {
 	return got
 }
 
-func (g *Gate) victims(w *workload, claims []ledger.Claim, contested []int) []*ledger.Holding {
+func (g *Gate) victims(w *workload, claims []ledger.Claim, contested []int, requests []*topology.Request) []*ledger.Holding {
 	q, b := w.queue, &g.bid
 	if q.rules.Within == ledger.Never && q.rules.Reclaim == ledger.Never {
 		return nil
 	}
 	b.Queue, b.Rules, b.Priority, b.Queued, b.Claims, b.Contested = q.node, q.rules, w.Priority, w.Queued, claims, contested
+	b.Nodes = nil
+	if len(requests) > 0 {
+		g.trial.requests, b.Nodes = requests, &g.trial
+	}
 	return g.policy.Victims(b)
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
+	"github.com/gpuqsim/gpuqsim/models/internal/topology"
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
@@ -33,22 +34,33 @@ func (g *Gate) wait(w *workload) {
 	k := w.kind
 	k.waiters++
 	if k.waiters == 1 {
-		k.index, w.queue.waiting = len(w.queue.waiting), append(w.queue.waiting, waitingKind{kind: k, gpus: k.gpus})
+		k.index, w.queue.waiting = len(w.queue.waiting), append(w.queue.waiting, waitingKind{kind: k, gpus: k.smallest.gpus})
 		need := &w.queue.tree.needs[w.queue.number]
-		need.gpus = min(need.gpus, k.gpus)
+		need.gpus = min(need.gpus, k.smallest.gpus)
 		g.attribute(k)
 	}
-	g.port.Join(w.task, &k.clock)
+	g.bar(w, false)
+}
+
+// bar charges the wait of w to a coming reservation, or with false to the clock of its kind again.
+func (g *Gate) bar(w *workload, barred bool) {
+	w.barred = barred
+	if barred {
+		g.port.Hold(w.task, sim.CauseReservation)
+	} else {
+		g.port.Join(w.task, &w.kind.clock)
+	}
 }
 
 // stopWaiting undoes wait and enqueue.
-func (w *workload) stopWaiting() {
+func (g *Gate) stopWaiting(w *workload) {
 	k, q := w.kind, w.queue
 	q.remove(w)
 	q.noteHead()
 	k.waiters--
 	if k.waiters == 0 {
 		q.setFitting(&q.waiting[k.index], false)
+		g.strand(k, nil)
 		last := q.waiting[len(q.waiting)-1]
 		q.waiting[k.index], last.index = last, k.index
 		q.waiting = q.waiting[:len(q.waiting)-1]
@@ -84,7 +96,56 @@ func (g *Gate) charge(q *queue, k *waitingKind, fitting bool) {
 	} else if q.blocked {
 		cause = sim.CauseOrder
 	}
+	if k.places {
+		var lacking *topology.Request
+		if fitting {
+			lacking = k.smallest.unplaceable(q.room.current(), g.placer.hosts, topology.Now)
+		}
+		if lacking != nil {
+			cause = lacking.Cause()
+		}
+		if cause != sim.CauseTopology {
+			lacking = nil
+		}
+		g.strand(k.kind, lacking)
+	}
 	g.port.Charge(&k.clock, cause)
+}
+
+// strand notes that k waits only for the topology of a request, or with nil that it does not.
+func (g *Gate) strand(k *kind, lacking *topology.Request) {
+	before := k.strands
+	k.strands = nil
+	if lacking != nil {
+		k.strands = lacking.Tree()
+	}
+	g.placer.stranded.move(&g.placer, before, k.strands)
+}
+
+// unplaceable returns a request of k that no flavor with enough quota can place, or nil.
+// It prefers one that lacks only a domain.
+func (k *kind) unplaceable(room []int64, hosts *topology.Hosts, view topology.View) (lacking *topology.Request) {
+demands:
+	for i := range k.demands {
+		lacking = nil
+		for _, o := range k.demands[i].options {
+			switch {
+			case lack(o.claims, room) > 0:
+			case o.request == nil || o.deferred || hosts.Short(o.request, view) == 0:
+				continue demands
+			case lacking == nil || o.request.Cause() == sim.CauseTopology && lacking.Cause() != sim.CauseTopology:
+				lacking = o.request
+			}
+		}
+		return lacking
+	}
+	return nil
+}
+
+func (g *Gate) reattributeTree(t *tree) {
+	for i := 0; t.fitting > 0 && i < len(t.queues); i++ {
+		g.reattribute(t.queues[i])
+	}
 }
 
 // reattribute looks again at the causes in a queue, where no quota was freed: what
@@ -132,6 +193,7 @@ func (g *Gate) attributeFreed(t *tree) {
 
 // fits reports whether the room that its queue has now would do for k.
 func (g *Gate) fits(k *kind, room []int64) bool {
+	k = k.smallest
 	if k.claims == nil {
 		return k.defect == "" && !k.queue.node.Closed && k.firstShort(&g.scratch, k.queue.node.Free) == nil
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/topology"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
@@ -19,6 +20,9 @@ const (
 	preferBorrow, preferEvict  = "borrowing", "preemption"
 	running, holding, draining = "none", "hold", "drain"
 	finalShare, initialShare   = "final-share", "initial-share"
+	ready, retry               = "ready", "retry"
+	rejected, expired          = "rejected", "expired"
+	slower                     = "slower"
 )
 
 // kueueWords gives Kueue's spellings of each of our words.
@@ -29,6 +33,7 @@ var kueueWords = map[string][]string{
 	preferBorrow: {"BorrowingOverPreemption"}, preferEvict: {"PreemptionOverBorrowing"},
 	draining:   {"HoldAndDrain"},
 	finalShare: {"LessThanOrEqualToFinalShare"}, initialShare: {"LessThanInitialShare"},
+	ready: {"Provisioned"}, retry: {"Failed"}, rejected: {"CapacityRevoked"}, expired: {"BookingExpired"},
 }
 
 // respell turns *word into one of our words.
@@ -79,7 +84,7 @@ func (c *Config) Check() error {
 	if len(c.Queues) == 0 {
 		return units.BadKey("queues", "needs at least one ClusterQueue, such as general: {nominal: {gpu: 8}}")
 	}
-	if err := c.checkQuotas(); err != nil {
+	if err := firstError(c.checkQuotas(), c.checkTopologies()); err != nil {
 		return err
 	}
 	for i := range c.Queues {
@@ -97,6 +102,28 @@ func (c *Config) Check() error {
 		}
 	}
 	return firstError(under(c.FairSharing.check(), "fair_sharing"), under(c.AdmissionFairSharing.check(), "admission_fair_sharing"))
+}
+
+func (c *Config) checkTopologies() error {
+	for i := range c.Flavors {
+		if err := checkLevels(c.Flavors[i].Topology); err != nil {
+			return under(err, "flavors", c.Flavors[i].Name)
+		}
+	}
+	return checkLevels(c.Topology)
+}
+
+func checkLevels(levels []string) error {
+	for i := range levels {
+		levels[i] = topology.Label(levels[i])
+		switch {
+		case levels[i] == "" || slices.Contains(levels[:i], levels[i]):
+			return units.BadKey("topology", "the level %q is empty or listed twice; list each node label once, widest first", levels[i])
+		case levels[i] == topology.Hostname && i < len(levels)-1:
+			return units.BadKey("topology", "Kueue allows %s only as the last level; list the widest first", topology.Hostname)
+		}
+	}
+	return nil
 }
 
 func (q *Queue) checkPolicies() error {

@@ -18,6 +18,8 @@ type cluster struct {
 	flavors map[string]*Flavor
 	queues  map[string]*queue
 	trees   []*tree
+	// placing is the scope of the trees that have a flavor with a topology, or nil.
+	placing *scope
 	// locals lists the LocalQueues by name without namespace.
 	locals map[string][]*localQueue
 	// routes and typed remember the answers of route and flavorsOfType.
@@ -40,13 +42,7 @@ type tree struct {
 	// needs has, for each queue, a lower bound on the GPUs that any waiting kind asks for.
 	needs []need
 
-	// A busy tree takes part in the next cycle. A spinning one has heads too, but
-	// its cycles would all fail alike, so it sits them out until something changes.
-	busy, spinning bool
-	// idleCycles counts its latest cycles in which no workload moved.
-	idleCycles int
-	// mayChange is whether its next cycle may yet differ from the last.
-	mayChange bool
+	scope *scope
 
 	// unparkAt is when the running requeue timer fires. The kernel's timer is only
 	// set if something is parked.
@@ -86,9 +82,13 @@ type queue struct {
 	// statusTimer is set while a write of its status is due.
 	statusTimer sim.Timer
 
+	// places is whether any of its flavors has a topology, and onlyPlaces whether all have.
+	places, onlyPlaces bool
+	checks             []queueCheck
+
 	groups []group
 	cells  []int
-	kinds  map[*sim.Shape]*kind
+	kinds  map[kindKey]*kind
 	// defect says why it can never admit anything, if so.
 	defect string
 	// own is the LocalQueue of the jobs that name this queue directly.
@@ -142,6 +142,7 @@ func newCluster(cfg *Config, policy string, cells *cellNumbers) *cluster {
 	}
 	c.buildTrees(queues, cells)
 	c.addLocalQueues()
+	c.buildScopes()
 	c.choosePolicy(policy)
 	return c
 }
@@ -149,7 +150,7 @@ func newCluster(cfg *Config, policy string, cells *cellNumbers) *cluster {
 func (c *cluster) newQueue(spec *Queue, policy string, cells *cellNumbers) *queue {
 	q := &queue{
 		Queue: spec, groups: spec.Nominal.groups(), rules: spec.Preemption.rules(policy),
-		kinds:  map[*sim.Shape]*kind{},
+		kinds:  map[kindKey]*kind{},
 		strict: spec.Strategy == strict, backlog: backlog{usageBased: spec.UsageBased && c.cfg.AdmissionFairSharing != nil},
 		nextOnBorrow: spec.Fungibility.Borrow == nextFlavor, nextOnPreempt: spec.Fungibility.Preempt != stopSearch,
 		levelsFirst: spec.Fungibility.Prefer == preferEvict,
@@ -157,20 +158,61 @@ func (c *cluster) newQueue(spec *Queue, policy string, cells *cellNumbers) *queu
 	q.own = &localQueue{id: "cluster queue " + q.Name, name: q.Name, queue: q, weight: 1}
 	q.locals = []*localQueue{q.own}
 	c.queues[q.Name] = q
+	q.onlyPlaces = true
 	for _, g := range q.groups {
 		for _, flavor := range g.flavors {
 			for _, resource := range g.resources {
 				q.cells = append(q.cells, cells.number(cellName{flavor, resource}))
 			}
-			if f := c.flavors[flavor]; f != nil && f.Missing {
-				q.defect = fmt.Sprintf("ClusterQueue %s is inactive, since its ResourceFlavor %s is not defined (add that manifest, or set quota.flavors[%s].missing=false)", q.Name, flavor, flavor)
-			}
+			c.addFlavor(q, c.flavorNamed(flavor))
 		}
+	}
+	for i := range spec.Checks {
+		c.addCheck(q, &spec.Checks[i])
 	}
 	if spec.UsageBased && !q.usageBased {
 		c.warnings = append(c.warnings, fmt.Sprintf("ClusterQueue %s is usage-based, which has no effect without admissionFairSharing in the Configuration (quota.admission_fair_sharing)", q.Name))
 	}
 	return q
+}
+
+// flavorNamed also knows the flavor without a name, of a Config that has no others.
+func (c *cluster) flavorNamed(name string) *Flavor {
+	if f := c.flavors[name]; f != nil {
+		return f
+	}
+	return &Flavor{Name: name}
+}
+
+// levelsOf returns the topology of a flavor, or nil.
+func (c *cluster) levelsOf(flavor string) []string {
+	if f := c.flavors[flavor]; f != nil && len(f.Topology) > 0 {
+		return f.Topology
+	}
+	if len(c.cfg.Topology) > 0 {
+		return c.cfg.Topology
+	}
+	return nil
+}
+
+func (c *cluster) addFlavor(q *queue, f *Flavor) {
+	places := c.levelsOf(f.Name) != nil
+	q.places, q.onlyPlaces = q.places || places, q.onlyPlaces && places
+	switch {
+	case f.Missing:
+		q.defect = fmt.Sprintf("ClusterQueue %s is inactive, since its ResourceFlavor %s is not defined (add that manifest, or set quota.flavors[%[2]s].missing=false)", q.Name, f.Name)
+	case f.MissingTopology != "" && !places:
+		q.defect = fmt.Sprintf("ClusterQueue %s is inactive, since the Topology %s of its flavor %s is not defined (add that manifest, or list its levels in quota.flavors[%[3]s].topology)", q.Name, f.MissingTopology, f.Name)
+	}
+}
+
+func (c *cluster) addCheck(q *queue, use *QueueCheck) {
+	i := slices.IndexFunc(c.cfg.Checks, func(check AdmissionCheck) bool { return check.Name == use.Name })
+	if i < 0 || c.cfg.Checks[i].Inactive {
+		q.defect = fmt.Sprintf("ClusterQueue %s is inactive, since its AdmissionCheck %s is not defined or not active (add its manifests, or set quota.checks[%[2]s].inactive=false)", q.Name, use.Name)
+		return
+	}
+	q.checks = append(q.checks, queueCheck{use, &c.cfg.Checks[i]})
 }
 
 // rules applies the scenario's preemption policy to a queue's own settings.

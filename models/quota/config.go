@@ -8,10 +8,13 @@ type Config struct {
 	Version string `key:"version"`
 	Controller
 
-	Flavors     []Flavor     `key:"flavors"`
-	Cohorts     []Cohort     `key:"cohorts"`
-	Queues      []Queue      `key:"queues"`
-	LocalQueues []LocalQueue `key:"local_queues"`
+	Flavors     []Flavor         `key:"flavors"`
+	Cohorts     []Cohort         `key:"cohorts"`
+	Queues      []Queue          `key:"queues"`
+	LocalQueues []LocalQueue     `key:"local_queues"`
+	Checks      []AdmissionCheck `key:"checks"`
+	// Topology is that of every flavor that has none of its own.
+	Topology []string `key:"topology"`
 	// Namespaces gives the labels of each namespace.
 	Namespaces      map[string]map[string]string `key:"namespaces"`
 	PriorityClasses map[string]int32             `key:"priority_classes" min:"-2147483648"`
@@ -30,6 +33,12 @@ type Config struct {
 	TotalLimit bool `key:"total_limit,omitzero"`
 	// Shuffle breaks ties within one second at random, as Kubernetes' UIDs do.
 	Shuffle bool `key:"shuffle,omitzero"`
+	// ReplaceNodes, unless false, moves the pods of a failed node and lets their job run on.
+	ReplaceNodes *bool `key:"replace_nodes"`
+	// EvictBeforeRetry frees a workload's quota as soon as a check asks for a retry.
+	EvictBeforeRetry bool `key:"evict_before_retry,omitzero"`
+	// Shrunk says how a job runs that was admitted in part: for the same time, or slower in proportion.
+	Shrunk string `key:"shrunk" enum:"same,slower"`
 }
 
 // Defaults sets what a scenario leaves out.
@@ -44,8 +53,11 @@ type Flavor struct {
 	Labels      map[string]string `key:"labels"`
 	Taints      []Taint           `key:"taints"`
 	Tolerations []Toleration      `key:"tolerations"`
-	// Missing marks a flavor that manifests use but do not define.
-	Missing bool `key:"missing,omitzero"`
+	// Topology lists the node label of each level, widest first. With any, the flavor places pods on nodes.
+	Topology []string `key:"topology"`
+	// Missing marks a flavor that manifests use but do not define. MissingTopology names a Topology that they do not.
+	Missing         bool   `key:"missing,omitzero"`
+	MissingTopology string `key:"missing_topology"`
 }
 
 // A Taint is a Kubernetes node taint.
@@ -107,7 +119,8 @@ type Queue struct {
 	Namespaces  Selector    `key:"namespaces,omitzero"`
 	Stop        string      `key:"stop"`
 	// UsageBased orders the queue by its LocalQueues' past usage.
-	UsageBased bool `key:"usage_based,omitzero"`
+	UsageBased bool         `key:"usage_based,omitzero"`
+	Checks     []QueueCheck `key:"checks"`
 }
 
 // Preemption says whom a queue's workloads may evict.

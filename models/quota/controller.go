@@ -77,7 +77,9 @@ func (r release) backported(to15, to16 int) bool {
 type tuning struct {
 	qps, burst      float64
 	requeue, pacing units.Time
-	hashing         bool
+	// batch is the batchPeriod, or 0 for an ideal controller.
+	batch   units.Time
+	hashing bool
 	// legacy marks 0.17 and earlier, which differ in the flavor search and in
 	// sending Events behind everything else.
 	legacy bool
@@ -127,7 +129,7 @@ func (c *Config) tuning() tuning {
 	}
 	t.qps, t.burst = valueOr(c.QPS, t.qps), float64(valueOr(c.Burst, int(t.burst)))
 	t.requeue, t.pacing = valueOr(c.Requeue, t.requeue), valueOr(c.Pacing, t.pacing)
-	t.hashing = valueOr(c.Hashing, t.hashing)
+	t.hashing, t.batch = valueOr(c.Hashing, t.hashing), batchPeriod
 	d := &c.Delays
 	t.submit, t.start = valueOr(d.Submit, 20*millisecond), valueOr(d.Start, 20*millisecond)
 	t.release, t.write = valueOr(d.Release, 20*millisecond), valueOr(d.Write, 20*millisecond)

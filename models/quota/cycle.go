@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
+	"github.com/gpuqsim/gpuqsim/models/internal/topology"
 )
 
 // An outcome is what one cycle does with a head.
@@ -20,11 +21,14 @@ const (
 // A cycle is the working state of one scheduling cycle. Kueue works on a snapshot
 // of the cluster; here the cycle writes in the ledger itself, and undoes it after.
 type cycle struct {
-	// heads is all that were nominated; contenders, those of one tree still to be decided.
+	// heads is all that were nominated; contenders, those of one scope still to be decided.
 	heads, contenders []*head
 	// reserved is quota counted as used on behalf of heads that are not admitted.
 	reserved []reservation
-	// chosen holds the victims of the tree's heads so far.
+	// plans is the same for nodes, on hosts.
+	plans []*topology.Placement
+	hosts *topology.Hosts
+	// chosen holds the victims of the scope's heads so far.
 	chosen          []*ledger.Holding
 	tried, admitted bool
 }
@@ -34,19 +38,24 @@ type reservation struct {
 	ledger.Claim
 }
 
-// schedule runs one cycle: it takes a head from every queue, decides them tree by
-// tree, and puts back those that were not admitted.
+// schedule runs one cycle: it takes a head from every queue, decides them scope by
+// scope, and puts back those that were not admitted.
 func (g *Gate) schedule() {
 	c := &g.current
 	c.heads, c.tried, c.admitted = c.heads[:0], false, false
+	g.placer.notice()
+	c.hosts = g.placer.hosts
 	g.cycles++
 	g.api.now = g.port.Now() + g.cycle
-	for _, t := range g.busy {
-		t.idleCycles++
-		t.mayChange = false
-		before := len(c.heads)
-		if g.takeHeads(t) {
-			g.decide(t, c.heads[before:])
+	for _, s := range g.busy {
+		s.idleCycles++
+		s.mayChange = false
+		before, viable := len(c.heads), false
+		for _, t := range s.trees {
+			viable = g.takeHeads(t) || viable
+		}
+		if viable {
+			g.decide(s, c.heads[before:])
 		}
 	}
 	for _, h := range c.heads {
@@ -59,8 +68,8 @@ func (g *Gate) schedule() {
 	g.pace()
 }
 
-// takeHeads reports whether any head of the tree is viable. If not, they all fail,
-// in whatever order.
+// takeHeads reports whether any head of the tree is viable. Unless one in its scope is,
+// they all fail, in whatever order.
 func (g *Gate) takeHeads(t *tree) (viable bool) {
 	if g.cfg.AdmissionFairSharing != nil {
 		g.sampleUsage(t)
@@ -94,7 +103,7 @@ func (g *Gate) lookAhead(h *head) bool {
 	return true
 }
 
-func (g *Gate) decide(t *tree, heads []*head) {
+func (g *Gate) decide(s *scope, heads []*head) {
 	c := &g.current
 	c.contenders = c.contenders[:0]
 	for _, h := range heads {
@@ -103,33 +112,41 @@ func (g *Gate) decide(t *tree, heads []*head) {
 		}
 		if h.mode != noFit {
 			h.outcome, c.contenders = undecided, append(c.contenders, h)
+			g.placer.plan(h)
 		}
 	}
 	someAdmitted := false
-	if !g.fair && len(c.contenders) > 1 {
+	if !g.fair || len(s.trees) > 1 {
 		slices.SortFunc(c.contenders, compareHeads)
 	}
 	for rest := c.contenders; len(rest) > 0 && !g.halted; rest = rest[1:] {
 		if g.fair && len(rest) > 1 {
-			i := fairest(t.root, rest)
+			i := max(0, fairest(rest[0].queue.tree.root, rest))
 			rest[0], rest[i] = rest[i], rest[0]
 		}
 		rest[0].outcome = g.decideHead(rest[0], len(rest) == 1)
 		someAdmitted = someAdmitted || rest[0].outcome == admitted
 	}
 	c.reserve(-1)
-	c.reserved, c.chosen = c.reserved[:0], c.chosen[:0]
+	c.reserved, c.plans, c.chosen = c.reserved[:0], c.plans[:0], c.chosen[:0]
 	if someAdmitted {
-		c.admitted, t.idleCycles = true, 0
-		for i := 0; t.fitting > 0 && i < len(t.queues); i++ {
-			g.reattribute(t.queues[i])
+		c.admitted, s.idleCycles = true, 0
+		for _, t := range s.trees {
+			g.reattributeTree(t)
 		}
+		g.placer.notice()
 	}
 }
 
 // decideHead gives h its turn. Nothing need be reserved after the last head.
 func (g *Gate) decideHead(h *head, last bool) outcome {
 	c := &g.current
+	if h.plan != nil && h.viable() && c.stillFits(h) && !g.keepsNodes(h) {
+		g.renominate(h)
+		if h.mode == noFit || !h.viable() && h.kind.spare > 0 {
+			return skipped
+		}
+	}
 	switch {
 	case !h.viable():
 		// A queue that can reclaim from anyone has no need to keep borrowers out.
@@ -143,6 +160,7 @@ func (g *Gate) decideHead(h *head, last bool) outcome {
 		for _, claim := range h.claims {
 			c.add(h.queue.node, claim)
 		}
+		c.addPlan(h)
 		c.chosen = append(c.chosen, h.victims...)
 		g.preempt(h)
 		return preempting
@@ -152,6 +170,37 @@ func (g *Gate) decideHead(h *head, last bool) outcome {
 	}
 	g.admit(h)
 	return admitted
+}
+
+// keepsNodes reports whether the nodes of h are still free for it, once all victims have gone.
+func (g *Gate) keepsNodes(h *head) bool {
+	c := &g.current
+	victims := slices.Concat(c.chosen, h.victims)
+	g.placer.suspend(victims, 1)
+	fits := c.hosts.StillFits(h.plan)
+	g.placer.suspend(victims, -1)
+	if fits && h.mode == fit && len(victims) > 0 {
+		// As with quota, it may not have what the victims have yet to give up.
+		c.reserve(-1)
+		fits = c.hosts.StillFits(h.plan)
+		c.reserve(1)
+	}
+	return fits
+}
+
+// renominate judges a head anew, in the same flavors, after others have taken its
+// nodes (Kueue's TASRecomputeAssignmentWithinSchedulingCycle).
+func (g *Gate) renominate(h *head) {
+	h.mode, h.contested, h.victims, h.madeFor = fit, h.contested[:0], h.victims[:0], nil
+	for _, c := range h.claims {
+		if c.Amount > h.queue.node.Free(c.Cell) {
+			h.mode, h.contested = preempts, append(h.contested, c.Cell)
+		}
+	}
+	if g.placer.assess(h) {
+		g.findVictims(h)
+	}
+	g.placer.plan(h)
 }
 
 // block keeps later heads from taking the quota that h is waiting for.
@@ -165,6 +214,14 @@ func (c *cycle) block(h *head) {
 		claim.Amount = min(claim.Amount, max(0, room))
 		c.add(h.queue.node, claim)
 	}
+	c.addPlan(h)
+}
+
+func (c *cycle) addPlan(h *head) {
+	if h.plan != nil {
+		c.hosts.Reserve(h.plan, 1)
+		c.plans = append(c.plans, h.plan)
+	}
 }
 
 func (c *cycle) add(node *ledger.Node, claim ledger.Claim) {
@@ -176,6 +233,9 @@ func (c *cycle) add(node *ledger.Node, claim ledger.Claim) {
 func (c *cycle) reserve(sign int64) {
 	for _, r := range c.reserved {
 		r.node.Use(r.Cell, sign*r.Amount)
+	}
+	for _, plan := range c.plans {
+		c.hosts.Reserve(plan, int(sign))
 	}
 }
 
@@ -214,8 +274,8 @@ func (g *Gate) putBack(h *head) {
 	parks := h.outcome == failed && !q.strict && !h.unfinished
 	switch {
 	case parks:
-		g.park(w, g.hashing)
-		q.tree.idleCycles = 0
+		g.park(w, g.hashing && !h.tooLong)
+		q.tree.scope.idleCycles = 0
 	case h.outcome == preempting:
 		w.forgetScan()
 		message = message.mention(-1, int64(len(h.victims)))
@@ -232,11 +292,14 @@ func (g *Gate) putBack(h *head) {
 		q.blocked = !parks
 		g.reattribute(q)
 	}
+	if w.barred != h.tooLong {
+		g.bar(w, h.tooLong)
+	}
 	if len(q.waiting) > maxAttributed && w.kind.index >= maxAttributed {
 		g.attribute(w.kind)
 	}
 	// A scan that goes on from another flavor may end differently.
 	if g.api.writePending(w, message) || h.unfinished && h.outcome != preempting || h.resumed {
-		q.tree.mayChange = true
+		q.tree.scope.mayChange = true
 	}
 }

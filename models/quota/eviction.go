@@ -16,6 +16,9 @@ type pendingEviction struct {
 	at      sim.Time
 	by      *sim.Task
 	byIndex int
+	// failure is whether a node has failed. sitOut passes before the workload is queued again.
+	failure bool
+	sitOut  sim.Time
 }
 
 // A preemptor is a workload during one wait for quota.
@@ -42,33 +45,73 @@ func (g *Gate) preempt(h *head) {
 			g.loopEvictions++
 		}
 		victim.evictedFor = by
-		g.evictAt(victim, pendingEviction{done, h.task, h.task.Index()})
+		g.evictAt(victim, pendingEviction{at: done, by: h.task, byIndex: h.task.Index()})
 	}
 	if written > 0 {
-		g.api.now, h.queue.tree.idleCycles = done, 0
+		g.api.now, h.queue.tree.scope.idleCycles = done, 0
 		g.api.writeEvents(written * evictionEvents)
 	}
 }
 
 func (g *Gate) evictAt(w *workload, e pendingEviction) {
+	held := w.state == reserved && !w.Leaving
 	w.Leave()
 	w.eviction = e
-	if w.state == started {
-		g.evictNow(w)
+	switch {
+	case w.state == started:
+		g.port.Evict(w.task, g.evictionOf(w))
+	case held:
+		eviction := g.evictionOf(w)
+		g.after(w, eviction.Delay, func() { g.requeueHeld(w) })
 	}
 }
 
-func (g *Gate) evictNow(w *workload) {
-	eviction := sim.Eviction{Delay: max(0, w.eviction.at-g.port.Now())}
-	if now := g.port.Now(); w.evictedAt != now {
+// evictionFails reports whether a victim comes back, if at all, as a new workload.
+func (g *Gate) evictionFails(w *workload) bool {
+	if w.eviction.failure && g.cost.OnFailure != "" {
+		return g.cost.OnFailure == "fail"
+	}
+	return g.cost.Fail
+}
+
+// evictionOf returns the pending eviction of w in the kernel's terms. It is called once for each.
+func (g *Gate) evictionOf(w *workload) sim.Eviction {
+	e, now := &w.eviction, g.port.Now()
+	eviction := sim.Eviction{By: e.preemptor(), Delay: max(0, e.at-now), Failure: e.failure, SitOut: e.sitOut}
+	if w.evictedAt != now {
 		w.evictedAt, w.evictions = now, 0
 	}
 	w.evictions++
 	if w.evictions > instantEvictions {
 		eviction.Delay = max(eviction.Delay, units.Second)
 	}
-	if by := w.eviction.by; by != nil && by.Index() == w.eviction.byIndex {
-		eviction.By = by
+	return eviction
+}
+
+func (e *pendingEviction) preemptor() *sim.Task {
+	if e.by != nil && e.by.Index() == e.byIndex {
+		return e.by
 	}
-	g.port.Evict(w.task, eviction)
+	return nil
+}
+
+// requeueHeld evicts a workload that has quota but has not started, so that its task never leaves the gate.
+func (g *Gate) requeueHeld(w *workload) {
+	t, now := w.task, g.port.Now()
+	g.port.Displace(t, w.eviction.preemptor())
+	w.pendingSince = wholeSeconds(now)
+	g.detach(w)
+	g.evicting.send(w, now+g.evict)
+	again := g.create(t, w.history)
+	if w.eviction.sitOut == 0 {
+		g.evicting.send(again, now+g.evict)
+		return
+	}
+	g.port.Hold(t, sim.CauseRetry)
+	g.after(again, g.evict+w.eviction.sitOut, func() {
+		if again.class != nil {
+			g.port.Join(t, &again.kind.clock)
+		}
+		g.arrive(again)
+	})
 }

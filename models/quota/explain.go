@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
+	"github.com/gpuqsim/gpuqsim/models/internal/topology"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -17,6 +18,8 @@ func (g *Gate) Explain(t *sim.Task) sim.Blocker {
 	switch {
 	case w == nil:
 		return sim.Blocker{}
+	case w.state == reserved:
+		return g.explainReserved(w)
 	case w.state >= starting:
 		return sim.Blocker{Detail: "admitted, and waiting for Kueue to write that"}
 	}
@@ -31,10 +34,15 @@ func (g *Gate) Explain(t *sim.Task) sim.Blocker {
 		return sim.Blocker{Detail: "its ClusterQueue " + q.Name + " is stopped"}
 	}
 	var taken []ledger.Claim
-	if d := w.kind.firstShort(&taken, q.node.Free); d != nil {
+	if d := w.kind.smallest.firstShort(&taken, q.node.Free); d != nil {
 		return g.explainShortfall(q, d, taken)
 	}
+	if r := w.kind.smallest.unplaceable(q.room.current(), g.placer.hosts, topology.Now); r != nil {
+		return g.explainNodes(r)
+	}
 	switch {
+	case w.barred:
+		return sim.Blocker{Detail: "would fit, but would not end before a reservation of the nodes begins"}
 	case g.halted:
 		return g.explainHalt()
 	case w.parked():
@@ -43,6 +51,30 @@ func (g *Gate) Explain(t *sim.Task) sim.Blocker {
 		return g.explainOrder(w)
 	}
 	return sim.Blocker{Detail: "would fit, but Kueue's scheduler has not got to it"}
+}
+
+func (g *Gate) explainReserved(w *workload) sim.Blocker {
+	if len(w.unanswered) > 0 || w.retrying || len(w.deferred) == 0 {
+		return sim.Blocker{Detail: g.checker.explain(w)}
+	}
+	for _, r := range w.deferred {
+		if g.placer.hosts.Short(r, topology.Now) > 0 {
+			return g.explainNodes(r)
+		}
+	}
+	return sim.Blocker{Detail: "has its quota, and waits for Kueue's next try to place it"}
+}
+
+// explainNodes names those on the nodes that would come nearest to holding r, the largest first.
+func (g *Gate) explainNodes(r *topology.Request) sim.Blocker {
+	b, inTheWay := sim.Blocker{Detail: r.Shortfall()}, r.Obstacles()
+	for _, w := range g.workloads {
+		if w.task != nil && w.placement != nil && inTheWay(w.placement) {
+			b.Holders = append(b.Holders, w.task)
+		}
+	}
+	slices.SortFunc(b.Holders, func(a, b *sim.Task) int { return cmp.Or(cmp.Compare(b.GPUs(), a.GPUs()), a.Index()-b.Index()) })
+	return b
 }
 
 // A shortfall is a claim, and the lesser amount that there is for it in a flavor.
@@ -180,14 +212,14 @@ func (g *Gate) misfit(w *workload) string {
 	if w.class == nil {
 		return w.route.defect
 	}
-	k, node := w.kind, w.queue.node
+	k, node := w.kind.smallest, w.queue.node
 	if k.defect != "" {
 		return k.defect
 	}
 	var taken []ledger.Claim
 	d := k.firstShort(&taken, most(node))
 	if d == nil {
-		return ""
+		return g.misplaced(k)
 	}
 	s := d.nearest(node, taken, most(node))
 	resource := g.cells.names[s.Cell].resource
@@ -196,6 +228,21 @@ func (g *Gate) misfit(w *workload) string {
 		why += " in flavor " + s.flavor
 	}
 	return why
+}
+
+// misplaced says why the nodes would not hold k even if they were idle, or returns "".
+func (g *Gate) misplaced(k *kind) string {
+	if !k.places {
+		return ""
+	}
+	var room []int64
+	for _, cell := range k.queue.node.Cells {
+		room = append(room, cell.Most)
+	}
+	if r := k.unplaceable(room, g.placer.hosts, topology.Whole); r != nil {
+		return r.Misfit()
+	}
+	return ""
 }
 
 // reportMisfit is called only when w is deleted or the run ends, because until
@@ -212,25 +259,29 @@ func (g *Gate) reportMisfit(w *workload) {
 
 // Report implements [sim.Reporter].
 func (g *Gate) Report() []sim.Figure {
-	waiting := slices.DeleteFunc(slices.Clone(g.workloads), func(w *workload) bool { return w.state == unused || w.state >= starting })
+	waiting := slices.DeleteFunc(slices.Clone(g.workloads), func(w *workload) bool { return w.state == unused || w.state >= reserved })
 	slices.SortFunc(waiting, func(a, b *workload) int { return a.task.Index() - b.task.Index() })
 	for _, w := range waiting {
 		g.reportMisfit(w)
 	}
 	var figures []sim.Figure
-	add := func(key string, count int) {
-		figures = append(figures, sim.Figure{Section: "quota", Name: "kueue", Key: key, Value: float64(count)})
+	add := func(key string, value float64) {
+		figures = append(figures, sim.Figure{Section: "quota", Name: "kueue", Key: key, Value: value})
+	}
+	addIfAny := func(key string, count int) {
+		if count > 0 {
+			add(key, float64(count))
+		}
 	}
 	a := &g.api
-	add("api_writes", a.statusWrites+a.eventWrites+a.jobWrites)
-	add("status_writes", a.statusWrites)
-	add("event_writes", a.eventWrites)
-	add("failed_attempts", a.failedAttempts)
-	if g.timedOut > 0 {
-		add("pods_ready_timeouts", g.timedOut)
-	}
-	if g.loopEvictions > 0 {
-		add("loop_evictions", g.loopEvictions)
-	}
+	add("api_writes", float64(a.statusWrites+a.eventWrites+a.jobWrites))
+	add("status_writes", float64(a.statusWrites))
+	add("event_writes", float64(a.eventWrites))
+	add("failed_attempts", float64(a.failedAttempts))
+	addIfAny("pods_ready_timeouts", g.timedOut)
+	addIfAny("loop_evictions", g.loopEvictions)
+	addIfAny("check_retries", g.checker.retries)
+	addIfAny("check_rejections", g.checker.rejections)
+	g.placer.report(add)
 	return figures
 }

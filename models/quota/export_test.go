@@ -21,7 +21,7 @@ func (g *Gate) CheckShortcuts() error {
 		}
 		for _, c := range w.kind.claims {
 			short := c.Amount - w.queue.room.current()[c.Cell]
-			if short > 0 && !w.queue.mayFindVictims(c, short, w.Priority) && len(g.victims(w, []ledger.Claim{c}, []int{c.Cell})) > 0 {
+			if short > 0 && !w.queue.mayFindVictims(c, short, w.Priority) && len(g.victims(w, []ledger.Claim{c}, []int{c.Cell}, nil)) > 0 {
 				return fmt.Errorf("job %s has victims for %v that were ruled out", w.task.ID, c)
 			}
 		}

@@ -29,7 +29,7 @@ type failure struct {
 
 // entryFor returns the place for the failures of a new kind.
 func (c *failureCache) entryFor(k *kind) *failure {
-	if k.claims == nil || k.evicts || k.oversize {
+	if k.claims == nil || k.evicts || k.oversize || k.places || k.spare > 0 {
 		return &failure{}
 	}
 	key := fmt.Sprint(k.perOption, k.claims)
@@ -54,7 +54,7 @@ func (c *failureCache) record(w *workload, status statusMessage) {
 // predict enters the failure of k if each of its flavors lacks something that no
 // eviction can supply.
 func (c *failureCache) predict(k *kind, priority int32) bool {
-	if probablyFits := k.clock.Cause() != sim.CauseQuota; probablyFits || k.claims == nil {
+	if probablyFits := k.clock.Cause() != sim.CauseQuota; probablyFits || k.claims == nil || k.spare > 0 {
 		return false
 	}
 	q, free := k.queue, c.room.current()
@@ -85,7 +85,7 @@ func (k *kind) hopeless(free []int64, priority int32) bool {
 options:
 	for rest := k.claims; len(rest) > 0; rest = rest[k.perOption:] {
 		for _, c := range rest[:k.perOption] {
-			if short := c.Amount - free[c.Cell]; short > 0 && (!k.evicts || q.exceeds(c) || !q.mayFindVictims(c, short, priority)) {
+			if short := c.Amount - free[c.Cell]; short > 0 && (!k.evicts || q.exceeds(c) || !k.countsPods && !q.mayFindVictims(c, short, priority)) {
 				continue options
 			}
 		}

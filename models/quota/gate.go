@@ -3,7 +3,7 @@
 // this in cycles, with its timers and its rate limit.
 //
 // It follows Kueue 0.19 with default feature gates, and earlier releases back to
-// 0.15 where they differ. Like Kueue, it counts quota and never looks at machines.
+// 0.15 where they differ. Like Kueue, it looks at machines only in flavors with a topology.
 // docs/kueue.md lists what is left out.
 package quota
 
@@ -21,10 +21,12 @@ type Gate struct {
 	port *sim.Port
 	*cluster
 	tuning
-	// evictionsFail is whether a victim comes back, if at all, as a new workload.
-	evictionsFail bool
-	countsGPUs    bool
-	cells         cellNumbers
+	cost         sim.Preemption
+	countsGPUs   bool
+	cells        cellNumbers
+	shrunkShapes map[shrunkShape]*sim.Shape
+	placer       placer
+	checker      checker
 
 	tasks sim.Table[taskState]
 	// workloads holds every workload object, by its Owner number; spare, the unused ones.
@@ -44,6 +46,7 @@ type Gate struct {
 
 	scratch  []ledger.Claim
 	bid      ledger.Bid
+	trial    nodeTrial
 	oneClaim [1]ledger.Claim
 	oneCell  [1]int
 	// found holds the victims for the last cell that was graded.
@@ -61,7 +64,8 @@ type taskState struct {
 
 // New returns the gate for a Config that has passed [Config.Check]. preemption may be nil.
 func New(cfg *Config, preemption *preempt.Config) *Gate {
-	g := &Gate{cells: cellNumbers{numbers: map[cellName]int{}}}
+	g := &Gate{cells: cellNumbers{numbers: map[cellName]int{}}, shrunkShapes: map[shrunkShape]*sim.Shape{}}
+	g.placer.g, g.checker.g, g.trial.placer = g, g, &g.placer
 	g.configure(cfg, preemption)
 	return g
 }
@@ -72,7 +76,7 @@ func (g *Gate) configure(cfg *Config, preemption *preempt.Config) {
 	}
 	g.cluster, g.tuning = newCluster(cfg, preemption.Policy, &g.cells), cfg.tuning()
 	g.api.tuning = &g.tuning
-	g.evictionsFail = preemption.Cost().Fail
+	g.cost = preemption.Cost()
 	for _, t := range g.trees {
 		t.unparkTimer.Fire = func() { g.unpark(t) }
 		for _, q := range t.queues {
@@ -96,6 +100,7 @@ func (g *Gate) Open(p *sim.Port) {
 		}
 	})
 	g.deadlines.open(p, g.timeOut)
+	g.placer.configure()
 	g.announce()
 }
 
@@ -113,17 +118,23 @@ func (g *Gate) announce() {
 // Enter implements [sim.Gate].
 func (g *Gate) Enter(t *sim.Task) {
 	now, state := g.port.Now(), g.tasks.At(t)
-	w, via, delay := g.newWorkload(), &g.arriving, g.submit
 	if state.requeued && state.index == t.Index() {
-		w.history, via, delay = state.history, &g.evicting, g.evict
-	} else {
-		w.created, w.requeuedAs, w.uid = wholeSeconds(now), wholeSeconds(now), g.newUID(t)
+		g.evicting.send(g.create(t, state.history), now+g.evict)
+		return
 	}
+	created := wholeSeconds(now)
+	h := history{created: created, requeuedAs: created, uid: g.newUID(t), checkHistory: checkHistory{pendingSince: created}}
+	g.arriving.send(g.create(t, h), now+g.submit)
+}
+
+// create returns the workload of a task that begins to wait.
+func (g *Gate) create(t *sim.Task, h history) *workload {
+	w, state := g.newWorkload(), g.tasks.At(t)
 	state.w, state.index, state.requeued = w, t.Index(), false
-	w.task, w.state = t, arriving
+	w.history, w.task, w.state = h, t, arriving
 	w.Queued, w.UID = w.requeuedAs, w.uid
 	g.classify(w)
-	via.send(w, now+delay)
+	return w
 }
 
 func wholeSeconds(t sim.Time) sim.Time { return t - t%units.Second }
@@ -140,27 +151,42 @@ func (g *Gate) newUID(t *sim.Task) uint64 {
 
 // Leave implements [sim.Gate].
 func (g *Gate) Leave(t *sim.Task, granted bool) {
+	if g.checker.ended(t) {
+		return
+	}
 	state := g.tasks.At(t)
 	w, now := state.w, g.port.Now()
 	state.w = nil
-	if w.state < starting {
+	if w.state < reserved {
 		g.withdraw(w)
 		return
 	}
 	evicted := granted && t.Evicted() && w.Leaving
-	if evicted && !g.evictionsFail && !t.Outcome().Ended() {
+	if evicted && !g.evictionFails(w) && !t.Outcome().Ended() {
 		w.spent += now - w.started
+		w.pendingSince = wholeSeconds(now)
 		state.requeued, state.history = true, w.history
 	}
-	g.markReady(w)
-	w.limit.Stop()
-	w.task, w.state = nil, leaving
-	w.serial++
+	if w.placement != nil {
+		g.placer.fleet.Unpin(t)
+	} else if granted {
+		g.placer.otherPodsEnded()
+	}
+	g.detach(w)
 	if evicted {
 		g.evicting.send(w, now+g.evict)
 	} else {
 		g.finishing.send(w, now+g.release)
 	}
+}
+
+// detach parts a workload that holds quota from its task.
+func (g *Gate) detach(w *workload) {
+	g.markReady(w)
+	g.checker.giveUp(w)
+	w.limit.Stop()
+	w.task, w.state = nil, leaving
+	w.serial++
 }
 
 // Pass implements [sim.Gate].

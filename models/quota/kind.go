@@ -6,16 +6,27 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
+	"github.com/gpuqsim/gpuqsim/models/internal/topology"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
 const podsResource, gpuInFull = "pods", "nvidia.com/gpu"
 
+// A kindKey is all that decides where in a queue a workload may go.
+type kindKey struct {
+	shape *sim.Shape
+	// access is the zero value unless the queue places pods. only is a job's FirstFlavor, while that holds.
+	access fleet.Access
+	only   string
+}
+
 // A kind is one shape in one queue, with the flavors that it may use worked out.
 type kind struct {
 	queue *queue
+	kindKey
 	// claims has perOption claims for each option, in one piece. It is nil unless the
 	// kind has a single demand, no defect and an open queue.
 	claims    []ledger.Claim
@@ -29,6 +40,14 @@ type kind struct {
 	// While it has waiters, they share clock and the kind is queue.waiting[index].
 	waiters, index int
 	clock          sim.Clock
+
+	// spare is how many pods it can do without, and smallest the kind without them, or itself.
+	spare    int
+	smallest *kind
+	// places is whether any of its options has a topology; countsPods whether any claims pods.
+	places, countsPods bool
+	// strands is the tree for whose topology alone its waiters wait, if any.
+	strands *topology.Tree
 
 	classes map[int32]*class // by priority
 
@@ -54,25 +73,51 @@ type option struct {
 	flavor   string
 	position int
 	claims   []ledger.Claim
+	// request is nil unless the flavor places pods. deferred is whether it waits for a ProvisioningRequest to do so.
+	request  *topology.Request
+	deferred bool
 }
 
-func (g *Gate) classOf(q *queue, shape *sim.Shape, priority int32) *class {
-	k := g.kindOf(q, shape)
+// A podGroup is the pod sets that choose a flavor as one: a set, and its leader if it has one.
+type podGroup struct{ set, leader *sim.PodSet }
+
+func podGroups(sets []sim.PodSet) (groups []podGroup) {
+	for i := range sets {
+		set := &sets[i]
+		joins := slices.IndexFunc(groups, func(g podGroup) bool {
+			return g.leader == nil && set.Topology != nil && g.set.Topology != nil && set.Topology.Group != "" &&
+				set.Topology.Group == g.set.Topology.Group && min(set.Pods, g.set.Pods) == 1
+		})
+		switch {
+		case joins < 0:
+			groups = append(groups, podGroup{set: set})
+		case set.Pods == 1:
+			groups[joins].leader = set
+		default:
+			groups[joins] = podGroup{set, groups[joins].set}
+		}
+	}
+	return groups
+}
+
+func (g *Gate) classOf(q *queue, key kindKey, priority int32) *class {
+	k := g.kindOf(q, key)
 	if k.classes[priority] == nil {
 		k.classes[priority] = &class{kind: k}
 	}
 	return k.classes[priority]
 }
 
-func (g *Gate) kindOf(q *queue, shape *sim.Shape) *kind {
-	k := q.kinds[shape]
+func (g *Gate) kindOf(q *queue, key kindKey) *kind {
+	k := q.kinds[key]
 	if k != nil {
 		return k
 	}
-	k = &kind{queue: q, classes: map[int32]*class{}}
-	q.kinds[shape] = k
-	for i, set := range shape.Sets() {
-		requests := g.requests(&set)
+	k = &kind{queue: q, kindKey: key, classes: map[int32]*class{}}
+	q.kinds[key] = k
+	sets := key.shape.Sets()
+	for i, pods := range podGroups(sets) {
+		requests := g.requests(pods)
 		for _, r := range requests {
 			covers := func(gr group) bool { return slices.Contains(gr.resources, r.Resource) }
 			if r.Resource != podsResource && !slices.ContainsFunc(q.groups, covers) {
@@ -80,11 +125,16 @@ func (g *Gate) kindOf(q *queue, shape *sim.Shape) *kind {
 			}
 		}
 		for _, gr := range q.groups {
-			g.addDemand(k, i, &set, gr, requests)
+			g.addDemand(k, i, pods, gr, requests)
 		}
 	}
 	if len(k.demands) == 1 && k.defect == "" && !q.node.Closed {
 		k.joinClaims()
+	}
+	k.smallest = k
+	if i := shrinkable(sets); i >= 0 {
+		k.spare = sets[i].Pods - sets[i].MinPods
+		k.smallest = g.shrunk(k, k.spare)
 	}
 	k.failure = q.failures.entryFor(k)
 	return k
@@ -96,28 +146,42 @@ func (k *kind) joinClaims() {
 	k.sole, k.claims = k.demands[0], slices.Grow(k.few[:0], len(options)*k.perOption)
 	for i, o := range options {
 		k.claims = append(k.claims, o.claims...)
-		options[i].claims = k.claims[i*k.perOption:]
+		options[i].claims = k.claims[i*k.perOption:][:k.perOption]
 	}
 	k.evicts = slices.ContainsFunc(k.claims, k.queue.mayEverPreempt)
 	k.oversize = slices.ContainsFunc(k.claims, k.queue.exceeds)
 }
 
-// requests returns what a whole pod set needs quota for.
-func (g *Gate) requests(set *sim.PodSet) []sim.Request {
-	pods, _ := units.Quantity(set.Pods).Amount(podsResource)
-	all := []sim.Request{{Resource: podsResource, Amount: pods}}
-	for _, r := range set.Requests {
-		ignored := slices.ContainsFunc(g.cfg.Ignore, func(prefix string) bool {
-			return strings.HasPrefix(r.Resource, prefix) || r.Resource == units.GPU && strings.HasPrefix(gpuInFull, prefix)
-		})
-		if !ignored && r.Resource != podsResource {
-			all = append(all, sim.Request{Resource: r.Resource, Amount: r.Amount * int64(set.Pods)})
+// requests returns what all the pods of a group need quota for, their count first.
+func (g *Gate) requests(pods podGroup) []sim.Request {
+	all := []sim.Request{{Resource: podsResource}}
+	for _, set := range []*sim.PodSet{pods.set, pods.leader} {
+		if set == nil {
+			continue
+		}
+		count, _ := units.Quantity(set.Pods).Amount(podsResource)
+		all[0].Amount += count
+		for _, r := range set.Requests {
+			i := slices.IndexFunc(all, func(have sim.Request) bool { return have.Resource == r.Resource })
+			if i < 0 {
+				all = append(all, sim.Request{Resource: r.Resource, Amount: r.Amount * int64(set.Pods)})
+			} else if i > 0 {
+				all[i].Amount += r.Amount * int64(set.Pods)
+			}
 		}
 	}
-	return slices.DeleteFunc(all, func(r sim.Request) bool { return r.Amount <= 0 })
+	return slices.DeleteFunc(all, func(r sim.Request) bool {
+		return r.Amount <= 0 || r.Resource != podsResource && g.cfg.ignores(r.Resource)
+	})
 }
 
-func (g *Gate) addDemand(k *kind, index int, set *sim.PodSet, gr group, requests []sim.Request) {
+func (c *Config) ignores(resource string) bool {
+	return slices.ContainsFunc(c.Ignore, func(prefix string) bool {
+		return strings.HasPrefix(resource, prefix) || resource == units.GPU && strings.HasPrefix(gpuInFull, prefix)
+	})
+}
+
+func (g *Gate) addDemand(k *kind, index int, pods podGroup, gr group, requests []sim.Request) {
 	requests = slices.DeleteFunc(slices.Clone(requests), func(r sim.Request) bool { return !slices.Contains(gr.resources, r.Resource) })
 	if len(requests) == 0 {
 		return
@@ -125,21 +189,29 @@ func (g *Gate) addDemand(k *kind, index int, set *sim.PodSet, gr group, requests
 	if i := slices.IndexFunc(requests, func(r sim.Request) bool { return r.Resource == units.GPU }); i >= 0 {
 		k.gpus = max(k.gpus, requests[i].Amount)
 	}
+	k.countsPods = k.countsPods || requests[0].Resource == podsResource
+	set := pods.set
 	d := demand{set: index, flavors: len(gr.flavors)}
 	ofType := g.typeRestriction(set, gr)
+	if k.only != "" {
+		ofType = onlyFlavors(k.only, gr, ofType)
+	}
 	refusal := ""
 	for position, name := range gr.flavors {
 		if ofType != nil && !ofType[name] {
 			continue
 		}
 		// To ask for a flavor by its type is to accept its taints.
-		if f := g.flavors[name]; f != nil {
-			if why := f.refusal(set.Constraints, g.cfg.IgnoreTaints || ofType != nil && set.Constraints == nil); why != "" {
-				refusal = why
-				continue
-			}
-		}
+		why := g.flavorNamed(name).refusal(set.Constraints, g.cfg.IgnoreTaints || ofType != nil && set.Constraints == nil)
 		o := option{flavor: name, position: position, claims: make([]ledger.Claim, 0, len(requests))}
+		if why == "" {
+			o.request, why = g.placer.request(k, name, pods)
+		}
+		if why != "" {
+			refusal = why
+			continue
+		}
+		o.deferred, k.places = o.request != nil && k.queue.provisions(name), k.places || o.request != nil
 		for _, r := range requests {
 			o.claims = append(o.claims, ledger.Claim{Cell: g.cells.number(cellName{name, r.Resource}), Amount: r.Amount})
 		}
@@ -167,6 +239,18 @@ func (c *cluster) typeRestriction(set *sim.PodSet, gr group) map[string]bool {
 		return nil
 	}
 	return ofType
+}
+
+// onlyFlavors returns those of a group that are named in "a+b", or else otherwise.
+func onlyFlavors(names string, gr group, otherwise map[string]bool) map[string]bool {
+	named := map[string]bool{}
+	for name := range strings.SplitSeq(names, "+") {
+		named[name] = true
+	}
+	if slices.ContainsFunc(gr.flavors, func(name string) bool { return named[name] }) {
+		return named
+	}
+	return otherwise
 }
 
 // firstShort returns the first demand for which no option has room, or nil if

@@ -1,15 +1,44 @@
 package quota
 
-import "github.com/gpuqsim/gpuqsim/sim"
+import (
+	"cmp"
+	"slices"
 
-// maxIdleCycles is how many cycles a tree may go through without moving a workload
+	"github.com/gpuqsim/gpuqsim/sim"
+)
+
+// maxIdleCycles is how many cycles a scope may go through without moving a workload
 // before it is taken to be repeating itself, even if not with a period of one.
 const maxIdleCycles = 32
 
+// A scope is the trees whose heads can affect each other within a cycle: one tree, or all
+// those that place pods, since they may share nodes.
+type scope struct {
+	trees []*tree
+	// A busy scope takes part in the next cycle. A spinning one has heads too, but
+	// its cycles would all fail alike, so it sits them out until something changes.
+	busy, spinning bool
+	// idleCycles counts its latest cycles in which no workload moved.
+	idleCycles int
+	// mayChange is whether its next cycle may yet differ from the last.
+	mayChange bool
+}
+
+func (c *cluster) buildScopes() {
+	for _, t := range c.trees {
+		t.scope = &scope{}
+		if slices.ContainsFunc(t.queues, func(q *queue) bool { return q.places }) {
+			c.placing = cmp.Or(c.placing, t.scope)
+			t.scope = c.placing
+		}
+		t.scope.trees = append(t.scope.trees, t)
+	}
+}
+
 // A loop decides when the scheduler runs its next cycle.
 type loop struct {
-	busy []*tree
-	// spinning counts the trees that keep the real scheduler cycling in vain.
+	busy []*scope
+	// spinning counts the scopes that keep the real scheduler cycling in vain.
 	spinning int
 	// begins is when the next cycle starts to wait for heads; failures counts the
 	// cycles in a row that have admitted nothing.
@@ -29,27 +58,27 @@ func (g *Gate) minimumLength() sim.Time {
 	return min(g.pacing, millisecond<<min(g.failures-1, 40))
 }
 
-// wake has a tree take part in the next cycle.
-func (g *Gate) wake(t *tree) {
-	t.idleCycles = 0
-	if t.busy {
+// wake has a scope take part in the next cycle.
+func (g *Gate) wake(s *scope) {
+	s.idleCycles = 0
+	if s.busy {
 		return
 	}
 	if len(g.busy) == 0 && g.spinning > 0 {
 		g.skipRepeats()
 	}
-	if t.spinning {
-		t.spinning = false
+	if s.spinning {
+		s.spinning = false
 		g.spinning--
 	}
-	t.busy, g.busy = true, append(g.busy, t)
+	s.busy, g.busy = true, append(g.busy, s)
 	g.planCycle()
 }
 
-// wakeIfTrying tells the loop of a change that matters to the heads that a tree already has.
-func (g *Gate) wakeIfTrying(t *tree) {
-	if t.spinning || t.busy {
-		g.wake(t)
+// wakeIfTrying tells the loop of a change that matters to the heads that a scope already has.
+func (g *Gate) wakeIfTrying(s *scope) {
+	if s.spinning || s.busy {
+		g.wake(s)
 	}
 }
 
@@ -86,7 +115,7 @@ func (g *Gate) runCycles() {
 	g.planCycle()
 }
 
-// pace ends a cycle, and works out when the next begins and which trees take part.
+// pace ends a cycle, and works out when the next begins and which scopes take part.
 func (g *Gate) pace() {
 	if c := &g.current; c.tried {
 		g.begins = max(g.api.now, g.begins+g.minimumLength())
@@ -96,20 +125,22 @@ func (g *Gate) pace() {
 		}
 	}
 	still := g.busy[:0]
-	for _, t := range g.busy {
-		if t.unparksAfterCycle {
-			t.unparksAfterCycle = false
-			g.unpark(t)
+	for _, s := range g.busy {
+		for _, t := range s.trees {
+			if t.unparksAfterCycle {
+				t.unparksAfterCycle = false
+				g.unpark(t)
+			}
 		}
 		switch {
-		case !t.hasHeads():
-			t.busy = false
-		case g.halted || t.idleCycles == 0 || t.mayChange && t.idleCycles < maxIdleCycles:
-			still = append(still, t)
+		case !slices.ContainsFunc(s.trees, (*tree).hasHeads):
+			s.busy = false
+		case g.halted || s.idleCycles == 0 || s.mayChange && s.idleCycles < maxIdleCycles:
+			still = append(still, s)
 		default:
-			t.busy, t.spinning = false, true
+			s.busy, s.spinning = false, true
 			g.spinning++
-			g.awaitSample(t)
+			g.awaitSample(s)
 		}
 	}
 	g.busy = still

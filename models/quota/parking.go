@@ -49,8 +49,8 @@ func (g *Gate) unparkSoon(t *tree) {
 // queue's status a second later, which has each Cohort above it reconciled, the root
 // aside. That in turn unparks the tree (CohortReconciler.NotifyClusterQueueUpdate).
 func (g *Gate) noteStatus(q *queue) {
-	if q.nested() && !g.cfg.Ideal && q.statusTimer.When() == units.Never {
-		g.port.Set(&q.statusTimer, g.port.Now()+batchPeriod)
+	if q.nested() && g.batch > 0 && q.statusTimer.When() == units.Never {
+		g.port.Set(&q.statusTimer, g.port.Now()+g.batch)
 	}
 }
 
@@ -74,5 +74,5 @@ func (g *Gate) unpark(t *tree) {
 	}
 	clear(t.parked)
 	t.anyParked = false
-	g.wake(t)
+	g.wake(t.scope)
 }

@@ -93,6 +93,8 @@ func (g *Gate) route(t *sim.Task) *route {
 		r.defect = fmt.Sprintf("its LocalQueue %s leads to ClusterQueue %s, which is not defined", r.local.id, r.local.queueName)
 	case q.defect != "":
 		r.defect = q.defect
+	case q.places && g.placer.refusal(t.Owner) != "":
+		r.defect = g.placer.refusal(t.Owner)
 	case !g.selects(q, namespace):
 		r.defect = fmt.Sprintf("its namespace %s does not match the namespaceSelector of ClusterQueue %s", namespace, q.Name)
 	}

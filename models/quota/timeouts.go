@@ -28,7 +28,12 @@ func (g *Gate) startDeadlines(w *workload) {
 }
 
 // ContainerStarted implements [sim.Observer]. A pod is ready once its container runs.
-func (g *Gate) ContainerStarted(t *sim.Task) { g.markReady(g.tasks.At(t).w) }
+func (g *Gate) ContainerStarted(t *sim.Task) {
+	if !g.checker.placed(t) {
+		g.markReady(g.tasks.At(t).w)
+	}
+	g.placer.notice()
+}
 
 // ProcessStarted implements [sim.Observer].
 func (*Gate) ProcessStarted(*sim.Task) {}
@@ -64,16 +69,21 @@ func (g *Gate) timeOut(w *workload) {
 	if !settings.KeepPlace {
 		w.requeuedAs = wholeSeconds(g.port.Now())
 	}
-	backoff, most := valueOr(settings.Backoff, units.Minute), valueOr(settings.BackoffMax, units.Hour)
-	for n := 1; n < w.timeouts && 0 < backoff && backoff < most; n++ {
-		backoff *= 2
-	}
+	backoff := doubled(valueOr(settings.Backoff, units.Minute), w.timeouts-1, valueOr(settings.BackoffMax, units.Hour))
 	w.Leave()
-	g.port.Evict(w.task, sim.Eviction{NoGrace: true, SitOut: min(backoff, most)})
-	g.wakeIfTrying(w.queue.tree)
+	g.port.Evict(w.task, sim.Eviction{NoGrace: true, SitOut: backoff})
+	g.wakeIfTrying(w.queue.tree.scope)
 }
 
-// writeOutsideCycle pays for an eviction that is not the scheduler's, and returns when it is written.
+// doubled returns a backoff that has been doubled so many times, up to most.
+func doubled(backoff sim.Time, times int, most sim.Time) sim.Time {
+	for ; times > 0 && 0 < backoff && backoff < most; times-- {
+		backoff *= 2
+	}
+	return min(backoff, most)
+}
+
+// writeOutsideCycle pays for a change of status that is not the scheduler's, and returns when it is written.
 func (g *Gate) writeOutsideCycle() sim.Time {
 	g.api.now = g.port.Now()
 	done := g.api.writeStatus() + g.write

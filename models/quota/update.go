@@ -10,6 +10,7 @@ func (g *Gate) Update(cfg *Config, preemption *preempt.Config) {
 	}
 	old := g.cluster
 	g.configure(cfg, preemption)
+	g.placer.configure()
 	g.busy, g.spinning = nil, 0
 	g.halted = g.halted && cfg.PodsReady.Block
 	locals := g.everyLocal()
@@ -27,22 +28,22 @@ func (g *Gate) Update(cfg *Config, preemption *preempt.Config) {
 			}
 		}
 		// The holders of a queue that is gone still release into its old tree.
-		t.queues, t.needs, t.anyParked, t.busy, t.spinning = nil, nil, false, false, false
+		t.queues, t.needs, t.anyParked, t.scope = nil, nil, false, &scope{}
 	}
 	for _, w := range g.workloads {
-		if w.state >= starting {
+		if w.state >= reserved {
 			g.moveHolder(w, locals)
 		}
 	}
 	for _, w := range g.workloads {
-		if w.state != unused && w.state < starting {
+		if w.state != unused && w.state < reserved {
 			g.moveWaiter(w)
 		}
 	}
 	for _, t := range g.trees {
 		g.unparkSoon(t)
 		if t.hasHeads() {
-			g.wake(t)
+			g.wake(t.scope)
 		}
 	}
 	g.announce()

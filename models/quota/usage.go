@@ -2,6 +2,7 @@ package quota
 
 import (
 	"math"
+	"slices"
 
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -81,10 +82,10 @@ func (g *Gate) countRelease(w *workload) {
 	}
 }
 
-// awaitSample has a spinning tree looked at again after the next sample, which
+// awaitSample has a spinning scope looked at again after the next sample, which
 // may put another workload first in a usage-based queue.
-func (g *Gate) awaitSample(t *tree) {
-	if g.cfg.AdmissionFairSharing != nil && t.followsUsage() {
+func (g *Gate) awaitSample(s *scope) {
+	if g.cfg.AdmissionFairSharing != nil && slices.ContainsFunc(s.trees, (*tree).followsUsage) {
 		now, interval := g.port.Now(), g.cfg.AdmissionFairSharing.Interval
 		g.port.Set(&g.nextSample, now-now%interval+interval)
 	}
@@ -104,7 +105,7 @@ func (t *tree) followsUsage() bool {
 func (g *Gate) wakeSampled() {
 	for _, t := range g.trees {
 		if t.followsUsage() {
-			g.wakeIfTrying(t)
+			g.wakeIfTrying(t.scope)
 		}
 	}
 }

@@ -5,7 +5,9 @@ import (
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/container"
+	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
+	"github.com/gpuqsim/gpuqsim/models/internal/topology"
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
@@ -17,6 +19,7 @@ const (
 	unqueued       // it has no queue to wait in, or its LocalQueue is stopped
 	queued
 	parkedAlone // parked on its own
+	reserved    // it has quota, and waits for admission checks or for nodes
 	starting    // admitted; the write that says so is on its way
 	started
 	leaving // its task is gone, and its quota is about to be freed
@@ -48,6 +51,8 @@ type stay struct {
 	events  int32
 	state   state
 	unready bool
+	// barred is whether it last failed only because it would run into a reservation.
+	barred bool
 	// entry is that of its class, or its own.
 	entry    *pendingEntry
 	ownEntry pendingEntry
@@ -61,6 +66,15 @@ type stay struct {
 
 	// Its last flavor scan was in that cycle, after that many releases in its queue.
 	scanCycle, scanReleases int64
+
+	// Once it has quota, shape is what it was given that for, which may be less than it asked.
+	shape     *sim.Shape
+	placement *topology.Placement
+	// deferred is what is still to be placed once its checks are ready.
+	deferred []*topology.Request
+	// unhealthy is a node of its placement that has failed.
+	unhealthy *fleet.Node
+	checkState
 
 	flavor  string
 	started sim.Time
@@ -84,6 +98,9 @@ type history struct {
 	reservations int
 	// evictedFor is the last workload to preempt it.
 	evictedFor preemptor
+	// preferred is whether its last placement preferred one domain, and met whether it got that.
+	preferred, met bool
+	checkHistory
 }
 
 // key gives the queue order: higher priority, then older, then lower UID.
@@ -111,6 +128,16 @@ func (g *Gate) recycle(w *workload) {
 	g.spare = append(g.spare, w)
 }
 
+// after calls do after a delay, unless w has left the gate or lost its quota by then.
+func (g *Gate) after(w *workload, delay sim.Time, do func()) {
+	serial := w.serial
+	g.port.Set(&sim.Timer{Fire: func() {
+		if w.serial == serial {
+			do()
+		}
+	}}, g.port.Now()+delay)
+}
+
 // classify finds the class of a waiting workload, and starts charging its wait.
 func (g *Gate) classify(w *workload) {
 	r := g.route(w.task)
@@ -120,7 +147,14 @@ func (g *Gate) classify(w *workload) {
 		return
 	}
 	w.queue = r.local.queue
-	w.class = g.classOf(w.queue, w.task.Shape, w.Priority)
+	key := kindKey{shape: w.task.Shape}
+	if w.task.Details != nil && w.reservations == 0 && w.task.Preemptions() == 0 {
+		key.only = w.task.Details.FirstFlavor
+	}
+	if w.queue.places && g.placer.on() {
+		key.access, _ = g.placer.fleet.Access(w.task.Owner)
+	}
+	w.class = g.classOf(w.queue, key, w.Priority)
 	w.kind = w.class.kind
 	w.failure, w.entry = w.kind.failure, &w.class.entry
 	if !g.hashing && !w.queue.usageBased {
@@ -137,7 +171,7 @@ func (g *Gate) arrive(w *workload) {
 	w.queue.enqueue(w)
 	g.noteStatus(w.queue)
 	if !w.parked() {
-		g.wake(w.queue.tree)
+		g.wake(w.queue.tree.scope)
 	}
 }
 
@@ -145,10 +179,10 @@ func (g *Gate) arrive(w *workload) {
 func (g *Gate) withdraw(w *workload) {
 	g.reportMisfit(w)
 	if w.class != nil {
-		w.stopWaiting()
+		g.stopWaiting(w)
 		w.queue.blocked = false
 		g.reattribute(w.queue)
-		g.wakeIfTrying(w.queue.tree)
+		g.wakeIfTrying(w.queue.tree.scope)
 		g.unparkSoon(w.queue.tree)
 		g.noteStatus(w.queue)
 	}
@@ -157,10 +191,10 @@ func (g *Gate) withdraw(w *workload) {
 
 func (g *Gate) admit(h *head) {
 	w := h.workload
-	w.stopWaiting()
+	g.stopWaiting(w)
 	w.queue.blocked = false
 	w.reservations++
-	w.state, w.flavor = starting, joinFlavors(h.flavors)
+	w.state, w.flavor, w.shape, w.deferred = reserved, joinFlavors(h.flavors), h.asked.shape, slices.Clone(h.deferred)
 	w.Queue, w.Claims = w.queue.node, append(w.Claims[:0], h.claims...)
 	w.requeuedAs, w.Queued, w.Admitted = w.created, w.created, wholeSeconds(g.api.now)
 	w.Book()
@@ -168,28 +202,48 @@ func (g *Gate) admit(h *head) {
 	if w.queue.usageBased {
 		g.countAdmission(w)
 	}
+	if h.plan != nil {
+		g.placer.occupy(w, h.plan)
+	}
+	written := g.api.writeAdmission()
+	if len(w.queue.checks) > 0 && g.checker.begin(w, h.flavors) {
+		g.port.Hold(w.task, sim.CauseCheck)
+		return
+	}
+	g.proceed(w, written)
+}
+
+// proceed starts a workload that has all it needs, once that is written.
+func (g *Gate) proceed(w *workload, written sim.Time) {
+	w.state = starting
 	if g.readyTimeout > 0 || g.cfg.PodsReady.Block {
 		w.unready = true
 		g.unready++
 	}
 	g.port.Hold(w.task, sim.CauseControlPlane)
-	g.starting.send(w, g.api.writeAdmission())
+	g.starting.send(w, written)
 }
 
 func joinFlavors(flavors []string) string {
 	if len(flavors) == 1 {
 		return flavors[0]
 	}
-	slices.Sort(flavors)
-	return strings.Join(slices.Compact(flavors), "+")
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(flavors))), "+")
 }
 
 func (g *Gate) grant(w *workload) {
 	w.state, w.started = started, g.port.Now()
 	w.task.SetFlavor(w.flavor)
+	if w.shape != w.task.Shape {
+		g.startShrunk(w)
+	}
+	if w.placement != nil {
+		g.placer.pin(w)
+	}
+	g.checker.giveUp(w)
 	g.port.Grant(w.task)
 	if w.Leaving {
-		g.evictNow(w)
+		g.port.Evict(w.task, g.evictionOf(w))
 	}
 	g.startDeadlines(w)
 }
@@ -197,16 +251,20 @@ func (g *Gate) grant(w *workload) {
 // free gives back the quota of a workload that has left.
 func (g *Gate) free(w *workload) {
 	w.Release()
+	if w.placement != nil {
+		g.placer.vacate(w)
+	}
 	if w.Usage != nil {
 		g.countRelease(w)
 	}
 	t := w.queue.tree
 	w.queue.releases++
 	g.noteStatus(w.queue)
+	g.placer.notice()
 	g.attributeFreed(t)
 	g.recycle(w)
-	g.wakeIfTrying(t)
-	if g.cfg.Ideal && w.Leaving && t.busy {
+	g.wakeIfTrying(t.scope)
+	if g.cfg.Ideal && w.Leaving && t.scope.busy {
 		// The requeue timer gives a preemptor a head start on the parked. Without
 		// one they would take its room, only to be evicted in turn.
 		t.unparksAfterCycle = true

@@ -181,6 +181,9 @@ func (c *Cluster) Nodes() []*Node { return c.nodes }
 // OpenNodes returns the nodes that take jobs. It is read-only, and good until the next change.
 func (c *Cluster) OpenNodes() Set { return c.atLeast[0] }
 
+// AnyDown reports whether some node is closed for a fault.
+func (c *Cluster) AnyDown() bool { return c.down.First() >= 0 }
+
 // Resource names a place in a vector of amounts.
 func (c *Cluster) Resource(at int) string { return c.resources[at] }
 

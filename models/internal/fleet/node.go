@@ -89,8 +89,8 @@ func (n *Node) Open() bool { return n.open }
 // Failed reports whether the node has lost its jobs.
 func (n *Node) Failed() bool { return n.broken || n.crashes > 0 }
 
-// isDown reports whether the node is closed for a fault, not by plan.
-func (n *Node) isDown() bool {
+// Down reports whether the node is closed for a fault, not by plan.
+func (n *Node) Down() bool {
 	return n.present && !n.retiring && !n.drained && (n.broken || n.outages > 0 || n.away > 0)
 }
 
@@ -152,7 +152,7 @@ func (c *Cluster) refresh(n *Node) {
 		open = c.resize(n, open)
 	}
 	c.down.Remove(n.ID)
-	if n.isDown() {
+	if n.Down() {
 		c.down.Add(n.ID)
 	}
 	c.SetOpen(n, open)

@@ -208,4 +208,10 @@ type Bid struct {
 	Claims   []Claim
 	// Contested lists the cells in which it needs others to go.
 	Contested []int
+	// Nodes is nil unless it must also fit on nodes.
+	Nodes interface {
+		Remove(h *Holding)
+		Restore(h *Holding)
+		Fits() bool
+	}
 }

@@ -34,6 +34,10 @@ var fields = []spec{
 	{"switches", asText, inShape, func(j *sim.Job) any { return switchesCell{j.Shape} }},
 	{"segment_size", asCount, inShape, func(j *sim.Job) any { return &j.Shape.Segment }},
 	{"licenses licences", asText, inShape, func(j *sim.Job) any { return licensesCell{j.Shape} }},
+	{"topology", asText, inShape, func(j *sim.Job) any { return topologyCell{j.Shape, false} }},
+	{"slice", asText, inShape, func(j *sim.Job) any { return topologyCell{j.Shape, true} }},
+	{"min_pods", asCount, inShape, func(j *sim.Job) any { return &j.Shape.MinPods }},
+	{"leader", asText, inShape, nil},
 	{"constraints", asText, inShape, nil},
 	{"pod_sets", asText, inShape, nil},
 
@@ -143,6 +147,7 @@ var (
 	ReqTRES     = Named("req_tres")
 	GRES        = Named("gres")
 	Constraints = Named("constraints")
+	Leader      = Named("leader")
 	PodSets     = Named("pod_sets")
 	Queue       = Named("queue")
 	User        = Named("user")

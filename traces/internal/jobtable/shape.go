@@ -111,6 +111,9 @@ func (p *Parser) completeShape(d *request.Demand) (*sim.Shape, error) {
 	if p.Has(PodSets) {
 		return p.shapeOfSets(string(p.Cell(PodSets)), d)
 	}
+	if p.Has(Leader) {
+		return p.shapeWithLeader(string(p.Cell(Leader)), d)
+	}
 	return p.File.Trace.ShapeFor(d)
 }
 
@@ -129,6 +132,8 @@ type setCell struct {
 	Constraints *sim.Constraints          `json:"constraints,omitempty"`
 	Features    string                    `json:"constraint,omitempty"`
 	Exclusive   bool                      `json:"exclusive,omitempty"`
+	Topology    *sim.TopologyRequest      `json:"topology,omitempty"`
+	MinPods     int                       `json:"min_pods,omitempty"`
 }
 
 // shapeOfSets reads the pod_sets column. The row's other cells only sum it up.
@@ -146,7 +151,7 @@ func (p *Parser) shapeOfSets(text string, summary *request.Demand) (*sim.Shape, 
 				return nil, fmt.Errorf("pod_sets: %w", err)
 			}
 		}
-		sets[i] = sim.PodSet{Pods: c.Pods, Requests: request.List(amounts), GPUType: c.GPUType, Constraints: c.Constraints, Features: c.Features, Exclusive: c.Exclusive}
+		sets[i] = sim.PodSet{Pods: c.Pods, Requests: request.List(amounts), GPUType: c.GPUType, Constraints: c.Constraints, Features: c.Features, Exclusive: c.Exclusive, Topology: c.Topology, MinPods: c.MinPods}
 	}
 	shape, err := p.File.Trace.ShapeLike(&summary.Whole, sets...)
 	if err != nil {

@@ -166,7 +166,7 @@ func shapeCell(shape *sim.Shape, f Field) []byte {
 			for _, r := range set.Requests {
 				requests[r.Resource] = units.QuantityOf(r.Resource, r.Amount)
 			}
-			cells = append(cells, setCell{set.Pods, requests, set.GPUType, set.Constraints, set.Features, set.Exclusive})
+			cells = append(cells, setCell{set.Pods, requests, set.GPUType, set.Constraints, set.Features, set.Exclusive, set.Topology, set.MinPods})
 		}
 		text, _ = json.Marshal(cells) // as above
 	}

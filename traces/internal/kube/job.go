@@ -5,7 +5,10 @@ import (
 )
 
 // A Template is a pod template.
-type Template struct{ Spec PodSpec }
+type Template struct {
+	Metadata struct{ Annotations topologyAnnotations }
+	Spec     PodSpec
+}
 
 // UnknownOverhead returns the runtime class whose overhead the cluster will add to the pods, or "".
 func (t *Template) UnknownOverhead() string {
@@ -40,9 +43,11 @@ type Workload struct {
 		Active                       *bool
 		MaximumExecutionTimeSeconds  int64
 		PodSets                      []struct {
-			Name     string
-			Count    *int32
-			Template Template
+			Name            string
+			Count           *int32
+			Template        Template
+			MinCount        int
+			TopologyRequest *topologyRequest
 		}
 	}
 	Status struct {

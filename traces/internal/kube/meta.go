@@ -21,7 +21,9 @@ type Meta struct {
 		Preemptable   stream.Text `json:"volcano.sh/preemptable"`
 	}
 	Annotations struct {
-		Node stream.Text `json:"workflows.argoproj.io/node-id"`
+		Node           stream.Text `json:"workflows.argoproj.io/node-id"`
+		MinParallelism stream.Text `json:"kueue.x-k8s.io/job-min-parallelism"`
+		topologyAnnotations
 		VolcanoAnnotations
 	}
 	OwnerReferences []Reference

@@ -20,8 +20,8 @@ func PodSetOf(spec *PodSpec, pods int32) (sim.PodSet, error) {
 	return sim.PodSet{Pods: int(pods), Requests: request.List(amounts), Constraints: spec.Constraints()}, err
 }
 
-// describe fills in what a job takes from its pods' spec and from Kueue's labels.
-func (r *Reader) describe(k *Record, meta *Meta, spec *PodSpec, pods int32) error {
+// describe fills in what a job takes from its pods' spec and from Kueue's labels and annotations.
+func (r *Reader) describe(k *Record, meta *Meta, spec *PodSpec, topology *topologyAnnotations, pods int32) error {
 	k.Owner = r.trace.Owner(sim.Owner{
 		Queue: string(meta.Labels.Queue), Namespace: meta.Namespace,
 		PriorityClass: cmp.Or(string(meta.Labels.PriorityClass), spec.PriorityClassName),
@@ -31,6 +31,12 @@ func (r *Reader) describe(k *Record, meta *Meta, spec *PodSpec, pods int32) erro
 		k.Priority = *spec.Priority
 	}
 	set, err := PodSetOf(spec, pods)
+	if err == nil {
+		set.Topology, err = topology.request()
+	}
+	if err == nil {
+		set.MinPods, err = minParallelism(meta)
+	}
 	if err == nil {
 		k.Shape, err = r.trace.Shape(set)
 	}
@@ -46,7 +52,7 @@ func (r *Reader) readPod(f *trace.File, it *stream.Item) error {
 	}
 	meta, status := &pod.Metadata, &pod.Status
 	k := r.NewRecord(f, it, "Pod", meta)
-	if err := r.describe(k, meta, &pod.Spec, 1); err != nil {
+	if err := r.describe(k, meta, &pod.Spec, &meta.Annotations.topologyAnnotations, 1); err != nil {
 		return err
 	}
 	h := &k.Details.Recorded
@@ -82,7 +88,7 @@ func (r *Reader) readJob(f *trace.File, it *stream.Item) error {
 	if spec.Completions != nil {
 		pods = min(pods, *spec.Completions)
 	}
-	if err := r.describe(k, &job.Metadata, &spec.Template.Spec, max(pods, 1)); err != nil {
+	if err := r.describe(k, &job.Metadata, &spec.Template.Spec, &spec.Template.Metadata.Annotations, max(pods, 1)); err != nil {
 		return err
 	}
 	warnOfKueueFeatures(f, it.JSON)
@@ -178,6 +184,12 @@ func (r *Reader) setWorkloadShape(k *Record, w *Workload) (err error) {
 			k.runtimeClass = cmp.Or(k.runtimeClass, from.Template.UnknownOverhead())
 		}
 		if err != nil {
+			return err
+		}
+		if from.MinCount > 0 && from.Count != nil {
+			set.Pods, set.MinPods = int(*from.Count), from.MinCount // what it asked for, and not what it got
+		}
+		if set.Topology, err = cmp.Or(from.TopologyRequest, &topologyRequest{}).request(); err != nil {
 			return err
 		}
 		sets = append(sets, set)

@@ -9,16 +9,6 @@ import (
 // unmodelled lists what a Workload or a Job may use and the quota model leaves out, by a key that shows it.
 // The keys are as in a stream.Item, which keeps line breaks and no other blanks.
 var unmodelled = []struct{ key, feature string }{
-	{`"minCount":`, "partial admission (minCount)"},
-	{`/job-min-parallelism":`, "partial admission (minCount)"},
-	{`-topology":`, "topology-aware scheduling"},
-	{`"topologyAssignment":`, "topology-aware scheduling"},
-	{`"required":"`, "topology-aware scheduling"},
-	{`"preferred":"`, "topology-aware scheduling"},
-	{`"unconstrained":true`, "topology-aware scheduling"},
-	{`"podSetSliceRequiredTopology":`, "topology-aware scheduling"},
-	{`"admissionChecks":[{`, "the wait for admissionChecks"},
-	{`"admissionChecks":[` + "\n{", "the wait for admissionChecks"},
 	{`kueue.x-k8s.io/multikueue"`, "MultiKueue"},
 	{`"clusterName":"`, "MultiKueue"},
 	{`/priority-boost":`, "priority-boost"},

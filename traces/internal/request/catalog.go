@@ -95,6 +95,14 @@ func tidySet(set sim.PodSet, sets int) (sim.PodSet, error) {
 	if set.Pods < 1 || set.Pods > MaxPods {
 		return set, fmt.Errorf("a job has %d pods; give it 1 to %d", set.Pods, MaxPods)
 	}
+	if set.MinPods < 0 || set.MinPods > set.Pods {
+		return set, fmt.Errorf("a job has %d pods, and at least %d; lower that minimum", set.Pods, set.MinPods)
+	}
+	if set.Topology != nil {
+		if err := set.Topology.Check(); err != nil {
+			return set, err
+		}
+	}
 	var requests []sim.Request
 	for _, r := range set.Requests {
 		if r.Amount > units.MaxAmount/int64(set.Pods)/int64(sets) {
@@ -126,11 +134,11 @@ func appendSetKey(key []byte, set *sim.PodSet) []byte {
 	for _, r := range set.Requests {
 		key = binary.AppendVarint(appendText(key, r.Resource), r.Amount)
 	}
-	var constraints []byte
-	if set.Constraints != nil {
-		constraints, _ = json.Marshal(set.Constraints) // strings and maps of them always encode
+	var rules []byte
+	if set.Constraints != nil || set.Topology != nil {
+		rules, _ = json.Marshal([]any{set.Constraints, set.Topology}) // strings, numbers and maps of them always encode
 	}
-	return appendText(key, string(constraints))
+	return appendText(binary.AppendVarint(key, int64(set.MinPods)), string(rules))
 }
 
 func appendText(key []byte, text string) []byte {

@@ -217,7 +217,7 @@ func (b *generated) appendJobs(jobs []sim.Job, after []string, shared *request.C
 }
 
 func (b *generated) shapes(shared *request.Catalog) func(n int) (*sim.Shape, error) {
-	sets := []sim.PodSet{{Requests: make([]sim.Request, len(b.resources))}}
+	sets := []sim.PodSet{{Requests: make([]sim.Request, len(b.resources)), Topology: b.topology, MinPods: b.MinPods}}
 	pods, gpuTypes := b.random.Key("pods"), b.random.Key("gpu_type")
 	amounts := make([]sim.Stream, len(b.resources))
 	for i, name := range b.resources {

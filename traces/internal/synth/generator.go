@@ -41,12 +41,16 @@ type Generator struct {
 	Pods     string            `key:"pods"`
 	Requests map[string]string `key:",resources"`
 	GPUType  string            `key:"gpu_type"`
-	Queue    string            `key:"queue"`
-	User     string            `key:"user"`
-	Account  string            `key:"account"`
-	QOS      string            `key:"qos"`
-	Priority string            `key:"priority"`
-	Fails    string            `key:"fails"`
+	// Topology, Slice and MinPods are as in a job CSV.
+	Topology string `key:"topology"`
+	Slice    string `key:"slice"`
+	MinPods  int    `key:"min_pods,omitzero"`
+	Queue    string `key:"queue"`
+	User     string `key:"user"`
+	Account  string `key:"account"`
+	QOS      string `key:"qos"`
+	Priority string `key:"priority"`
+	Fails    string `key:"fails"`
 	// After holds ids; another generator's name stands for all of its jobs.
 	After []string `key:"after"`
 	Locks []string `key:"locks"`
@@ -72,13 +76,14 @@ type recipe struct {
 	resources                          []string
 	amounts                            []numberDraw
 	rhythm                             *rhythm
+	topology                           *sim.TopologyRequest
 
 	randomShape, randomOwner, randomDetails, randomNumbers bool
 }
 
 func (g *Generator) compile() (*recipe, error) {
 	r := &recipe{Generator: g}
-	for _, step := range []func() error{r.checkTimes, r.parseNumbers, r.parseTexts, r.parseRequests} {
+	for _, step := range []func() error{r.checkTimes, r.parseNumbers, r.parseTexts, r.parseRequests, r.parseTopology} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -162,6 +167,13 @@ func (r *recipe) parseRequests() error {
 			return units.BadKey(name, "%v", err)
 		}
 		r.resources, r.amounts = append(r.resources, units.Resource(name)), append(r.amounts, amount)
+	}
+	return nil
+}
+
+func (r *recipe) parseTopology() (err error) {
+	if r.topology, err = sim.ParseTopology(r.Topology, r.Slice); err != nil {
+		return units.BadKey("topology", "%v", err)
 	}
 	return nil
 }

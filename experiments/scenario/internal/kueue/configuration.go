@@ -54,6 +54,15 @@ var beyondScheduling = []string{
 	"managedJobsNamespaceSelector", "queueVisibility", "visibilityServer", "objectRetentionPolicies",
 }
 
+// modelledGates gives the feature gates of which the model has only the default, with that default.
+var modelledGates = map[string]bool{
+	"TopologyAwareScheduling": true, "TASProfileMixed": true, "TASMultiLayerTopology": true, "PartialAdmission": true,
+	"TASRecomputeAssignmentWithinSchedulingCycle": true, "TASHandleOverlappingFlavors": true,
+	"TASFailedNodeReplacementFailFast": true, "TASReplaceNodeOnPodTermination": true, "TASReplaceNodeOnNodeTaints": true,
+	"TASBalancedPlacement": false, "TASRespectNodeAffinityPreferred": false,
+	"TASReplaceNodeDueToNotReadyOverFixedTime": false, "ElasticJobsViaWorkloadSlicesWithTAS": false,
+}
+
 // configMap reads the Configuration inside Kueue's ConfigMap.
 func (c *converter) configMap(o *object) error {
 	var configMap struct {
@@ -115,8 +124,12 @@ func (c *converter) configuration(o *object) error {
 			if on {
 				settings.Requeue = new(10 * units.Second)
 			}
+		case "TASFailedNodeReplacement":
+			settings.ReplaceNodes = &on
 		default:
-			c.warn("%s: the feature gate %s is not modelled, and is left at its default", o, gate)
+			if usual, known := modelledGates[gate]; !known || on != usual {
+				c.warn("%s: the feature gate %s is not modelled, and is left at its default", o, gate)
+			}
 		}
 	}
 	return c.set(o, settings)

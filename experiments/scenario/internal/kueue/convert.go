@@ -63,6 +63,9 @@ type converter struct {
 	used []flavorUse
 	// podClasses holds the PriorityClasses, which yield to WorkloadPriorityClasses.
 	podClasses []*object
+	// topologies and provisioning hold, by name, what flavors and admission checks refer to.
+	topologies   map[string][]string
+	provisioning map[string]*quota.Provisioning
 }
 
 type flavorUse struct {
@@ -71,15 +74,18 @@ type flavorUse struct {
 }
 
 var readers = map[string]func(*converter, *object) error{
-	"ResourceFlavor":        (*converter).flavor,
-	"ClusterQueue":          (*converter).clusterQueue,
-	"Cohort":                (*converter).cohort,
-	"LocalQueue":            (*converter).localQueue,
-	"WorkloadPriorityClass": (*converter).priorityClass,
-	"PriorityClass":         (*converter).deferPodClass,
-	"Namespace":             (*converter).namespace,
-	"Configuration":         (*converter).configuration,
-	"ConfigMap":             (*converter).configMap,
+	"ResourceFlavor":            (*converter).flavor,
+	"Topology":                  (*converter).topology,
+	"AdmissionCheck":            (*converter).admissionCheck,
+	"ProvisioningRequestConfig": (*converter).provisioningConfig,
+	"ClusterQueue":              (*converter).clusterQueue,
+	"Cohort":                    (*converter).cohort,
+	"LocalQueue":                (*converter).localQueue,
+	"WorkloadPriorityClass":     (*converter).priorityClass,
+	"PriorityClass":             (*converter).deferPodClass,
+	"Namespace":                 (*converter).namespace,
+	"Configuration":             (*converter).configuration,
+	"ConfigMap":                 (*converter).configMap,
 }
 
 // Convert returns the settings that objects amount to, as a tree from the
@@ -88,7 +94,7 @@ func Convert(objects []traces.Object) (settings *keys.Node, warnings []string, e
 	if len(objects) > maxObjects {
 		return nil, nil, fmt.Errorf("%s: %d Kueue objects are more than the limit of %d", objects[0].File, len(objects), maxObjects)
 	}
-	c := &converter{places: map[string]int{}}
+	c := &converter{places: map[string]int{}, topologies: map[string][]string{}, provisioning: map[string]*quota.Provisioning{}}
 	own := slices.IndexFunc(objects, func(o traces.Object) bool {
 		return readers[o.Kind] != nil && o.Kind != "PriorityClass" && o.Kind != "Namespace"
 	})
@@ -99,7 +105,10 @@ func Convert(objects []traces.Object) (settings *keys.Node, warnings []string, e
 		return nil, c.warnings, nil
 	}
 	c.section = &keys.Node{Kind: keys.Map, Where: (&object{source: objects[own]}).where()}
-	for _, source := range objects {
+	// Those that others refer to come first.
+	referredTo := func(o traces.Object) bool { return o.Kind == "Topology" || o.Kind == "ProvisioningRequestConfig" }
+	first := slices.DeleteFunc(slices.Clone(objects), func(o traces.Object) bool { return !referredTo(o) })
+	for _, source := range append(first, slices.DeleteFunc(slices.Clone(objects), referredTo)...) {
 		o := &object{source: source}
 		if err := c.read(o); err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", o, err)
@@ -121,7 +130,7 @@ func (c *converter) read(o *object) error {
 	case read == nil:
 		c.warn("%s is not modelled, and is left out", o)
 		return nil
-	case isKueue && version != "v1beta1" && version != "v1beta2":
+	case isKueue && version != "v1beta1" && version != "v1beta2" && o.source.Kind != "Topology": // that was v1alpha1 until 0.14, with the same fields
 		return fmt.Errorf("API version %s is not read; convert it to v1beta1 or v1beta2", version)
 	case o.Metadata.Name == "" && o.source.Kind != "Configuration":
 		return errors.New("it has no name; set metadata.name")

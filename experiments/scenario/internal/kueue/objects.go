@@ -9,8 +9,9 @@ import (
 
 func (c *converter) flavor(o *object) error {
 	spec, err := decodeAll[struct {
-		NodeLabels map[string]string `json:"nodeLabels"`
-		NodeTaints []struct {
+		NodeLabels   map[string]string `json:"nodeLabels"`
+		TopologyName string            `json:"topologyName"`
+		NodeTaints   []struct {
 			Key       string `json:"key"`
 			Value     string `json:"value"`
 			Effect    string `json:"effect"`
@@ -28,6 +29,7 @@ func (c *converter) flavor(o *object) error {
 		return err
 	}
 	f := &quota.Flavor{Labels: spec.NodeLabels}
+	c.setTopology(f, spec.TopologyName)
 	for _, t := range spec.NodeTaints {
 		f.Taints = append(f.Taints, quota.Taint{Key: t.Key, Value: t.Value, Effect: t.Effect})
 	}

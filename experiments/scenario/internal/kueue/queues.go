@@ -48,6 +48,7 @@ type labelSelector struct {
 }
 
 type clusterQueueSpec struct {
+	queueChecks
 	Cohort            string          `json:"cohort"`
 	CohortName        string          `json:"cohortName"`
 	QueueingStrategy  string          `json:"queueingStrategy"`
@@ -102,6 +103,9 @@ func (c *converter) clusterQueue(o *object) error {
 		},
 	}
 	if q.Quotas, err = quotas(spec.ResourceGroups, spec.FairSharing); err != nil {
+		return err
+	}
+	if q.Checks, err = spec.convert(o); err != nil {
 		return err
 	}
 	for _, flavor := range q.Nominal.Flavors {

@@ -51,6 +51,7 @@ type node struct {
 // is cordoned or not ready is drained.
 func (c *Cluster) AddNodes(objects []traces.Object) error {
 	machines, closed := make([]nodes.Config, len(objects)), make([]int, len(objects))
+	names := make([]string, len(objects))
 	seen, resources := map[string]bool{}, map[string]bool{units.GPU: true}
 	for i, o := range objects {
 		var n node
@@ -65,14 +66,15 @@ func (c *Cluster) AddNodes(objects []traces.Object) error {
 		if machines[i], err = n.machine(); err != nil {
 			return fmt.Errorf("%s:%d: node %q: %w", o.File, o.Line, n.Metadata.Name, err)
 		}
-		if seen[n.Metadata.Name] = true; !n.ready() {
+		seen[n.Metadata.Name], names[i] = true, n.Metadata.Name
+		if !n.ready() {
 			closed[i] = 1
 		}
 		for name := range machines[i].Resources {
 			resources[name] = resources[name] || strings.Contains(name, "/")
 		}
 	}
-	drained := 0
+	drained, members := 0, map[string][]int{}
 	for i, machine := range machines {
 		if machine.Resources == nil {
 			continue
@@ -83,10 +85,19 @@ func (c *Cluster) AddNodes(objects []traces.Object) error {
 				machine.Resources[name] += 0
 			}
 		}
-		if _, err := c.add(machine, 1, closed[i]); err != nil {
+		pool, err := c.add(machine, 1, closed[i])
+		if err != nil {
 			return fmt.Errorf("%s:%d: %w", objects[i].File, objects[i].Line, err)
 		}
 		drained += closed[i]
+		members[pool] = append(members[pool], i)
+	}
+	for at := range c.Pools {
+		p := &c.Pools[at]
+		slices.SortStableFunc(members[p.Name], func(a, b int) int { return closed[a] - closed[b] }) // the last are the drained
+		for _, i := range members[p.Name] {
+			p.Names = append(p.Names, cmp.Or(names[i], p.NodeName(len(p.Names))))
+		}
 	}
 	if drained > 0 {
 		c.Warnings = append(c.Warnings, fmt.Sprintf("%s: %d of the nodes are cordoned or not ready and take no jobs; set nodes.NAME.drained=0 to use them", objects[0].File, drained))
