@@ -13,6 +13,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/experiments/compare"
 	"github.com/gpuqsim/gpuqsim/experiments/explain"
 	"github.com/gpuqsim/gpuqsim/experiments/forecast"
+	"github.com/gpuqsim/gpuqsim/experiments/infer"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/plan"
 	"github.com/gpuqsim/gpuqsim/experiments/replay"
@@ -152,6 +153,15 @@ func StoryReport(r *explain.Result, d *Document, s *scenario.Scenario) *Report {
 
 // Replay returns the answer to "how well does the model reproduce what happened?".
 func Replay(c *replay.Comparison) *Document { return (*Document)(views.Replay(c)) }
+
+// Inference returns the answer to "what cluster would have produced this history?".
+func Inference(r *infer.Result) *Document { return (*Document)(views.Inference(r)) }
+
+// InferenceFiles lists the files that an inference's report has.
+func InferenceFiles() []string { return views.InferenceFiles() }
+
+// InferenceReport puts charts of the past under the answer of [Inference].
+func InferenceReport(r *infer.Result) *Report { return &Report{views.InferenceReport(r)} }
 
 // ReplayFiles lists the files that a replay's report has.
 func ReplayFiles() []string { return views.ReplayFiles() }

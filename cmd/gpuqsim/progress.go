@@ -22,6 +22,12 @@ func (c *console) startProgress(total int) *progress {
 	)}
 }
 
+func (p *progress) describe(unit string) {
+	if p != nil {
+		p.bar.Describe(unit)
+	}
+}
+
 func (p *progress) set(done int) {
 	if p != nil {
 		_ = p.bar.Set(done) // a bar that cannot be drawn harms nothing

@@ -1,15 +1,10 @@
 package main
 
 import (
-	"os"
-	"path/filepath"
-
 	"github.com/spf13/pflag"
 
-	"github.com/gpuqsim/gpuqsim/cmd/gpuqsim/internal/outdir"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/replay"
-	"github.com/gpuqsim/gpuqsim/experiments/scenario"
 	"github.com/gpuqsim/gpuqsim/plots"
 )
 
@@ -18,9 +13,9 @@ func init() {
 		name: "replay", place: 50, arguments: "FILE...",
 		summary: "How well does the model reproduce what was recorded?",
 		details: `
-Simulates finished jobs under the given configuration, and sets predicted beside recorded.
-Without a configuration, the capacity is the recorded peak use. --expect is held against
-the prediction.`,
+Simulates finished jobs under the given configuration, sets predicted beside recorded, and
+says how far to trust the model. Without a configuration, the capacity is the recorded peak
+use; infer works out more. --expect is held against the prediction.`,
 		examples: `
 			gpuqsim replay sacct.txt slurm.conf --out report
 			gpuqsim replay cluster.yaml workloads.json --tolerance 5%,wait.p95=1m
@@ -53,11 +48,9 @@ func (f *replayFlags) replay(c *console, files []string) error {
 	if err != nil {
 		return err
 	}
-	saved := outdir.File{Path: f.save, Mark: "# Written by gpuqsim replay.\n", Inputs: s.Files}
-	if f.save != "" {
-		if err := saved.Check(); err != nil {
-			return err
-		}
+	saved, err := newSavedScenario(f.save, "replay", s.Files)
+	if err != nil {
+		return err
 	}
 	dir, err := f.out.open(s.Files, append(plots.ReplayFiles(), jobsFile, eventsFile)...)
 	if err != nil {
@@ -79,15 +72,13 @@ func (f *replayFlags) replay(c *console, files []string) error {
 	}
 	misses = append(misses, missesOf(verdicts)...)
 	result := answer{plots.Replay(comparison), comparison, plots.ReplayRows(comparison)}
-	if err := dir.finishReplay(c, result, comparison); err != nil {
+	if err := dir.finishReplay(c, result, comparison, func() *plots.Report { return plots.ReplayReport(comparison) }); err != nil {
 		return err
 	}
-	if f.save != "" {
-		if err := saveScenario(c, saved, calibrated); err != nil {
-			return err
-		}
+	if err := saved.write(c, calibrated, nil); err != nil {
+		return err
 	}
-	f.output.noteAside(c, comparison.Notes)
+	f.output.noteAside(c, append([]string{comparison.Trust.String()}, comparison.Notes...))
 	if err := f.output.write(c, result); err != nil {
 		return err
 	}
@@ -95,7 +86,7 @@ func (f *replayFlags) replay(c *console, files []string) error {
 }
 
 // finishReplay does nothing on nil.
-func (f *folder) finishReplay(c *console, a answer, comparison *replay.Comparison) error {
+func (f *folder) finishReplay(c *console, a answer, comparison *replay.Comparison, report func() *plots.Report) error {
 	if f == nil {
 		return nil
 	}
@@ -105,39 +96,5 @@ func (f *folder) finishReplay(c *console, a answer, comparison *replay.Compariso
 	if err := f.addRunFiles(comparison.Outcome); err != nil {
 		return err
 	}
-	return f.finish(c, a, plots.ReplayReport(comparison))
-}
-
-// saveScenario writes s with its traces named as seen from the new file.
-func saveScenario(c *console, file outdir.File, s *scenario.Scenario) error {
-	var traces []string
-	for _, read := range s.Trace().Files {
-		if info, err := os.Stat(read.Name); read.HasJobs && (err != nil || !info.Mode().IsRegular()) {
-			c.warn(file.Path + " cannot name " + read.Name + "; give those jobs beside it")
-		} else if read.HasJobs {
-			traces = append(traces, pathFrom(filepath.Dir(file.Path), read.Name))
-		}
-	}
-	text, err := s.YAML(traces...)
-	if err == nil {
-		err = file.Write(text)
-	}
-	if err == nil {
-		c.note("wrote " + file.Path)
-	}
-	return err
-}
-
-// pathFrom keeps a relative path relative, so that a folder can be moved whole.
-func pathFrom(folder, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	if relative, err := filepath.Rel(folder, path); err == nil {
-		return filepath.ToSlash(relative)
-	}
-	if absolute, err := filepath.Abs(path); err == nil {
-		return absolute
-	}
-	return path
+	return f.finish(c, a, report())
 }

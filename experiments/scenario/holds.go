@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/gpuqsim/gpuqsim/experiments/words"
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -38,27 +37,24 @@ func (s *Scenario) WithHolds(holds []Hold) *Scenario {
 // Holds returns the rows of workload.holds. They are read-only.
 func (s *Scenario) Holds() []Hold { return s.holds }
 
-// heldOnce returns the trace's jobs with the holds laid on them, worked out at the first call.
-func heldOnce(jobs []sim.Job, holds []Hold) func() []sim.Job {
-	return sync.OnceValue(func() []sim.Job {
-		if len(holds) == 0 {
-			return jobs
+func withHolds(jobs []sim.Job, holds []Hold) []sim.Job {
+	if len(holds) == 0 {
+		return jobs
+	}
+	held, index := slices.Clone(jobs), indexByID(jobs)
+	for _, h := range holds {
+		i, found := index[h.ID]
+		if !found || !h.describes(&held[i]) {
+			continue
 		}
-		held, index := slices.Clone(jobs), indexByID(jobs)
-		for _, h := range holds {
-			i, found := index[h.ID]
-			if !found || !h.describes(&held[i]) {
-				continue
-			}
-			d := *held[i].More()
-			d.Eligible = max(d.Eligible, held[i].Submit+h.Held)
-			if _, found := index[h.After]; found {
-				d.After = append(slices.Clip(d.After), h.After)
-			}
-			held[i].Details = &d
+		d := *held[i].More()
+		d.Eligible = max(d.Eligible, held[i].Submit+h.Held)
+		if _, found := index[h.After]; found {
+			d.After = append(slices.Clip(d.After), h.After)
 		}
-		return held
-	})
+		held[i].Details = &d
+	}
+	return held
 }
 
 func indexByID(jobs []sim.Job) map[string]int {

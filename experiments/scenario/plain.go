@@ -9,7 +9,7 @@ import (
 
 func (s *Scenario) setTrace(trace *traces.Trace) {
 	s.trace, s.traceIsPlain = trace, sync.OnceValue(func() bool { return plain(trace.Jobs) })
-	s.held = heldOnce(trace.Jobs, s.holds)
+	s.held = sync.OnceValue(func() []sim.Job { return withHolds(routed(trace.Jobs, s.config.Workload.QueueBySize), s.holds) })
 }
 
 // plain reports whether jobs all have a duration, one priority and no details.

@@ -14,6 +14,8 @@ import (
 type workloadKeys struct {
 	Trace []string `key:"trace"`
 	Holds []string `key:"holds"`
+	// QueueBySize sends a job that names no queue to the one with the least number that its GPUs do not pass.
+	QueueBySize map[string]int `key:"queue_by_size" min:"1" max:"1000000000"`
 	traces.Options
 	traces.Workload
 }

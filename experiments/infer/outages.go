@@ -1,0 +1,156 @@
+package infer
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+
+	"github.com/gpuqsim/gpuqsim/experiments/internal/history"
+	"github.com/gpuqsim/gpuqsim/experiments/words"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+const (
+	// shortestStall and shortestLull are the least lengths of the two signs of an outage.
+	shortestStall, shortestLull = 30 * units.Minute, units.Hour
+	// lullRestart is how long after a lull the jobs that it kept back may take to start.
+	lullRestart = 3 * units.Hour
+)
+
+// findOutages returns the times in which the whole pool took no jobs.
+func (p *pool) findOutages() []history.Outage {
+	byStart := make([]*history.Run, len(p.runs))
+	for i := range p.runs {
+		byStart[i] = &p.runs[i]
+	}
+	slices.SortStableFunc(byStart, func(a, b *history.Run) int { return cmp.Compare(a.Start, b.Start) })
+	signs := outageSigns{pool: p, byStart: byStart, room: history.NewRoom(p.use, p.capacity, slices.Concat(p.given, p.eras)), promised: make([]sim.Time, len(byStart))}
+	for i, r := range byStart {
+		signs.promised[i] = max(r.Start+r.Limit, signs.promised[max(i-1, 0)])
+	}
+	return words.Each(history.Union(append(signs.stalls(), signs.lulls()...)), signs.outage)
+}
+
+type outageSigns struct {
+	*pool
+	room    *history.Room
+	byStart []*history.Run
+	// promised holds the latest start plus time limit of byStart up to each.
+	promised []sim.Time
+}
+
+// restarted returns the jobs that start in a span and were ready before some time.
+func (o *outageSigns) restarted(during history.Span, readyBefore sim.Time) (runs []*history.Run) {
+	for _, r := range o.byStart[o.starts.UpTo(during.From-1):o.starts.UpTo(during.To-1)] {
+		if r.Ready < readyBefore && !r.Explained {
+			runs = append(runs, r)
+		}
+	}
+	return runs
+}
+
+// firstChance returns when a job first had room during a span, or else the span's end.
+func (o *outageSigns) firstChance(r *history.Run, during history.Span) sim.Time {
+	if fits := o.room.Fits(min(r.GPUs, o.capacity), history.Span{From: max(during.From, r.Ready), To: during.To}); len(fits) > 0 {
+		return fits[0].From
+	}
+	return during.To
+}
+
+// stalls finds where nothing started for a while, and then jobs did that had room all
+// along, with no end to explain it.
+func (o *outageSigns) stalls() (found []history.Span) {
+	for i := 1; i < len(o.starts); i++ {
+		gap := history.Span{From: o.starts[i-1], To: o.starts[i]}
+		if gap.Length() < shortestStall || o.ends.Between(gap.To-history.Reaction, gap.To) > 0 {
+			continue
+		}
+		kept := o.restarted(history.Span{From: gap.To, To: gap.To + history.LongWait}, gap.To-shortestStall)
+		if !severalUsers(kept) && (o.use.Value[o.use.Piece(gap.To-1)] > 0 || !mayBeSeveralUsers(kept)) {
+			continue
+		}
+		first, last := gap.To, gap.From
+		for _, r := range kept {
+			chance := o.firstChance(r, gap)
+			first, last = min(first, chance), max(last, chance)
+		}
+		if gap.To-last >= shortestStall {
+			// It began at some time between the last start and the first that failed to come.
+			found = append(found, history.Span{From: (gap.From + first) / 2 / units.Second * units.Second, To: gap.To})
+		}
+	}
+	return found
+}
+
+// severalUsers tells an outage from a hold on one user's jobs.
+func severalUsers(runs []*history.Run) bool {
+	return slices.ContainsFunc(runs, func(r *history.Run) bool { return r.Job.Owner.User != runs[0].Job.Owner.User })
+}
+
+// mayBeSeveralUsers is enough where the pool stood nearly idle.
+func mayBeSeveralUsers(runs []*history.Run) bool {
+	return severalUsers(runs) || len(runs) > 0 && runs[0].Job.Owner.User == ""
+}
+
+// lulls finds where use stayed under a tenth of the capacity while much work waited.
+func (o *outageSigns) lulls() (found []history.Span) {
+	for _, lull := range o.lowUse(o.capacity / 10) {
+		// One that an end closes was the pool emptying for a large job.
+		if lull.Length() < shortestLull || o.ends.Between(lull.To-history.Reaction, lull.To) > 0 {
+			continue
+		}
+		kept := o.restarted(history.Span{From: lull.To, To: lull.To + lullRestart}, lull.To-shortestLull)
+		var work int64
+		for _, r := range kept {
+			work += r.GPUs
+		}
+		if 10*work >= 3*o.capacity && mayBeSeveralUsers(kept) && o.starts.Between(lull.From, lull.To-1) <= max(5, len(kept)) {
+			found = append(found, lull)
+		}
+	}
+	return found
+}
+
+// outage calls a span announced, from when the time limits of the earlier jobs had run
+// out, unless jobs were kept back that would have ended by then.
+func (o *outageSigns) outage(s history.Span) history.Outage {
+	sudden, from := history.Outage{Span: s, GPUs: o.capacity}, max(s.From, o.cleared(s.From))
+	if !o.hasLimits || from >= s.To-history.LongWait {
+		return sudden
+	}
+	short := slices.DeleteFunc(o.restarted(history.Span{From: s.To, To: s.To + lullRestart}, from), func(r *history.Run) bool {
+		return o.firstChance(r, s)+r.Limit > from
+	})
+	if len(short) > 1 {
+		return sudden
+	}
+	return history.Outage{Span: history.Span{From: from, To: s.To}, GPUs: o.capacity, Announced: true}
+}
+
+// cleared returns when the jobs that started up to t had passed their time limits, but
+// for a twentieth of the capacity.
+func (o *outageSigns) cleared(t sim.Time) sim.Time {
+	first := sort.Search(len(o.promised), func(i int) bool { return o.promised[i] > t })
+	runs := slices.Clone(o.byStart[first:max(first, o.starts.UpTo(t))])
+	slices.SortStableFunc(runs, func(a, b *history.Run) int { return cmp.Compare(b.Start+b.Limit, a.Start+a.Limit) })
+	var gpus int64
+	for _, r := range runs {
+		gpus += r.GPUs
+		if 20*gpus > o.capacity {
+			return r.Start + r.Limit
+		}
+	}
+	return t
+}
+
+// lowUse returns the spans from the first start to the last in which at most so much was in use.
+func (p *pool) lowUse(most int64) []history.Span {
+	var low []history.Span
+	for i := 1; i < len(p.use.At)-1; i++ {
+		if p.use.Value[i] <= most {
+			low = append(low, p.use.Span(i))
+		}
+	}
+	return history.Union(low)
+}

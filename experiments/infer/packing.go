@@ -1,0 +1,49 @@
+package infer
+
+import (
+	"github.com/gpuqsim/gpuqsim/experiments/internal/history"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// mostPackedNodes bounds the cost of trying placements.
+const mostPackedNodes = 1024
+
+// A packing divides the pools into nodes of so many GPUs. The zero one leaves them undivided.
+type packing struct {
+	gpus      int64
+	placement string
+}
+
+// packings lists those worth a trial, the commonest first.
+func (m *model) packings() (list []packing) {
+	if !m.open || m.nodeSize == 0 || totalCapacity(m.pools) > mostPackedNodes*m.nodeSize*units.OneGPU {
+		return nil
+	}
+	if m.scenario.Configured("scheduler.placement") {
+		return []packing{{gpus: m.nodeSize}}
+	}
+	for _, placement := range []string{"best-fit", "first-fit", "spread"} {
+		list = append(list, packing{m.nodeSize, placement})
+	}
+	return list
+}
+
+// nodeSizeOf returns the usual number of GPUs in a node that the jobs' sizes suit, or 0:
+// some job fills such a node, and nearly all larger ones ask for whole nodes.
+func nodeSizeOf(runs []history.Run) int64 {
+	for _, size := range []int64{8, 4} {
+		whole, odd := 0, 0
+		for i := range runs {
+			switch pod := runs[i].Job.Shape.Amount(units.GPU); {
+			case pod > 0 && pod%(size*units.OneGPU) == 0:
+				whole++
+			case pod > size*units.OneGPU:
+				odd++
+			}
+		}
+		if whole > 20*odd {
+			return size
+		}
+	}
+	return 0
+}

@@ -1,0 +1,72 @@
+package infer
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/experiments/internal/history"
+	"github.com/gpuqsim/gpuqsim/sim"
+)
+
+// A policy is an order and a backfill. An empty one stays as it was given.
+type policy struct{ order, backfill string }
+
+// policies lists those worth a trial, the commonest first.
+func policies(hasLimits bool) []policy {
+	list := []policy{
+		{"priority", "easy"}, {"priority", "greedy"}, {"priority", "none"}, {"priority", "conservative"},
+		{"fair-share", "easy"}, {"fair-share", "greedy"}, {"fair-share", "conservative"},
+		{"sjf", "easy"}, {"sjf", "greedy"}, {"largest", "easy"}, {"smallest", "greedy"},
+	}
+	if !hasLimits {
+		// Nothing can be planned without time limits.
+		list[0], list[1] = list[1], list[0]
+	}
+	return list
+}
+
+// findTiers ranks queues by whose jobs overtook whose: a queue's tier is the number of
+// queues whose older and no larger jobs it often passed, and that seldom passed its own.
+func findTiers(runs []history.Run) map[string]int {
+	queues := groupBy(runs, func(r *history.Run) string { return r.Job.Owner.Queue })
+	if len(queues) < 2 || len(queues) > maxQueues {
+		return nil
+	}
+	names := slices.Sorted(maps.Keys(queues))
+	passed := map[[2]string]int{}
+	for _, behind := range names {
+		oldest := oldestWaiting(queues[behind])
+		for i := range runs {
+			r := &runs[i]
+			if r.Start-r.Ready < history.Reaction {
+				continue // it may only have filled a gap
+			}
+			if w := oldest(r.Start); w != nil && w.Ready < r.Ready && w.GPUs <= r.GPUs {
+				passed[[2]string{r.Job.Owner.Queue, behind}]++
+			}
+		}
+	}
+	tiers := map[string]int{}
+	for _, a := range names {
+		for _, b := range names {
+			if passed[[2]string{a, b}] >= 10+5*passed[[2]string{b, a}] {
+				tiers[a]++
+			}
+		}
+	}
+	return tiers
+}
+
+// oldestWaiting returns a function that gives the first of the runs not to have started at a time.
+func oldestWaiting(runs []history.Run) func(sim.Time) *history.Run {
+	latest := make(history.Times, len(runs))
+	for i := range runs {
+		latest[i] = max(runs[i].Start, latest[max(i-1, 0)])
+	}
+	return func(t sim.Time) *history.Run {
+		if i := latest.UpTo(t); i < len(runs) {
+			return &runs[i]
+		}
+		return nil
+	}
+}

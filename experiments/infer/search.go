@@ -1,0 +1,142 @@
+package infer
+
+import (
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/experiments/internal/history"
+	"github.com/gpuqsim/gpuqsim/experiments/run"
+)
+
+const (
+	// searchSteps is the number of steps of progress in one search.
+	searchSteps = 4
+	// fewestTrialRuns is how many jobs it takes to tell policies apart.
+	fewestTrialRuns = 200
+	// clearGain is the share by which a candidate must lower the loss to replace a simpler one.
+	clearGain = 0.01
+)
+
+// search returns the model that reproduces the runs best.
+func (g *given) search(runs []history.Run) (*model, error) {
+	t := g.newTrial(runs)
+	m, err := t.choosePools(runs)
+	if err != nil {
+		return nil, err
+	}
+	g.step()
+	m = m.withHolds(witnessedHolds).withLosses(longWindow)
+	g.step()
+	if m, err = t.choosePolicy(m); err != nil {
+		return nil, err
+	}
+	g.step()
+	defer g.step()
+	return t.refine(m)
+}
+
+// choosePools compares the splits before any hold is inferred, since a wrong split
+// leaves waits that holds would then cover up.
+func (t *trial) choosePools(runs []history.Run) (*model, error) {
+	var candidates []*model
+	for _, pools := range t.splits(runs) {
+		m := t.newModel(runs, pools)
+		candidates = append(candidates, m)
+		if len(m.limits) > 0 {
+			candidates = slices.Insert(candidates, len(candidates)-1, m.withoutLimits())
+		}
+	}
+	return t.best(candidates...)
+}
+
+func (t *trial) choosePolicy(m *model) (*model, error) {
+	if len(t.runs) < fewestTrialRuns {
+		return m, nil
+	}
+	var candidates []*model
+	bare := m.withHolds(noHolds).withLosses(0)
+	for _, p := range t.policies() {
+		candidates = append(candidates, m.with(func(m *model) { m.policy = p }))
+		if p.backfill == "none" {
+			// Jobs behind a blocked one sit in holes, which then say nothing of lost capacity.
+			candidates = append(candidates, bare.with(func(m *model) { m.policy = p }))
+		}
+		// Nor do the jobs that found no node with room.
+		for _, k := range m.packings() {
+			if p.order == t.policies()[0].order && p.backfill != "conservative" {
+				candidates = append(candidates, bare.with(func(m *model) { m.policy, m.packing = p, k }))
+			}
+		}
+	}
+	m, err := t.best(candidates...)
+	if err != nil || m.policy.order == "" || t.scenario.Given("scheduler.queues") || len(m.pools) > 1 {
+		return m, err
+	}
+	tiers := findTiers(t.runs)
+	if len(tiers) == 0 {
+		return m, nil
+	}
+	return t.best(m, m.with(func(m *model) { m.tiers = tiers }), m.with(func(m *model) { m.tiers, m.policy.order = tiers, t.policies()[0].order }))
+}
+
+// refine goes through the mechanisms once, and keeps of each the simplest form that no other clearly beats.
+func (t *trial) refine(m *model) (*model, error) {
+	var err error
+	for _, forms := range []func(*model) []*model{formsOfPacking, formsOfHolds, formsOfLosses, formsOfOutages, formsOfDelay, formsOfSize} {
+		if m, err = t.best(forms(m)...); err != nil {
+			break
+		}
+	}
+	return m, err
+}
+
+func formsOfPacking(m *model) []*model {
+	forms := []*model{m}
+	if packings := m.packings(); m.packing == (packing{}) && len(packings) > 0 {
+		forms = append(forms, m.with(func(m *model) { m.packing = packings[0] }))
+	}
+	return forms
+}
+
+func formsOfHolds(m *model) (forms []*model) {
+	for _, rule := range []holdRule{noHolds, witnessedHolds, lastingHolds} {
+		forms = append(forms, m.withHolds(rule).withLosses(m.lossWindow))
+	}
+	return forms
+}
+
+func formsOfLosses(m *model) []*model {
+	return []*model{m.withLosses(0), m.withLosses(longWindow), m.withLosses(shortWindow)}
+}
+
+// formsOfOutages puts them first, since they were seen and not fitted.
+func formsOfOutages(m *model) []*model {
+	return []*model{m, m.with(func(m *model) { m.noOutages = true })}
+}
+
+func formsOfDelay(m *model) []*model {
+	if m.open {
+		return []*model{m}
+	}
+	return []*model{m.with(func(m *model) { m.delay = delay{} }), m} // the configuration may account for it
+}
+
+func formsOfSize(m *model) []*model {
+	if !m.open {
+		return []*model{m}
+	}
+	return []*model{m.withLosses(0).with(func(m *model) { m.ample, m.packing = m.ampleSizes(), packing{} }), m}
+}
+
+// best returns the first candidate whose loss no other clearly beats.
+func (t *trial) best(candidates ...*model) (*model, error) {
+	if len(candidates) == 1 {
+		return candidates[0], nil
+	}
+	losses := make([]float64, len(candidates))
+	err := run.Each(len(candidates), false, func(i int) (err error) {
+		losses[i], err = t.loss(candidates[i])
+		return err
+	})
+	least := slices.Min(losses)
+	return candidates[slices.IndexFunc(losses, func(loss float64) bool { return loss*(1-clearGain) <= least })], err
+}

@@ -1,0 +1,33 @@
+package scenario
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// routed gives each job that names no queue the first whose size it does not pass, as a routing queue of PBS does.
+func routed(jobs []sim.Job, most map[string]int) []sim.Job {
+	if len(most) == 0 {
+		return jobs
+	}
+	queues := slices.SortedFunc(maps.Keys(most), func(a, b string) int { return cmp.Or(most[a]-most[b], cmp.Compare(a, b)) })
+	jobs, owners := slices.Clone(jobs), map[sim.Owner]*sim.Owner{}
+	for i := range jobs {
+		j := &jobs[i]
+		k := slices.IndexFunc(queues, func(queue string) bool { return j.Shape.GPUs() <= int64(most[queue])*units.OneGPU })
+		if k < 0 || j.Owner.Queue != "" {
+			continue
+		}
+		owner := *j.Owner
+		owner.Queue = queues[k]
+		if owners[owner] == nil {
+			owners[owner] = new(owner)
+		}
+		j.Owner = owners[owner]
+	}
+	return jobs
+}
