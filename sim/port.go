@@ -19,6 +19,9 @@ func (p *Port) Now() Time { return p.e.now }
 // FirstSubmit returns the time of the first arrival, which may be far from 0.
 func (p *Port) FirstSubmit() Time { return p.e.firstSubmit }
 
+// Waiting returns how many jobs are being charged to a cause.
+func (p *Port) Waiting(cause Cause) int { return p.e.waiting.jobs[cause] }
+
 // Set makes timer fire at the given time, or now if that has passed. It replaces
 // any earlier setting.
 func (p *Port) Set(timer *Timer, at Time) { p.e.agenda.set(timer, max(at, p.e.now), rankGate) }
@@ -85,6 +88,7 @@ func (p *Port) Grant(t *Task) {
 		p.e.fail(fmt.Errorf("gate %d granted job %q, which it does not hold", p.stage+1, t.ID))
 		return
 	}
+	p.e.closeAccount(t) // so that Waiting no longer counts it
 	t.phase = passing
 	t.stage++
 	p.e.later(t, Pending)

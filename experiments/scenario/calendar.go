@@ -33,17 +33,14 @@ func (k *fleetKeys) moveOrigin(from, to time.Time) {
 	}
 }
 
-// namesMachines reports whether a span is for certain pools or nodes, which gpus replaces.
-func namesMachines(s *nodes.Span) bool { return len(s.Hosts)+len(s.Nodes)+len(s.Pools) > 0 }
-
 // describeCalendar gives the fleet its topology, reservations and outages.
 func describeCalendar(b *build) {
 	c, m := b.cfg, &b.machines
 	m.Topology, m.Reservations, m.Outages = c.Topology, c.Reservations, c.Outages
 	m.Enlarged = c.Capacity != nil && *c.Capacity > 1
 	if c.GPUs != nil {
-		m.Reservations = slices.DeleteFunc(slices.Clone(m.Reservations), func(r nodes.Reservation) bool { return namesMachines(&r.Span) })
-		m.Outages = slices.DeleteFunc(slices.Clone(m.Outages), func(o nodes.Outage) bool { return namesMachines(&o.Span) })
+		m.Reservations = slices.DeleteFunc(slices.Clone(m.Reservations), func(r nodes.Reservation) bool { return r.NamesMachines() })
+		m.Outages = slices.DeleteFunc(slices.Clone(m.Outages), func(o nodes.Outage) bool { return o.NamesMachines() })
 	}
 }
 
@@ -118,7 +115,7 @@ func (s *Scenario) checkCalendar() error {
 
 // checkSpan takes partial as the reason, if there is one, why it may not take part of an undivided pool.
 func (v *inventory) checkSpan(c *config, s *nodes.Span, partial string) *units.KeyError {
-	if c.GPUs != nil && namesMachines(s) {
+	if c.GPUs != nil && s.NamesMachines() {
 		if len(c.Nodes) == 0 {
 			return &units.KeyError{Message: "it names pools or nodes, and gpus is one pool with neither; leave them out, or give a number as gpus"}
 		}
@@ -201,11 +198,13 @@ func (r *remarks) ofFleet(c *config) {
 	r.add(!c.hasMachines() && len(c.Outages) > 0, "outages", noMachines)
 	divided := c.GPUs == nil && slices.ContainsFunc(c.Nodes, func(p pool) bool { return p.GPUs == nil })
 	r.add(c.Topology != nil && !divided, "topology", "there are no nodes")
-	r.add(c.GPUs != nil && (slices.ContainsFunc(c.Outages, func(o nodes.Outage) bool { return namesMachines(&o.Span) }) ||
-		slices.ContainsFunc(c.Reservations, func(r nodes.Reservation) bool { return namesMachines(&r.Span) })),
+	r.add(c.GPUs != nil && (slices.ContainsFunc(c.Outages, func(o nodes.Outage) bool { return o.NamesMachines() }) ||
+		slices.ContainsFunc(c.Reservations, func(r nodes.Reservation) bool { return r.NamesMachines() })),
 		"an outage or a reservation of certain pools or nodes", "gpus replaces the pools")
 	for i := range c.Nodes {
 		p := &c.Nodes[i]
+		r.add(p.Autoscale != nil && slices.ContainsFunc(c.Outages, func(o nodes.Outage) bool { return !o.NamesMachines() }),
+			"an outage of the autoscaled pool "+p.Name, "limit its machines with autoscale.cloud")
 		r.add(p.Repair != nil && p.MTBF == 0, "nodes."+p.Name+".repair", "no node fails; set mtbf")
 	}
 }

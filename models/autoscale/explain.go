@@ -16,6 +16,9 @@ const maxHolders = 8
 // Explain implements fleet.Scaler.
 func (s *Scaler) Explain(t *sim.Task) sim.Blocker {
 	w, now := s.waiters.At(t), s.port.Now()
+	if w.inParked.item != nil {
+		return sim.Blocker{Detail: "would have run into a reservation of every node"}
+	}
 	if w.class == nil {
 		return sim.Blocker{}
 	}

@@ -38,7 +38,11 @@ func (s *Scaler) pack() {
 		c := s.order.Pop()
 		w, l := c.oldest(), c.lane
 		s.untidy, w.bumped = s.untidy || w.bumped, false
-		if s.seat(w) {
+		if s.barred(w.task) {
+			s.Leave(w.task)
+			s.park(w, c)
+			c.list()
+		} else if s.seat(w) {
 			c.unseated.Pop()
 			l.unseated--
 			c.list()
@@ -139,15 +143,18 @@ func (s *Scaler) seat(w *waiter) bool {
 // seatOnReady matters for a job that needs more machines than are ready, and for
 // one that fits but is not next in order. Neither must cause launches for that room.
 func (s *Scaler) seatOnReady(w *waiter, i int) {
-	if !w.class.gang && !s.cluster.Fits(w.class.demand, &s.anywhere) {
+	s.avoidReserved(w.task)
+	if !w.class.gang && !s.cluster.Fits(w.class.demand, &s.usable) {
 		return
 	}
 	need, skipped := &w.class.pods[i].Need, &s.booked
 	if need.Amounts[0] == 0 {
-		skipped = &s.anywhere
+		skipped = &s.usable
 	}
 	for n := range s.cluster.Roomy(need, skipped) {
-		s.seatOn(s.machineOf(n), w, i)
+		if !s.usable.Avoid.Has(n.ID) {
+			s.seatOn(s.machineOf(n), w, i)
+		}
 		if w.missing[i] == 0 {
 			return
 		}

@@ -69,7 +69,10 @@ type waiter struct {
 	left      sim.Stamp
 	leftIndex int
 
-	inLane link[waiter]
+	// parkedFrom is the class that it returns to from Scaler.parked.
+	parkedFrom *class
+
+	inLane, inParked link[waiter]
 }
 
 // classOf returns the class of a demand, or nil if no scaled pool can take any of its pods.
@@ -142,11 +145,16 @@ func (s *Scaler) Enter(t *sim.Task, d *fleet.Demand) bool {
 		return false
 	}
 	w := s.waiters.At(t)
+	w.task = t
+	if s.barred(t) {
+		s.park(w, c)
+		return true
+	}
 	if p := c.lane.edgePool(); p != nil && !s.justLeft(t) {
 		p.request(t, c.machines)
 	}
 	s.turns++
-	w.task, w.class, w.turn, w.since = t, c, s.turns, s.port.Now()
+	w.class, w.turn, w.since = c, s.turns, s.port.Now()
 	w.missing, w.unseated, w.bumped = w.missing[:0], 0, false
 	for i := range c.pods {
 		w.missing = append(w.missing, c.pods[i].Pods)
@@ -191,7 +199,8 @@ func (s *Scaler) Leave(t *sim.Task) {
 	w := s.waiters.At(t)
 	c := w.class
 	if c == nil {
-		return // it ran out of patience
+		s.parked.remove(&w.inParked)
+		return // it was parked, or ran out of patience
 	}
 	for _, seat := range w.seats {
 		s.vacate(w, seat)

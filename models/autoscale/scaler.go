@@ -29,14 +29,16 @@ type Scaler struct {
 	lanes   []*lane
 	classes map[*fleet.Demand]*class
 	changed []*waiter
+	// parked holds the jobs that a reservation keeps off all new machines.
+	parked list[waiter]
 	// untidy is whether packing from nothing might now give other seats.
 	untidy            bool
 	somePodsNeedNoGPU bool
 
 	// order and room are scratch space for packing.
-	order    container.Heap[*class]
-	room     []int64
-	anywhere fleet.Filter
+	order  container.Heap[*class]
+	room   []int64
+	usable fleet.Filter
 	// booked avoids the ready machines with no job whose GPUs are all planned for.
 	booked fleet.Filter
 }
@@ -80,6 +82,7 @@ func (s *Scaler) followNodes() {
 			s.restretch(m)
 		}
 	}
+	s.unpark()
 	s.port.RequestPass()
 }
 

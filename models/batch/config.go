@@ -18,7 +18,7 @@ type Config struct {
 	Order string `key:"order"`
 	// Backfill, when absent, is greedy under a quota or a scaler and otherwise none.
 	Backfill  string `key:"backfill"`
-	Placement string `key:"placement" enum:"first-fit,best-fit,spread,slurm"`
+	Placement string `key:"placement"`
 	// Uptime is how long the controller had run at second 0, which places its timers.
 	Uptime units.Time `key:"uptime,omitzero"`
 	// Ageing is the wait that is worth one point of priority.

@@ -37,6 +37,9 @@ func (s *Span) Check() error {
 	return s.Hosts.check("hosts")
 }
 
+// NamesMachines reports whether the span is for certain pools or nodes.
+func (s *Span) NamesMachines() bool { return len(s.Hosts)+len(s.Nodes)+len(s.Pools) > 0 }
+
 // Next returns the first occurrence that ends after t, or [units.Never] twice.
 func (s *Span) Next(t units.Time) (from, to units.Time) {
 	from = units.Time(s.At)

@@ -167,7 +167,7 @@ func (k *calendar) choose(span *nodes.Span, candidates func(*Pool) []*Node) (cho
 
 // covers reports whether a span names a pool, or names nothing and so means all.
 func covers(span *nodes.Span, p *Pool) bool {
-	return slices.Contains(span.Pools, p.Config.Name) || len(span.Pools)+len(span.Nodes)+len(span.Hosts) == 0
+	return slices.Contains(span.Pools, p.Config.Name) || !span.NamesMachines()
 }
 
 // hosts returns the nodes of those names that exist. With copies, it adds each node

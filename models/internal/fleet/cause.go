@@ -15,12 +15,22 @@ func (c *Cluster) Cause(d *Demand, barred Set) (cause sim.Cause, blocked bool) {
 		return sim.CauseReservation, true
 	case d.confined && c.hasRoom(d, nil):
 		return sim.CauseTopology, true
-	case someDown && (c.hasRoom(d, c.down) || !c.FitsEmpty(d, nil)):
+	case someDown && (c.outageMatters(d) && c.hasRoom(d, c.down) || !c.FitsEmpty(d, nil)):
 		return sim.CauseOutage, true
 	case c.Scattered(d):
 		return sim.CauseFragmentation, true
 	}
 	return sim.CauseCapacity, true
+}
+
+// largeOutage is the part of the GPUs, one in so many, from which an outage explains any backlog.
+const largeOutage = 10
+
+// outageMatters reports whether much is down, or else enough for all the jobs that wait, were they like
+// this one. One failed node would have room for any job of a long backlog, and is not why they all wait.
+func (c *Cluster) outageMatters(d *Demand) bool {
+	waiting := c.port.Waiting(sim.CauseCapacity) + c.port.Waiting(sim.CauseOutage)
+	return c.total.down*largeOutage >= c.total.owned || int64(waiting) <= (c.total.down+c.FreeGPUs())/max(1, d.GPUs)
 }
 
 // hasRoom reports whether each pod set would find room somewhere, were some nodes that are down up again.

@@ -107,7 +107,7 @@ func (c *Cluster) newSlot(p *Pool) *Node {
 		}
 	}
 	for _, r := range c.reservations {
-		if r.wholePools[p.index] {
+		if r.growing {
 			r.Nodes.Add(n.ID)
 		}
 	}

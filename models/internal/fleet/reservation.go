@@ -18,8 +18,8 @@ type Reservation struct {
 	Nodes Set
 	// All is whether it has every node.
 	All bool
-
-	wholePools []bool
+	// growing is whether it also takes the machines that a scaler adds.
+	growing bool
 }
 
 // A Window is one occurrence of a reservation.
@@ -86,11 +86,8 @@ func (k *calendar) assignNodes(r *Reservation, others []*Reservation) {
 	}) {
 		r.Nodes.Add(part.node.ID)
 	}
-	r.All = r.Nodes.Len() == len(k.c.nodes)
-	for _, p := range k.c.pools {
-		whole := r.GPUs == nil && covers(&r.Span, p)
-		r.wholePools, r.All = append(r.wholePools, whole), r.All && (whole || !p.scaled)
-	}
+	r.growing = r.GPUs == nil && !r.NamesMachines()
+	r.All = r.Nodes.Len() == len(k.c.nodes) && (r.growing || len(k.c.setup.Scaled) == 0)
 }
 
 // HasReservations reports whether the run has any.
@@ -208,9 +205,7 @@ func (r *Reservation) allows(who *sim.Owner) bool {
 // Barred adds to a set the nodes that a job may not use from one time until another. It may
 // end just as a reservation begins. Work with no end, such as a service, heeds only those in force.
 func (k *calendar) Barred(a Access, from, until sim.Time, set Set) Set {
-	if until >= units.Never || until <= from {
-		until = from + 1
-	}
+	until = heeded(from, until)
 	if r := a.named; r != nil && !r.Flex {
 		inside := r.next(from).From <= from
 		for id := range k.c.nodes {
@@ -233,6 +228,26 @@ func (k *calendar) Barred(a Access, from, until sim.Time, set Set) Set {
 		}
 	}
 	return set
+}
+
+func heeded(from, until sim.Time) sim.Time {
+	if until >= units.Never || until <= from {
+		return from + 1
+	}
+	return until
+}
+
+// BarsNewNodes reports whether Barred would hold any machine that a scaler added.
+func (k *calendar) BarsNewNodes(a Access, from, until sim.Time) bool {
+	if r := a.named; r != nil && !r.Flex && (!r.growing || r.next(from).From > from) {
+		return true
+	}
+	for w := range k.Windows(from, heeded(from, until)) {
+		if w.growing && !a.Admits(w.Reservation) {
+			return true
+		}
+	}
+	return false
 }
 
 // Preferred adds to a set the nodes that are now reserved for a job, for [Filter.Prefer].
