@@ -30,12 +30,7 @@ func showExamples(c *console, args []string) error {
 		return err
 	}
 	for _, name := range examples.Names() {
-		text, err := examples.Text(name)
-		if err != nil {
-			return err
-		}
-		description, _, _ := strings.Cut(strings.TrimPrefix(string(text), "# "), "\n")
-		fmt.Fprintf(c.stdout, "%-20s %s\n", name, description)
+		fmt.Fprintf(c.stdout, "%-20s %s\n", name, examples.About(name))
 	}
 	fmt.Fprint(c.stdout, "\nTry one with: gpuqsim run example:NAME, or gpuqsim compare example:NAME\n")
 	return nil

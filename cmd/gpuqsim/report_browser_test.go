@@ -101,7 +101,7 @@ func (v pageView) check(t *testing.T) {
 	}
 }
 
-func findBrowser(t *testing.T) string {
+func findBrowser(t testing.TB) string {
 	if testing.Short() {
 		t.Skip("starts a browser")
 	}

@@ -22,6 +22,13 @@ func Names() []string {
 	return names
 }
 
+// About returns the line that describes an example, or "" if there is no such one.
+func About(name string) string {
+	text, _ := Text(name)
+	line, _, _ := strings.Cut(strings.TrimPrefix(string(text), "# "), "\n")
+	return line
+}
+
 // Text returns an example's YAML. Its first line is a comment that describes it.
 func Text(name string) ([]byte, error) {
 	text, err := files.ReadFile(name + ".yaml")

@@ -18,6 +18,15 @@ type Opener struct {
 	// Encoding names the character set of text that has no byte order mark, as in "gbk".
 	// Without it text is UTF-8 or UTF-16, and other bytes are taken as Windows-1252.
 	Encoding string
+	// Permit, if set, is asked before any path is looked at, and may refuse it.
+	Permit func(path string) error
+}
+
+func (o Opener) permit(path string) error {
+	if o.Permit == nil {
+		return nil
+	}
+	return o.Permit(path)
 }
 
 // Check refuses an Encoding that is not known.
@@ -37,6 +46,9 @@ func (o Opener) open(path string) (fs.File, error) {
 
 // Stat describes a file or a folder, following links.
 func (o Opener) Stat(path string) (fs.FileInfo, error) {
+	if err := o.permit(path); err != nil {
+		return nil, err
+	}
 	if o.FS == nil {
 		return os.Stat(path)
 	}
@@ -85,7 +97,7 @@ func holdsNoData(name string) bool {
 
 // Open returns the source for a file, or for standard input if path is "-".
 func (o Opener) Open(path string) (*Source, error) {
-	if path == "-" && o.FS == nil {
+	if path == "-" && o.FS == nil && o.permit(path) == nil {
 		return o.stream("standard input", os.Stdin)
 	}
 	info, err := o.Stat(path)
