@@ -4,7 +4,7 @@ LDFLAGS = -s -w -X main.version=$(VERSION)
 BUILD = CGO_ENABLED=0 $(GO) build -trimpath -ldflags '$(LDFLAGS)'
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 FUZZTIME ?= 20s
-# A folder with the peers' programs (floor/main.go, simpy_fifo.py), to run beside ours.
+# A folder with the generator of sites (sites/gen.py) and the peers' programs (floor/main.go, simpy_fifo.py).
 PEERS ?= ../shared/bench
 # The seed of the property tests; 0 picks a new one for each run.
 export RAPID_SEED ?= 1
@@ -26,6 +26,8 @@ test-gpu:
 lint:
 	$(GO) vet -tags gpu ./...
 	golangci-lint run --build-tags gpu ./...
+	git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
+	cd cmd/gpuqsim/internal/workbench && npm ci --silent && npm run --silent lint
 
 accuracy:
 	@log=$$($(GO) test -count=1 -v -run '^TestAccuracy' ./experiments/accuracy); status=$$?; \
@@ -50,7 +52,7 @@ dist:
 	rm -rf dist
 	@set -e; for platform in $(PLATFORMS); do \
 		os=$${platform%-*}; name=gpuqsim-$(VERSION)-$$platform; \
-		mkdir -p dist/$$name; cp -R README.md docs dist/$$name; \
+		mkdir -p dist/$$name; cp -R README.md CONTRIBUTING.md docs dist/$$name; \
 		GOOS=$$os GOARCH=$${platform#*-} $(BUILD) -o dist/$$name/ ./cmd/gpuqsim; \
 		if [ $$os = windows ]; then archive=$$name.zip; (cd dist && zip -qr $$archive $$name); \
 		else archive=$$name.tar.gz; tar -C dist -czf dist/$$archive $$name; fi; \

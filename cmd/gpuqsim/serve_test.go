@@ -16,7 +16,6 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/gpuqsim/gpuqsim/experiments/compare"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -100,7 +99,7 @@ func TestWorkbenchComparesWhatIfsOnAnArgoExport(t *testing.T) {
 	b.press("2s" + kb.Enter)
 	b.sees("#answer", "what-if 1")
 	b.agreesWithItsCommand(dir)
-	for _, run := range jsonOf[compare.Result](t, dir, b.text("#command")).Runs {
+	for _, run := range jsonOf[struct{ Runs []struct{ Summary metrics.Summary } }](t, dir, b.text("#command")).Runs {
 		b.sees("#answer table", units.HumanSeconds(run.Summary.Wait.Mean))
 	}
 	b.look("argo-compare")

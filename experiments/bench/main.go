@@ -12,9 +12,9 @@ import (
 )
 
 type bench struct {
-	program, peers, scratch string
-	runs                    int
-	// only, if not empty, keeps the overload rows whose name has it.
+	program, earlier, peers, scratch string
+	runs                             int
+	// only, if not empty, keeps the rows whose name has it.
 	only string
 	// err is the first failure to write a trace.
 	err error
@@ -23,10 +23,11 @@ type bench struct {
 func main() {
 	b := &bench{}
 	flag.StringVar(&b.program, "gpuqsim", "bin/gpuqsim", "the program to measure")
-	flag.StringVar(&b.peers, "peers", "", "a folder with floor/main.go and simpy_fifo.py")
+	flag.StringVar(&b.earlier, "earlier", "", "an earlier build, to measure beside it")
+	flag.StringVar(&b.peers, "peers", "", "a folder with sites/gen.py, floor/main.go and simpy_fifo.py")
 	flag.IntVar(&b.runs, "runs", 5, "rounds of the commands that are compared; the median run of each counts")
-	flag.StringVar(&b.only, "only", "", "keep the overload rows whose name has this text")
-	tables := flag.String("tables", "peers,models,overload,scale", "the tables to print")
+	flag.StringVar(&b.only, "only", "", "keep the rows whose name has this text")
+	tables := flag.String("tables", "sites,peers,models,overload,scale", "the tables to print")
 	flag.Parse()
 	if err := b.run(*tables); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -42,7 +43,7 @@ func (b *bench) run(tables string) (err error) {
 		return err
 	}
 	defer os.RemoveAll(b.scratch) //nolint:errcheck // only scratch files are left if it fails
-	printers := map[string]func() error{"peers": b.peerTable, "models": b.modelTable, "overload": b.overloadTable, "scale": b.scaleTable}
+	printers := map[string]func() error{"sites": b.siteTable, "peers": b.peerTable, "models": b.modelTable, "overload": b.overloadTable, "scale": b.scaleTable}
 	for name := range strings.SplitSeq(tables, ",") {
 		if printers[name] == nil {
 			return fmt.Errorf("there is no table %q", name)

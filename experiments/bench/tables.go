@@ -20,8 +20,6 @@ type model struct {
 	name string
 	mix  mix
 	args []string
-	// bound is the most that it may take, in FIFO runs.
-	bound int
 }
 
 func config(name string) string {
@@ -29,10 +27,11 @@ func config(name string) string {
 }
 
 var models = []model{
-	{"Kueue: 30 queues in cohorts, 2 flavors, preemption", mix{"queues", million, 512, 0.9, false}, []string{config("kueue")}, 10},
-	{"1,000 nodes, `easy` backfill, fair share", mix{"accounts", million, 8000, 0.9, false}, []string{config("backfill")}, 15},
-	{"Argo lock of 512 slots", mix{"", million, 512, 0.9, true}, []string{"--set", "lock.limit=512"}, 5},
-	{"cluster-autoscaler, up to 64 nodes", mix{"pods", million, 512, 0.9, false}, []string{config("autoscale")}, 5},
+	{"FIFO on 512 GPUs", standard, []string{"--gpus", "512"}},
+	{"Kueue: 30 queues in cohorts, 2 flavors, preemption", mix{"queues", million, 512, 0.9, false}, []string{config("kueue")}},
+	{"1,000 nodes, `easy` backfill, fair share", mix{"accounts", million, 8000, 0.9, false}, []string{config("backfill")}},
+	{"Argo lock of 512 slots", mix{"", million, 512, 0.9, true}, []string{"--set", "lock.limit=512"}},
+	{"cluster-autoscaler, up to 64 nodes", mix{"pods", million, 512, 0.9, false}, []string{config("autoscale")}},
 }
 
 func summaryOf(c cost) (s metrics.Summary, err error) {
@@ -42,7 +41,7 @@ func summaryOf(c cost) (s metrics.Summary, err error) {
 
 // peerTable also checks that every program gives the same answer.
 func (b *bench) peerTable() error {
-	header("One million jobs, FIFO on 512 GPUs", "program", "CPU (s)", "jobs a second", "peak MiB", "gpuqsim's time in its times")
+	header("One million jobs, FIFO on 512 GPUs", "program", "CPU (s)", "jobs a second", "peak MiB", "times gpuqsim's CPU")
 	trace, floor := b.trace(standard), filepath.Join(b.scratch, "floor")
 	names, trials := []string{"gpuqsim"}, []trial{b.fifo()}
 	for _, peer := range []struct {
@@ -71,7 +70,7 @@ func (b *bench) peerTable() error {
 		if want := fmt.Sprintf("mean_wait=%.6f", s.Wait.Mean); i > 0 && !strings.Contains(c.output, want) {
 			return fmt.Errorf("%s printed %q, but gpuqsim has %s", names[i], c.output, want)
 		}
-		fmt.Printf("| %s | %.3f | %.0f | %.0f | %.2f |\n", names[i], c.cpu.Seconds(), million/c.cpu.Seconds(), c.mebibytes, costs[0].times(c))
+		fmt.Printf("| %s | %.3f | %.0f | %.0f | %.2f |\n", names[i], c.cpu.Seconds(), million/c.cpu.Seconds(), c.mebibytes, c.times(costs[0]))
 	}
 	return nil
 }
@@ -84,24 +83,18 @@ func python() string {
 }
 
 func (b *bench) modelTable() error {
-	header("One million jobs at load 0.9", "model", "CPU (s)", "peak MiB", "times FIFO", "bound")
-	out := filepath.Join(b.scratch, "out")
-	for _, m := range append(slices.Clone(models), model{"FIFO with `--out`", standard, []string{"--gpus", "512", "--out", out}, 10}) {
-		costs, err := b.measure(b.runs, b.simulation(m.mix, m.args...), b.fifo())
-		if err != nil {
+	header("One million jobs at load 0.9", "model", "CPU (s)", "peak MiB", "the earlier build (s)", "times as fast")
+	withOut := model{"FIFO with `--out`", standard, []string{"--gpus", "512", "--out", filepath.Join(b.scratch, "out")}}
+	for _, m := range append(slices.Clone(models), withOut) {
+		if err := b.besideEarlier(m.name, b.simulation(m.mix, m.args...).command[1:]...); err != nil {
 			return err
 		}
-		if report, err := os.Stat(filepath.Join(out, "report.html")); err == nil {
-			m.name += fmt.Sprintf(" (report of %d kB)", report.Size()/1000)
-		}
-		c := costs[0]
-		fmt.Printf("| %s | %.2f | %.0f | %.1f | %d |\n", m.name, c.cpu.Seconds(), c.mebibytes, c.times(costs[1]), m.bound)
 	}
 	return nil
 }
 
 func overloaded() []model {
-	all := append([]model{{name: "FIFO on 512 GPUs", mix: standard, args: []string{"--gpus", "512"}}}, models...)
+	all := slices.Clone(models)
 	for _, policy := range [][2]string{{"priority", "greedy"}, {"sjf", "easy"}, {"priority", "conservative"}, {"multifactor", "slurm"}} {
 		all = append(all, model{
 			name: fmt.Sprintf("64 nodes, `%s` backfill, `%s` order", policy[1], policy[0]),

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"time"
 
 	"github.com/gpuqsim/gpuqsim/sim"
 )
@@ -98,4 +99,17 @@ func writeFile(path string, write func(*bufio.Writer)) error {
 	w := bufio.NewWriter(file)
 	write(w)
 	return errors.Join(w.Flush(), file.Close())
+}
+
+// writeSacct writes a listing of finished jobs, as sacct --parsable2 does.
+func writeSacct(w *bufio.Writer, rows int) {
+	fmt.Fprintln(w, "JobID|User|Account|Partition|QOS|Submit|Eligible|Start|End|Timelimit|State|NNodes|ReqTRES|AllocTRES|NodeList")
+	at := func(s int) string { return time.Date(2026, 3, 1, 0, 0, s, 0, time.UTC).Format("2006-01-02T15:04:05") }
+	for i := range rows {
+		draw := sim.NewStream(1, 0).Index(i).Uniform
+		user, gpus, start := int(draw(0)*500), min(drawGPUs(draw(1)), nodeGPUs), 20*i+int(draw(2)*600)
+		tres := fmt.Sprintf("billing=%d,cpu=%[1]d,gres/gpu=%d,mem=%dG,node=1", gpus*(2+user%12), gpus, gpus*(8+user%100))
+		fmt.Fprintf(w, "%d|u%d|a%d|p%d|normal|%s|%[5]s|%s|%s|04:00:00|COMPLETED|1|%s|%[8]s|n%04d\n",
+			i+1, user, user%50, user%4, at(20*i), at(start), at(start+5+int(draw(3)*7200)), tres, 1+i%128)
+	}
 }
