@@ -99,7 +99,9 @@ func TestWorkbenchComparesWhatIfsOnAnArgoExport(t *testing.T) {
 	b.press("2s" + kb.Enter)
 	b.sees("#answer", "what-if 1")
 	b.agreesWithItsCommand(dir)
-	for _, run := range jsonOf[struct{ Runs []struct{ Summary metrics.Summary } }](t, dir, b.text("#command")).Runs {
+	for _, run := range jsonOf[struct {
+		Runs []struct{ Summary metrics.Summary }
+	}](t, dir, b.text("#command")).Runs {
 		b.sees("#answer table", units.HumanSeconds(run.Summary.Wait.Mean))
 	}
 	b.look("argo-compare")
@@ -201,11 +203,11 @@ func TestWorkbenchSweepsAndPlans(t *testing.T) {
 	b.click("keep-best")
 	b.sees("#answer", "plan 1")
 
-	// These runs would take hours.
+	// These runs would take minutes.
 	b.click("tab-sweep")
 	b.fillIn("vary-0", "seed"+kb.Tab+"1..400")
 	b.click("vary-add")
-	b.press("workload.demand" + kb.Tab + "3000" + kb.Enter)
+	b.press("workload.demand" + kb.Tab + "300" + kb.Enter)
 	b.await("progress", func() bool { return strings.Contains(b.text("#status"), "of 400 runs done") })
 	b.click("cancel")
 	b.sees("#banner", "Cancelled")

@@ -1,6 +1,7 @@
 // Lays out the sections of an answer, which are those that the commands print.
 
-import { el } from "./dom.js";
+import { el, fill } from "./dom.js";
+import { address, current } from "./state.js";
 
 /** @typedef {{header?: string[], rows?: string[][], align?: string}} Table */
 /** @typedef {{kind?: string, heading?: string, paragraphs?: string[], table?: Table, bullets?: string[]}} Section */
@@ -43,11 +44,16 @@ function toneOf(text) {
   return tones.get(text.split(":")[0]) ?? "";
 }
 
+function checkLink() {
+  return el("a", { href: address({ ...current(), view: "inputs" }) }, "Check the model against what happened");
+}
+
 /** @param {string[][]} rows */
 function cards(rows) {
   const list = rows.map(([name, text]) => {
     const [figure, ...rest] = text.split("; ");
     const value = el("dd", { className: toneOf(figure) }, rest.length ? el("b", {}, figure) : figure, rest.join("; "));
+    if (name === "Trust" && figure === "unchecked") fill(value, el("b", {}, figure), checkLink());
     return el("div", {}, el("dt", {}, name), value);
   });
   return el("dl", { className: "cards" }, ...list);

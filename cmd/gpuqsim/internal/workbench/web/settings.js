@@ -76,7 +76,7 @@ function targets({ variants }, editing, offered) {
   return [
     el("div", { className: "row", role: "group", ariaLabel: "What to change" }, ...pills),
     variants[editing] ? nameField(variants[editing], editing) : el("p", { className: "hint" }, hint),
-    offered.length > 0 && field("offered", "Add one of the scenario's what-ifs", [add]),
+    offered.length > 0 && field("offered", "Ready-made what-ifs", [add]),
   ];
 }
 

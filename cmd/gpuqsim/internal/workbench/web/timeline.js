@@ -32,6 +32,17 @@ export function when(seconds, origin) {
   return [...words, ...(rest || words.length === 0 ? [`${rest} s`] : [])].slice(0, 3).join(" ");
 }
 
+/**
+ * Labels a tick with its date, or with its time of day and any new date.
+ * @param {number} seconds @param {number | undefined} before @param {number} step
+ */
+function dateTick(seconds, before, step) {
+  const [date, time] = when(seconds, 0).split(" ");
+  if (step >= day) return date;
+  const clock = step >= minute ? time.slice(0, 5) : time;
+  return before !== undefined && when(before, 0).startsWith(date) ? clock : `${clock}\n${date}`;
+}
+
 const amount = new Intl.NumberFormat("en", { maximumFractionDigits: 2 });
 
 /** @param {(from: number, to: number) => void} zoom is called when a period is dragged out */
@@ -101,6 +112,8 @@ function options(layers, origin, zoom) {
   const look = { stroke: "#59636e", grid: { stroke: "#eef0f3" }, ticks: { show: false }, font: "12px system-ui, sans-serif" };
   /** @type {Plot.Axis} */
   const elapsed = { incrs: ticks, values: (_, splits) => splits.map((t) => when(t, null)), size: 28 };
+  /** @type {Plot.Axis} */
+  const dated = { values: (_plot, splits, _axis, _space, step) => splits.map((t, i) => dateTick(t, splits[i - 1], step)), size: 42 };
   /** @param {Plot} plot */
   const selected = (plot) => {
     const { left, width } = plot.select;
@@ -110,7 +123,7 @@ function options(layers, origin, zoom) {
     tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), "UTC"),
     scales: { x: { time: origin !== null }, y: { range: (_, _min, max) => [0, max > 0 ? max * 1.05 : 1] } },
     axes: [
-      { ...look, space: 90, ...(origin === null ? elapsed : { size: 42 }) },
+      { ...look, space: 90, ...(origin === null ? elapsed : dated) },
       { ...look, size: 52 },
     ],
     padding: [8, 28, 0, 0],
