@@ -103,7 +103,7 @@ func (f clusterFiles) scenario() *keys.Node {
 
 // restBeside reads the folder's manifests back, and returns the scenario file that turns them into want.
 func (s *Scenario) restBeside(folder *apply.Folder, want *keys.Node) ([]byte, error) {
-	written, back := fstest.MapFS{}, clusterFiles{trace: s.trace}
+	written, back := fstest.MapFS{}, clusterFiles{trace: s.trace, origin: s.cluster.origin}
 	for _, f := range folder.Files {
 		if f.Manifest {
 			written[f.Name] = &fstest.MapFile{Data: f.Text}

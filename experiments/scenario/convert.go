@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/keys"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/kueue"
@@ -22,6 +23,8 @@ type clusterFiles struct {
 	all []traces.Object
 	// trace holds the jobs that came with it.
 	trace *traces.Trace
+	// origin is the date of second 0, which a scenario may give where the jobs have none.
+	origin time.Time
 	// dropped lists the sections of a system that another has replaced.
 	dropped []string
 }
@@ -67,7 +70,9 @@ func (f clusterFiles) convert() (conversion, error) {
 	}
 	unread := slices.Clone(f.objects)
 	for _, c := range converters {
-		part, err := c.convert(clusterFiles{opener: f.opener, texts: f.texts, objects: c.pick(f.objects), all: f.objects, trace: f.trace})
+		own := f
+		own.objects, own.all = c.pick(f.objects), f.objects
+		part, err := c.convert(own)
 		if err != nil {
 			return all, err
 		}

@@ -49,7 +49,7 @@ var (
 // that such a file is told of its unknown keys.
 func looksLikeScenario(path string, head []byte) bool {
 	if flowStart.Match(head) {
-		return !nextRecord.Match(head)
+		return !nextRecord.Match(head) && slurmconf.Kind(head) == ""
 	}
 	isYAML := strings.HasSuffix(path, ".yaml") || strings.HasSuffix(path, ".yml")
 	return blockStart.Match(head) && !objectKey.Match(head) && !volcano.IsConf(head) && (isYAML || scenarioKey.Match(head))

@@ -71,7 +71,7 @@ func (in *Inputs) gather(overrides []Setting) (clusterFiles, *keys.Node, error) 
 	if err != nil {
 		return clusterFiles{}, nil, err
 	}
-	return clusterFiles{opener: in.cache.files, texts: in.texts, objects: trace.Objects, trace: trace}, in.settings, nil
+	return clusterFiles{opener: in.cache.files, texts: in.texts, objects: trace.Objects, trace: trace, origin: originOf(tree, trace)}, in.settings, nil
 }
 
 func (in *Inputs) gatherAgainst(overrides []Setting) (clusterFiles, *keys.Node, error) {

@@ -38,7 +38,9 @@ func schedulerSettings(f clusterFiles) (conversion, error) {
 		source = f.objects[0].File
 	}
 	if len(slurm) > 0 {
-		settings, err := slurmconf.Convert(slurm, f.readIncluded)
+		dated := *f.trace
+		dated.Origin = f.origin
+		settings, err := slurmconf.Convert(slurm, &dated, f.readIncluded)
 		if err != nil {
 			return c, err
 		}

@@ -12,6 +12,8 @@ import (
 type Table struct {
 	// Names is the header. It is nil if no line has a known name, and then every line is a row.
 	Names []string
+	// Free, if not 0, is the column, counted from 1, whose text may hold the separator.
+	Free int
 
 	text   []byte
 	layout Layout
@@ -36,6 +38,10 @@ func Find(text []byte, known func(name string) bool) *Table {
 func (t *Table) Each(file string, visit func(line int, cells []string) error) error {
 	rows := NewReader(bytes.NewReader(t.text), t.layout)
 	for rows.Next() {
+		if extra := len(rows.Cells) - t.width; extra > 0 && t.Free > 0 {
+			pieces := rows.Cells[t.Free-1 : t.Free+extra]
+			rows.Cells = slices.Replace(rows.Cells, t.Free-1, t.Free+extra, bytes.Join(pieces, rows.separator))
+		}
 		if len(rows.Cells) != t.width {
 			return fmt.Errorf("%s:%d: the row has %d columns and the header %d; give each row them all, or export it again", file, rows.Line, len(rows.Cells), t.width)
 		}

@@ -1,62 +1,71 @@
 package slurmconf
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/models/batch"
 )
 
-const (
-	unmodelledQOS = `PreemptExemptTime UsageThres GrpTRESMins GrpTRESRunMins GrpSubmit GrpWall MaxTRESPerNode MaxTRESMins
-		MaxSubmitPU MaxSubmitPA MinTRES MaxTRESRunMinsPU MaxTRESRunMinsPA MaxJobsAccruePU MaxJobsAccruePA GrpJobsAccrue`
-	unmodelledAssoc = `Partition Priority GrpSubmit GrpWall GrpTRESMins GrpTRESRunMins MaxTRESPerNode MaxSubmit MaxWall MaxTRESMins DefQOS`
-)
-
-// first returns the first of some settings that a record has.
-func (r record) first(keys ...string) setting {
-	for _, key := range keys {
-		if s, ok := r[key]; ok {
-			return s
-		}
-	}
-	return setting{}
-}
+// DenyOnLimit is how every limit is modelled: a job that could never start is refused.
+const modelledQOSFlags = "OverPartQOS PartitionTimeLimit PartitionMaxNodes PartitionMinNodes DenyOnLimit Deleted"
 
 func (c *converter) convertQOS() {
 	seen := map[string]bool{}
 	for _, r := range c.qosRows {
 		q := batch.QOS{
-			Name: r["name"].value, Priority: c.count(r["priority"], 0), Grace: c.duration(r["gracetime"], 0),
-			OverQueue: r.lists("flags", "overpartqos"),
-			Preempts:  strings.FieldsFunc(r["preempt"].value, func(sign rune) bool { return sign == ',' }),
-			Limits: batch.Limits{
-				Limit:      c.limit(r["grptres"], r["grpjobs"]),
-				PerAccount: c.limit(r.first("maxtrespa", "maxtresperaccount"), r.first("maxjobspa", "maxjobsperaccount")),
-				PerUser:    c.limit(r.first("maxtrespu", "maxtresperuser"), r.first("maxjobspu", "maxjobsperuser")),
-				PerJob:     c.limit(r.first("maxtres", "maxtresperjob"), setting{}),
-			},
+			Name: r["name"].value, Priority: c.count(r["priority"], 0), Grace: c.duration(r["gracetime"], 0), Preempts: words(r["preempt"]),
+			OverQueue: r.lists("flags", "overpartqos"), OverMaxTime: r.lists("flags", "partitiontimelimit"),
+			OverMaxNodes: r.lists("flags", "partitionmaxnodes"), OverMinNodes: r.lists("flags", "partitionminnodes"),
 		}
-		if c.enforcesLimits() {
-			q.MaxTime = c.duration(r["maxwall"], 0)
+		// With this flag the limits are percentages, and read as amounts they would be far off.
+		if !r.lists("flags", "relative") {
+			q.Limits = batch.Limits{
+				Limit:      c.limit(r["grptres"], r["grpjobs"], r["grpsubmit"]),
+				PerAccount: c.limit(r["maxtrespa"], r["maxjobspa"], r["maxsubmitpa"]),
+				PerUser:    c.limit(r["maxtrespu"], r["maxjobspu"], r["maxsubmitpu"]),
+				PerJob:     c.tresLimit(r["maxtres"]), PerNode: c.tresLimit(r["maxtrespernode"]), MinPerJob: c.tresLimit(r["mintres"]),
+			}
 		}
+		q.MaxTime = c.wallLimit(r["maxwall"])
 		if factor := c.number(r["usagefactor"], 1); factor != 1 {
 			q.UsageFactor = &factor
 		}
-		if r.lists("flags", "noreserve", "nodecay", "enforceusagethreshold", "partitiontimelimit", "partitionmaxnodes", "relative") {
-			c.skip(r["flags"])
-		}
-		if c.skipSet(r, unmodelledQOS); q.Name != "" && !seen[q.Name] {
+		c.skipWords(r["flags"], modelledQOSFlags)
+		c.skipRest(r, qosKeys)
+		if q.Name != "" && !seen[q.Name] {
 			seen[q.Name], c.Scheduler.QOS = true, append(c.Scheduler.QOS, q)
 		}
 	}
 }
 
+// ownCluster leaves out the rows of other clusters, if slurm.conf names one that is listed.
+func (c *converter) ownCluster(rows []record) []record {
+	cluster := c.controller.lower("clustername")
+	isOwn := func(r record) bool {
+		stem, isCut := strings.CutSuffix(r.lower("cluster"), "+")
+		return stem == cluster || isCut && strings.HasPrefix(cluster, stem)
+	}
+	if !slices.ContainsFunc(rows, isOwn) {
+		return rows
+	}
+	return slices.DeleteFunc(rows, func(r record) bool { return !isOwn(r) })
+}
+
+// maxDepth is above the depth of accounts that a scenario may have.
+const maxDepth = 100
+
 // accountTree builds the accounts in the order in which they are first named.
 type accountTree struct {
 	accounts []batch.Account
 	index    map[string]int
-	users    map[[2]string]bool
+	// users gives the place of each account's users.
+	users map[[2]string]int
+	// rows holds the row of each account.
+	rows map[string]record
+	// path leads to the last account, for listings that indent each under its parent.
+	path []string
 }
 
 // get returns an account, which stays valid until the next call.
@@ -69,66 +78,143 @@ func (t *accountTree) get(name string) *batch.Account {
 	return &t.accounts[at]
 }
 
-func (c *converter) convertAccounts() {
-	rows := c.ownAssociations()
-	t := accountTree{index: map[string]int{}, users: map[[2]string]bool{}}
-	// With the option "tree", sacctmgr indents each account under its parent.
-	var path []string
-	for _, r := range rows {
-		name, user := strings.TrimSpace(r["account"].value), strings.TrimSpace(r["user"].value)
-		if name == "" {
-			continue
-		}
-		if c.skipSet(r, unmodelledAssoc); user != "" {
-			if key := [2]string{name, user}; !t.users[key] {
-				t.users[key] = true
-				c.addUser(t.get(name), user, r)
-			}
-			continue
-		}
-		parent := strings.TrimSpace(r.first("parentname", "parname").value)
-		if path = path[:min(len(path), len(r["account"].value)-len(name))]; parent == "" && len(path) > 0 {
-			parent = path[len(path)-1]
-		}
-		if path = append(path, name); parent != "" {
-			t.get(parent)
-		}
-		a := t.get(name)
-		a.Parent, a.Shares, a.Limit = parent, c.shares(r), c.limit(r["grptres"], r["grpjobs"])
-		a.PerUser, a.PerJob = c.limit(setting{}, r["maxjobs"]), c.limit(r.first("maxtres", "maxtresperjob"), setting{})
+// user returns a user of an account, which stays valid until the next call.
+func (t *accountTree) user(account, name string) *batch.User {
+	a, key := t.get(account), [2]string{account, name}
+	if _, known := t.users[key]; !known {
+		t.users[key], a.Users = len(a.Users), append(a.Users, batch.User{Name: name})
 	}
-	// The Max limits of an account are only defaults, which the rows of users repeat or replace.
+	return &a.Users[t.users[key]]
+}
+
+// place returns the account of a row, under the parent that the row names or is indented below.
+func (t *accountTree) place(r record) *batch.Account {
+	name, parent := strings.TrimSpace(r["account"].value), r["parentname"].value
+	t.path = t.path[:min(len(t.path), len(r["account"].value)-len(name))]
+	if parent == "" && len(t.path) > 0 {
+		parent = t.path[len(t.path)-1]
+	}
+	t.path = append(t.path, name)
+	if parent != "" {
+		t.get(parent)
+	}
+	a := t.get(name)
+	a.Parent = cmp.Or(a.Parent, parent)
+	return a
+}
+
+// inherit fills in the Max limits that a user has from the accounts above. Listings have done so already, and dumps not.
+func (t *accountTree) inherit(r record, account string) {
+	for range maxDepth {
+		above := t.rows[account]
+		for _, key := range []string{"maxtres", "maxtrespernode", "maxjobs", "maxsubmit", "maxwall", "defqos"} {
+			r[key] = cmp.Or(r[key], above[key])
+		}
+		account = t.get(account).Parent
+		if account == "" {
+			return
+		}
+	}
+}
+
+func (c *converter) convertAccounts() {
+	t := &accountTree{index: map[string]int{}, users: map[[2]string]int{}, rows: map[string]record{}}
+	for _, r := range c.ownCluster(c.assocRows) {
+		c.skipRest(r, assocKeys)
+		c.assocByID[r["id"].value] = r
+		switch {
+		case r["account"].value == "":
+		case r["user"].value != "":
+			c.addUser(t, r)
+		default:
+			a := t.place(r)
+			t.rows[a.Name] = r
+			a.Shares, a.Limit = c.shares(r["share"]), c.limit(r["grptres"], r["grpjobs"], r["grpsubmit"])
+			a.PerUser, a.PerJob, a.PerNode = c.limit(setting{}, r["maxjobs"], r["maxsubmit"]), c.tresLimit(r["maxtres"]), c.tresLimit(r["maxtrespernode"])
+			a.MaxTime, a.DefaultQOS = c.wallLimit(r["maxwall"]), r["defqos"].value
+		}
+	}
+	// The Max limits of an account are only defaults, which its users now have or replace.
 	for i := 0; len(t.users) > 0 && i < len(t.accounts); i++ {
-		t.accounts[i].PerUser, t.accounts[i].PerJob = nil, nil
+		a := &t.accounts[i]
+		a.PerUser, a.PerJob, a.PerNode, a.MaxTime = nil, nil, nil, 0
+	}
+	for _, r := range c.ownCluster(c.shareRows) {
+		c.addUsage(t, r)
 	}
 	c.Scheduler.Accounts = t.accounts
 }
 
-// ownAssociations leaves out those of other clusters, if slurm.conf names one that is listed.
-func (c *converter) ownAssociations() []record {
-	cluster := c.controller.lower("clustername")
-	if !slices.ContainsFunc(c.assocRows, func(r record) bool { return r.lower("cluster") == cluster }) {
-		return c.assocRows
+// addUser adds an association of a user, which may hold in only one partition.
+func (c *converter) addUser(t *accountTree, r record) {
+	account, name := strings.TrimSpace(r["account"].value), r["user"].value
+	t.inherit(r, account)
+	least := func(a, b setting) setting {
+		if c.count(b, 1<<30) < c.count(a, 1<<30) {
+			return b
+		}
+		return a
 	}
-	return slices.DeleteFunc(c.assocRows, func(r record) bool { return r.lower("cluster") != cluster })
+	own := batch.User{
+		Name: name, Limit: c.limit(r["grptres"], least(r["grpjobs"], r["maxjobs"]), least(r["grpsubmit"], r["maxsubmit"])),
+		PerJob: c.tresLimit(r["maxtres"]), PerNode: c.tresLimit(r["maxtrespernode"]), MaxTime: c.wallLimit(r["maxwall"]), DefaultQOS: r["defqos"].value,
+	}
+	u, partition := t.user(account, name), r["partition"].value
+	shares := cmp.Or(u.Shares, c.shares(r["share"]))
+	if partition == "" {
+		*u = own
+	}
+	u.Shares = shares
+	if partition == "" {
+		return
+	}
+	a := t.get(account)
+	at := slices.IndexFunc(a.Queues, func(q batch.AccountQueue) bool { return q.Name == partition })
+	if at < 0 {
+		at, a.Queues = len(a.Queues), append(a.Queues, batch.AccountQueue{Name: partition})
+	}
+	if q := &a.Queues[at]; !slices.ContainsFunc(q.Users, func(other batch.User) bool { return other.Name == name }) {
+		q.Users = append(q.Users, own)
+	}
 }
 
-func (c *converter) addUser(a *batch.Account, name string, r record) {
-	jobs := r["grpjobs"]
-	if most := r["maxjobs"]; c.count(most, 1<<30) < c.count(jobs, 1<<30) {
-		jobs = most
+// addUsage takes a row of sshare. Its column FairShare is a result, and is not read.
+func (c *converter) addUsage(t *accountTree, r record) {
+	c.skipRest(r, sharesKeys)
+	usage := c.usage(r["rawusage"])
+	switch {
+	case r["account"].value == "":
+	case r["user"].value != "":
+		u := t.user(strings.TrimSpace(r["account"].value), r["user"].value)
+		u.Shares, u.Usage = cmp.Or(u.Shares, c.shares(r["rawshares"])), u.Usage+usage
+	default:
+		a := t.place(r)
+		a.Shares, a.Usage = cmp.Or(a.Shares, c.shares(r["rawshares"])), usage
 	}
-	a.Users = append(a.Users, batch.User{
-		Name: name, Shares: c.shares(r), Limit: c.limit(r["grptres"], jobs), PerJob: c.limit(r.first("maxtres", "maxtresperjob"), setting{}),
-	})
 }
 
-func (c *converter) shares(r record) *float64 {
-	s := r.first("share", "fairshare")
-	if strings.EqualFold(s.value, "parent") {
-		s.key += "=parent"
-		c.skip(s)
+func (c *converter) shares(s setting) *float64 {
+	// sacctmgr dump writes "parent" as its number.
+	if strings.EqualFold(s.value, "parent") || s.value == "2147483647" {
+		c.skip(s.as(s.key+"=parent", ""))
 		s.value = ""
 	}
 	return new(c.number(s, 1))
+}
+
+// withSubAccounts adds to some accounts all those below them.
+func (c *converter) withSubAccounts(names []string) []string {
+	listed := map[string]bool{}
+	for _, name := range names {
+		listed[name] = true
+	}
+	for before := 0; before < len(names); {
+		before = len(names)
+		for _, a := range c.Scheduler.Accounts {
+			if listed[a.Parent] && !listed[a.Name] {
+				listed[a.Name], names = true, append(names, a.Name)
+			}
+		}
+	}
+	return names
 }

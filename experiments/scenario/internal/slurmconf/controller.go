@@ -2,26 +2,40 @@ package slurmconf
 
 import (
 	"cmp"
+	"maps"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/models/batch"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-const unmodelledController = `Licenses TopologyPlugin JobSubmitPlugins CompleteWait OverTimeLimit PreemptExemptTime PreemptParameters
-	Prolog Epilog PrologSlurmctld EpilogSlurmctld SuspendTime ResumeProgram DefCpuPerGPU DefMemPerGPU MaxMemPerCPU MaxMemPerNode
-	BurstBufferType FederationParameters MCSPlugin`
+// newDefaults is the release, 23.11, from which the defaults are priority/multifactor and select/cons_tres.
+const newDefaults = 2311
 
-const unmodelledPriority = `PriorityWeightAssoc PriorityWeightTRES PrioritySiteFactorPlugin PriorityUsageResetPeriod`
+var release = regexp.MustCompile(`^(\d\d)\.(\d\d)`)
 
-// harmlessParameters concern the controller's own load, or restate what the model does.
-var harmlessParameters = strings.Fields(`bf_continue bf_yield_interval bf_yield_sleep bf_yield_rpc_cnt max_rpc_cnt enable_user_top
-	nohold_on_prolog_fail kill_invalid_depend max_array_tasks max_script_size max_submit_line_size no_env_cache no_backup_scheduling
-	salloc_wait_nodes sbatch_wait_nodes`)
+// findVersion takes the release from the controller's listing, or else from a node's.
+func (c *converter) findVersion() {
+	text := c.controller["slurm_version"].value
+	for _, r := range c.listedNodes {
+		text = cmp.Or(text, r["version"].value)
+	}
+	if parts := release.FindStringSubmatch(text); parts != nil {
+		c.version, _ = strconv.Atoi(parts[1] + parts[2]) // digits
+	}
+}
 
-func (c *converter) enforcesLimits() bool {
-	return len(c.controller) == 0 || c.controller.lists("accountingstorageenforce", "limits", "safe", "all")
+func (c *converter) hasOldDefaults() bool {
+	return c.version > 0 && c.version < newDefaults && len(c.controller) > 0
+}
+
+// isLinear reports whether each job has its nodes to itself.
+func (c *converter) isLinear() bool {
+	plugin := c.controller.lower("selecttype")
+	return plugin == "select/linear" || plugin == "" && c.hasOldDefaults()
 }
 
 // choice returns a setting's value, which must be one of some plugins; the first is the default.
@@ -34,6 +48,7 @@ func (c *converter) choice(key string, plugins ...string) string {
 }
 
 func (c *converter) convertController() {
+	c.findVersion()
 	s := &c.Scheduler
 	s.Order, s.Backfill, s.Placement, s.Slurm = "fifo", "slurm", "slurm", &batch.Slurm{}
 	s.Slurm.Defaults()
@@ -44,24 +59,79 @@ func (c *converter) convertController() {
 	if c.controller.lists("selecttypeparameters", "cr_lln") {
 		s.Placement = "spread"
 	}
-	if c.controller.lists("selecttypeparameters", "cr_socket", "cr_socket_memory", "cr_memory") {
-		c.skip(c.controller["selecttypeparameters"])
+	c.skipWords(c.controller["selecttypeparameters"], `CR_CPU CR_CPU_Memory CR_Core CR_Core_Memory CR_LLN CR_CORE_DEFAULT_DIST_BLOCK
+		CR_Pack_Nodes CR_ONE_TASK_PER_CORE OTHER_CONS_RES OTHER_CONS_TRES`)
+	s.Slurm.CredExpire = c.seconds(pairs(c.controller["authinfo"])["cred_expire"], s.Slurm.CredExpire)
+	if overRun := c.controller["resvoverrun"]; overRun.value != "" {
+		s.Slurm.ResvOverRun = c.duration(overRun, units.Year)
 	}
+	if c.controller["jobrequeue"].value == "0" {
+		c.Preemption.OnFailure = "fail"
+	}
+	// Under ALL a job is refused unless it suits every partition that it names.
+	if c.controller.lower("enforcepartlimits") == "all" {
+		c.skip(c.controller["enforcepartlimits"])
+	}
+	s.JobDefaults = c.jobDefaults(c.controller)
+	c.convertLicenses()
 	c.convertParameters()
 	c.convertPriority()
-	s.Slurm.CredExpire = c.seconds(pairs(c.controller["authinfo"])["cred_expire"], s.Slurm.CredExpire)
-	c.skipSet(c.controller, unmodelledController)
+	c.skipRest(c.controller, controllerKeys)
+}
+
+// jobDefaults reads the cluster's or a partition's. scontrol lists those for each GPU under JobDefaults.
+func (c *converter) jobDefaults(r record) *batch.JobDefaults {
+	all := pairs(r["jobdefaults"])
+	maps.Copy(all, r)
+	d := batch.JobDefaults{
+		Limit: c.duration(all["defaulttime"], 0), CPUPerGPU: c.count(all["defcpupergpu"], 0), MemoryPerGPU: c.mebibytes(all["defmempergpu"]),
+		MemoryPerCPU: c.mebibytes(all["defmempercpu"]), MemoryPerNode: c.mebibytes(all["defmempernode"]),
+	}
+	if d == (batch.JobDefaults{}) {
+		return nil
+	}
+	return &d
+}
+
+func (c *converter) convertLicenses() {
+	counts := map[string]int{}
+	for _, entry := range words(c.controller["licenses"]) {
+		name, count, _ := strings.Cut(strings.Replace(entry, "*", ":", 1), ":")
+		counts[name] += c.count(c.controller["licenses"].as("Licenses", count), 1)
+	}
+	for _, r := range c.licenses {
+		counts[r["licensename"].value] = c.count(r["total"], 0)
+	}
+	c.Scheduler.Licenses = counts
+}
+
+// parameters gathers the scheduler's options, under the names that they had in SchedulerParameters up to Slurm 22.05.
+func (c *converter) parameters() record {
+	given := pairs(c.controller["schedulerparameters"])
+	for key, p := range pairs(c.controller["preemptparameters"]) {
+		if key != "send_user_signal" {
+			given["preempt_"+key] = p.as("PreemptParameters="+p.key, p.value)
+		}
+	}
+	for key, p := range pairs(c.controller["dependencyparameters"]) {
+		if key == "kill_invalid_depend" {
+			given[key] = p
+		}
+	}
+	return given
 }
 
 func (c *converter) convertParameters() {
-	s, given := c.Scheduler.Slurm, pairs(c.controller["schedulerparameters"])
+	s, given := c.Scheduler.Slurm, c.parameters()
+	c.skipRest(given, parameterKeys)
 	for _, key := range sortedKeys(given) {
 		switch p := given[key]; key {
 		case "sched_interval":
 			// 0 is as often as the controller wakes, and -1 is never.
 			s.SchedInterval = max(units.Second, c.seconds(p, units.Year))
 		case "bf_interval":
-			if s.Interval = c.positive(p, s.Interval); p.value == "-1" {
+			s.Interval = c.positive(p, s.Interval)
+			if p.value == "-1" {
 				c.Scheduler.Backfill = "none"
 			}
 		case "bf_resolution":
@@ -80,10 +150,18 @@ func (c *converter) convertParameters() {
 			s.ReorderCount = min(100, c.count(p, s.ReorderCount))
 		case "preempt_youngest_first":
 			s.YoungestFirst = true
-		default:
-			if p.value != "0" && !slices.Contains(harmlessParameters, key) {
-				c.skip(p)
-			}
+		case "bf_max_job_array_resv":
+			s.MaxArrayResv = c.count(p, s.MaxArrayResv)
+		case "bf_licenses":
+			s.Licenses = true
+		case "bf_one_resv_per_job":
+			s.OneResvPerJob = true
+		case "max_switch_wait":
+			s.MaxSwitchWait = c.seconds(p, s.MaxSwitchWait)
+		case "requeue_delay":
+			s.CredExpire = c.seconds(p, s.CredExpire)
+		case "kill_invalid_depend":
+			c.Scheduler.KillInvalid = true
 		}
 	}
 }
@@ -102,8 +180,8 @@ func (c *converter) convertPriority() {
 		MaxAge:     c.duration(r["prioritymaxage"], 7*units.Day),
 		Period:     cmp.Or(c.duration(r["prioritycalcperiod"], 0), 5*units.Minute),
 	}
-	// The default changed to multifactor in Slurm 23.11; weights are there to be used.
-	weighted := r["prioritytype"].value == "" && m.Age+m.FairShare+m.QOS+m.Queue+m.Size > 0
+	// Where no file gives the release, weights are there to be used.
+	weighted := r["prioritytype"].value == "" && (c.version >= newDefaults || c.version == 0 && m.Age+m.FairShare+m.QOS+m.Queue+m.Size > 0)
 	if c.choice("prioritytype", "priority/basic", "priority/multifactor") == "priority/basic" && !weighted {
 		return
 	}
@@ -123,36 +201,52 @@ func (c *converter) convertPriority() {
 	if damping := r["fairsharedampeningfactor"]; share.Algorithm == "classic" && c.number(damping, 1) != 1 {
 		c.skip(damping)
 	}
-	c.skipSet(r, unmodelledPriority)
 	c.Scheduler.Order, c.Scheduler.Multifactor, c.Scheduler.FairShare = "multifactor", m, share
 }
 
-// convertPreemption gives all victims one fate: that of the cluster's PreemptMode,
-// or else of the first partition or QOS that has one.
+// convertPreemption gives victims the fate of the cluster's PreemptMode, unless their
+// partition, or under preempt/qos their QOS, has its own (slurm.conf(5), PreemptMode).
 func (c *converter) convertPreemption() {
-	var own []record
+	s := &c.Scheduler
+	modes := map[*string]record{}
+	var own []*string
 	switch c.choice("preempttype", "preempt/none", "preempt/partition_prio", "preempt/qos") {
 	case "preempt/partition_prio":
-		c.Preemption.Policy, own = "tier", c.partitions
+		c.Preemption.Policy = "tier"
+		for i, r := range c.partitions {
+			own, modes[&s.Queues[i].PreemptMode] = append(own, &s.Queues[i].PreemptMode), r
+		}
 	case "preempt/qos":
-		c.Preemption.Policy, own = "qos", c.qosRows
+		c.Preemption.Policy = "qos"
+		for i := range s.QOS {
+			at := slices.IndexFunc(c.qosRows, func(r record) bool { return r["name"].value == s.QOS[i].Name })
+			own, modes[&s.QOS[i].PreemptMode] = append(own, &s.QOS[i].PreemptMode), c.qosRows[at]
+		}
 	default:
 		return
 	}
-	for _, r := range append([]record{c.controller}, own...) {
-		then := "requeue"
-		switch {
-		case r.lists("preemptmode", "", "off", "cluster"):
-			continue
-		case r.lists("preemptmode", "cancel") || c.controller["jobrequeue"].value == "0":
-			then = "fail"
-		}
-		c.Preemption.Then = cmp.Or(c.Preemption.Then, then)
-		if then != c.Preemption.Then || r.lists("preemptmode", "suspend", "gang", "within") {
-			c.skip(r["preemptmode"])
+	usual := c.preemptMode(c.controller)
+	for _, field := range own {
+		mode := c.preemptMode(modes[field])
+		usual = cmp.Or(usual, mode)
+		if mode != usual {
+			*field = mode
 		}
 	}
-	if c.Preemption.Then == "" {
+	c.Preemption.Then = map[string]string{"requeue": "requeue", "cancel": "fail"}[usual]
+	if usual == "" {
 		c.Preemption.Policy = ""
 	}
+}
+
+// preemptMode returns requeue or cancel, or "" if the record sets neither.
+func (c *converter) preemptMode(r record) string {
+	c.skipWords(r["preemptmode"], "OFF cluster CANCEL REQUEUE")
+	switch {
+	case r.lists("preemptmode", "", "off", "cluster"):
+		return ""
+	case r.lists("preemptmode", "cancel") || c.controller["jobrequeue"].value == "0":
+		return "cancel"
+	}
+	return "requeue"
 }

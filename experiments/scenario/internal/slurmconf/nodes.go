@@ -1,10 +1,8 @@
 package slurmconf
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -21,7 +19,6 @@ const (
 type host struct {
 	name string
 	hardware
-	features string
 	// partitions lists, by index, those that have the node.
 	partitions []int
 }
@@ -29,28 +26,33 @@ type host struct {
 // hardware is what nodes of one pool have in common. Memory is in MiB; it and
 // cpus are not limited where they are 0.
 type hardware struct {
-	gpus, cpus, memory int
-	gpuType            string
-	weight             int
-	down               bool
+	gpus, shards, cpus, memory int
+	gpuType, features          string
+	// mixed counts the GPUs of each type, as in "a100=3,k40=1", where there are several.
+	mixed  string
+	weight int
+	down   bool
 }
 
 func (c *converter) convertNodes() {
 	for _, r := range c.nodeRecords {
+		c.skipRest(r, nodeKeys)
+		c.declareHosts(r)
+	}
+	for _, r := range c.listedNodes {
+		if _, hasGres := r["gres"]; !hasGres && len(c.nodeRecords) == 0 {
+			c.fail(r["nodename"].errorf("the listing does not give the node's GPUs; add slurm.conf, or export it with %s", sinfoCommand))
+		}
 		c.declareHosts(r)
 	}
 	c.readGres()
+	c.readStates()
 	c.convertPartitions()
 	if c.err != nil {
 		return
 	}
-	if len(c.nodeRecords) == 0 && len(c.hosts) > 0 {
+	if !c.declaresNodes() && len(c.hosts) > 0 {
 		c.inferHardware()
-	}
-	// Slurm tries the nodes of least weight first.
-	slices.SortStableFunc(c.hosts, func(a, b *host) int { return a.weight - b.weight })
-	if len(c.hosts) > 0 && c.hosts[0].weight != c.hosts[len(c.hosts)-1].weight {
-		c.warn("node weights only set the order of the nodes, so a job may take heavier ones while lighter ones are free")
 	}
 	c.makePools()
 }
@@ -59,7 +61,7 @@ func (c *converter) expand(s setting) []string {
 	if c.err != nil {
 		return nil
 	}
-	names, err := expandHosts(s.value)
+	names, err := nodes.ExpandHosts(s.value)
 	if err != nil {
 		c.fail(s.errorf("%v", err))
 	}
@@ -76,96 +78,68 @@ func (c *converter) spend(s setting, names int) {
 
 func (c *converter) addHost(s setting, h *host) {
 	if len(c.hosts) == maxHosts {
-		c.fail(s.errorf("%v", errTooManyHosts))
+		c.fail(s.errorf("it names more than %d nodes", maxHosts))
 		return
 	}
 	c.hosts, c.hostByName[h.name] = append(c.hosts, h), h
 }
 
-func (c *converter) declareHosts(r record) {
-	state := r.lower("state")
+func (c *converter) declaresNodes() bool { return len(c.nodeRecords)+len(c.listedNodes) > 0 }
+
+// isOutOfService reads a node's state in any listing. A node that is only powered down takes jobs.
+func isOutOfService(state string) bool {
+	state = strings.ReplaceAll(state, "_down", "")
+	return slices.ContainsFunc([]string{"down", "drain", "drng", "fail", "futr", "future", "inval"}, func(word string) bool { return strings.Contains(state, word) })
+}
+
+func (c *converter) hardwareOf(r record) hardware {
 	w := hardware{
-		weight: c.count(r["weight"], 1),
-		down:   slices.ContainsFunc([]string{"down", "drain", "fail", "future"}, func(word string) bool { return strings.Contains(strings.ReplaceAll(state, "_down", ""), word) }),
+		weight: c.count(r["weight"], 1), down: isOutOfService(r.lower("state")),
+		features: r.first("features", "feature", "availablefeatures").value,
 	}
-	w.gpus, w.gpuType = c.gpusOf(r["gres"])
-	cpus := float64(c.count(r["sockets"], c.count(r["boards"], 1)*c.count(r["socketsperboard"], 1))) *
-		float64(c.count(r["corespersocket"], 1)) * float64(c.count(r["threadspercore"], 1))
+	c.readNodeGres(&w, r["gres"])
+	threads := c.count(r["threadspercore"], 1)
+	cpus := float64(c.count(r["sockets"], c.count(r["boards"], 1)*c.count(r["socketsperboard"], 1))) * float64(c.count(r["corespersocket"], 1)) * float64(threads)
 	w.cpus = c.count(r.first("cpuefctv", "cputot", "cpus", "procs"), int(min(cpus, 1<<30)))
+	if r["cpuefctv"].value == "" {
+		w.cpus = max(0, w.cpus-c.count(r["corespeccount"], 0)*threads)
+	}
 	if tracked := c.controller.lower("selecttypeparameters"); tracked == "" || strings.Contains(tracked, "memory") {
 		w.memory = max(0, c.count(r["realmemory"], 0)-c.count(r["memspeclimit"], 0))
 	}
-	// A job's default memory matters only where it runs out before the CPUs do.
-	if perCPU := c.controller["defmempercpu"]; w.memory > 0 && c.count(perCPU, 0)*w.cpus > w.memory {
-		c.skip(perCPU)
-	}
-	if w.memory > 0 {
-		c.skipSet(c.controller, "DefMemPerNode")
-	}
-	c.skipSet(r, "CoreSpecCount CpuSpecList")
+	return w
+}
+
+// declareHosts adds nodes. A listing knows better than slurm.conf, as far as it goes.
+func (c *converter) declareHosts(r record) {
+	w := c.hardwareOf(r)
+	_, hasGres := r["gres"]
+	_, hasCPUs := r["cputot"]
+	_, hasFeatures := r.renamed(map[string]string{"features": "Features", "availablefeatures": "Features"})["features"]
 	for _, name := range c.expand(r["nodename"]) {
-		switch h, features := c.hostByName[name], r.first("features", "feature", "availablefeatures").value; {
+		switch h := c.hostByName[name]; {
 		case h == nil:
-			c.addHost(r["nodename"], &host{name: name, hardware: w, features: features})
-		case r["cputot"].value != "":
-			h.hardware = w // scontrol knows better than slurm.conf
+			c.addHost(r["nodename"], &host{name: name, hardware: w})
+		case hasGres && hasCPUs && hasFeatures:
+			h.hardware = w
+		default:
+			h.down = h.down || w.down
 		}
 	}
 }
 
-var socketNote = regexp.MustCompile(`\([^)]*\)`)
-
-// gpusOf reads "gpu:a100:4(S:0-1),mps:400".
-func (c *converter) gpusOf(gres setting) (gpus int, gpuType string) {
-	var types []string
-	for item := range strings.SplitSeq(socketNote.ReplaceAllString(gres.value, ""), ",") {
-		parts, amount := strings.Split(item, ":"), gres
-		if !strings.EqualFold(parts[0], "gpu") {
-			if amount.key += "=" + parts[0]; item != "" {
-				c.skip(amount)
+// readStates applies DownNodes. Where events tell when nodes were out, today's state does not hold from second 0.
+func (c *converter) readStates() {
+	for _, r := range c.downNodes {
+		for _, name := range c.expand(r["downnodes"]) {
+			if h := c.hostByName[name]; h != nil {
+				h.down = h.down || r["state"].value == "" || isOutOfService(r.lower("state"))
 			}
-			continue
-		}
-		amount.value = "1"
-		if last := parts[len(parts)-1]; len(parts) > 2 || last != "" && strings.Trim(last, "0123456789") == "" {
-			amount.value, parts = last, parts[:len(parts)-1]
-		}
-		if gpus += c.count(amount, 0); len(parts) > 1 && !slices.Contains(types, parts[1]) {
-			types = append(types, parts[1])
 		}
 	}
-	if len(types) > 1 {
-		c.warn("%s: some nodes have GPUs of several types; a job that asks for one of those may use all of the node's GPUs", gres.file)
-	}
-	return gpus, strings.Join(types, "|")
-}
-
-// readGres takes from gres.conf the types that slurm.conf leaves out. The counts are slurm.conf's, as in Slurm.
-func (c *converter) readGres() {
-	for _, r := range c.gres {
-		gpuType := r["type"].value
-		if r["autodetect"].value != "" && r.lower("autodetect") != "off" {
-			gpuType = cmp.Or(gpuType, nodes.UnknownType)
-		} else if r.lower("name") != "gpu" {
-			continue
-		}
-		hosts := c.hosts
-		if list, named := r["nodename"]; named {
-			hosts = nil
-			for _, name := range c.expand(list) {
-				hosts = append(hosts, cmp.Or(c.hostByName[name], &host{hardware: hardware{gpus: 1}}))
-			}
-			if slices.ContainsFunc(hosts, func(h *host) bool { return h.gpus == 0 }) && r.lower("name") == "gpu" {
-				c.warn("%s: some nodes have GPUs here but no Gres=gpu in slurm.conf, so they offer none", list.file)
-			}
-		}
-		if c.spend(r.first("name", "autodetect"), len(hosts)); c.err != nil {
-			return
-		}
-		for _, h := range hosts {
-			if h.gpus > 0 && (h.gpuType == "" || h.gpuType == nodes.UnknownType) {
-				h.gpuType = cmp.Or(gpuType, h.gpuType)
-			}
+	for _, h := range c.hosts {
+		if h.down && c.hasEvents && !c.jobs.Origin.IsZero() {
+			h.down, c.downNow = false, append(c.downNow, h.name)
 		}
 	}
 }
@@ -173,12 +147,17 @@ func (c *converter) readGres() {
 // makePools joins neighbours with the same hardware and partitions, which keeps the order of the nodes.
 func (c *converter) makePools() {
 	members, names, down := make([][]string, len(c.partitions)), map[string]bool{}, 0
+	hasShards := slices.ContainsFunc(c.hosts, func(h *host) bool { return h.shards > 0 })
+	isWeighted := slices.ContainsFunc(c.hosts, func(h *host) bool { return h.weight != c.hosts[0].weight })
 	for from, to := 0, 0; from < len(c.hosts) && c.err == nil; from = to {
 		h := c.hosts[from]
 		for to < len(c.hosts) && c.hosts[to].hardware == h.hardware && slices.Equal(c.hosts[to].partitions, h.partitions) {
 			to++
 		}
-		pool := c.pool(h, to-from)
+		pool := c.pool(c.hosts[from:to], hasShards)
+		if isWeighted {
+			pool.Weight = h.weight
+		}
 		for pool.Name = spanName(h.name, c.hosts[to-1].name); names[pool.Name]; {
 			pool.Name += "+"
 		}
@@ -203,13 +182,28 @@ func (c *converter) makePools() {
 	}
 }
 
-func (c *converter) pool(h *host, count int) nodes.Config {
-	p := nodes.Config{Count: &count, GPUType: h.gpuType, Resources: map[string]units.Quantity{
+func (c *converter) pool(hosts []*host, hasShards bool) nodes.Config {
+	h, count := hosts[0], len(hosts)
+	p := nodes.Config{Count: &count, GPUType: h.gpuType, Features: words(setting{value: h.features}), Resources: map[string]units.Quantity{
 		units.CPU: units.Quantity(h.cpus), units.Memory: units.Quantity(h.memory) * (1 << 20),
 	}}
 	maps.DeleteFunc(p.Resources, func(_ string, amount units.Quantity) bool { return amount == 0 })
 	p.Resources[units.GPU] = units.Quantity(h.gpus)
-	if c.controller.lower("selecttype") == "select/linear" {
+	if hasShards {
+		p.Resources["gres/shard"] = units.Quantity(h.shards)
+	}
+	if h.mixed != "" {
+		p.GPUType, p.GPUTypes = "", map[string]int{}
+		for _, one := range pairs(setting{value: h.mixed}) {
+			p.GPUTypes[one.key] = c.count(one, 0)
+		}
+	}
+	names := make([]string, count)
+	for i := range hosts {
+		names[i] = hosts[i].name
+	}
+	p.Names = hostList(names)
+	if c.isLinear() {
 		p.Resources["pods"] = 1 // a job has its nodes to itself
 	}
 	if h.down {
@@ -223,7 +217,6 @@ func spanName(first, last string) string {
 	if first == last {
 		return first
 	}
-	const digits = "0123456789"
 	if stem := strings.TrimRight(first, digits); stem == strings.TrimRight(last, digits) {
 		last = last[len(stem):]
 	}

@@ -2,23 +2,25 @@ package slurmconf
 
 import (
 	"cmp"
-	"maps"
 	"math/bits"
 	"slices"
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/models/batch"
 	"github.com/gpuqsim/gpuqsim/models/nodes"
-	"github.com/gpuqsim/gpuqsim/sim/units"
 )
-
-const unmodelledPartition = `OverSubscribe Shared ExclusiveUser LLN MaxCPUsPerNode MinNodes DefaultTime OverTimeLimit
-	DefCpuPerGPU DefMemPerGPU JobDefaults MaxMemPerCPU MaxMemPerNode AllowAccounts AllowQos DenyAccounts DenyQos Alternate ReqResv`
 
 func (c *converter) convertPartitions() {
 	// A partition that is given again, as by scontrol after slurm.conf, keeps its place.
 	index := map[string]int{}
-	all := c.partitions
+	var all []record
+	for _, p := range c.impliedPartitions {
+		p.record.put(p.record["partitionname"].as("Nodes", strings.Join(p.members, ",")))
+		all = append(all, p.record)
+	}
+	if len(c.partitions) > 0 {
+		all = c.partitions
+	}
 	c.partitions = nil
 	for _, r := range all {
 		name := r["partitionname"]
@@ -42,7 +44,8 @@ func (c *converter) convertPartitions() {
 		if len(members) == 0 && !r.lists("nodes", "all") {
 			q.Limit = &batch.Limit{Jobs: new(0)} // it has no node to run a job on
 		}
-		if c.Scheduler.Queues = append(c.Scheduler.Queues, q); r.lower("default") == "yes" {
+		c.Scheduler.Queues = append(c.Scheduler.Queues, q)
+		if r.lower("default") == "yes" {
 			c.Scheduler.DefaultQueue = q.Name
 		}
 	}
@@ -53,34 +56,43 @@ func (c *converter) queue(r record) batch.Queue {
 	priority := c.count(r["priority"], 1)
 	q := batch.Queue{
 		Name: r["partitionname"].value, Tier: c.count(r["prioritytier"], priority), Priority: c.count(r["priorityjobfactor"], priority),
-		Grace: c.seconds(r["gracetime"], 0), Billing: c.tres(r["tresbillingweights"], true),
+		Grace: c.seconds(r["gracetime"], 0), Billing: c.tres(r["tresbillingweights"], true), JobDefaults: c.jobDefaults(r),
+		MaxNodes: c.count(r["maxnodes"], 0), MinNodes: c.count(r["minnodes"], 0), MaxCPUsPerNode: c.count(r["maxcpuspernode"], 0),
+		Exclusive: r.lists("oversubscribe", "exclusive") || r.lists("shared", "exclusive") || r.lists("exclusive", "node"),
+	}
+	q.MaxTime = c.duration(r["maxtime"], 0)
+	if q.MinNodes == 1 {
+		q.MinNodes = 0
+	}
+	// A list of those who may leaves that of those who may not unused (slurm.conf(5), DenyAccounts).
+	list := func(key string) []string {
+		return slices.DeleteFunc(words(r[key]), func(name string) bool { return strings.EqualFold(name, "all") })
+	}
+	q.AllowAccounts, q.AllowQOS = c.withSubAccounts(list("allowaccounts")), list("allowqos")
+	if len(q.AllowAccounts) == 0 {
+		q.DenyAccounts = list("denyaccounts")
+	}
+	if len(q.AllowQOS) == 0 {
+		q.DenyQOS = list("denyqos")
 	}
 	if c.controller.lower("preempttype") == "preempt/partition_prio" {
 		mode := cmp.Or(r.lower("preemptmode"), c.controller.lower("preemptmode"), "off")
 		q.Protected = mode == "off"
 	}
 	if name := r["qos"]; name.value != "" {
-		if at := slices.IndexFunc(c.Scheduler.QOS, func(qos batch.QOS) bool { return qos.Name == name.value }); at >= 0 {
-			q.Limits = c.Scheduler.QOS[at].Limits
+		if slices.ContainsFunc(c.Scheduler.QOS, func(qos batch.QOS) bool { return qos.Name == name.value }) {
+			q.QOS = name.value
 		} else {
 			c.warn("%s: the limits of a partition's QOS, %s, are unknown; add a listing that has it, from: sacctmgr -P show qos", name.file, name.value)
 		}
 	}
-	if most := c.duration(r["maxtime"], 0); most > 0 {
-		q.MaxTime = min(most, cmp.Or(q.MaxTime, most))
+	for _, key := range []string{"oversubscribe", "shared", "exclusive"} {
+		c.skipWords(r[key], "NO EXCLUSIVE NODE FORCE:1")
 	}
-	if most := r["maxnodes"]; !isUnset(most.value) {
-		limit := &batch.Limit{Resources: map[string]units.Quantity{}}
-		if q.PerJob != nil {
-			maps.Copy(limit.Resources, q.PerJob.Resources)
-		}
-		size := units.Quantity(c.count(most, 0))
-		limit.Resources["pods"], q.PerJob = min(size, cmp.Or(limit.Resources["pods"], size)), limit
+	if r["topology"].value == c.topologyName {
+		delete(r, "topology")
 	}
-	if !r.lists("state", "", "up") {
-		c.skip(r["state"])
-	}
-	c.skipSet(r, unmodelledPartition)
+	c.skipRest(r, partitionKeys)
 	return q
 }
 
@@ -101,7 +113,7 @@ func (c *converter) members(list setting) (hosts []*host) {
 			return nil
 		case at >= 0:
 			hosts = append(hosts, c.nodeSet(c.nodeSets[at])...)
-		case len(c.nodeRecords) == 0:
+		case !c.declaresNodes():
 			hosts = append(hosts, &host{name: name})
 			c.addHost(list, hosts[len(hosts)-1])
 		default:

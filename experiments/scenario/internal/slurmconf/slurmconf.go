@@ -1,6 +1,6 @@
 // Package slurmconf turns Slurm's configuration into the equivalent scenario
-// settings: slurm.conf, gres.conf, what scontrol shows of the configuration, the
-// nodes and the partitions, and what sacctmgr -P shows of QOS and associations.
+// settings: slurm.conf, gres.conf, the topology, and what scontrol, sinfo, sacctmgr
+// and sshare list. Each file becomes records of settings, which are then converted.
 package slurmconf
 
 import (
@@ -12,11 +12,15 @@ import (
 
 	"github.com/gpuqsim/gpuqsim/models/batch"
 	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/traces"
 )
 
 const (
 	// maxIncludes bounds the files that slurm.conf brings in.
 	maxIncludes = 256
+	// maxHosts bounds the nodes of a cluster.
+	maxHosts = 200_000
 	// maxNames bounds the node names in all lists together.
 	maxNames = 20 * maxHosts
 )
@@ -32,9 +36,13 @@ type Settings struct {
 	Scheduler  batch.Config   `key:"scheduler"`
 	Nodes      []nodes.Config `key:"nodes"`
 	Preemption struct {
-		Policy string `key:"policy"`
-		Then   string `key:"then"`
+		Policy    string `key:"policy"`
+		Then      string `key:"then"`
+		OnFailure string `key:"on_failure"`
 	} `key:"preemption"`
+	Topology     *nodes.Topology     `key:"topology"`
+	Reservations []nodes.Reservation `key:"reservations"`
+	Outages      []nodes.Outage      `key:"outages"`
 
 	Warnings []string
 }
@@ -49,26 +57,49 @@ type converter struct {
 	// names counts towards maxNames.
 	names int
 
-	controller                    record
-	nodeDefault, partitionDefault record
-	nodeRecords, partitions, gres []record
-	nodeSets, qosRows, assocRows  []record
-	hosts                         []*host
-	hostByName                    map[string]*host
+	// jobs gives the clock that dates are read by, and who names each reservation.
+	jobs                *traces.Trace
+	ownersByReservation map[string][]*sim.Owner
+	// version is the release, such as 2311, or 0 if no file gives it.
+	version int
+
+	records
+	hosts      []*host
+	hostByName map[string]*host
+	// downNow lists the nodes that are out of service, where events tell since when.
+	downNow   []string
+	assocByID map[string]record
 	// skipped lists, for each file, the settings that are not modelled.
 	skipped map[string][]string
 }
 
+// records holds what the files say.
+type records struct {
+	controller                    record
+	nodeDefault, partitionDefault record
+	// nodeRecords are from slurm.conf, and listedNodes from a running controller.
+	nodeRecords, listedNodes, downNodes, nodeSets, gres []record
+	partitions, topology, licenses                      []record
+	impliedPartitions                                   []impliedPartition
+	// topologyName is that of the topology that was taken from topology.yaml.
+	topologyName                           string
+	qosRows, assocRows, shareRows          []record
+	reservations, pastReservations, events []record
+	hasEvents                              bool
+}
+
 // Convert reads the files of one cluster. open reads those that they include.
-func Convert(files []File, open func(path string) ([]byte, error)) (*Settings, error) {
+func Convert(files []File, jobs *traces.Trace, open func(path string) ([]byte, error)) (*Settings, error) {
 	c := &converter{
-		open: open, seen: map[string]bool{}, controller: record{}, nodeDefault: record{}, partitionDefault: record{},
-		hostByName: map[string]*host{}, skipped: map[string][]string{},
+		open: open, seen: map[string]bool{}, jobs: jobs, hostByName: map[string]*host{}, assocByID: map[string]record{}, skipped: map[string][]string{},
+		records: records{controller: record{}, nodeDefault: record{}, partitionDefault: record{}},
 	}
 	for _, f := range files {
 		c.read(f)
 	}
-	for _, step := range []func(){c.convertController, c.convertQOS, c.convertAccounts, c.convertNodes, c.convertPreemption} {
+	for _, step := range []func(){
+		c.convertController, c.convertQOS, c.convertAccounts, c.convertNodes, c.convertPreemption, c.convertTopology, c.convertCalendar,
+	} {
 		if c.err == nil {
 			step()
 		}
@@ -88,41 +119,67 @@ func (c *converter) read(f File) {
 	}
 	c.seen[filepath.Clean(f.Name)] = true
 	kind := Kind(f.Text)
-	if kind == kindQOS || kind == kindAssoc {
-		rows, err := table(f.Name, f.Text)
-		if c.fail(err); len(rows) == 0 {
-			c.warn("%s has a header and no rows; export it again with sacctmgr -P", f.Name)
-		}
-		if kind == kindQOS {
-			c.qosRows = append(c.qosRows, rows...)
-		} else {
-			c.assocRows = append(c.assocRows, rows...)
-		}
-		return
+	tables := map[string]*[]record{
+		kindQOS: &c.qosRows, kindAssoc: &c.assocRows, kindShares: &c.shareRows, kindHistory: &c.pastReservations, kindEvents: &c.events,
 	}
-	all, err := statements(f.Name, f.Text)
-	c.fail(err)
-	for _, s := range all {
-		c.checkSpelling(s)
-		switch first := strings.ToLower(s[0].key); {
-		case first == "include":
-			c.include(s[0])
-		case kind == kindGres:
-			c.gres = append(c.gres, s.over(nil))
-		case first == "nodename":
-			c.nodeRecords = s.declare(c.nodeRecords, &c.nodeDefault)
-		case first == "partitionname":
-			c.partitions = s.declare(c.partitions, &c.partitionDefault)
-		case first == "nodeset":
-			c.nodeSets = append(c.nodeSets, s.over(nil))
-		case first == "downnodes" || first == "frontendname":
-			c.skip(s[0])
-		default:
-			for _, one := range s {
-				c.controller.put(one)
+	switch at := formOf(f.Text); {
+	case at >= 0:
+		forms[at].read(c, f)
+	case tables[kind] != nil:
+		*tables[kind], c.hasEvents = append(*tables[kind], c.table(f, kind)...), c.hasEvents || kind == kindEvents
+	case kind == kindNodes && !settingStart.Match(f.Text):
+		c.readSinfo(f)
+	default:
+		all, err := statements(f.Name, f.Text)
+		c.fail(err)
+		for _, s := range all {
+			c.file(s, kind)
+		}
+	}
+}
+
+// file puts a statement with its like.
+func (c *converter) file(s statement, kind string) {
+	c.checkSpelling(s)
+	r, first := s.over(nil), strings.ToLower(s[0].key)
+	lists := map[string]*[]record{
+		"nodeset": &c.nodeSets, "downnodes": &c.downNodes, "reservationname": &c.reservations, "licensename": &c.licenses,
+		"switchname": &c.topology, "blockname": &c.topology, "blocksizes": &c.topology, "aggregatedblock": &c.topology,
+	}
+	switch {
+	case first == "include":
+		c.include(s[0])
+	case kind == kindGres:
+		c.gres = append(c.gres, r)
+	case first == "nodename" && r["cputot"].value != "":
+		c.listedNodes = append(c.listedNodes, r)
+	case first == "nodename":
+		c.nodeRecords = s.declare(c.nodeRecords, &c.nodeDefault)
+	case first == "partitionname":
+		c.partitions = s.declare(c.partitions, &c.partitionDefault)
+	case lists[first] == &c.topology && c.topologyName != "": // topology.yaml goes before topology.conf
+	case lists[first] != nil:
+		*lists[first] = append(*lists[first], r)
+	case first == "frontendname":
+		c.skip(s[0])
+	default:
+		maps.Copy(c.controller, r)
+	}
+}
+
+// reservers lists the owners of the jobs that name a reservation.
+func (c *converter) reservers(name string) []*sim.Owner {
+	if c.ownersByReservation == nil {
+		c.ownersByReservation = map[string][]*sim.Owner{}
+		for _, jobs := range [][]sim.Job{c.jobs.Jobs, c.jobs.Unfinished} {
+			for i := range jobs {
+				if o := jobs[i].Owner; o.Reservation != "" && !slices.Contains(c.ownersByReservation[o.Reservation], o) {
+					c.ownersByReservation[o.Reservation] = append(c.ownersByReservation[o.Reservation], o)
+				}
 			}
 		}
 	}
+	return c.ownersByReservation[name]
 }
 
 // over returns the statement's settings on top of defaults.
@@ -177,17 +234,6 @@ const maxSkipped = 100
 func (c *converter) skip(s setting) {
 	if known := c.skipped[s.file]; len(known) < maxSkipped && !slices.Contains(known, s.key) {
 		c.skipped[s.file] = append(known, s.key)
-	}
-}
-
-// skipSet does so for each of some keys, unless its value has no effect.
-func (c *converter) skipSet(r record, keys string) {
-	for key := range strings.FieldsSeq(strings.ToLower(keys)) {
-		value := r.lower(key)
-		idle := slices.Contains([]string{"0", "no", "all", "0 min", "0 sec", "00:00:00"}, value) || strings.HasSuffix(value, "/none")
-		if !isUnset(value) && !idle {
-			c.skip(r[key])
-		}
 	}
 }
 

@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/keys"
 	"github.com/gpuqsim/gpuqsim/sim/units"
+	"github.com/gpuqsim/gpuqsim/traces"
 )
 
 const conf = `# a site
@@ -55,7 +57,7 @@ func convert(texts ...string) (*Settings, error) {
 	for i, text := range texts {
 		files = append(files, File{Name: fmt.Sprintf("dir/file%d", i), Text: []byte(text)})
 	}
-	return Convert(files, func(path string) ([]byte, error) {
+	return Convert(files, &traces.Trace{Origin: time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC), Latest: units.Day}, func(path string) ([]byte, error) {
 		if strings.HasPrefix(path, "dir") && strings.HasSuffix(path, "nodes.conf") {
 			return []byte(nodesConf), nil
 		}
@@ -93,7 +95,8 @@ func TestConvert(t *testing.T) {
 		"scheduler.multifactor.qos": "500", "scheduler.multifactor.age": "0", "scheduler.fair_share.half_life": (36 * units.Hour).String(),
 		"scheduler.queues.all.nodes": "", "scheduler.queues.all.max_time": (150 * units.Minute).String(), "scheduler.queues.all.billing.gpu": "8",
 		"scheduler.queues.top.nodes": "[g01-02, g03]", "scheduler.queues.top.tier": "5", "scheduler.queues.top.protected": "true",
-		"scheduler.queues.top.limit.gpu": "6", "scheduler.queues.top.per_job.pods": "2", "scheduler.queues.top.max_time": "1h",
+		"scheduler.queues.top.qos": "capped", "scheduler.queues.top.max_nodes": "2", "scheduler.licenses.matlab": "2",
+		"scheduler.qos.capped.limit.gpu": "6", "scheduler.qos.capped.max_time": "1h", "scheduler.qos.capped.per_user.gres/gpu:a100": "1",
 		"scheduler.qos.capped.limit.memory": "1536Gi", "scheduler.qos.capped.preempts": "[low, lower]",
 		"scheduler.accounts.lab.limit.cpu": "9", "scheduler.accounts.lab.shares": "3", "scheduler.accounts.team.parent": "lab",
 		"scheduler.accounts.team.users.ann.limit.jobs": "4", "scheduler.accounts.x": "",
@@ -102,8 +105,8 @@ func TestConvert(t *testing.T) {
 	if price := s.Scheduler.Queues[0].Billing[units.Memory]; price != 2.0/(1<<30) {
 		t.Errorf("a byte of memory is billed at %v", price)
 	}
-	for i, want := range []string{"defer, Licenses", "MaxTRESPU gres/gpu:a100", "Share=parent"} {
-		if len(s.Warnings) != 3 || !strings.HasSuffix(s.Warnings[i], "not modelled: "+want) {
+	for i, want := range []string{"defer", "Share=parent"} {
+		if len(s.Warnings) != 2 || !strings.HasSuffix(s.Warnings[i], "not modelled: "+want) {
 			t.Fatalf("warnings %q, want one that ends in %q", s.Warnings, want)
 		}
 	}
@@ -148,13 +151,6 @@ func TestErrorsNameTheLine(t *testing.T) {
 		if _, err := convert("ClusterName=c\n" + text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
-	}
-}
-
-func TestExpandHosts(t *testing.T) {
-	got, err := expandHosts("a,n[08-10,7],r[1-2]x[0-1]-ib")
-	if want := strings.Fields("a n08 n09 n10 n7 r1x0-ib r1x1-ib r2x0-ib r2x1-ib"); err != nil || !slices.Equal(got, want) {
-		t.Errorf("got %v, %v", got, err)
 	}
 }
 

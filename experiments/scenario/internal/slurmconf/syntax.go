@@ -1,64 +1,11 @@
 package slurmconf
 
 import (
-	"bytes"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/gpuqsim/gpuqsim/traces"
 )
-
-// The kinds of file. Another file of the same kind replaces one in a comparison.
-const (
-	kindConf       = "slurm.conf"
-	kindNodes      = "Slurm nodes"
-	kindPartitions = "Slurm partitions"
-	kindGres       = "gres.conf"
-	kindQOS        = "Slurm QOS"
-	kindAssoc      = "Slurm associations"
-)
-
-var (
-	settingStart = regexp.MustCompile(`(?i)\A(\s*#.*\n)*\s*([a-z]+\s*=|include\s|configuration data as of)`)
-	controlKey   = regexp.MustCompile(`(?im)^\s*(ClusterName|SlurmctldHost|ControlMachine|Scheduler\w+|SelectType\w*|Priority(Type|Weight\w+)|PreemptType|GresTypes)\s*=`)
-	gresLine     = regexp.MustCompile(`(?im)^([^#\n]*\s)?(Name=(gpu|mps|shard)(\s|$)|AutoDetect=)`)
-	nodeLine     = regexp.MustCompile(`(?im)^\s*NodeName\s*=`)
-	jobColumn    = regexp.MustCompile(`^(job_?(id|name)|submi|arrival|timestamp|start|elapsed|duration|run_?time)`)
-	partLine     = regexp.MustCompile(`(?im)^\s*PartitionName\s*=`)
-)
-
-// Kind names the kind of Slurm configuration that a file starts like, or "".
-func Kind(head []byte) string {
-	if settingStart.Match(head) {
-		switch hasNodes, hasPartitions := nodeLine.Match(head), partLine.Match(head); {
-		case controlKey.Match(head), hasNodes && hasPartitions:
-			return kindConf
-		case gresLine.Match(head) && !bytes.Contains(head, []byte("JobId=")):
-			return kindGres
-		case hasNodes:
-			return kindNodes
-		case hasPartitions:
-			return kindPartitions
-		}
-	}
-	line, _, _ := bytes.Cut(head, []byte("\n"))
-	header := strings.Split(columnKey(string(line)), "|")
-	has := func(names ...string) bool {
-		return slices.ContainsFunc(header, func(column string) bool { return slices.Contains(names, column) })
-	}
-	switch {
-	case slices.ContainsFunc(header, jobColumn.MatchString): // a table of jobs may have a name and a priority too
-	case has("account") && has("share", "fairshare", "parentname", "parname", "grptres", "grpjobs", "maxjobs"):
-		return kindAssoc
-	case has("name") && has("priority", "preempt", "usagefactor", "grptres", "maxtrespu", "maxwall"):
-		return kindQOS
-	}
-	return ""
-}
-
-func columnKey(name string) string { return strings.ToLower(strings.Join(strings.Fields(name), "")) }
 
 // A setting is one Key=Value.
 type setting struct {
@@ -71,16 +18,39 @@ func (s setting) errorf(format string, args ...any) error {
 	return fmt.Errorf("%s:%d: %s: %s", s.file, s.line, s.key, fmt.Sprintf(format, args...))
 }
 
+// as returns another setting from the same place.
+func (s setting) as(key, value string) setting { return setting{key, value, s.file, s.line} }
+
+// plain empties a value that is one of the listings' words for none.
+func (s setting) plain() setting {
+	if s.value == "(null)" || strings.EqualFold(s.value, "N/A") {
+		s.value = ""
+	}
+	return s
+}
+
+// words splits a list at its commas.
+func words(s setting) []string {
+	return strings.FieldsFunc(s.value, func(sign rune) bool { return sign == ',' || sign == ' ' })
+}
+
 // A record holds settings by their keys in lower case.
 type record map[string]setting
 
-// put adds a setting. Slurm's listings have several words for no value.
-func (r record) put(s setting) {
-	if s.value == "(null)" || s.value == "N/A" {
-		s.value = ""
+func (r record) put(s setting) { r[strings.ToLower(s.key)] = s.plain() }
+
+// first returns the first of some settings that a record has.
+func (r record) first(keys ...string) setting {
+	for _, key := range keys {
+		if s, ok := r[key]; ok {
+			return s
+		}
 	}
-	r[strings.ToLower(s.key)] = s
+	return setting{}
 }
+
+// file names where a record that is not empty came from.
+func (r record) file() string { return r[sortedKeys(r)[0]].file }
 
 func (r record) lower(key string) string { return strings.ToLower(r[key].value) }
 
@@ -94,11 +64,14 @@ type statement []setting
 
 var (
 	includeLine = regexp.MustCompile(`(?i)^include\s+(\S+)$`)
-	shownKey    = regexp.MustCompile(`^([\w\[\]]+)\s+=(.*)$`)
+	shownKey    = regexp.MustCompile(`^(\w+)(?:\[\d+\])?\s+=(.*)$`)
 	// In slurm.conf there may be blanks around the sign; in a listing a value may be empty.
 	confPair    = regexp.MustCompile(`^(\w+)\s*\+?=\s*("[^"]*"|\S*)\s*`)
 	listingPair = regexp.MustCompile(`(?:^|\s)(\w+)=(\S*)`)
-	listingMark = regexp.MustCompile(`(?m)^Configuration data as of|^[^#\n]*\s(CPUTot|TotalNodes)=`)
+	listingMark = regexp.MustCompile(`(?m)^Configuration data as of|^[^#\n]*\s(CPUTot|TotalNodes)=|^(Reservation|License)Name=`)
+	recordStart = regexp.MustCompile(`^(Node|Partition|Reservation|License)Name=`)
+	// otherFile heads what scontrol show config adds of cgroup.conf and the like.
+	otherFile = regexp.MustCompile(`^\w[\w ]* Configuration:`)
 )
 
 // statements reads slurm.conf, gres.conf, or what scontrol shows.
@@ -152,43 +125,27 @@ func parseLine(rest, file string, line int) (s statement, err error) {
 	return s, nil
 }
 
-// listing reads scontrol show config, nodes and partitions, with or without -o.
+// listing reads what scontrol shows, with or without -o.
 // Their free text is passed over.
 func listing(file string, text []byte) (all []statement) {
-	number, open := 0, false
+	number, open, isOther := 0, false, false
 	for line := range strings.Lines(string(text)) {
 		number++
-		if parts := shownKey.FindStringSubmatch(strings.TrimRight(line, "\r\n")); parts != nil {
+		isOther = isOther || otherFile.MatchString(line)
+		if parts := shownKey.FindStringSubmatch(strings.TrimRight(line, "\r\n")); parts != nil && !isOther {
 			all, open = append(all, statement{{parts[1], strings.TrimSpace(parts[2]), file, number}}), false
 			continue
 		}
-		if strings.HasPrefix(line, "NodeName=") || strings.HasPrefix(line, "PartitionName=") {
+		if recordStart.MatchString(line) {
 			all, open = append(all, nil), true
 		}
 		if !open {
 			continue
 		}
+		line, _, _ = strings.Cut(line, " Reason=")
 		for _, parts := range listingPair.FindAllStringSubmatch(line, -1) {
 			all[len(all)-1] = append(all[len(all)-1], setting{parts[1], parts[2], file, number})
 		}
 	}
 	return all
-}
-
-// table reads the output of sacctmgr -P or -p. Values keep their leading blanks.
-func table(file string, text []byte) (rows []record, err error) {
-	first, _, _ := bytes.Cut(text, []byte("\n"))
-	header := strings.Split(columnKey(string(first)), "|")
-	t := traces.FindTable(text, func(name string) bool { return slices.Contains(header, columnKey(name)) })
-	err = t.Each(file, func(line int, cells []string) error {
-		row := record{}
-		for i, name := range t.Names {
-			if cell := strings.TrimRight(cells[i], " "); cell != "" {
-				row.put(setting{strings.Join(strings.Fields(name), ""), cell, file, line})
-			}
-		}
-		rows = append(rows, row)
-		return nil
-	})
-	return rows, err
 }

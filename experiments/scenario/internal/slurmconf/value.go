@@ -1,6 +1,7 @@
 package slurmconf
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"slices"
@@ -30,12 +31,32 @@ func (c *converter) number(s setting, fallback float64) float64 {
 	if isUnset(s.value) {
 		return fallback
 	}
-	v, err := strconv.ParseFloat(strings.TrimSpace(s.value), 64)
+	// Slurm reads a K as 1024 (s_p_handle_uint32).
+	text, isKilo := strings.CutSuffix(strings.ToUpper(strings.TrimSpace(s.value)), "K")
+	v, err := strconv.ParseFloat(text, 64)
+	if isKilo {
+		v *= 1 << 10
+	}
 	if err != nil || !(v >= 0 && v < maxNumber) {
 		c.fail(s.errorf("%.40q is not a number from 0 to %d", s.value, maxNumber-1))
 		return fallback
 	}
 	return v
+}
+
+// usage reads billing-seconds, which outgrow Slurm's other numbers.
+func (c *converter) usage(s setting) float64 {
+	v, err := strconv.ParseFloat(cmp.Or(s.value, "0"), 64)
+	if err != nil || !(v >= 0 && v <= 1e18) {
+		c.fail(s.errorf("%.40q is not a usage; export it again with sshare -a -P", s.value))
+		return 0
+	}
+	return v
+}
+
+// mebibytes reads an amount of memory in slurm.conf.
+func (c *converter) mebibytes(s setting) units.Quantity {
+	return units.Quantity(c.count(s, 0)) * (1 << 20)
 }
 
 func (c *converter) count(s setting, fallback int) int {
@@ -90,7 +111,17 @@ func pairs(s setting) record {
 }
 
 // tresNames gives our names for Slurm's trackable resources.
-var tresNames = map[string]string{"cpu": units.CPU, "mem": units.Memory, "node": "pods", "gres/gpu": units.GPU}
+var tresNames = map[string]string{"cpu": units.CPU, "mem": units.Memory, "node": "pods", "gres/gpu": units.GPU, "billing": "tres/billing"}
+
+// resourceOf returns our name for a trackable resource, or "" if jobs do not carry it.
+func resourceOf(tres string) string {
+	kind, name, _ := strings.Cut(tres, "/")
+	kind = strings.ToLower(kind)
+	if kind == "license" || kind == "gres" && (strings.HasPrefix(strings.ToLower(name), "gpu:") || name == "shard") {
+		return kind + "/" + strings.ToLower(name)
+	}
+	return tresNames[strings.ToLower(tres)]
+}
 
 // suffixed reads a number and the size of its unit: "1.5G". Without a unit that is plain.
 func (c *converter) suffixed(s setting, plain float64) (number, unit float64) {
@@ -108,8 +139,10 @@ func (c *converter) tres(s setting, prices bool) map[string]float64 {
 	amounts := map[string]float64{}
 	list := pairs(s)
 	for _, key := range sortedKeys(list) {
-		item, name := list[key], tresNames[key]
-		if item.key = s.key + " " + item.key; name == "" {
+		item, name := list[key], resourceOf(key)
+		item.key = s.key + " " + item.key
+		// A price for one GPU type or a licence would need what the job was given.
+		if name == "" || prices && strings.Contains(name, "/") && name != "gres/shard" {
 			c.skip(item)
 			continue
 		}
@@ -128,8 +161,10 @@ func (c *converter) tres(s setting, prices bool) map[string]float64 {
 	return amounts
 }
 
-// limit reads a cap on resources and one on jobs. It is nil if both are absent.
-func (c *converter) limit(tres, jobs setting) *batch.Limit {
+func (c *converter) tresLimit(tres setting) *batch.Limit { return c.limit(tres, setting{}, setting{}) }
+
+// limit reads caps on resources, running jobs and submitted ones. It is nil if all are absent.
+func (c *converter) limit(tres, jobs, submitted setting) *batch.Limit {
 	l := &batch.Limit{Resources: map[string]units.Quantity{}}
 	for name, amount := range c.tres(tres, false) {
 		l.Resources[name] = units.Quantity(amount)
@@ -137,15 +172,33 @@ func (c *converter) limit(tres, jobs setting) *batch.Limit {
 	if !isUnset(jobs.value) {
 		l.Jobs = new(c.count(jobs, 0))
 	}
-	if l.Jobs == nil && len(l.Resources) == 0 {
+	if !isUnset(submitted.value) {
+		l.Submitted = new(c.count(submitted, 0))
+	}
+	if l.Jobs == nil && l.Submitted == nil && len(l.Resources) == 0 {
 		return nil
 	}
 	if err := l.Check(); err != nil {
 		c.fail(tres.errorf("%v", err))
 	}
 	if !c.enforcesLimits() {
-		c.warn("the sacctmgr limits are left out, as AccountingStorageEnforce does not have limits")
 		return nil
 	}
 	return l
+}
+
+func (c *converter) wallLimit(s setting) units.Time {
+	if isUnset(s.value) || !c.enforcesLimits() {
+		return 0
+	}
+	return c.duration(s, 0)
+}
+
+// enforcesLimits warns if it does not. Slurm also reads the number 2 as limits (read_config.c).
+func (c *converter) enforcesLimits() bool {
+	if len(c.controller) == 0 || c.controller.lists("accountingstorageenforce", "limits", "safe", "all", "2") {
+		return true
+	}
+	c.warn("the sacctmgr limits are left out, as AccountingStorageEnforce does not have limits")
+	return false
 }

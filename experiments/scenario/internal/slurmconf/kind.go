@@ -1,0 +1,115 @@
+package slurmconf
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+)
+
+// The kinds of file. Another file of the same kind replaces one in a comparison.
+const (
+	kindConf         = "slurm.conf"
+	kindNodes        = "Slurm nodes"
+	kindPartitions   = "Slurm partitions"
+	kindGres         = "gres.conf"
+	kindTopology     = "Slurm topology"
+	kindLicenses     = "Slurm licenses"
+	kindReservations = "Slurm reservations"
+	kindHistory      = "past Slurm reservations"
+	kindEvents       = "Slurm node events"
+	kindQOS          = "Slurm QOS"
+	kindAssoc        = "Slurm associations"
+	kindShares       = "Slurm shares"
+)
+
+var (
+	settingStart = regexp.MustCompile(`(?i)\A(\s*#.*\n)*\s*([a-z]+\s*=|include\s|configuration data as of)`)
+	controlKey   = regexp.MustCompile(`(?im)^\s*(ClusterName|SlurmctldHost|ControlMachine|Scheduler\w+|SelectType\w*|Priority(Type|Weight\w+)|PreemptType|GresTypes)\s*=`)
+	gresLine     = regexp.MustCompile(`(?im)^([^#\n]*\s)?(Name=(gpu|mps|shard)(\s|$)|AutoDetect=)`)
+	nodeLine     = regexp.MustCompile(`(?im)^\s*NodeName\s*=`)
+	partLine     = regexp.MustCompile(`(?im)^\s*PartitionName\s*=`)
+	topologyLine = regexp.MustCompile(`(?im)^\s*(SwitchName|BlockName)\s*=`)
+	jobColumn    = regexp.MustCompile(`^(job_?(id|name)|submi|arrival|start|elapsed|duration|run_?time)`)
+)
+
+// A form is a way in which a kind of file is written.
+type form struct {
+	kind   string
+	starts func(head []byte) bool
+	read   func(*converter, File)
+}
+
+func startsLike(pattern string) func([]byte) bool { return regexp.MustCompile(pattern).Match }
+
+// forms lists the files that are neither settings nor tables.
+var forms = []form{
+	{kindReservations, startsLike(`\A\s*No reservations in the system\s*\z`), func(*converter, File) {}},
+	{kindAssoc, startsLike(`\A(\s*#.*\n)*\s*Cluster - \S`), (*converter).readDump},
+	{kindNodes, isNodeJSON, (*converter).readNodeJSON},
+	{kindTopology, isTopologyYAML, (*converter).readTopologyYAML},
+}
+
+// Kind names the kind of Slurm configuration that a file starts like, or "".
+func Kind(head []byte) string {
+	if at := formOf(head); at >= 0 {
+		return forms[at].kind
+	}
+	if settingStart.Match(head) {
+		return settingsKind(head)
+	}
+	return tableKind(head)
+}
+
+func formOf(head []byte) int {
+	return slices.IndexFunc(forms, func(f form) bool { return f.starts(head) })
+}
+
+func settingsKind(head []byte) string {
+	hasNodes, hasPartitions := nodeLine.Match(head), partLine.Match(head)
+	switch head = bytes.TrimSpace(head); {
+	case bytes.HasPrefix(head, []byte("JobId=")):
+		return ""
+	case bytes.HasPrefix(head, []byte("ReservationName=")):
+		return kindReservations
+	case bytes.HasPrefix(head, []byte("LicenseName=")):
+		return kindLicenses
+	case controlKey.Match(head), hasNodes && hasPartitions:
+		return kindConf
+	case gresLine.Match(head):
+		return kindGres
+	case hasNodes:
+		return kindNodes
+	case hasPartitions:
+		return kindPartitions
+	case topologyLine.Match(head):
+		return kindTopology
+	}
+	return ""
+}
+
+func tableKind(head []byte) string {
+	var header []string
+	for _, name := range findTable(head).Names {
+		header = append(header, columnKey(name))
+	}
+	has := func(names ...string) bool {
+		return slices.ContainsFunc(header, func(column string) bool { return slices.Contains(names, column) })
+	}
+	switch {
+	case slices.ContainsFunc(header, jobColumn.MatchString): // a table of jobs may have a name and a priority too
+	case has("hostnames", "nodelist") && has("gres", "avail", "s:c:t", "avail_features", "memory"):
+		return kindNodes
+	case has("timestamp"):
+	case has("timestart") && has("name"):
+		return kindHistory
+	case has("timestart") && has("nodename"):
+		return kindEvents
+	case has("account") && has("rawshares", "rawusage", "normshares", "effectvusage"):
+		return kindShares
+	case has("account") && has("share", "fairshare", "parentname", "parname", "grptres", "grpjobs", "maxjobs", "maxtres", "maxsubmit", "maxwall"):
+		return kindAssoc
+	case has("name") && has("priority", "preempt", "usagefactor", "grptres", "grpjobs", "maxtres", "maxtrespu", "maxtrespa", "maxjobspu", "maxsubmitpu", "maxwall"):
+		return kindQOS
+	}
+	return ""
+}

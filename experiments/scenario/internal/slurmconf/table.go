@@ -1,0 +1,124 @@
+package slurmconf
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gpuqsim/gpuqsim/traces"
+)
+
+// headerWords are enough of the listings' columns to find a header by.
+var headerWords = strings.Fields(`name account user cluster priority share fairshare parentname rawshares rawusage grptres grpjobs
+	maxtres maxtrespu maxjobspu maxwall timestart timeend nodename hostnames nodelist partition cpus memory gres state`)
+
+// columnNames gives the one name that we use for a column with several, as sacctmgr's options, listings and dumps differ.
+var columnNames = map[string]string{
+	"parname": "parentname", "fairshare": "share", "defaultqos": "defqos", "grpsubmitjobs": "grpsubmit", "maxsubmitjobs": "maxsubmit",
+	"maxtresperjob": "maxtres", "maxwalldurationperjob": "maxwall", "mintresperjob": "mintres", "nodenames": "nodename",
+	"maxtresperuser": "maxtrespu", "maxjobsperuser": "maxjobspu", "maxsubmitjobspu": "maxsubmitpu", "maxsubmitjobsperuser": "maxsubmitpu",
+	"maxtresperaccount": "maxtrespa", "maxjobsperaccount": "maxjobspa", "maxsubmitjobspa": "maxsubmitpa", "maxsubmitjobsperaccount": "maxsubmitpa",
+}
+
+func columnKey(name string) string { return strings.ToLower(strings.Join(strings.Fields(name), "")) }
+
+func findTable(text []byte) *traces.Table {
+	t := traces.FindTable(text, func(name string) bool { return slices.Contains(headerWords, columnKey(name)) })
+	t.Free = slices.IndexFunc(t.Names, func(name string) bool { return columnKey(name) == "reason" }) + 1
+	return t
+}
+
+// putColumn adds a cell under our name for its column. Messages keep the file's.
+func (r record) putColumn(s setting) {
+	key := columnKey(s.key)
+	if own := columnNames[key]; own != "" {
+		key = own
+	}
+	r[key] = s.plain()
+}
+
+// cutColumns are those whose values may end in the "+" with which sacctmgr cuts them short, as nothing rests on them.
+var cutColumns = strings.Fields("cluster reason tresrunmins tres assocs")
+
+// table reads what sacctmgr, sshare or sinfo lists. Only accounts keep their leading blanks, which show their depth.
+func (c *converter) table(f File, kind string) (rows []record) {
+	t := findTable(f.Text)
+	isRuled := ruledHeader.Match(f.Text)
+	c.fail(t.Each(f.Name, func(line int, cells []string) error {
+		row := record{}
+		for i, name := range t.Names {
+			key, cell := columnKey(name), strings.TrimRight(cells[i], " ")
+			if key != "account" || isRuled && kind == kindAssoc && strings.HasSuffix(cells[i], cell+" ") {
+				cell = strings.TrimSpace(cell)
+			}
+			if isRuled && strings.HasSuffix(cell, "+") && !slices.Contains(cutColumns, key) && (kind != kindEvents || key != "user") {
+				return fmt.Errorf("%s is cut short at %.40q; export it again with the option -P", name, cell)
+			}
+			// An empty cell still shows that these were listed.
+			if cell != "" || key == "gres" || key == "nodename" || key == "state" {
+				row.putColumn(setting{strings.Join(strings.Fields(name), ""), cell, f.Name, line})
+			}
+		}
+		rows = append(rows, row)
+		return nil
+	}))
+	if len(rows) == 0 && kind != kindEvents && kind != kindHistory {
+		c.warn("%s has a header and no rows; export it again", f.Name)
+	}
+	return rows
+}
+
+var (
+	ruledHeader = regexp.MustCompile(`(?m)^-+ -`)
+	dumpLine    = regexp.MustCompile(`^(?i)(Cluster|Parent|Account|User|QOS) - ('[^']*'|"[^"]*"|[^:]*)(.*)$`)
+	// A value with a colon, such as a time or a GPU type, is not always quoted.
+	dumpOption = regexp.MustCompile(`:([A-Z]\w+)=('[^']*'|"[^"]*")?`)
+)
+
+// readDump reads what sacctmgr dump writes (sacctmgr(1), FLAT FILE DUMP AND LOAD).
+func (c *converter) readDump(f File) {
+	cluster, parent, number := "", "root", 0
+	for line := range strings.Lines(string(f.Text)) {
+		number++
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
+			continue
+		}
+		parts := dumpLine.FindStringSubmatch(line)
+		if parts == nil {
+			c.fail(fmt.Errorf("%s:%d: %.40q is no line of sacctmgr dump; export it again", f.Name, number, line))
+			return
+		}
+		row, name := record{}, strings.Trim(parts[2], `'"`)
+		put := func(key, value string) { row.putColumn(setting{key, strings.Trim(value, `'"`), f.Name, number}) }
+		options := dumpOption.FindAllStringSubmatchIndex(parts[3], -1)
+		for i, at := range options {
+			end := len(parts[3])
+			if i+1 < len(options) {
+				end = options[i+1][0]
+			}
+			put(parts[3][at[2]:at[3]], parts[3][at[3]+1:end])
+		}
+		switch strings.ToLower(parts[1]) {
+		case "parent":
+			parent = name
+			continue
+		case "qos":
+			put("Name", name)
+			c.qosRows = append(c.qosRows, row)
+			continue
+		case "cluster":
+			cluster = name
+			put("Account", "root")
+		case "account":
+			put("Account", name)
+			put("ParentName", parent)
+		default:
+			put("Account", parent)
+			put("User", name)
+		}
+		put("Cluster", cluster)
+		c.assocRows = append(c.assocRows, row)
+	}
+}
