@@ -60,7 +60,9 @@ func (s *Scenario) site() (*apply.Site, error) {
 		return files.reread(file)
 	}
 	for _, file := range files.texts {
-		if file.kind != machineList {
+		if file.kind == volcanoConf {
+			site.VolcanoConf = file.text
+		} else if isSlurms(file) {
 			site.SlurmConf = append(append(site.SlurmConf, file.text...), '\n')
 		}
 	}

@@ -86,6 +86,10 @@ func TestEveryRecordedClusterRunsTheSameFromItsAppliedFolder(t *testing.T) {
 			if got := applied(t, s, jobs)["cluster.yaml"]; got != string(own) {
 				t.Errorf("with no change, the manifest became\n%s", got)
 			}
+			if s.Given("volcano") {
+				applied(t, changedBy(t, "volcano.queues.*.weight=2, volcano.actions=[allocate, reclaim], volcano.plugins.sla={tier: 1, waiting_time: 20s}, "+
+					"volcano.plugins.binpack={weight: 3, resources: {gpu: 2, cpu: 0}}", files...), jobs)
+			}
 			if s.Given("quota") {
 				applied(t, changedBy(t, "quota.queues.*.weight=2, quota.queues.*.strategy=strict, preemption.policy=priority", files...), jobs)
 			}
@@ -140,6 +144,50 @@ func TestSlurmGetsLinesAndCommands(t *testing.T) {
 			if !strings.Contains(files[name], line) {
 				t.Errorf("%s lacks %q:\n%s", name, line, files[name])
 			}
+		}
+	}
+}
+
+func TestVolcanosConfigurationKeepsWhatIsNotModelled(t *testing.T) {
+	const manifest = `apiVersion: v1
+kind: ConfigMap
+metadata: {name: ours, namespace: batch}
+data:
+  volcano-scheduler.conf: |
+    actions: "enqueue, allocate, shuffle"
+    tiers:
+    - plugins:
+      - name: gang  # never without
+      - name: deviceshare
+      - name: overcommit
+        arguments:
+          overcommit-factor: 1.2
+      - name: proportion
+---
+# The default team.
+apiVersion: scheduling.volcano.sh/v1beta1
+kind: Queue
+metadata: {name: default}
+spec:
+  weight: 1
+`
+	dir := t.TempDir()
+	own, jobs := filepath.Join(dir, "own.yaml"), filepath.Join(dir, "jobs.csv")
+	for path, text := range map[string]string{own: manifest, jobs: "id,submit,duration,gpu\na,0,60,8\nb,0,60,8\n"} {
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	got := applied(t, changedBy(t, "gpus=16, volcano.plugins.overcommit.factor=1.5, volcano.actions=[enqueue, allocate, reclaim], "+
+		"volcano.queues.default.capability.gpu=8", own, jobs), jobs)["own.yaml"]
+	want := strings.NewReplacer("1.2", "1.5", "shuffle", "shuffle, reclaim", "  weight", "  capability: {nvidia.com/gpu: 8}\n  weight").Replace(manifest)
+	if got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+	got = applied(t, changedBy(t, "gpus=16, volcano.plugins.sla={tier: 1, waiting_time: 2d}", own, jobs), jobs)["own.yaml"]
+	for _, part := range []string{"# The default team.", "name: deviceshare", "shuffle", "- name: sla", "sla-waiting-time: 48h0m0s"} {
+		if !strings.Contains(got, part) {
+			t.Errorf("%q is missing from\n%s", part, got)
 		}
 	}
 }

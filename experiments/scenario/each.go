@@ -61,6 +61,7 @@ var sizePaths = [][]string{
 	{"gpus"},
 	{"nodes", everyEntry, "autoscale", "max"}, {"nodes", everyEntry, "gpus"}, {"nodes", everyEntry, "count"},
 	{"quota", "queues", everyEntry, "nominal", "gpu"}, {"quota", "queues", everyEntry, "nominal", everyEntry, "gpu"},
+	{"volcano", "queues", everyEntry, "capability", "gpu"}, {"volcano", "queues", everyEntry, "deserved", "gpu"},
 }
 
 // Sizes returns the settings that say how large the cluster is: its GPUs, the size
@@ -74,6 +75,9 @@ func (s *Scenario) Sizes() (sizes []Setting) {
 			if value == nil || path[0] == "nodes" && sized[path[1]] {
 				continue
 			}
+			if path[0] == "volcano" && path[3] == "deserved" && sharesOfParent(tree.Get(path[:3]...)) {
+				continue
+			}
 			if path[0] == "nodes" {
 				sized[path[1]] = true
 			}
@@ -81,6 +85,12 @@ func (s *Scenario) Sizes() (sizes []Setting) {
 		}
 	}
 	return sizes
+}
+
+// sharesOfParent reports whether a Volcano queue's deserved is a part of another's, and so cannot grow alone.
+func sharesOfParent(queue *keys.Node) bool {
+	parent := queue.Get("parent")
+	return parent != nil && parent.Text != "root"
 }
 
 // A Key is a setting that can be given, with its present value. Choices is empty

@@ -41,3 +41,15 @@ func TestLoadAndResampleSayWhatElseTheyChange(t *testing.T) {
 		}
 	}
 }
+
+func TestVolcanosQueuesAreSizes(t *testing.T) {
+	const dir = recordings + "volcano/hierarchy/"
+	var got []string
+	for _, size := range changedBy(t, "", dir+"cluster.yaml", dir+"nodes.json", dir+"jobs.csv").Sizes()[1:] {
+		got = append(got, size.Path+"="+size.Value)
+	}
+	want := []string{"volcano.queues.research.capability.gpu=6", "volcano.queues.prod.deserved.gpu=4", "volcano.queues.research.deserved.gpu=4"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -22,7 +22,9 @@ type Site struct {
 	Text func(file string) []byte
 	// SlurmConf holds the text of Slurm's configuration files.
 	SlurmConf []byte
-	Locks     []traces.Lock
+	// VolcanoConf holds the scheduler's configuration, if it was given outside its ConfigMap.
+	VolcanoConf []byte
+	Locks       []traces.Lock
 }
 
 // A File is one file to write.
@@ -43,7 +45,7 @@ type Folder struct {
 }
 
 // systems lists those that are configured by manifests.
-var systems = []system{kueue, argo}
+var systems = []system{kueue, volcano, argo}
 
 // Write returns the files that turn the cluster of s.Have into that of s.Want.
 func Write(s *Site) (*Folder, error) {

@@ -18,6 +18,8 @@ import (
 type edit struct {
 	line, column, length int
 	text                 string
+	// block, if not 0, is how many whole lines it replaces instead, keeping the first one's indent.
+	block int
 }
 
 // rewrite changes the values of manifests in the text of their file, and leaves its
@@ -87,12 +89,15 @@ func editsFor(n *yaml.Node, was, now any) (edits []edit) {
 	old, _ := was.([]any)
 	switch {
 	case reflect.DeepEqual(was, now):
+	case n.Style == yaml.LiteralStyle:
+		text, _ := now.(string)
+		return []edit{{line: n.Line + 1, text: text, block: strings.Count(strings.TrimRight(n.Value, "\n"), "\n") + 1}}
 	case n.Kind == yaml.ScalarNode:
 		length := len([]rune(n.Value))
 		if n.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 {
 			length += 2
 		}
-		return []edit{{n.Line, n.Column, length, spelled(now, n.Style == 0)}}
+		return []edit{{line: n.Line, column: n.Column, length: length, text: spelled(now, n.Style == 0)}}
 	case n.Kind == yaml.SequenceNode && isList && len(list) == len(old) && len(list) == len(n.Content):
 		for i, item := range n.Content {
 			edits = append(edits, editsFor(item, old[i], list[i])...)
@@ -116,9 +121,9 @@ func insertion(m *yaml.Node, key string, value any) edit {
 	last := m.Content[len(m.Content)-2]
 	text := spelled(key, last.Style == 0) + ": " + spelled(value, last.Style == 0)
 	if m.Style&yaml.FlowStyle != 0 {
-		return edit{last.Line, last.Column, 0, text + ", "}
+		return edit{line: last.Line, column: last.Column, text: text + ", "}
 	}
-	return edit{last.Line, last.Column, 0, text + "\n" + strings.Repeat(" ", last.Column-1)}
+	return edit{line: last.Line, column: last.Column, text: text + "\n" + strings.Repeat(" ", last.Column-1)}
 }
 
 // spelled writes a value on one line, as JSON unless it may be YAML.
@@ -145,11 +150,21 @@ func applyEdits(text []byte, edits []edit) []byte {
 		if strings.HasSuffix(lines[e.line-1], "\r\n") {
 			e.text = strings.ReplaceAll(e.text, "\n", "\r\n")
 		}
-		if from := e.column - 1; from+e.length <= len(line) {
+		if e.block > 0 {
+			replaceBlock(lines[e.line-1:min(len(lines), e.line-1+e.block)], e.text)
+		} else if from := e.column - 1; from+e.length <= len(line) {
 			lines[e.line-1] = string(line[:from]) + e.text + string(line[from+e.length:])
 		}
 	}
 	return []byte(strings.Join(lines, ""))
+}
+
+func replaceBlock(lines []string, text string) {
+	indent := strings.TrimSuffix(lines[0], strings.TrimLeft(lines[0], " "))
+	clear(lines)
+	for line := range strings.Lines(text) {
+		lines[0] += indent + line
+	}
 }
 
 // withoutNulls drops the keys that Kubernetes reads as absent.

@@ -66,14 +66,15 @@ func (c *converter) readConf(data []byte, where string) error {
 	return nil
 }
 
-func commaList(text string) []string {
+// CommaList splits a list of actions or resources.
+func CommaList(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' })
 }
 
 func (c *converter) actions(conf *keys.Node) (*keys.Node, error) {
 	given := cmp.Or(conf.Get("actions"), conf)
 	actions := &keys.Node{Kind: keys.List, Where: given.Where}
-	for _, name := range commaList(given.Text) {
+	for _, name := range CommaList(given.Text) {
 		if model.HasAction(name) {
 			actions.Items = append(actions.Items, keys.Text(name, given.Where))
 		} else {
@@ -151,7 +152,7 @@ func (c *converter) arguments(plugin *keys.Node, name string) *keys.Node {
 	packed := map[string]string{}
 	if name == "binpack" {
 		packed["binpack.cpu"], packed["binpack.memory"] = units.CPU, units.Memory
-		for _, resource := range commaList(text(given, PackedList)) {
+		for _, resource := range CommaList(text(given, PackedList)) {
 			packed[PackedList+"."+resource] = units.Resource(resource)
 			settings = with(settings, "resources", keys.Nest([]string{units.Resource(resource)}, keys.Text("1", given.Where)))
 		}
