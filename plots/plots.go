@@ -37,6 +37,9 @@ func (d *Document) inner() *document.Document { return (*document.Document)(d) }
 // Warn adds warnings, which every form of the document shows right after its answer.
 func (d *Document) Warn(warnings ...string) { d.inner().Warn(warnings...) }
 
+// Warnings returns the document's own warnings and those that were added.
+func (d *Document) Warnings() []string { return d.inner().Warnings() }
+
 // MarshalJSON gives the sections, for a page that lays them out itself.
 func (d *Document) MarshalJSON() ([]byte, error) { return json.Marshal(d.inner().Sections()) }
 

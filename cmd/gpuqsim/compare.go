@@ -64,6 +64,7 @@ func setupCompare(flags *pflag.FlagSet) func(*console, []string) error {
 				return err
 			}
 		}
+		c.warn(doubtsAboutRuns(result.Runs)...)
 		a := answer{plots.Comparison(result), result, plots.RunRows(result.Runs)}
 		if dir != nil {
 			names := words.Each(result.Runs[1:], func(r compare.Run) string { return r.Name })
@@ -77,7 +78,7 @@ func setupCompare(flags *pflag.FlagSet) func(*console, []string) error {
 		if err := output.write(c, a); err != nil {
 			return err
 		}
-		return c.judge(result.Runs)
+		return missed(missesOfRuns(result.Runs...))
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/experiments/compare"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
@@ -56,19 +57,12 @@ func doubtsAbout(goals []metrics.Goal, s *metrics.Summary) (warnings []string) {
 	return warnings
 }
 
-// judge returns the error for the expectations that runs missed, and warns of doubts about the rest.
-func (c *console) judge(runs []compare.Run) error {
-	var doubts []string
+// doubtsAboutRuns is doubtsAbout for each run's own expectations.
+func doubtsAboutRuns(runs []compare.Run) (doubts []string) {
 	for _, r := range runs {
-		var goals []metrics.Goal
-		for _, check := range r.Expect {
-			goals = append(goals, check.Goal)
-		}
-		doubts = append(doubts, doubtsAbout(goals, r.Summary)...)
+		doubts = words.Distinct(doubts, doubtsAbout(words.Each(r.Expect, func(c compare.Check) metrics.Goal { return c.Goal }), r.Summary))
 	}
-	slices.Sort(doubts)
-	c.warn(slices.Compact(doubts)...)
-	return missed(missesOfRuns(runs...))
+	return doubts
 }
 
 // missesOf describes the verdicts that were not met.

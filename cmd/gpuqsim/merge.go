@@ -44,6 +44,6 @@ func setupMerge(flags *pflag.FlagSet) func(*console, []string) error {
 		if err := showSweep(c, result, output, dir); err != nil {
 			return err
 		}
-		return c.judge(result.Runs)
+		return missed(missesOfRuns(result.Runs...))
 	}
 }

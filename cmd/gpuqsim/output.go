@@ -64,14 +64,9 @@ func (c *console) writeJSON(w io.Writer, a answer) error {
 	if err != nil {
 		return err
 	}
-	var own struct{ Warnings json.RawMessage }
-	if err := json.Unmarshal(object, &own); err != nil {
-		return err
-	}
-	if own.Warnings == nil {
-		warnings, _ := json.Marshal(append([]string{}, c.warnings...)) // strings always encode
-		object = fmt.Appendf(object[:len(object)-1], `,"warnings":%s}`, warnings)
-	}
+	a.document.Warn(c.warnings...)
+	warnings, _ := json.Marshal(append([]string{}, a.document.Warnings()...)) // strings always encode
+	object = fmt.Appendf(object[:len(object)-1], `,"warnings":%s}`, warnings)
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(json.RawMessage(object))

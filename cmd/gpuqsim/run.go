@@ -35,6 +35,9 @@ func setupRun(flags *pflag.FlagSet) func(*console, []string) error {
 		}
 		defer dir.close()
 		outcome, err := run.Scenario(s.Scenario, run.Options{Log: dir != nil, NoFindings: *noFindings})
+		if err == nil {
+			err = outcome.AddWithoutHolds(run.Options{})
+		}
 		if err != nil {
 			return err
 		}

@@ -111,11 +111,12 @@ func (f *sweepFlags) sweep(c *console, files []string) error {
 	if err := showSweep(c, result, f.output, dir); err != nil || store != nil && dir == nil {
 		return err
 	}
-	return c.judge(result.Runs)
+	return missed(missesOfRuns(result.Runs...))
 }
 
 func showSweep(c *console, result *sweep.Result, output *format, dir *folder) error {
 	c.warn(result.Warnings...)
+	c.warn(doubtsAboutRuns(result.Runs)...)
 	a := answer{plots.Sweep(result), result, plots.RunRows(result.Runs)}
 	if dir != nil {
 		if err := dir.finishTable(c, a, plots.SweepReport(result, a.document)); err != nil {

@@ -20,9 +20,10 @@ const (
 	Same   = "same"
 )
 
-// A change is put into words from the share negligible of a figure on. From the share large
-// on, it is told even if noise hides it, and counts for a single group.
-const negligible, large = 0.01, 0.1
+// A change is put into words from the share negligible of a figure on. Below the share
+// slight it is called small. From the share large on, it is told even if noise hides it,
+// and counts for a single group.
+const negligible, slight, large = 0.01, 0.05, 0.1
 
 var (
 	meanWait, turnaround = metrics.Metric{Name: "wait.mean"}, metrics.Metric{Name: "turnaround.mean"}
@@ -51,10 +52,10 @@ func (r *Run) Direction(baseline *Run, m metrics.Metric) int {
 	return cmp.Compare(c.Difference, 0)
 }
 
-// NewCause returns the main cause of waiting if it is clearly not the baseline's, or "".
+// NewCause returns the main root cause of waiting if it is clearly not the baseline's, or "".
 func (r *Run) NewCause(baseline *Run) string {
-	waits := r.Summary.WaitByCause
-	from, to := metrics.MainCause(baseline.Summary.WaitByCause), metrics.MainCause(waits)
+	waits := r.Summary.WaitByRootCause
+	from, to := metrics.MainCause(baseline.Summary.WaitByRootCause), metrics.MainCause(waits)
 	// A cause that only edges ahead is no news.
 	if baseline.Summary.Wait.Mean == 0 || waits[to] <= 1.5*waits[from] {
 		return ""
@@ -86,6 +87,9 @@ func (b *balance) move(m metrics.Metric) string {
 	verb := "rises"
 	if to < from {
 		verb = "falls"
+	}
+	if by := math.Abs(to-from) / from; by >= negligible && math.Abs(to-from) < slight*b.run.scale(b.baseline, m) {
+		verb += fmt.Sprintf(" by only %.0f%%,", 100*by)
 	}
 	return fmt.Sprintf("the %s %s from %s to %s", m.Title(), verb, m.Human(from), m.Human(to))
 }

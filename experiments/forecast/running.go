@@ -3,7 +3,6 @@ package forecast
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -90,27 +89,10 @@ func inRecordedOrder(running []sim.Job) []sim.Job {
 	return jobs
 }
 
+// onTheirFlavors binds only the first admission, since Kueue assigns flavors anew after an eviction.
 func onTheirFlavors(jobs []sim.Job) []sim.Job {
-	type placed struct {
-		shape  *sim.Shape
-		flavor string
-	}
-	shapes := map[placed]*sim.Shape{}
 	for i := range jobs {
-		key := placed{jobs[i].Shape, jobs[i].Details.Recorded.Flavor}
-		if key.flavor == "" {
-			continue
-		}
-		if shapes[key] == nil {
-			pinned := *key.shape
-			pinned.Others = slices.Clone(pinned.Others)
-			pinned.GPUType = strings.ReplaceAll(key.flavor, "+", "|")
-			for k := range pinned.Others {
-				pinned.Others[k].GPUType = pinned.GPUType
-			}
-			shapes[key] = &pinned
-		}
-		jobs[i].Shape = shapes[key]
+		jobs[i].Details.FirstFlavor = jobs[i].Details.Recorded.Flavor
 	}
 	return jobs
 }

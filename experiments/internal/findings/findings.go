@@ -29,6 +29,8 @@ type analysis struct {
 	// misfit marks the jobs that could never start, which explains them in full.
 	misfit  map[int]bool
 	stories map[int]*sim.Story
+	// hasStuckHolders reports that much of the waiting has its root at a later gate.
+	hasStuckHolders bool
 	overview
 }
 
@@ -52,7 +54,9 @@ func Find(r *sim.Result, s *metrics.Summary, rules metrics.Rules, rerun Rerun) (
 	if err != nil {
 		return nil, err
 	}
-	drafts := slices.Concat(neverFits, a.traps(), unbounded, a.rootCause(s), a.starvation(), a.notEligible(), a.preemptionLoop(), a.idle(s))
+	rootCause := a.rootCause(s)
+	a.hasStuckHolders = len(rootCause) > 0
+	drafts := slices.Concat(neverFits, a.traps(), unbounded, rootCause, a.starvation(), a.notEligible(), a.preemptionLoop(), a.idle(s))
 	if err := a.watch(drafts); err != nil {
 		return nil, err
 	}

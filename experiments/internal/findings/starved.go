@@ -59,6 +59,11 @@ func (a *analysis) describeStarved(jobs []int, worst int, place string) string {
 	}
 	text := fmt.Sprintf("%s%s waited longer than %s. %s %s, mainly because of %s.",
 		a.jobList(jobs), place, a.rules.StarvedAfter.Human(), subject, waited, a.why(worst, a.mainCause(worst)))
+	if a.hasStuckHolders {
+		if root := metrics.MainCause(metrics.RootWaits(a.Result, worst)[0]); root != a.mainCause(worst).String() && root != sim.CauseDependency.String() {
+			text += " Those ahead of it were themselves stuck, so its root cause is " + root + "."
+		}
+	}
 	if later := metrics.Overtakers(a.Result, worst); len(later) > 0 {
 		text += fmt.Sprintf(" It was overtaken %s, by %s%s.", times(len(later)), a.names(later), a.commonTrait(later, worst))
 	}

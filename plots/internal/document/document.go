@@ -51,6 +51,9 @@ func (d *Document) Add(s Section) { d.sections = append(d.sections, s) }
 // Warn adds what a reader must know to judge the answer. A repeat is dropped.
 func (d *Document) Warn(warnings ...string) { d.warnings = words.Distinct(d.warnings, warnings) }
 
+// Warnings returns those given to Warn.
+func (d *Document) Warnings() []string { return d.warnings }
+
 // Sections returns the sections in reading order, with any warnings right after the answer.
 func (d *Document) Sections() []Section {
 	if len(d.warnings) == 0 {

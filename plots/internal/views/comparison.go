@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,6 +30,7 @@ func Comparison(c *compare.Result) *document.Document {
 	}
 	facts.AddRow("Trust", trustWords(base))
 	d.Add(document.Section{Kind: document.Answer, Table: facts})
+	addTeamsByRun(d, c.Runs)
 	d.Add(document.Section{Kind: document.Answer, Heading: "What each variant does", Bullets: words.Each(c.Runs[1:], func(r compare.Run) string { return describeVariant(c.Runs[0], r) })})
 	addChecksByRun(d, c.Runs)
 	addChanges(d, c.Runs, pairingNote(c))
@@ -43,13 +45,19 @@ func goalsOf(r compare.Run) []metrics.Goal {
 	return words.Each(r.Expect, func(c compare.Check) metrics.Goal { return c.Goal })
 }
 
+const withoutHoldsHeading = "mean wait without inferred holds"
+
+func anyWithoutHolds(runs []compare.Run) bool {
+	return slices.ContainsFunc(runs, func(r compare.Run) bool { return r.Summary.WithoutHolds != nil })
+}
+
 // decisionTable has what a choice between the runs turns on.
 func decisionTable(runs []compare.Run) *document.Table {
 	measures := slices.Concat(occurring(runs, "gpus", "cost_per_month"), []measure{meanWaitMeasure, turnaroundMeasure}, occurring(runs, "delay.mean"))
 	figures := words.Each(measures, measure.heading)
-	heldMuch := slices.ContainsFunc(runs, func(r compare.Run) bool { return r.Summary.WithoutHolds != nil })
+	heldMuch := anyWithoutHolds(runs)
 	if heldMuch {
-		figures = append(figures, "mean wait without inferred holds")
+		figures = append(figures, withoutHoldsHeading)
 	}
 	t := &document.Table{
 		Header: slices.Concat([]string{"variant", "effect"}, figures, []string{"teams"}),
@@ -68,16 +76,54 @@ func decisionTable(runs []compare.Run) *document.Table {
 		if heldMuch {
 			cells = append(cells, waitWithoutHolds(r.Summary))
 		}
-		teams := metrics.JudgeTeams(r.Summary, goalsOf(runs[max(1, i)]))
-		result := "pass"
-		if failed := failing(teams); len(failed) > 0 && len(teams.List) > 1 {
-			result = "FAIL: " + words.FirstListed(failed, 2)
-		} else if len(failed) > 0 {
-			result = "FAIL"
-		}
-		t.AddRow(slices.Concat([]string{r.Name, r.Effect}, cells, []string{result})[:len(t.Header)]...)
+		t.AddRow(slices.Concat([]string{r.Name, r.Effect}, cells, []string{teamsCell(teamsOf(runs, i))})[:len(t.Header)]...)
 	}
 	return t
+}
+
+// namedTeams is the most failing teams that a cell names.
+const namedTeams = 2
+
+func teamsCell(teams metrics.Teams) string {
+	switch failed := failing(teams); {
+	case len(failed) == 0 || len(teams.List) == 1:
+		return resultWord(len(failed) == 0)
+	case len(failed) <= namedTeams:
+		return "FAIL: " + words.Listed(failed)
+	default:
+		return fmt.Sprintf("FAIL: %d of %d", len(failed), len(teams.List))
+	}
+}
+
+// teamsOf judges the teams of a run. The baseline is held to the first variant's expectations.
+func teamsOf(runs []compare.Run, i int) metrics.Teams {
+	return metrics.JudgeTeams(runs[i].Summary, goalsOf(runs[max(1, i)]))
+}
+
+// addTeamsByRun has each team's result in each run, where the first table could not name those that fail.
+func addTeamsByRun(d *document.Document, runs []compare.Run) {
+	var names []string
+	results, unnamed := make([]map[string]string, len(runs)), false
+	for i := range runs {
+		teams := teamsOf(runs, i)
+		results[i], unnamed = map[string]string{}, unnamed || len(failing(teams)) > namedTeams
+		for _, team := range teams.List {
+			results[i][team.Name] = resultWord(team.Pass)
+		}
+		names = words.Distinct(names, failing(teams))
+	}
+	if !unnamed {
+		return
+	}
+	heading := "Teams that fail in some run"
+	if len(names) > maxTeamRows {
+		heading, names = fmt.Sprintf("%s: the first %d of %d", heading, maxTeamRows, len(names)), names[:maxTeamRows]
+	}
+	grid := [][]string{append([]string{teamsOf(runs, 0).Dimension}, words.Each(runs, func(r compare.Run) string { return r.Name })...)}
+	for _, name := range names {
+		grid = append(grid, append([]string{name}, words.Each(results, func(of map[string]string) string { return cmp.Or(of[name], "-") })...))
+	}
+	d.Add(document.Section{Kind: document.Answer, Heading: heading, Table: longWayDown(grid, "l")})
 }
 
 // addChanges has a row for each figure if the runs fit side by side, and else two tables with rows for each run.
@@ -152,7 +198,7 @@ func describeVariant(baseline, r compare.Run) string {
 		sentences = append(sentences, fmt.Sprintf("It leaves %s waiting for good; waits count only up to the end of the run.", words.Counted(more, "more job")))
 	}
 	if cause, shifts := causeNamed(r.NewCause(&baseline)); shifts {
-		sentences = append(sentences, fmt.Sprintf("The main cause is no longer %s but %s (%s).", metrics.MainCause(baseline.Summary.WaitByCause), cause, causeMeanings[cause]))
+		sentences = append(sentences, fmt.Sprintf("The main cause is no longer %s but %s (%s).", mainCause(baseline.Summary), cause, causeMeanings[cause]))
 	}
 	if wins := moveList(baseline, r.Wins); wins != "" {
 		sentences = append(sentences, "Who wins: "+wins+".")
@@ -204,7 +250,8 @@ func findingsOnlyIn(s, other *metrics.Summary) string {
 	}
 	var kinds []string
 	for _, f := range s.Findings {
-		if !slices.ContainsFunc(other.Findings, func(o metrics.Finding) bool { return o.Kind == f.Kind }) {
+		// That a wait no longer shows at an earlier gate does not mean that its root is gone.
+		if f.Kind != "root_cause" && !slices.ContainsFunc(other.Findings, func(o metrics.Finding) bool { return o.Kind == f.Kind }) {
 			kinds = appendNew(kinds, f.Kind)
 		}
 	}

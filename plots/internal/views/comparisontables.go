@@ -82,8 +82,7 @@ func movedMost(runs []compare.Run, dimension string) []string {
 	return metrics.Labels(moved)
 }
 
-// groupChangeTable gives the baseline's figure and each variant's change. The
-// longer of the two lists, groups or runs, goes down the page.
+// groupChangeTable gives the baseline's figure and each variant's change.
 func groupChangeTable(runs []compare.Run, m measure, dimension string, labels []string) *document.Table {
 	grid := [][]string{append([]string{dimension}, words.Each(runs, func(r compare.Run) string { return r.Name })...)}
 	for _, label := range labels {
@@ -93,11 +92,16 @@ func groupChangeTable(runs []compare.Run, m measure, dimension string, labels []
 		}
 		grid = append(grid, row)
 	}
-	if len(runs) > len(labels) {
+	return longWayDown(grid, "lr")
+}
+
+// longWayDown makes a table of a grid with a column for each run, and turns it if it is wider than long.
+func longWayDown(grid [][]string, align string) *document.Table {
+	if len(grid[0]) > len(grid) {
 		grid = transposed(grid)
 		grid[0][0] = "variant"
 	}
-	return &document.Table{Header: grid[0], Rows: grid[1:], Align: "lr"}
+	return &document.Table{Header: grid[0], Rows: grid[1:], Align: align}
 }
 
 func transposed(grid [][]string) [][]string {
@@ -120,7 +124,7 @@ func modelFigures(runs []compare.Run) []modelFigure {
 		for section, members := range r.Summary.Models {
 			for name, figures := range members {
 				for key := range figures {
-					if key != costMeasure.Name && key != apiWritesMeasure.Name {
+					if key != costMeasure.Name && key != apiWritesMeasure.Name && !isRenamed(key) {
 						found[modelFigure{section, name, key}] = true
 					}
 				}

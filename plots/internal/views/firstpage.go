@@ -15,17 +15,27 @@ import (
 // addFirstPage opens a document for whoever decides: the answer in a sentence, the GPUs, the
 // cost, each team's pass or fail under the goals, and how far to trust it all.
 func addFirstPage(d *document.Document, title string, s *metrics.Summary, goals []metrics.Goal) {
-	teams, facts := metrics.JudgeTeams(s, goals), &document.Table{}
+	teams := metrics.JudgeTeams(s, goals)
+	d.Add(document.Section{Kind: document.Answer, Heading: title, Table: mainFacts(s, teams)})
+	addTeams(d, s, teams)
+}
+
+// ownedFacts starts a table of facts with the GPUs and their cost.
+func ownedFacts(s *metrics.Summary) *document.Table {
+	facts := &document.Table{}
 	if s.GPUs != nil {
 		facts.AddRow("GPUs", gpuWords(s))
 	}
 	if s.CostPerMonth != nil {
 		facts.AddRow("Cost", money(s, *s.CostPerMonth)+" a month; "+money(s, *s.Cost)+" for this run")
 	}
-	if len(teams.List) > 1 {
-		facts.AddRow("Teams", teamWords(teams))
-	} else if len(teams.List) == 1 {
-		facts.AddRow("Target", teamWords(teams))
+	return facts
+}
+
+func mainFacts(s *metrics.Summary, teams metrics.Teams) *document.Table {
+	facts := ownedFacts(s)
+	if len(teams.List) > 0 {
+		facts.AddRow(teamsTitle(teams), teamWords(teams))
 	}
 	if cause := rootCauseWords(s); cause != "" {
 		facts.AddRow("Main cause", cause)
@@ -35,10 +45,14 @@ func addFirstPage(d *document.Document, title string, s *metrics.Summary, goals 
 			waitWithoutHolds(s), units.HumanSeconds(s.Wait.Mean)))
 	}
 	facts.AddRow("Trust", trustWords(s))
-	d.Add(document.Section{Kind: document.Answer, Heading: title, Table: facts})
-	if len(teams.List) > 1 {
-		d.Add(teamSection(s, teams))
+	return facts
+}
+
+func teamsTitle(teams metrics.Teams) string {
+	if len(teams.List) == 1 {
+		return "Target"
 	}
+	return "Teams"
 }
 
 func gpuWords(s *metrics.Summary) string {
@@ -65,18 +79,32 @@ func failing(teams metrics.Teams) (names []string) {
 	return names
 }
 
-func teamWords(teams metrics.Teams) string {
-	n, failed := len(teams.List), len(failing(teams))
-	text := fmt.Sprintf("%d of %d pass", n-failed, n)
-	switch {
-	case n == 1 && failed == 1:
-		return "FAIL; " + words.Listed(teams.List[0].Misses) + ", and the bar is " + teams.Bar
+// passWords counts the teams that pass.
+func passWords(teams metrics.Teams) string {
+	switch n, failed := len(teams.List), len(failing(teams)); {
 	case n == 1:
-		text = "pass"
+		return resultWord(failed == 0)
+	case n == 2 && failed == 0:
+		return "both pass"
 	case failed == 0:
-		text = fmt.Sprintf("all %d pass", n)
+		return fmt.Sprintf("all %d pass", n)
+	default:
+		return fmt.Sprintf("%d of %d pass", n-failed, n)
 	}
-	return text + "; the bar is " + teams.Bar
+}
+
+func resultWord(pass bool) string {
+	if pass {
+		return "pass"
+	}
+	return "FAIL"
+}
+
+func teamWords(teams metrics.Teams) string {
+	if len(teams.List) == 1 && !teams.List[0].Pass {
+		return "FAIL; " + words.Listed(teams.List[0].Misses) + ", and the bar is " + teams.Bar
+	}
+	return passWords(teams) + "; the bar is " + teams.Bar
 }
 
 // rootCauses falls back on the causes for results that an earlier release saved.
@@ -87,6 +115,20 @@ func rootCauses(roots, causes map[string]float64) map[string]float64 {
 	return roots
 }
 
+func mainCause(s *metrics.Summary) string {
+	return metrics.MainCause(rootCauses(s.WaitByRootCause, s.WaitByCause))
+}
+
+func mainCauseOf(g *metrics.Group) string {
+	return metrics.MainCause(rootCauses(g.WaitByRootCause, g.WaitByCause))
+}
+
+// tellsOfAll reports whether a finding names who is behind most of the waiting. A job's id
+// is too much detail for a first page, unless a stuck holder would hide it.
+func tellsOfAll(f metrics.Finding, s *metrics.Summary) bool {
+	return f.Kind == "root_cause" && f.Behind != "" || float64(f.Jobs) > s.Jobs.Total/2 && strings.HasPrefix(f.Behind, "service ")
+}
+
 func rootCauseWords(s *metrics.Summary) string {
 	roots := rootCauses(s.WaitByRootCause, s.WaitByCause)
 	ranked, total := metrics.RankCauses(roots)
@@ -95,7 +137,7 @@ func rootCauseWords(s *metrics.Summary) string {
 	}
 	root := ranked[0]
 	text := fmt.Sprintf("%s; %s of the waiting", root, words.Percent(roots[root.String()]/total))
-	i := slices.IndexFunc(s.Findings, func(f metrics.Finding) bool { return f.Kind == "root_cause" && f.Behind != "" })
+	i := slices.IndexFunc(s.Findings, func(f metrics.Finding) bool { return tellsOfAll(f, s) })
 	if i >= 0 {
 		text += ", behind " + s.Findings[i].Behind
 	} else {
@@ -129,7 +171,10 @@ func waitWithoutHolds(s *metrics.Summary) string {
 // maxTeamRows bounds the teams of a first page. Those that fail come first.
 const maxTeamRows = 20
 
-func teamSection(s *metrics.Summary, teams metrics.Teams) document.Section {
+func addTeams(d *document.Document, s *metrics.Summary, teams metrics.Teams) {
+	if len(teams.List) < 2 {
+		return
+	}
 	measures := []measure{p95WaitMeasure, turnaroundMeasure, gpusMeasure, monthlyMeasure}
 	if hasDependencies(s) {
 		measures[0] = measureOf("queued.p95")
@@ -144,18 +189,15 @@ func teamSection(s *metrics.Summary, teams metrics.Teams) document.Section {
 		section.Heading = fmt.Sprintf("The first %d of %d teams", maxTeamRows, len(teams.List))
 	}
 	for _, team := range teams.List[:min(len(teams.List), maxTeamRows)] {
-		g, result := s.Groups(teams.Dimension)[team.Name], "pass"
-		if !team.Pass {
-			result = "FAIL"
-		}
+		g := s.Groups(teams.Dimension)[team.Name]
 		cells := words.Each(measures, func(m measure) string { return m.of(teams.Dimension, team.Name).cell(s) })
-		t.AddRow(slices.Concat([]string{team.Name, result, words.Count(g.Jobs.Total)}, cells, []string{metrics.MainCause(rootCauses(g.WaitByRootCause, g.WaitByCause))})...)
+		t.AddRow(slices.Concat([]string{team.Name, resultWord(team.Pass), words.Count(g.Jobs.Total)}, cells, []string{mainCauseOf(g)})...)
 		// A miss that the table shows needs no sentence.
 		if misses := slices.DeleteFunc(team.Misses, func(miss string) bool { return strings.HasSuffix(miss, " is "+cells[0]) }); len(misses) > 0 {
 			section.Bullets = append(section.Bullets, team.Name+": "+words.Listed(misses)+".")
 		}
 	}
-	return section
+	d.Add(section)
 }
 
 func hasDependencies(s *metrics.Summary) bool { return s.WaitByCause[sim.CauseDependency.String()] > 0 }

@@ -61,7 +61,7 @@ func addGrowth(d *document.Document, r *plan.Result) {
 	}
 	d.Add(document.Section{
 		Kind: document.Answer, Heading: "What to buy, and when", Table: t,
-		Paragraphs: []string{fmt.Sprintf("Month 0 is today. The figures above are those of month %d.", len(r.Growth.Months)-1)},
+		Paragraphs: []string{"Month 0 is today."},
 	})
 }
 

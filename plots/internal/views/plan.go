@@ -18,13 +18,15 @@ import (
 func Plan(r *plan.Result) *document.Document {
 	d := &document.Document{}
 	chosen := cmp.Or(r.Best, r.Closest)
-	addFirstPage(d, chosen.Summary.Name+": "+planHeadline(r), chosen.Summary, r.Goals)
+	teams := metrics.JudgeTeams(chosen.Summary, r.Goals)
+	d.Add(document.Section{Kind: document.Answer, Heading: chosen.Summary.Name + ": " + planHeadline(r), Paragraphs: whoseFigures(r), Table: mainFacts(chosen.Summary, teams)})
 	if r.Growth != nil {
 		addGrowth(d, r)
 	}
 	if r.Best == nil {
 		d.Add(document.Section{Kind: document.Answer, Heading: "What stands in the way", Bullets: PlanObstacles(r)})
 	}
+	addTeams(d, chosen.Summary, teams)
 	if len(chosen.Set) > maxNamedSettings && r.Growth == nil {
 		d.Add(chosenSettings(r, chosen))
 	}
@@ -46,6 +48,17 @@ func Plan(r *plan.Result) *document.Document {
 	return d
 }
 
+// whoseFigures says which run the first page describes, unless it is plainly the answer.
+func whoseFigures(r *plan.Result) []string {
+	switch {
+	case r.Best == nil:
+		return []string{"The figures are those of the closest setting."}
+	case r.Growth != nil:
+		return []string{fmt.Sprintf("The figures are those of month %d, with its purchases.", len(r.Growth.Months)-1)}
+	}
+	return nil
+}
+
 // maxNamedSettings is the most settings, or goals, that a sentence spells out.
 const maxNamedSettings = 2
 
@@ -55,6 +68,8 @@ func planHeadline(r *plan.Result) string {
 		goals = fmt.Sprintf("all %d goals", len(r.Goals))
 	}
 	switch {
+	case r.Best == nil && r.Closest.TooManyUnserved:
+		return fmt.Sprintf("no setting will do, since %s cannot start even with %s", words.Counted(float64(r.Closest.Unserved), "job"), probeName(r.Closest))
 	case r.Growth != nil:
 		return growthHeadline(r, goals)
 	case r.Best == nil:
@@ -297,7 +312,7 @@ func probeSection(r *plan.Result, heading string, probes []*plan.Probe, most int
 	t.Align = strings.Repeat("r", len(t.Header)+len(further)) + "l"
 	t.Header = slices.Concat(t.Header, words.Each(further, measure.heading), []string{"verdict"})
 	for _, p := range probes {
-		row := append(settingCells(p.Run), words.Each(p.Goals, checkValue)...)
+		row := append(settingCells(p.Run), words.Each(p.Goals[:shown], checkValue)...)
 		t.AddRow(slices.Concat(row, words.Each(further, func(m measure) string { return m.cell(p.Summary) }), []string{probeVerdict(p, r.Best)})...)
 	}
 	return document.Section{Heading: heading, Table: t}

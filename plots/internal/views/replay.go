@@ -24,8 +24,9 @@ const recorded, measured = "recorded", "measured"
 
 func replayDocument(c *replay.Comparison, truth string) *document.Document {
 	d := &document.Document{}
-	d.Add(document.Section{Heading: replayHeadline(c, truth), Paragraphs: trustParagraphs(c.Trust), Table: replayTable(c, truth)})
-	d.Add(document.Section{Paragraphs: []string{perJobSentence(c)}})
+	d.Add(document.Section{Kind: document.Answer, Heading: replayHeadline(c, truth), Paragraphs: trustParagraphs(c.Trust)})
+	addReplayFacts(d, c, truth)
+	d.Add(document.Section{Kind: document.Answer, Paragraphs: []string{perJobSentence(c)}, Table: replayTable(c, truth)})
 	if c.Fit != nil {
 		d.Add(fitSection(c))
 	}
@@ -38,10 +39,23 @@ func replayDocument(c *replay.Comparison, truth string) *document.Document {
 	if len(c.Error.Misses) > 0 {
 		d.Add(document.Section{Heading: "Waits missed by most", Table: missTable(c.Error.Misses[:min(5, len(c.Error.Misses))], truth)})
 	}
-	if len(c.Notes) > 0 {
-		d.Add(document.Section{Heading: "Notes", Bullets: c.Notes})
-	}
+	d.Warn(c.Notes...)
 	return d
+}
+
+// addReplayFacts gives the model's GPUs and cost, and says whether it fails the teams that the record does.
+func addReplayFacts(d *document.Document, c *replay.Comparison, truth string) {
+	facts := ownedFacts(c.Predicted)
+	if predicted, actual := metrics.JudgeTeams(c.Predicted, nil), metrics.JudgeTeams(c.Recorded, nil); len(predicted.List) > 1 {
+		text := fmt.Sprintf("%s as %s; as predicted, %s. The bar is %s", passWords(actual), truth, passWords(predicted), predicted.Bar)
+		if failed := failing(actual); len(failed) > 0 {
+			text += ", which " + words.FirstListed(failed, maxGroupRows) + " missed"
+		}
+		facts.AddRow("Teams", text)
+	}
+	if len(facts.Rows) > 0 {
+		d.Add(document.Section{Kind: document.Answer, Table: facts})
+	}
 }
 
 func replayHeadline(c *replay.Comparison, truth string) string {
@@ -239,7 +253,7 @@ func ReplayFiles() []string { return render.Files(pairedTimelineName, waitScatte
 func ReplayReport(c *replay.Comparison) *render.Report { return replayReport(c, recorded) }
 
 func replayReport(c *replay.Comparison, truth string) *render.Report {
-	return &render.Report{Document: replayDocument(c, truth), Lead: 2, Charts: replayCharts(c, truth), Scenario: c.Outcome.Scenario, Warnings: c.Outcome.Warnings}
+	return &render.Report{Document: replayDocument(c, truth), Charts: replayCharts(c, truth), Scenario: c.Outcome.Scenario, Warnings: c.Outcome.Warnings}
 }
 
 func replayCharts(c *replay.Comparison, truth string) []*chart.Chart {

@@ -4,6 +4,7 @@ package views
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -216,7 +217,7 @@ func groupTable(s *metrics.Summary, dimension string, labels []string) *document
 	}
 	for _, label := range labels {
 		g := s.Groups(dimension)[label]
-		row := []string{label, metrics.MainCause(g.WaitByCause), words.Count(g.Jobs.Total),
+		row := []string{label, mainCauseOf(g), words.Count(g.Jobs.Total),
 			units.HumanSeconds(g.Wait.Mean), units.HumanSeconds(g.Wait.P95), units.HumanSeconds(g.Wait.Max),
 			turnaroundMeasure.of(dimension, label).cell(s), slowdownMeasure.of(dimension, label).cell(s)}
 		if s.Starved > 0 {
@@ -238,6 +239,7 @@ func addModels(d *document.Document, s *metrics.Summary) {
 				columns[key] = true
 			}
 		}
+		maps.DeleteFunc(columns, func(key string, _ bool) bool { return isRenamed(key) })
 		keys, heading := metrics.Labels(columns), keyWords(name)
 		t := &document.Table{Header: append([]string{"name"}, words.Each(keys, keyWords)...), Align: "lr"}
 		labels := metrics.Labels(members)
@@ -255,6 +257,9 @@ func addModels(d *document.Document, s *metrics.Summary) {
 		d.Add(document.Section{Heading: strings.ToUpper(heading[:min(1, len(heading))]) + heading[min(1, len(heading)):], Table: t})
 	}
 }
+
+// isRenamed reports whether JSON keeps a service's figure under this key beside its newer one.
+func isRenamed(key string) bool { return key == "mean_delay_s" || key == "max_delay_s" }
 
 func figure(figures map[string]float64, key string) string {
 	v, known := figures[key]

@@ -3,8 +3,10 @@ package views
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gpuqsim/gpuqsim/experiments/compare"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
@@ -25,8 +27,8 @@ func Sweep(r *sweep.Result) *document.Document {
 		d.Add(document.Section{Heading: fmt.Sprintf("This shard has none of the grid's %s", words.Counted(float64(r.Grid.Len()), "run"))})
 		return d
 	}
-	d.Add(document.Section{Heading: sweepHeadline(r), Paragraphs: sweepNotes(r)})
-	d.Add(runSection(r.Runs))
+	d.Add(document.Section{Kind: document.Answer, Heading: sweepHeadline(r), Table: sweepFacts(r.Runs)})
+	d.Add(runSection(r))
 	addMisses(d, r.Runs)
 	return d
 }
@@ -37,10 +39,28 @@ func fullyServed(runs []compare.Run) []compare.Run {
 	return slices.DeleteFunc(slices.Clone(runs), func(r compare.Run) bool { return r.Summary.Unserved() > least })
 }
 
+// feltMeasure returns the mean turnaround, or the plainer mean wait if jobs run about as long in every run.
+func feltMeasure(runs []compare.Run) measure {
+	if !turnaroundMeasure.occursIn(runs) {
+		return meanWaitMeasure
+	}
+	spread := func(figure func(compare.Run) float64) float64 {
+		values := words.Each(runs, figure)
+		return slices.Max(values) - slices.Min(values)
+	}
+	running := spread(func(r compare.Run) float64 { return turnaroundMeasure.valueOrNaN(r) - r.Summary.Wait.Mean })
+	if running > spread(turnaroundMeasure.valueOrNaN)/10+time.Millisecond.Seconds() {
+		return turnaroundMeasure
+	}
+	return meanWaitMeasure
+}
+
 func sweepHeadline(r *sweep.Result) string {
 	served := fullyServed(r.Runs)
-	worst, best := slices.MaxFunc(served, byMeanWait), slices.MinFunc(served, byMeanWait)
-	from, to := units.HumanSeconds(worst.Summary.Wait.Mean), units.HumanSeconds(best.Summary.Wait.Mean)
+	m := feltMeasure(served)
+	byFigure := func(a, b compare.Run) int { return cmp.Compare(m.valueOrNaN(a), m.valueOrNaN(b)) }
+	worst, best := slices.MaxFunc(served, byFigure), slices.MinFunc(served, byFigure)
+	from, to := m.cell(worst.Summary), m.cell(best.Summary)
 	text := fmt.Sprintf("goes from %s (%s) to %s (%s)", from, worst.Name, to, best.Name)
 	switch {
 	case len(served) == 1:
@@ -51,7 +71,51 @@ func sweepHeadline(r *sweep.Result) string {
 	if n := best.Summary.Unserved(); n > 0 {
 		text += ", but every run leaves " + words.Counted(n, "job") + " or more unserved"
 	}
-	return best.Summary.Name + ": the mean wait " + text
+	return best.Summary.Name + ": the " + m.title + " " + text
+}
+
+// span writes the least and the most of a figure over some runs.
+func (m measure) span(runs []compare.Run) string {
+	values := slices.DeleteFunc(words.Each(runs, m.valueOrNaN), math.IsNaN)
+	return strings.Join(words.Distinct([]string{m.human(slices.Min(values)), m.human(slices.Max(values))}), " to ")
+}
+
+func sweepFacts(runs []compare.Run) *document.Table {
+	facts, first := &document.Table{}, runs[0].Summary
+	if gpusMeasure.occursIn(runs) {
+		facts.AddRow("GPUs", gpusMeasure.span(runs))
+	}
+	if monthlyMeasure.occursIn(runs) {
+		facts.AddRow("Cost", strings.TrimSpace(monthlyMeasure.span(runs)+" "+first.Currency)+" a month")
+	}
+	if teams := ownTeams(runs[0]); len(teams.List) > 0 {
+		facts.AddRow(teamsTitle(teams), passingRunWords(runs)+"; the bar is "+teams.Bar)
+	}
+	if held := slices.DeleteFunc(fullyServed(runs), func(r compare.Run) bool { return r.Summary.WithoutHolds == nil }); len(held) > 0 {
+		waits := words.Each(held, func(r compare.Run) float64 { return r.Summary.WithoutHolds.Wait.Mean })
+		facts.AddRow("Without holds", fmt.Sprintf("mean wait %s to %s; it is %s with the holds that were inferred, which may be wrong",
+			units.HumanSeconds(slices.Min(waits)), units.HumanSeconds(slices.Max(waits)), meanWaitMeasure.span(held)))
+	}
+	facts.AddRow("Trust", trustWords(first))
+	return facts
+}
+
+func ownTeams(r compare.Run) metrics.Teams { return metrics.JudgeTeams(r.Summary, goalsOf(r)) }
+
+// passingRunWords counts the runs in which no team fails.
+func passingRunWords(runs []compare.Run) string {
+	passing := slices.DeleteFunc(slices.Clone(runs), func(r compare.Run) bool { return len(failing(ownTeams(r))) > 0 })
+	verb := "all pass"
+	if len(ownTeams(runs[0]).List) == 1 {
+		verb = "met"
+	}
+	switch len(passing) {
+	case 0:
+		return verb + " in no run"
+	case len(runs):
+		return verb + " in every run"
+	}
+	return fmt.Sprintf("%s in %d of %d runs, first with %s", verb, len(passing), len(runs), passing[0].Name)
 }
 
 func sweepNotes(r *sweep.Result) []string {
@@ -78,16 +142,22 @@ func unservedCaution(runs []compare.Run) string {
 }
 
 // runSection has a row for each run, and a column for each of their settings.
-func runSection(runs []compare.Run) document.Section {
-	measures := measuresOf(runs)
-	t := &document.Table{Header: settingPaths(runs[0])}
-	t.Align = strings.Repeat("r", len(t.Header)+len(measures)) + "l"
-	t.Header = slices.Concat(t.Header, words.Each(measures, measure.heading), []string{"main cause"})
-	for _, r := range runs[:min(len(runs), maxRunRows)] {
-		figures := words.Each(measures, func(m measure) string { return m.cellWithMargin(r.Summary) })
-		t.AddRow(slices.Concat(settingCells(r), figures, []string{metrics.MainCause(r.Summary.WaitByCause)})...)
+func runSection(r *sweep.Result) document.Section {
+	runs, paths := r.Runs, settingPaths(r.Runs[0])
+	measures := slices.DeleteFunc(measuresOf(runs), func(m measure) bool { return slices.Contains(paths, m.Name) })
+	figures := words.Each(measures, measure.heading)
+	if anyWithoutHolds(runs) {
+		figures = append(figures, withoutHoldsHeading)
 	}
-	s := document.Section{Table: t}
+	t := &document.Table{Header: slices.Concat(paths, figures, []string{"main cause", "teams"}), Align: strings.Repeat("r", len(paths)+len(figures)) + "l"}
+	if len(ownTeams(runs[0]).List) < 2 {
+		t.Header[len(t.Header)-1] = "target"
+	}
+	for _, run := range runs[:min(len(runs), maxRunRows)] {
+		cells := append(words.Each(measures, func(m measure) string { return m.cellWithMargin(run.Summary) }), waitWithoutHolds(run.Summary))
+		t.AddRow(slices.Concat(settingCells(run), cells[:len(figures)], []string{mainCause(run.Summary), teamsCell(ownTeams(run))})...)
+	}
+	s := document.Section{Heading: "Each run", Paragraphs: sweepNotes(r), Table: t}
 	if len(runs) > maxRunRows {
 		s.Heading = fmt.Sprintf("The first %d of %d runs; JSON and CSV have them all", maxRunRows, len(runs))
 	}
@@ -122,8 +192,6 @@ func addMisses(d *document.Document, runs []compare.Run) {
 		d.Add(document.Section{Kind: document.Checks, Heading: "Expectations (every run must meet them)", Bullets: bullets})
 	}
 }
-
-func byMeanWait(a, b compare.Run) int { return cmp.Compare(a.Summary.Wait.Mean, b.Summary.Wait.Mean) }
 
 func settingPaths(r compare.Run) []string {
 	return words.Each(r.Set, func(s scenario.Setting) string { return s.Path })

@@ -30,7 +30,7 @@ func SweepFiles() []string {
 
 // SweepReport returns the report around the document of [Sweep], for a whole grid.
 func SweepReport(r *sweep.Result, d *document.Document) *render.Report {
-	report := &render.Report{Document: d, Lead: 1, Warnings: r.Warnings, Settings: r.Settings}
+	report := &render.Report{Document: d, Warnings: r.Warnings, Settings: r.Settings}
 	g := flatten(r)
 	if len(g.rows) > 1 {
 		report.Charts = append(report.Charts, g.heatChart())
@@ -42,7 +42,7 @@ func SweepReport(r *sweep.Result, d *document.Document) *render.Report {
 		c.Note = strings.TrimSpace(c.Note + " " + unservedCaution(r.Runs))
 	}
 	if costVaries(r.Runs) {
-		report.Charts = append(report.Charts, costChart("sweep-cost", r.Runs, meanWaitMeasure))
+		report.Charts = append(report.Charts, costChart("sweep-cost", r.Runs, feltMeasure(r.Runs)))
 	}
 	if len(g.rows) == 1 || len(r.Runs) <= maxChartRows {
 		report.Charts = append(report.Charts, causesByRunChart("sweep-causes", thinned(r.Runs, maxChartRows)))
@@ -87,9 +87,11 @@ func (g *flatGrid) rowName(row []compare.Run) string {
 
 // measures picks the figures to draw, of those that some run has.
 func (g *flatGrid) measures() []measure {
-	return slices.DeleteFunc([]measure{meanWaitMeasure, p95WaitMeasure, drainMeasure, utilizationMeasure}, func(m measure) bool {
-		return m != meanWaitMeasure && !m.occursIn(g.runs)
+	others := slices.DeleteFunc([]measure{meanWaitMeasure, p95WaitMeasure, turnaroundMeasure, drainMeasure, utilizationMeasure}, func(m measure) bool {
+		return m != meanWaitMeasure && !m.occursIn(g.runs) || m == drainMeasure && isLongTrace(g.runs[0].Summary)
 	})
+	felt := feltMeasure(g.runs)
+	return append([]measure{felt}, slices.DeleteFunc(others, func(m measure) bool { return m == felt })...)
 }
 
 // settingAxis returns the chart's axis for some values of a setting, and where each lies.
