@@ -191,6 +191,9 @@ func describeVariant(baseline, r compare.Run) string {
 	if others := otherChanges(baseline, r); others != "" {
 		sentences = append(sentences, "Also: "+others+".")
 	}
+	if r.Summary.WithoutHolds != nil && baseline.Summary.WithoutHolds != nil {
+		sentences = append(sentences, fmt.Sprintf("Without the inferred holds, the mean wait goes from %s to %s.", waitWithoutHolds(baseline.Summary), waitWithoutHolds(r.Summary)))
+	}
 	if more := r.Summary.Jobs.Rejected - baseline.Summary.Jobs.Rejected; more > 0 {
 		sentences = append(sentences, fmt.Sprintf("It rejects %s, whose waits are not counted.", words.Counted(more, "more job")))
 	}

@@ -42,9 +42,7 @@ func Inference(r *infer.Result) *document.Document {
 	if len(r.Error.ByQueue) > 1 {
 		d.Add(queueErrorSection(r.Comparison, recorded))
 	}
-	if len(r.Notes) > 0 {
-		d.Add(document.Section{Heading: "Notes", Bullets: r.Notes})
-	}
+	d.Warn(r.Notes...)
 	return d
 }
 
