@@ -26,13 +26,14 @@ type Cluster struct {
 	Warnings []string
 
 	byKind map[string]int
-	names  map[string]bool
+	// names has, for each name that is taken, the last number that was put after it.
+	names map[string]int
 }
 
 // add counts machines into the pool of their kind. A new pool takes their name, made unique.
 func (c *Cluster) add(machine nodes.Config, count, drained int) (pool string, err error) {
 	if c.byKind == nil {
-		c.byKind, c.names = map[string]int{}, map[string]bool{}
+		c.byKind, c.names = map[string]int{}, map[string]int{}
 	}
 	if machine.Resources[units.GPU] > 0 {
 		machine.GPUType = cmp.Or(machine.GPUType, nodes.UnknownType)
@@ -49,11 +50,12 @@ func (c *Cluster) add(machine nodes.Config, count, drained int) (pool string, er
 		if at = len(c.Pools); at == maxPools {
 			return "", fmt.Errorf("there are more than %d kinds of machine; describe the cluster under nodes in a scenario", maxPools)
 		}
-		for base, n := machine.Name, 2; c.names[machine.Name]; n++ {
-			machine.Name = fmt.Sprintf("%s-%d", base, n)
+		for base := machine.Name; c.names[machine.Name] > 0; {
+			c.names[base]++
+			machine.Name = fmt.Sprintf("%s-%d", base, c.names[base])
 		}
 		machine.Count = new(0)
-		c.Pools, c.byKind[string(kind)], c.names[machine.Name] = append(c.Pools, machine), at, true
+		c.Pools, c.byKind[string(kind)], c.names[machine.Name] = append(c.Pools, machine), at, 1
 	}
 	p := &c.Pools[at]
 	if *p.Count += count; *p.Count > nodes.MaxNodes {
