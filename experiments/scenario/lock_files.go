@@ -39,6 +39,7 @@ func lockSettings(f clusterFiles) (conversion, error) {
 	if err != nil {
 		return c, err
 	}
+	c.takeNamespaceCaps(f.all)
 	if len(f.trace.Locks) == 0 {
 		return c, c.setLoneLimit(entries)
 	}
@@ -94,11 +95,33 @@ func (c *conversion) setController(key string, value *keys.Node) {
 	switch {
 	case value == nil || value.Text == "" && len(value.Keys) == 0:
 	case controllerCaps[key] != "":
-		c.setLock(value, controllerCaps[key])
-		c.setLock(keys.Text("none", fromExport), "limit") // a cap is no lock; a semaphore's limit comes later
+		c.setCap(value, controllerCaps[key])
 	case slices.Contains([]string{"resourceRateLimit", "initialDelay", "synchronization", "mainContainer"}, key):
 		c.warnings = append(c.warnings, fmt.Sprintf("%s: the controller setting %s is not modelled", value.Where, key))
 	}
+}
+
+// takeNamespaceCaps reads the label by which a namespace replaces namespaceParallelism (Argo's parallelism.md).
+func (c *conversion) takeNamespaceCaps(objects []traces.Object) {
+	for _, o := range objects {
+		var namespace struct {
+			Metadata struct {
+				Name   string
+				Labels map[string]any
+			}
+		}
+		if o.Kind != "Namespace" || json.Unmarshal(o.JSON, &namespace) != nil {
+			continue
+		}
+		if limit := namespace.Metadata.Labels["workflows.argoproj.io/parallelism-limit"]; limit != nil {
+			c.setCap(keys.Text(fmt.Sprint(limit), fmt.Sprintf("%s:%d", o.File, o.Line)), "namespaces", namespace.Metadata.Name)
+		}
+	}
+}
+
+func (c *conversion) setCap(value *keys.Node, path ...string) {
+	c.setLock(value, path...)
+	c.setLock(keys.Text("none", fromExport), "limit") // a cap is no lock; a semaphore's limit comes later
 }
 
 func (c *conversion) setLoneLimit(entries []configEntry) error {

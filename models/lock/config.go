@@ -23,6 +23,8 @@ type Config struct {
 	// Parallelism caps the Workflows that are open, and NamespaceParallelism those of each namespace; 0 is no cap.
 	Parallelism          int `key:"parallelism,omitzero"`
 	NamespaceParallelism int `key:"namespace_parallelism,omitzero"`
+	// Namespaces gives some namespaces a cap of their own.
+	Namespaces map[string]int `key:"namespaces"`
 	// Handoff replaces Argo's timers with a plain delay.
 	Handoff *units.Delay `key:"handoff"`
 }
@@ -30,6 +32,13 @@ type Config struct {
 // Defaults sets Argo's own defaults.
 func (c *Config) Defaults() {
 	*c = Config{Limit: 1, Level: "template", Requeue: 10 * units.Second, Notify: units.Second, Cancel: "terminate"}
+}
+
+func (c *Config) parallelismOf(namespace string) int {
+	if own, isSet := c.Namespaces[namespace]; isSet {
+		return own
+	}
+	return c.NamespaceParallelism
 }
 
 // Slots is the size of a lock.

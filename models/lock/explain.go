@@ -70,7 +70,7 @@ func (l *locks) explainThrottle(t *throttle) sim.Blocker {
 	switch {
 	case t.limit > 0:
 	case hasRoom(l.openCount, l.cfg.Parallelism):
-		detail = fmt.Sprintf("the parallelism limit of %d open workflows in its namespace is reached", l.cfg.NamespaceParallelism)
+		detail = fmt.Sprintf("the parallelism limit of %d open workflows in its namespace is reached", l.cfg.parallelismOf(t.namespace))
 	default:
 		detail = fmt.Sprintf("the parallelism limit of %d open workflows is reached", l.cfg.Parallelism)
 		isUnder = func(w *workflow) bool { return w.seated > 0 }

@@ -11,9 +11,10 @@ import (
 // a Workflow (Argo's parallelism.md).
 type throttle struct {
 	// limit is 0 for a namespace, whose limits are the controller's settings.
-	limit int
-	open  int
-	queue queue
+	limit     int
+	namespace string
+	open      int
+	queue     queue
 }
 
 // A seat is one place under a throttle. The jobs of a Workflow, or of one step of
@@ -87,7 +88,7 @@ func (p *parallelism) assign(w *workflow) {
 	namespace := p.namespaces[t.Owner.Namespace]
 	if namespace == nil {
 		namespace = entry(p.namespaces, t.Owner.Namespace)
-		p.byAge = append(p.byAge, namespace)
+		namespace.namespace, p.byAge = t.Owner.Namespace, append(p.byAge, namespace)
 	}
 	step := t.More().Step
 	if step == nil {
@@ -119,7 +120,7 @@ func (p *parallelism) assign(w *workflow) {
 func (l *locks) advance(w *workflow) {
 	for ; w.seated < len(w.seats); w.seated++ {
 		s := w.seats[w.seated]
-		isCapped := s.throttle.limit > 0 || l.cfg.Parallelism > 0 || l.cfg.NamespaceParallelism > 0
+		isCapped := s.throttle.limit > 0 || l.cfg.Parallelism > 0 || l.cfg.parallelismOf(s.throttle.namespace) > 0
 		if !s.taken && !isCapped {
 			l.take(s)
 		}
@@ -166,7 +167,7 @@ func (l *locks) unthrottle() {
 	for hasRoom(l.openCount, l.cfg.Parallelism) {
 		var first *throttle
 		for _, t := range l.byAge {
-			if len(t.queue) > 0 && hasRoom(t.open, l.cfg.NamespaceParallelism) && (first == nil || t.queue[0].precedes(first.queue[0])) {
+			if len(t.queue) > 0 && hasRoom(t.open, l.cfg.parallelismOf(t.namespace)) && (first == nil || t.queue[0].precedes(first.queue[0])) {
 				first = t
 			}
 		}

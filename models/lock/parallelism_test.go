@@ -31,6 +31,16 @@ func TestAFullNamespaceIsPassedOver(t *testing.T) {
 	wantStarts(t, simulate(t, c, sim.Config{Jobs: jobs}, nil), "0s 10s 0s 20s")
 }
 
+func TestANamespacesOwnCapReplacesTheUsualOne(t *testing.T) {
+	jobs := make([]sim.Job, 5)
+	for i, namespace := range []string{"x", "x", "x", "y", "y"} {
+		jobs[i] = job(0, 10*second)
+		jobs[i].Owner.Namespace = namespace
+	}
+	c := ideal(func(c *Config) { c.Limit, c.NamespaceParallelism, c.Namespaces = Unlimited, 1, map[string]int{"x": 2} })
+	wantStarts(t, simulate(t, c, sim.Config{Jobs: jobs}, nil), "0s 0s 10s 0s 10s")
+}
+
 func TestATemplatesParallelismCountsAnInnerTemplateOnce(t *testing.T) {
 	in := func(member string) sim.Step {
 		return sim.Step{Workflow: "w", Caps: []sim.Cap{{Name: "fan", Limit: 2, Member: member}}}

@@ -114,7 +114,7 @@ func confSettings(scenario *keys.Node) (list slurmSettings) {
 		list.add(line, "PriorityTier", text(queue, "tier"))
 		list.add(line, "PriorityJobFactor", text(queue, "priority"))
 		list.add(line, "MaxTime", slurmTime(text(queue, "max_time")))
-		list.add(line, "DefaultTime", slurmTime(text(queue, "default_time")))
+		list.add(line, "DefaultTime", slurmTime(text(queue, "job_defaults", "limit")))
 		list.add(line, "GraceTime", inUnits(text(queue, "grace"), 1))
 	}
 	return list

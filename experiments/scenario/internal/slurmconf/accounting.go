@@ -178,21 +178,6 @@ func (c *converter) addUser(t *accountTree, r record) {
 	}
 }
 
-// addUsage takes a row of sshare. Its column FairShare is a result, and is not read.
-func (c *converter) addUsage(t *accountTree, r record) {
-	c.skipRest(r, sharesKeys)
-	usage := c.usage(r["rawusage"])
-	switch {
-	case r["account"].value == "":
-	case r["user"].value != "":
-		u := t.user(strings.TrimSpace(r["account"].value), r["user"].value)
-		u.Shares, u.Usage = cmp.Or(u.Shares, c.shares(r["rawshares"])), u.Usage+usage
-	default:
-		a := t.place(r)
-		a.Shares, a.Usage = cmp.Or(a.Shares, c.shares(r["rawshares"])), usage
-	}
-}
-
 func (c *converter) shares(s setting) *float64 {
 	// sacctmgr dump writes "parent" as its number.
 	if strings.EqualFold(s.value, "parent") || s.value == "2147483647" {

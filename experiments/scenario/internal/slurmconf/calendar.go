@@ -3,6 +3,7 @@ package slurmconf
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -139,6 +140,9 @@ func (c *converter) history() (all []nodes.Reservation) {
 		}
 		r, isOurs := c.reservation(row, row["name"], row["nodename"], row["timestart"], row["timeend"])
 		at, isKnown := last[r.Name]
+		if isOurs && c.count(pairs(row["tres"])["cpu"], math.MaxInt32) < c.cpusOf(row["nodename"]) {
+			c.warn("%s: the reservation %s had only parts of its nodes, and is given them whole", row.file(), r.Name)
+		}
 		switch {
 		case !isOurs:
 		case isKnown && all[at].At+nodes.Offset(all[at].Duration) == r.At && slices.Equal(all[at].Hosts, r.Hosts):
@@ -148,6 +152,15 @@ func (c *converter) history() (all []nodes.Reservation) {
 		}
 	}
 	return all
+}
+
+func (c *converter) cpusOf(hosts setting) (total int) {
+	for _, name := range c.expand(hosts) {
+		if h := c.hostByName[name]; h != nil {
+			total += h.cpus
+		}
+	}
+	return total
 }
 
 func (c *converter) reservation(row record, name, hosts, start, end setting) (nodes.Reservation, bool) {

@@ -188,65 +188,12 @@ func (c *converter) convertPriority() {
 	share := &batch.FairShare{
 		HalfLife: c.duration(r["prioritydecayhalflife"], 7*units.Day), Algorithm: "tree", Billing: map[string]float64{units.CPU: 1},
 	}
-	flags := pairs(r["priorityflags"])
-	for _, flag := range sortedKeys(flags) {
-		switch flag {
-		case "no_fair_tree":
-			share.Algorithm = "classic"
-		case "fair_tree", "calculate_running":
-		default:
-			c.skip(flags[flag])
-		}
+	if r.lists("priorityflags", "no_fair_tree") {
+		share.Algorithm = "classic"
 	}
+	c.skipRest(pairs(r["priorityflags"]), priorityFlags)
 	if damping := r["fairsharedampeningfactor"]; share.Algorithm == "classic" && c.number(damping, 1) != 1 {
 		c.skip(damping)
 	}
 	c.Scheduler.Order, c.Scheduler.Multifactor, c.Scheduler.FairShare = "multifactor", m, share
-}
-
-// convertPreemption gives victims the fate of the cluster's PreemptMode, unless their
-// partition, or under preempt/qos their QOS, has its own (slurm.conf(5), PreemptMode).
-func (c *converter) convertPreemption() {
-	s := &c.Scheduler
-	modes := map[*string]record{}
-	var own []*string
-	switch c.choice("preempttype", "preempt/none", "preempt/partition_prio", "preempt/qos") {
-	case "preempt/partition_prio":
-		c.Preemption.Policy = "tier"
-		for i, r := range c.partitions {
-			own, modes[&s.Queues[i].PreemptMode] = append(own, &s.Queues[i].PreemptMode), r
-		}
-	case "preempt/qos":
-		c.Preemption.Policy = "qos"
-		for i := range s.QOS {
-			at := slices.IndexFunc(c.qosRows, func(r record) bool { return r["name"].value == s.QOS[i].Name })
-			own, modes[&s.QOS[i].PreemptMode] = append(own, &s.QOS[i].PreemptMode), c.qosRows[at]
-		}
-	default:
-		return
-	}
-	usual := c.preemptMode(c.controller)
-	for _, field := range own {
-		mode := c.preemptMode(modes[field])
-		usual = cmp.Or(usual, mode)
-		if mode != usual {
-			*field = mode
-		}
-	}
-	c.Preemption.Then = map[string]string{"requeue": "requeue", "cancel": "fail"}[usual]
-	if usual == "" {
-		c.Preemption.Policy = ""
-	}
-}
-
-// preemptMode returns requeue or cancel, or "" if the record sets neither.
-func (c *converter) preemptMode(r record) string {
-	c.skipWords(r["preemptmode"], "OFF cluster CANCEL REQUEUE")
-	switch {
-	case r.lists("preemptmode", "", "off", "cluster"):
-		return ""
-	case r.lists("preemptmode", "cancel") || c.controller["jobrequeue"].value == "0":
-		return "cancel"
-	}
-	return "requeue"
 }

@@ -44,6 +44,8 @@ var (
 		ignore_*_validation max_rpc_cnt max_script_size max_submit_line_size no_backup_scheduling no_env_cache nohold_on_prolog_fail
 		s*_wait_nodes spec_cores_first step_retry_* whole_hetjob`)
 
+	priorityFlags = newSection(`NO_FAIR_TREE`, `FAIR_TREE CALCULATE_RUNNING`)
+
 	nodeKeys = newSection(`NodeName Boards CoresPerSocket CoreSpecCount CPUs Procs Feature Features Gres MemSpecLimit RealMemory Sockets SocketsPerBoard
 		State ThreadsPerCore Weight`, `BcastAddr CpuBind NodeAddr NodeHostname Port Reason TmpDisk`)
 

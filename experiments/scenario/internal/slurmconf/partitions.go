@@ -1,7 +1,6 @@
 package slurmconf
 
 import (
-	"cmp"
 	"math/bits"
 	"slices"
 	"strings"
@@ -74,10 +73,6 @@ func (c *converter) queue(r record) batch.Queue {
 	}
 	if len(q.AllowQOS) == 0 {
 		q.DenyQOS = list("denyqos")
-	}
-	if c.controller.lower("preempttype") == "preempt/partition_prio" {
-		mode := cmp.Or(r.lower("preemptmode"), c.controller.lower("preemptmode"), "off")
-		q.Protected = mode == "off"
 	}
 	if name := r["qos"]; name.value != "" {
 		if slices.ContainsFunc(c.Scheduler.QOS, func(qos batch.QOS) bool { return qos.Name == name.value }) {

@@ -98,7 +98,7 @@ func Convert(files []File, jobs *traces.Trace, open func(path string) ([]byte, e
 		c.read(f)
 	}
 	for _, step := range []func(){
-		c.convertController, c.convertQOS, c.convertAccounts, c.convertNodes, c.convertPreemption, c.convertTopology, c.convertCalendar,
+		c.convertController, c.convertQOS, c.convertAccounts, c.convertNodes, c.convertPreemption, c.convertTopology, c.convertCalendar, c.rewindUsage,
 	} {
 		if c.err == nil {
 			step()

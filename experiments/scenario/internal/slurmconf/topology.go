@@ -69,7 +69,7 @@ func textOf(n *keys.Node) string {
 
 func (c *converter) convertTopology() {
 	plugin := c.controller["topologyplugin"]
-	_, kind, _ := strings.Cut(strings.ToLower(plugin.value), "/")
+	kind := strings.TrimPrefix(c.controller.lower("topologyplugin"), "topology/")
 	switch {
 	case c.topologyName != "": // topology.yaml goes before TopologyPlugin
 	case !slices.Contains([]string{"", "none", "default", "flat", "tree", "block"}, kind):
