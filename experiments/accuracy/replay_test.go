@@ -53,14 +53,14 @@ func TestAccuracyReplayOfExports(t *testing.T) {
 	replayed := 0
 	folders, _ := filepath.Glob("testdata/*/*")
 	for _, folder := range folders {
-		files := exportFiles(folder, "workflows.json", "workloads.json", "sacct.txt")
+		files := exportFiles(folder, "workflows.json", "workloads.json", "sacct.txt", "export.json")
 		if len(files) == 0 {
 			continue
 		}
 		files = append(files, exportFiles(folder, "pods.json", "semaphore.yaml", "cluster-export.yaml", "slurm.conf", "assoc.txt", "qos.txt")...)
 		name := strings.TrimPrefix(filepath.ToSlash(folder), "testdata/")
-		if strings.HasPrefix(name, "kueue-topology/") {
-			files = append(files, exportFiles(folder, "cluster.yaml", "nodes.json")...)
+		if strings.HasPrefix(name, "kueue-topology/") || strings.HasPrefix(name, "volcano/") {
+			files = append(files[:1], exportFiles(folder, "cluster.yaml", "nodes.json")...)
 		}
 		c, lacks, given := replayExport(t, "", false, files...), lacking[name], ""
 		if lacks.what == "" && math.Abs(*c.Error.Drain) > 0.05 {

@@ -156,6 +156,23 @@ func comparePlacements(t *testing.T, r *sim.Result, observed string) (m placemen
 	return m
 }
 
+// A wait for a topology lies before the admission, so a replay must not take it for start-up.
+func TestReplayKeepsTheWaitForATopology(t *testing.T) {
+	for _, name := range []string{"racks-only", "leader-workers"} {
+		c := replayExport(t, "", false, exportFiles(filepath.Join(topologyData, name), "cluster.yaml", "nodes.json", "workloads.json")...)
+		if math.Abs(c.Predicted.Wait.Max-c.Recorded.Wait.Max) > 1 {
+			t.Errorf("%s: the longest wait was %v s, and is predicted as %v s", name, c.Recorded.Wait.Max, c.Predicted.Wait.Max)
+		}
+	}
+}
+
+func TestWorkloadsGiveTheDelayOfACheck(t *testing.T) {
+	s := predict(t, "", exportFiles(topologyData+"/provisioning-retry", "cluster.yaml", "workloads.json")...).Scenario
+	if got := s.Value("quota.checks.capacity.delay"); got != "6s" {
+		t.Errorf("the delay is %q, and the recording's was 6s", got)
+	}
+}
+
 // TestAccuracyKueueTopology holds the mixes to totals, since one lost race moves every later placement.
 func TestAccuracyKueueTopology(t *testing.T) {
 	recordings, _ := filepath.Glob(topologyData + "/*/observed.csv")

@@ -78,7 +78,7 @@ func TestAccuracyVolcano(t *testing.T) {
 		table.add("%s | %d | %.1f / %.1f | %+.1f%% | %.2f | %d / %d | %d", name, m.jobs, m.drain[0], m.drain[1], kueueError(m.drain),
 			m.worstStart, m.evictions[0], m.evictions[1], nodes)
 		// In proportion-weights four jobs end together, and real Volcano's nodes differ from run to run.
-		if m.worstStart > 3 || math.Abs(kueueError(m.drain)) > 3 || m.evictedAlike < m.jobs || outcomes < m.jobs {
+		if m.worstStart > 3 || math.Abs(kueueError(m.drain)) > 3 || m.evictedAlike < m.jobs || outcomes < m.jobs || nodes < m.jobs && name != "proportion-weights" {
 			t.Errorf("%s: %+v; %d outcomes and %d jobs' nodes agree", name, m, outcomes, nodes)
 		}
 	}

@@ -147,7 +147,7 @@ func probe(s *scenario.Scenario, running []sim.Job, now sim.Time, replication in
 	for i, record := range r.Records {
 		granted := record.Start
 		for _, share := range r.Waits(i) {
-			if share.Cause >= sim.CauseContainer {
+			if share.Cause == sim.CauseContainer || share.Cause == sim.CauseProcess {
 				granted -= share.Time
 			}
 		}

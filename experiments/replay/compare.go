@@ -169,7 +169,7 @@ func predictedRecords(r *sim.Result) []sim.Record {
 		if from, hides := hiddenStartup(&r.Jobs[i]); hides {
 			var startup sim.Time
 			for _, share := range r.Waits(i) {
-				if share.Cause >= from {
+				if from <= share.Cause && share.Cause <= sim.CauseProcess {
 					startup += share.Time / sim.Time(max(record.Attempts, 1))
 				}
 			}

@@ -61,6 +61,7 @@ type Workload struct {
 				ResourceUsage Resources
 			}
 		}
+		AdmissionChecks  []struct{ Name, Message string }
 		ResourceRequests []struct {
 			Name      string
 			Resources Resources

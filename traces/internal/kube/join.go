@@ -16,6 +16,7 @@ import (
 // that stands for it: a Workflow's step, a Workload, a Job or else a Pod.
 func (r *Reader) Finish() error {
 	r.addMissingLocalQueues()
+	r.hintCheckDelays()
 	for _, kind := range r.kinds {
 		if kind.Claim != nil {
 			kind.Claim(r.all)

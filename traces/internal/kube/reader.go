@@ -46,11 +46,13 @@ type Reader struct {
 	byKey map[string]*Record
 	// routes gives the ClusterQueue that admitted the Workloads of a LocalQueue.
 	routes map[localQueue]route
+	// checkDelays lists how long Workloads waited for each admission check.
+	checkDelays map[string][]sim.Time
 }
 
 // NewReader returns a reader of this package's kinds, and of more.
 func NewReader(b *trace.Builder, more ...Kind) *Reader {
-	return &Reader{trace: b, kinds: slices.Concat(kinds, more), byKey: map[string]*Record{}, routes: map[localQueue]route{}}
+	return &Reader{trace: b, kinds: slices.Concat(kinds, more), byKey: map[string]*Record{}, routes: map[localQueue]route{}, checkDelays: map[string][]sim.Time{}}
 }
 
 // maxObjects bounds the Kubernetes objects that are not jobs.

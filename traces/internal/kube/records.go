@@ -92,6 +92,9 @@ func (r *Reader) readJob(f *trace.File, it *stream.Item) error {
 		return err
 	}
 	warnOfKueueFeatures(f, it.JSON)
+	if k.Shape.MinPods > 0 && spec.Completions != nil && pods < *spec.Completions {
+		f.Note("a Job that was admitted in part shows only the parallelism that it got, so add workloads to the export")
+	}
 	k.runtimeClass = spec.Template.UnknownOverhead()
 	h := &k.Details.Recorded
 	k.Limit, k.Latest = seconds(spec.ActiveDeadlineSeconds), trace.Later(k.Latest, status.Conditions.Latest())
@@ -137,6 +140,7 @@ func (r *Reader) readWorkload(f *trace.File, it *stream.Item) error {
 	}
 	h.Admitted, _ = conditions.Since("QuotaReserved")
 	h.Start, _ = conditions.Since("Admitted")
+	r.learnCheckDelays(&w, h.Admitted, h.Start)
 	if h.Preemptions == 0 {
 		h.Admitted = cmp.Or(h.Admitted, h.Start)
 	}
