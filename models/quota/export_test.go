@@ -4,7 +4,11 @@ import (
 	"fmt"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
+	"github.com/gpuqsim/gpuqsim/sim"
 )
+
+// NodesOf returns where the pods of an admitted task are now, as in "n1:2+n2:1".
+func (g *Gate) NodesOf(t *sim.Task) string { return g.tasks.At(t).w.placement.String() }
 
 // CheckShortcuts does the full work for every waiter that a shortcut would spare it, and compares.
 func (g *Gate) CheckShortcuts() error {

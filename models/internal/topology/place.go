@@ -137,7 +137,7 @@ func (h *Hosts) Replace(p *Placement, lost *fleet.Node) *Placement {
 		if s.node != lost {
 			continue
 		}
-		others := slices.ContainsFunc(slices.Concat(kept, moved.spots), func(other spot) bool { return other.request == s.request })
+		others := slices.DeleteFunc(slices.Concat(kept, moved.spots), func(other spot) bool { return other.request != s.request })
 		if !h.extend(moved, s.replacement(others), s.request, Now) {
 			return nil
 		}
@@ -145,15 +145,15 @@ func (h *Hosts) Replace(p *Placement, lost *fleet.Node) *Placement {
 	return &Placement{spots: append(kept, moved.spots...)}
 }
 
-// replacement returns the request for the pods of s alone. They stay in the required domain if
-// others of their set are there, and in that of any slice which they do not make up in whole.
-func (s *spot) replacement(others bool) *Request {
+// replacement returns the request for the pods of s alone. They stay in the required domain of
+// the others of their set, if any, and in that of any slice which they do not make up in whole.
+func (s *spot) replacement(others []spot) *Request {
 	whole := s.request
 	r := &Request{tree: whole.tree, pods: s.pods, need: s.need, mode: whole.mode, level: whole.level, layers: whole.layers, access: whole.access, until: whole.until}
 	r.tree.grow()
 	leaf := r.tree.leafOf[s.node.ID]
-	if others && r.mode == sim.Required {
-		r.within = leaf.above(r.level)
+	if len(others) > 0 && r.mode == sim.Required {
+		r.within = r.tree.leafOf[others[0].node.ID].above(r.level)
 	}
 	for i, l := range whole.layers {
 		if s.pods%l.size != 0 {
