@@ -68,10 +68,13 @@ func (f clusterFiles) convert() (conversion, error) {
 			return all, err
 		}
 	}
+	if f.all = f.objects; !f.haveVolcano() {
+		all.settings = keys.Without(all.settings, "volcano")
+	}
 	unread := slices.Clone(f.objects)
 	for _, c := range converters {
 		own := f
-		own.objects, own.all = c.pick(f.objects), f.objects
+		own.objects = c.pick(f.objects)
 		part, err := c.convert(own)
 		if err != nil {
 			return all, err

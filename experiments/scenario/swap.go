@@ -78,6 +78,9 @@ func (f *clusterFiles) swapSystem(written *keys.Node, other clusterFiles, otherW
 	if len(f.dropped) == 0 {
 		return written
 	}
+	if now.slurm && !now.kueue && !now.volcano {
+		f.objects = slices.DeleteFunc(f.objects, kueue.Takes) // Slurm has no PriorityClasses
+	}
 	if slices.ContainsFunc(other.texts, func(t textFile) bool {
 		return isSlurms(t) && bytes.Contains(bytes.ToLower(t.text), []byte("nodename="))
 	}) {

@@ -18,9 +18,11 @@ func isVolcanoQueue(o traces.Object) bool { return o.Kind == "Queue" && manifest
 
 func isVolcanoConf(o traces.Object) bool { return o.Kind != "Queue" && manifests.Owns(o) }
 
-// haveVolcano reports whether the files are those of a cluster that runs it.
+// haveVolcano reports whether the files are those of a cluster that runs it. Its jobs
+// alone say so too, unless they are to run under another system.
 func (f clusterFiles) haveVolcano() bool {
-	return slices.ContainsFunc(f.all, manifests.Owns) || f.haveText(volcanoConf) || f.hinted("volcano")
+	return slices.ContainsFunc(f.all, manifests.Owns) || f.haveText(volcanoConf) ||
+		f.hinted("volcano") && !slices.Contains(f.dropped, "volcano") && !slices.ContainsFunc(f.texts, isSlurms)
 }
 
 func volcanoSettings(f clusterFiles) (c conversion, err error) {

@@ -10,7 +10,7 @@ func (c *controller) nameCauses(held bool) {
 		if k.settled && blocked && k.blocked && cause == k.cause && c.inInnerQueues == 0 {
 			continue
 		}
-		k.cause, k.blocked, k.settled = cause, blocked, c.inInnerQueues == 0
+		k.cause, k.blocked, k.settled = cause, blocked, c.inInnerQueues == 0 && !k.queueFirst(cause)
 		for _, r := range k.rows {
 			c.port.Charge(&r.clock, c.causeOf(r, held))
 		}
@@ -32,20 +32,26 @@ func (c *controller) causeOf(r *row, held bool) sim.Cause {
 	}
 	if r.blocked && r.misfit {
 		return sim.CauseCapacity
-	} else if r.blocked {
-		return r.cause
 	}
-	j := c.waiting.jobAt(r.jobs.First)
-	cause, blocked := c.fleet.Cause(j.Demand(), j.family.filter.Avoid)
+	j, cause, blocked := c.waiting.jobAt(r.jobs.First), r.cause, r.blocked
+	if !blocked {
+		cause, blocked = c.fleet.Cause(j.Demand(), j.family.filter.Avoid)
+	}
 	switch {
+	case (!blocked || r.queueFirst(cause)) && c.heldByQueue(j):
+		return sim.CauseQuota
 	case blocked:
 		return cause
-	case c.heldByQueue(j):
-		return sim.CauseQuota
 	case j.phase == pending || held:
 		return sim.CauseOrder
 	}
 	return sim.CauseFragmentation // its pods fit, but not where the scores put the first of them
+}
+
+// queueFirst reports whether a refusal by the queue goes before a cause on the nodes. Enqueue
+// looks at totals alone, so gathering the free GPUs would not help a job that it keeps out.
+func (k *kind) queueFirst(cause sim.Cause) bool {
+	return k.phase == pending && cause == sim.CauseFragmentation
 }
 
 // heldByQueue reports whether proportion or capacity keeps a job from its next step.

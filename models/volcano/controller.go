@@ -3,6 +3,7 @@ package volcano
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/container"
 	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
@@ -217,7 +218,8 @@ func (c *controller) whyNever(j *job) (why string, parks bool) {
 		return fmt.Sprintf("its queue %s has children, and one job in such a queue stops all of Volcano's scheduling", q.Name), true
 	}
 	if still, _ := c.fleet.Reach(j.Demand()); !still {
-		return c.fleet.WhyNot(fleet.Request{Shape: j.Task.Shape, Flavor: j.Task.Flavor()}), j.podCount > maxPods
+		why = c.fleet.WhyNot(fleet.Request{Shape: j.Task.Shape, Flavor: j.Task.Flavor()})
+		return strings.TrimSuffix(why, fleet.SplitAdvice), j.podCount > maxPods
 	}
 	for ; q != nil && q.capped != nil && c.policy.shares.allocatable != nil; q = q.parent {
 		if at := j.total.overflow(q.capability, c.none, nil); at >= 0 {

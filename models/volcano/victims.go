@@ -68,17 +68,18 @@ func (c *cycle) nominate(p *pod, n *node) {
 func (c *cycle) evictForJobs(q *queue, hopeful func(*row) bool, may func(*job, int) bool, forPod func(*pod) bool) {
 	for j := range q.walk.jobs(hopeful) {
 		j.makePods()
-		from, nominated := len(c.steps), j.nominated
+		from := len(c.steps)
 		var failed *podSet
 		for i := range j.pods {
 			if p := &j.pods[i]; p.state == podWaiting && p.set != failed && may(j, i) && !forPod(p) {
 				failed = p.set
 			}
 		}
-		if c.settle(j, from) {
+		// Where some pods found room, those of a larger job may find victims, and stay nominated.
+		if noPod := len(c.steps) == from; c.settle(j, from) {
 			q.walk.resume(j) // the victims may have left more room than it took
 		} else {
-			q.walk.next(j.nominated == nominated)
+			q.walk.next(noPod)
 		}
 	}
 }

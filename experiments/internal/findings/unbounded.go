@@ -53,7 +53,11 @@ func (a *analysis) neverStarts() ([]draft, error) {
 	}
 	worst := a.longestWaiter(jobs)
 	return []draft{{unboundedKind, len(jobs), worst, func() string {
-		return fmt.Sprintf("%s %s. The cause is %s.", a.jobList(jobs), how, a.why(worst, a.mainCause(worst)))
+		cause := a.mainCause(worst)
+		if story := a.stories[worst]; last.Stop == sim.StopStuck && story != nil && len(story.Spans) > 0 {
+			cause = story.Spans[len(story.Spans)-1].Cause // what still holds it, whatever did before
+		}
+		return fmt.Sprintf("%s %s. The cause is %s.", a.jobList(jobs), how, a.why(worst, cause))
 	}}}, nil
 }
 

@@ -9,6 +9,9 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
+// SplitAdvice ends the reason why a pod is too large for any node.
+const SplitAdvice = " (scheduler.split spreads such a job over nodes)"
+
 // WhyNot says, as a clause, why the cluster cannot hold a job.
 func (c *Cluster) WhyNot(r Request) string {
 	d, asked := c.Demand(r), units.HumanAmount(units.GPU, r.Shape.GPUs())
@@ -36,7 +39,7 @@ func (c *Cluster) WhyNot(r Request) string {
 			} else if amount > largest {
 				why := fmt.Sprintf("needs %s on one node and the largest that it may use has %s", units.HumanAmount(name, amount), human(name, largest))
 				if name == units.GPU && largest > 0 {
-					why += " (scheduler.split spreads such a job over nodes)"
+					why += SplitAdvice
 				}
 				return why
 			}
