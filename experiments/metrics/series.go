@@ -23,6 +23,8 @@ type Series struct {
 	Waiting  Gauge `json:"waiting"`
 	GPUs     Gauge `json:"gpus"`
 	Services Gauge `json:"service_gpus"`
+	// Stranded is the GPUs that are free while a job waits for a topology alone, or nil if none ever are.
+	Stranded *Gauge `json:"stranded_gpus,omitempty"`
 	// Causes splits the mean of Waiting. A job counts towards its causes in the shares of its whole wait.
 	Causes map[string][]float64 `json:"waiting_by_cause"`
 	// Queues has the busiest first. If QueueCount is larger, the last stands for the rest.
@@ -121,6 +123,13 @@ func NewSeries(r *sim.Result, edges []sim.Time, queues ...string) *Series {
 	l.Waiting.add(edges, end, 0, snapshot)
 	l.Causes = causes.means()
 	amounts := []*Gauge{&l.GPUs, &l.Services}
+	if len(r.Stranded) > 0 {
+		l.Stranded = new(newGauge(edges))
+		for _, level := range r.Stranded {
+			l.Stranded.add(edges, level.At, level.GPUs-l.Stranded.level, nil)
+		}
+		amounts = append(amounts, l.Stranded)
+	}
 	for _, q := range l.Queues {
 		q.Waiting.add(edges, end, 0, nil)
 		amounts = append(amounts, &q.GPUs)

@@ -60,8 +60,21 @@ var table = slices.Concat(
 		{name: "gap.p50", title: "median gap", unit: duration, path: "gap_s.p50", whole: func(s *Summary) *float64 { return &s.Gap.P50 }},
 		{name: "api_writes", title: "API writes", path: "api_writes", whole: func(s *Summary) *float64 { return s.APIWrites },
 			lacking: "only a quota's controller makes them, and the run has no quota"},
+		{name: "stranded_gpu_hours", title: "GPU-hours stranded", path: "models.quota.kueue.stranded_gpu_hours", whole: kueueFigure("stranded_gpu_hours"),
+			lacking: "no flavor of the run places pods; set quota.topology"},
+		{name: "preferred_met", title: "got the preferred domain", unit: fraction, path: "models.quota.kueue.preferred_met", whole: kueueFigure("preferred_met"),
+			lacking: "Kueue placed no job that prefers a domain"},
 	},
 )
+
+func kueueFigure(key string) func(*Summary) *float64 {
+	return func(s *Summary) *float64 {
+		if v, known := s.Models["quota"]["kueue"][key]; known {
+			return &v
+		}
+		return nil
+	}
+}
 
 var statistics = []string{"mean", "p50", "p95", "p99", "max"}
 

@@ -45,12 +45,20 @@ func (g *Gate) Explain(t *sim.Task) sim.Blocker {
 		return sim.Blocker{Detail: "would fit, but would not end before a reservation of the nodes begins"}
 	case g.halted:
 		return g.explainHalt()
+	case g.forgotten(w):
+		return sim.Blocker{Detail: "would fit, but is parked, and the end of a job wakes only that job's own cohort"}
 	case w.parked():
 		return sim.Blocker{Detail: "would fit, but is parked until Kueue's next wake-up"}
 	case q.blocked:
 		return g.explainOrder(w)
 	}
 	return sim.Blocker{Detail: "would fit, but Kueue's scheduler has not got to it"}
+}
+
+// forgotten reports whether w stays parked although another tree of cohorts has freed nodes for it.
+func (g *Gate) forgotten(w *workload) bool {
+	return w.class != nil && w.kind.places && w.parked() && w.kind.clock.Cause() == sim.CauseControlPlane &&
+		len(g.placing.trees) > 1 && w.queue.tree.unparkAt < g.port.Now()
 }
 
 func (g *Gate) explainReserved(w *workload) sim.Blocker {
@@ -262,7 +270,10 @@ func (g *Gate) Report() []sim.Figure {
 	waiting := slices.DeleteFunc(slices.Clone(g.workloads), func(w *workload) bool { return w.state == unused || w.state >= reserved })
 	slices.SortFunc(waiting, func(a, b *workload) int { return a.task.Index() - b.task.Index() })
 	for _, w := range waiting {
-		g.reportMisfit(w)
+		if g.reportMisfit(w); g.forgotten(w) {
+			g.port.Trap(w.task, "parked_beside_nodes", "stayed parked beside free nodes. Queues of different cohorts share those nodes, "+
+				"and the end of a job wakes only its own cohort. Put the queues in one cohort, with a borrowing limit of 0 if they are not to lend.")
+		}
 	}
 	var figures []sim.Figure
 	add := func(key string, value float64) {

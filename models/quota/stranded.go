@@ -64,8 +64,11 @@ func (p *placer) report(add func(key string, value float64)) {
 	s.measure(p)
 	add("stranded_gpu_hours", s.integral/float64(units.OneGPU)/float64(units.Hour))
 	add("stranded_gpus_peak", float64(s.peak)/float64(units.OneGPU))
-	add("preferred_jobs", float64(p.preferred))
-	add("preferred_jobs_met", float64(p.met))
+	if p.preferred > 0 {
+		add("preferred_jobs", float64(p.preferred))
+		add("preferred_jobs_met", float64(p.met))
+		add("preferred_met", float64(p.met)/float64(p.preferred))
+	}
 	if p.replaced > 0 {
 		add("nodes_replaced", float64(p.replaced))
 	}

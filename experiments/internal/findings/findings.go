@@ -56,7 +56,7 @@ func Find(r *sim.Result, s *metrics.Summary, rules metrics.Rules, rerun Rerun) (
 	}
 	rootCause := a.rootCause(s)
 	a.hasStuckHolders = len(rootCause) > 0
-	drafts := slices.Concat(neverFits, a.traps(), unbounded, rootCause, a.starvation(), a.notEligible(), a.preemptionLoop(), a.idle(s))
+	drafts := slices.Concat(neverFits, a.traps(), unbounded, rootCause, a.starvation(), a.notEligible(), a.preemptionLoop(), a.heldBack(s), a.idle(s))
 	if err := a.watch(drafts); err != nil {
 		return nil, err
 	}

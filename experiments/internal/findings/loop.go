@@ -43,6 +43,9 @@ func (a *analysis) preemptionLoop() []draft {
 			subject = "were evicted again and again: " + a.name(worst)
 		}
 		text := fmt.Sprintf("%s %s %s%s, and lost %s of work.", a.jobList(jobs), subject, times(int(record.Preemptions)), by, record.Lost.Human())
+		if _, repeats := a.figure("loop_evictions"); repeats {
+			text += " Kueue admits a victim again ahead of its preemptor. How often follows the control plane's speed, so do not rely on the count."
+		}
 		if a.Stop == sim.StopLoop {
 			text += " The run was stopped, since no end of the evictions was in sight."
 		}

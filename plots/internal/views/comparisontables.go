@@ -117,6 +117,8 @@ func transposed(grid [][]string) [][]string {
 // A modelFigure is a place in a summary's Models.
 type modelFigure struct{ section, name, key string }
 
+var inMainTable = []string{"cost", "api_writes", "loop_evictions", "stranded_gpu_hours", "preferred_met"}
+
 // modelFigures lists the figures that any run has, but for those in the main table.
 func modelFigures(runs []compare.Run) []modelFigure {
 	found := map[modelFigure]bool{}
@@ -124,7 +126,7 @@ func modelFigures(runs []compare.Run) []modelFigure {
 		for section, members := range r.Summary.Models {
 			for name, figures := range members {
 				for key := range figures {
-					if key != costMeasure.Name && key != apiWritesMeasure.Name && !isRenamed(key) {
+					if !slices.Contains(inMainTable, key) && !isRenamed(key) {
 						found[modelFigure{section, name, key}] = true
 					}
 				}

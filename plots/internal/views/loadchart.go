@@ -83,6 +83,22 @@ func gpuUseChart(binned *load, clock runClock, r *sim.Result) *chart.Chart {
 	return c
 }
 
+// strandedChart returns nil unless GPUs were stranded.
+func strandedChart(l *load, clock runClock) *chart.Chart {
+	if l.Stranded == nil {
+		return nil
+	}
+	return &chart.Chart{
+		Name: strandedName, Title: "Stranded GPUs",
+		Note: fmt.Sprintf("GPUs that were free while a job waited only for a host, rack or block with room. The peak is %s. Each step is the mean of %s.%s",
+			words.Counted(slices.Max(l.Stranded.Peak), "GPU"), l.binLength().Human(), clock.ending),
+		Panels: []chart.Panel{&chart.XY{
+			X: clock.axis(), Y: chart.Axis{Title: "GPUs stranded", Unit: chart.Count}, XRules: clock.rules(), Height: 190,
+			Series: []chart.Series{l.series(clock, "", chart.Neutral, l.Stranded.Mean)},
+		}},
+	}
+}
+
 // capacity gives what utilization is measured against. A run keeps only its mean,
 // which is drawn if it is a whole number; any other has varied, and gets a sentence.
 func capacity(r *sim.Result, clock runClock) (rules []chart.Rule, note string) {

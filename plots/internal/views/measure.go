@@ -28,7 +28,6 @@ var (
 	p95WaitMeasure     = measureOf("wait.p95")
 	starvedMeasure     = measureOf("starved")
 	utilizationMeasure = measureOf("utilization")
-	apiWritesMeasure   = measureOf("api_writes")
 	costMeasure        = measureOf("cost")
 	turnaroundMeasure  = measureOf("turnaround.mean")
 	slowdownMeasure    = measureOf("slowdown.mean")
@@ -55,7 +54,7 @@ func jobMeasures(runs []compare.Run) (measures []measure) {
 
 // clusterMeasures picks the figures of the cluster. Goodput is left out where it is the utilization.
 func clusterMeasures(runs []compare.Run) []measure {
-	measures := occurring(runs, "preemptions", "loop_evictions", "api_writes", "utilization")
+	measures := occurring(runs, "preemptions", "loop_evictions", "api_writes", "utilization", "stranded_gpu_hours", "preferred_met")
 	if goodput := measureOf("goodput"); slices.ContainsFunc(runs, func(r compare.Run) bool {
 		return r.Summary.Goodput != nil && goodput.cell(r.Summary) != utilizationMeasure.cell(r.Summary)
 	}) {

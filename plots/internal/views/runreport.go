@@ -22,11 +22,12 @@ const (
 	distributionName   = "wait-distribution"
 	causesOverTimeName = "causes-over-time"
 	waitCausesName     = "wait-causes"
+	strandedName       = "stranded-gpus"
 )
 
 // RunFiles lists the files that a run's report may have.
 func RunFiles() []string {
-	return append(render.Files(timelineName, queueLengthName, gpuUseName, distributionName, waitCausesName, causesOverTimeName), render.SeriesFile)
+	return append(render.Files(timelineName, queueLengthName, gpuUseName, distributionName, waitCausesName, causesOverTimeName, strandedName), render.SeriesFile)
 }
 
 // RunReport puts a run's charts and inputs under an answer. The run must have kept its log.
@@ -44,7 +45,7 @@ func RunReport(answer *document.Document, o *run.Outcome) (*render.Report, error
 // loadAndWaitReport has the timeline, and a run's other charts.
 func loadAndWaitReport(answer *document.Document, o *run.Outcome, clock runClock, timeline *chart.Chart) *render.Report {
 	series := &load{metrics.NewSeries(o.First, metrics.EvenEdges(clock.from, clock.to, loadBins))}
-	charts := []*chart.Chart{gpuUseChart(series, clock, o.First), queueLengthChart(series, clock), causesOverTimeChart(series, clock), distributionChart(o), timeline}
+	charts := []*chart.Chart{gpuUseChart(series, clock, o.First), queueLengthChart(series, clock), causesOverTimeChart(series, clock), strandedChart(series, clock), distributionChart(o), timeline}
 	charts = slices.DeleteFunc(charts, func(c *chart.Chart) bool { return c == nil })
 	if n := len(o.Replications); n > 1 {
 		for _, c := range charts {
