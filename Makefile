@@ -4,7 +4,7 @@ LDFLAGS = -s -w -X main.version=$(VERSION)
 BUILD = CGO_ENABLED=0 $(GO) build -trimpath -ldflags '$(LDFLAGS)'
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 FUZZTIME ?= 20s
-# A folder with the generator of sites (sites/gen.py) and the peers' programs (floor/main.go, simpy_fifo.py).
+# A folder with the peers' programs (floor/main.go, simpy_fifo.py).
 PEERS ?= ../shared/bench
 # The seed of the property tests; 0 picks a new one for each run.
 export RAPID_SEED ?= 1

@@ -84,7 +84,7 @@ func (b *tab) must(err error) {
 }
 
 // patience is far more than any step needs, even on a busy machine.
-const patience = 2 * time.Minute
+const patience = time.Minute
 
 func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 func readText(t *testing.T, path string) string {
@@ -67,20 +69,49 @@ func TestLinksBetweenPagesLeadSomewhere(t *testing.T) {
 var (
 	shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```\n(?:\n```text\n(.*?)```)?")
 	// needsMore matches the commands that need a cluster or a card, run until they are stopped, or call other programs.
-	needsMore = regexp.MustCompile(`^gpuqsim (serve|collect|validate|matmul|merge)\b|--emit|\$| \| `)
+	needsMore = regexp.MustCompile(`^gpuqsim (serve|collect|validate|matmul|merge)\b|--emit|--via|\$| \| `)
 	// inputFile matches a file that a command reads, as opposed to one after --save, --out or >.
 	inputFile = regexp.MustCompile(`(--save |--out |> )?\b([\w/-]+\.(?:csv|txt|json|jsonl|yaml|conf|swf|xlsx|parquet|log)\b(?:\.gz)?|\w+/(?: |$))`)
 )
 
+// monthOfSacct lists March 2026 on four nodes of four GPUs, with jobs still running and pending at its end.
+func monthOfSacct() string {
+	var text strings.Builder
+	text.WriteString("JobID|User|Account|Partition|Submit|Start|End|Timelimit|State|ReqTRES|NodeList\n")
+	first := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
+	const jobs, nodes, burst = 960, 4, 8
+	submitOf := func(job int) time.Time { return first.Add(time.Duration(job/burst) * 6 * time.Hour) }
+	stamp := func(at time.Time) string {
+		if at.After(submitOf(jobs - 1)) {
+			return "Unknown"
+		}
+		return at.Format("2006-01-02T15:04:05")
+	}
+	free := slices.Repeat([]time.Time{first}, nodes)
+	for job := range jobs {
+		node := slices.Index(free, slices.MinFunc(free, time.Time.Compare))
+		start := slices.MaxFunc([]time.Time{submitOf(job), free[node]}, time.Time.Compare)
+		free[node] = start.Add(time.Duration(20+job*37%200) * time.Minute)
+		state := "COMPLETED"
+		if stamp(start) == "Unknown" {
+			state = "PENDING"
+		} else if stamp(free[node]) == "Unknown" {
+			state = "RUNNING"
+		}
+		fmt.Fprintf(&text, "%d|u%d|a%d|gpu|%s|%s|%s|04:00:00|%s|cpu=8,gres/gpu=4,mem=8G,node=1|n%d\n",
+			job+1, job%5, job%2, stamp(submitOf(job)), stamp(start), stamp(free[node]), state, node+1)
+	}
+	return text.String()
+}
+
 // standIns returns a folder with a file of each name that the manual uses for the reader's own.
 func standIns(t *testing.T) string {
 	t.Helper()
-	files := map[string]string{"jobs.csv": shell(t, ".", "gpuqsim import example:quota-split")}
+	files := map[string]string{"jobs.csv": shell(t, ".", "gpuqsim import example:quota-split"), "sacct.txt": monthOfSacct()}
 	for name, path := range map[string]string{
 		"workflows.json": "../../docs/tutorial/workflows.json",
 		"pods.json":      "../../docs/tutorial/pods.json",
 		"semaphore.yaml": "../../docs/tutorial/semaphore.yaml",
-		"sacct.txt":      recordings + "/slurm/mix-a/sacct.txt",
 		"slurm.conf":     recordings + "/slurm/mix-a/slurm.conf",
 		"kueue.yaml":     recordings + "/kueue/random-mix-1/cluster.yaml",
 		"workloads.json": recordings + "/kueue/random-mix-1/workloads.json.gz",
@@ -127,7 +158,8 @@ func tryCommand(t *testing.T, dir, command string) (output string) {
 		t.Log("flags only:", command)
 	}
 	cmd := exec.Command("sh", "-c", command)
-	cmd.Dir = dir
+	// No command of the manual may reach the cluster of whoever runs the tests.
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "SLURM_CONF="+os.DevNull, "KUBECONFIG="+os.DevNull)
 	out, err := cmd.CombinedOutput()
 	if err != nil && cmd.ProcessState.ExitCode() != 3 { // a goal may be missed
 		t.Errorf("%s: %v\n%s", command, err, out)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"archive/zip"
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -281,12 +282,14 @@ func TestWorkbenchGuardsHoldInABrowser(t *testing.T) {
 
 	// Another site's page gets nowhere, even with the token.
 	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprintf(w, `<form method="post" action="%sapi/inputs"><button id="send">Send</button></form>`, address)
+		fmt.Fprintf(w, `<!doctype html><form method="post" action="%sapi/inputs"><button id="send">Send</button></form>`, address)
 	}))
 	defer other.Close()
 	b.do(chromedp.Navigate(other.URL))
-	b.click("send")
-	b.do(chromedp.WaitNotPresent(byID("send")))
+	ctx, stop := context.WithTimeout(b.ctx, patience)
+	defer stop()
+	_, err := chromedp.RunResponse(ctx, chromedp.Click(byID("send")))
+	b.must(err)
 	b.sees("body", "only its own page")
 }
 

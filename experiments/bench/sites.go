@@ -2,85 +2,137 @@ package main
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
+	"math"
+	"math/rand/v2"
 	"os"
-	"os/exec"
-	"path/filepath"
+	"slices"
 	"strings"
 )
 
-// A site is a case with the variety of a real cluster: 500 users, 3,000 kinds of request and 200 queues.
-type site struct {
-	name string
-	// jobs holds the generator's arguments: jobs, nodes, load and kind. The files in args are the generator's too.
-	jobs, args string
-}
+// A site has the variety of a real cluster. Each of its users has a few habitual
+// requests, and a few users send most of the jobs.
+const users, habitsEach, queues, accounts, partitions = 500, 6, 200, 50, 4
 
-var sites = []site{
-	{"Kueue, fair sharing, 200 queues, load 1.5, 10,000 jobs", "10000 128 1.5 k8s", "kueue-fair-128.yaml"},
-	{"Kueue, best effort, load 1.5", "100000 128 1.5 k8s", "kueue-128.yaml"},
-	{"Slurm, 128 nodes, load 0.9", "100000 128 0.9 slurm", "slurm-128.conf"},
-	{"Slurm, 2,048 nodes, load 1.5", "100000 2048 1.5 slurm", "slurm-2048.conf"},
-	{"conservative backfill, 128 nodes, load 1.5", "100000 128 1.5 slurm", "nodes-128.yaml --set scheduler.backfill=conservative"},
-	{"EASY backfill, 2,048 nodes that differ in memory, load 0.9", "100000 2048 0.9 slurm", "distinct-2048.csv --set scheduler.backfill=easy"},
-}
+func activity(user int) float64 { return 1 / float64(user+10) }
 
-// generate runs the generator in the scratch folder, and saves what it prints under a name.
-func (b *bench) generate(name string, args ...string) (path string, err error) {
-	script, _ := filepath.Abs(filepath.Join(b.peers, "sites", "gen.py")) // if this fails, so does the command
-	cmd := exec.Command(python(), append([]string{script}, args...)...)
-	cmd.Dir, cmd.Stderr, path = b.scratch, os.Stderr, filepath.Join(b.scratch, name)
-	out, err := cmd.Output()
-	if err != nil {
-		return "", err
+// weighted draws from values, each as often as its weight.
+func weighted[T any](r *rand.Rand, values []T, weights ...float64) T {
+	total := 0.0
+	for _, w := range weights {
+		total += w
 	}
-	return path, os.WriteFile(path, out, 0o600)
-}
-
-func (b *bench) siteTable() error {
-	header("Clusters with varied requests; 100,000 jobs unless stated", "case", "CPU (s)", "peak MiB", "the earlier build (s)", "times as fast")
-	if _, absent := os.Stat(filepath.Join(b.peers, "sites")); absent != nil {
-		fmt.Println("| the generator is not here | | | | |")
-		return nil //nolint:nilerr // the other tables do without it
-	}
-	if _, err := b.generate("configs", "configs"); err != nil {
-		return err
-	}
-	for _, s := range sites {
-		jobs, err := b.generate("site.csv", strings.Fields("jobs "+s.jobs)...)
-		if err != nil {
-			return err
-		}
-		args := strings.Fields(s.args)
-		args[0] = filepath.Join(b.scratch, args[0])
-		if err := b.besideEarlier(s.name, append([]string{"run", jobs, "--format", "json"}, args...)...); err != nil {
-			return err
+	left := r.Float64() * total
+	for i, w := range weights {
+		if left -= w; left < 0 {
+			return values[i]
 		}
 	}
-	sacct := filepath.Join(b.scratch, "sacct.txt")
-	if err := writeFile(sacct, func(w *bufio.Writer) { writeSacct(w, 300_000) }); err != nil {
-		return err
-	}
-	return b.besideEarlier("reading 300,000 rows of `sacct`", "run", sacct, "--format", "json")
+	return values[len(values)-1]
 }
 
-// besideEarlier prints a row for one command, which the earlier build also runs if there is one.
-func (b *bench) besideEarlier(name string, args ...string) error {
-	if !strings.Contains(name, b.only) {
-		return nil
+type habit struct {
+	// cells are the job table's, from pods on.
+	cells         string
+	gpus, seconds float64
+}
+
+func newHabit(r *rand.Rand, user int, slurm bool) habit {
+	gpus, queue := weighted(r, []float64{0.125, 0.25, 0.5, 1, 2, 4, 8, 16, 32}, 5, 5, 5, 50, 13, 10, 9, 2, 1), fmt.Sprint("q", user%queues)
+	if slurm {
+		gpus, queue = math.Ceil(gpus), fmt.Sprint("p", r.IntN(partitions))
 	}
-	trials := []trial{once(append([]string{b.program}, args...)...)}
-	if b.earlier != "" {
-		trials = append(trials, once(append([]string{b.earlier}, args...)...))
+	each := min(gpus, nodeGPUs)
+	perGPU := func(least, most int) int { return max(1, int(each*float64(least+r.IntN(most-least+1)))) }
+	cells := fmt.Sprintf("%g,%g,%d,%dGi,%s,u%d,a%d,%d", gpus/each, each, perGPU(2, 14), perGPU(8, 110),
+		queue, user, user%accounts, weighted(r, []int{0, 100, 1000}, 3, 6, 1))
+	return habit{cells, gpus, 900 * math.Exp(r.NormFloat64())}
+}
+
+func (m mix) writeSiteJobs(w *bufio.Writer) {
+	r := rand.New(rand.NewPCG(1, 0))
+	habits, weights := make([][]habit, users), make([]float64, users)
+	for user := range users {
+		for range habitsEach {
+			habits[user] = append(habits[user], newHabit(r, user, m.columns == slurmSite))
+		}
+		weights[user] = activity(user)
 	}
-	costs, err := b.measure(min(b.runs, 3), trials...)
-	if err != nil {
-		return err
+	jobs, work := make([]habit, m.jobs), 0.0
+	for i := range jobs {
+		jobs[i] = weighted(r, habits, weights...)[r.IntN(habitsEach)]
+		jobs[i].seconds = math.Floor(min(max(jobs[i].seconds*math.Exp(r.NormFloat64()), 5), 172_000))
+		work += jobs[i].gpus * jobs[i].seconds
 	}
-	before := "| |"
-	if len(costs) > 1 {
-		before = fmt.Sprintf("%.2f | %.1f |", costs[1].cpu.Seconds(), costs[1].times(costs[0]))
+	fmt.Fprintln(w, "id,submit,duration,limit,pods,gpu,cpu,memory,queue,user,account,priority")
+	limits := []float64{900, 1800, 3600, 7200, 14_400, 28_800, 43_200, 86_400, 172_800}
+	submit, gap := 0.0, work/(m.load*float64(m.gpus*m.jobs))
+	for i, j := range jobs {
+		submit += gap * r.ExpFloat64()
+		limit, _ := slices.BinarySearch(limits[:len(limits)-1], j.seconds*(1.2+4.8*r.Float64()))
+		fmt.Fprintf(w, "j%d,%.0f,%.0f,%.0f,%s\n", i, submit, j.seconds, limits[limit], j.cells)
 	}
-	fmt.Printf("| %s | %.2f | %.0f | %s\n", name, costs[0].cpu.Seconds(), costs[0].mebibytes, before)
-	return nil
+}
+
+func lines(n int, line func(i int) string) string {
+	var text strings.Builder
+	for i := range n {
+		text.WriteString(line(i) + "\n")
+	}
+	return text.String()
+}
+
+// eachQueue shares out the GPUs of 128 nodes by the activity of each queue's users.
+func eachQueue(entry func(gpus int) string) string {
+	shares, total := make([]float64, queues), 0.0
+	for user := range users {
+		shares[user%queues] += activity(user)
+		total += activity(user)
+	}
+	return "  queues:\n" + lines(queues, func(q int) string {
+		return fmt.Sprintf("    q%d: {%s}", q, entry(max(1, int(math.Round(shares[q]/total*128*nodeGPUs)))))
+	})
+}
+
+func quota(top, rules string) string {
+	return "quota:\n" + top + eachQueue(func(gpus int) string {
+		return fmt.Sprintf("cohort: all, nominal: {gpu: %d, cpu: %d, memory: %dGi}%s", gpus, 16*gpus, 128*gpus, rules)
+	})
+}
+
+func slurmConf(nodes int) string {
+	return fmt.Sprintf(`SchedulerType=sched/backfill
+SchedulerParameters=bf_window=2880
+SelectType=select/cons_tres
+SelectTypeParameters=CR_Core_Memory
+PriorityType=priority/multifactor
+PriorityWeightAge=1000
+PriorityWeightFairshare=10000
+PriorityWeightJobSize=1000
+GresTypes=gpu
+NodeName=n[0001-%04d] CPUs=128 RealMemory=1048576 Gres=gpu:8
+`, nodes) + lines(partitions, func(p int) string { return fmt.Sprintf("PartitionName=p%d Nodes=ALL MaxTime=2-00:00:00", p) })
+}
+
+// writeSiteConfigs fills the current folder.
+func writeSiteConfigs() (err error) {
+	const preempts, evictions = ", preemption: {within: lower-priority, reclaim: any}", "preemption: {grace: 30s, checkpoint: 10m}\n"
+	const node = "gpu: 8, cpu: 128, memory: 1Ti"
+	pools := "nodes:\n  a100: {count: 64, " + node + "}\n  h100: {count: 64, " + node + "}\n"
+	for name, text := range map[string]string{
+		"nodes.yaml":       pools,
+		"unlike.csv":       "node,gpu,cpu,memory\n" + lines(2048, func(i int) string { return fmt.Sprintf("n%d,8,128,%dMi", i, 1<<20-i) }),
+		"best-effort.yaml": quota("", ""),
+		"fair.yaml":        quota("  fair_sharing: true\n", preempts) + evictions,
+		"over-nodes.yaml":  quota("", preempts) + evictions + pools,
+		"topology.yaml": quota("  topology: [block, rack, host]\n", preempts) + evictions +
+			"nodes:\n  h100: {count: 128, " + node + ", domains: {rack: 8, block: 32}}\n",
+		"volcano.yaml":    "volcano:\n" + eachQueue(func(gpus int) string { return fmt.Sprint("weight: ", gpus) }) + pools,
+		"slurm-128.conf":  slurmConf(128),
+		"slurm-2048.conf": slurmConf(2048),
+	} {
+		err = errors.Join(err, os.WriteFile(name, []byte(text), 0o600))
+	}
+	return err
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 )
 
 const million = 1_000_000
@@ -22,16 +23,32 @@ type model struct {
 	args []string
 }
 
-func config(name string) string {
-	return filepath.Join("experiments", "bench", "testdata", name+".yaml")
+func siteModel(name, kind string, jobs, nodes int, load float64, args ...string) model {
+	return model{name, mix{columns: kind, jobs: jobs, gpus: nodes * nodeGPUs, load: load}, append(args, "--no-findings")}
+}
+
+var sites = []model{
+	siteModel("Kueue, fair sharing", kubernetesSite, 10_000, 128, 1.5, "fair.yaml"),
+	siteModel("Kueue, best effort", kubernetesSite, 100_000, 128, 1.5, "best-effort.yaml"),
+	siteModel("Slurm", slurmSite, 100_000, 128, 0.9, "slurm-128.conf"),
+	siteModel("Slurm, 2,048 nodes", slurmSite, 100_000, 2048, 1.5, "slurm-2048.conf"),
+	siteModel("conservative backfill", kubernetesSite, 100_000, 128, 1.5, "nodes.yaml", "--set", "scheduler.backfill=conservative"),
+	siteModel("EASY backfill, 2,048 nodes that differ in memory", kubernetesSite, 100_000, 2048, 1.5, "unlike.csv", "--set", "scheduler.backfill=easy"),
+}
+
+// overNodes place the same jobs on the same nodes.
+var overNodes = []model{
+	siteModel("Kueue over nodes, with preemption", kubernetesSite, 100_000, 128, 1.5, "over-nodes.yaml"),
+	siteModel("Kueue with topology", kubernetesSite, 100_000, 128, 1.5, "topology.yaml"),
+	siteModel("Volcano", kubernetesSite, 100_000, 128, 1.5, "volcano.yaml"),
 }
 
 var models = []model{
 	{"FIFO on 512 GPUs", standard, []string{"--gpus", "512"}},
-	{"Kueue: 30 queues in cohorts, 2 flavors, preemption", mix{"queues", million, 512, 0.9, false}, []string{config("kueue")}},
-	{"1,000 nodes, `easy` backfill, fair share", mix{"accounts", million, 8000, 0.9, false}, []string{config("backfill")}},
+	{"Kueue: 30 queues in cohorts, 2 flavors, preemption", mix{"queues", million, 512, 0.9, false}, []string{"testdata/kueue.yaml"}},
+	{"1,000 nodes, `easy` backfill, fair share", mix{"accounts", million, 8000, 0.9, false}, []string{"testdata/backfill.yaml"}},
 	{"Argo lock of 512 slots", mix{"", million, 512, 0.9, true}, []string{"--set", "lock.limit=512"}},
-	{"cluster-autoscaler, up to 64 nodes", mix{"pods", million, 512, 0.9, false}, []string{config("autoscale")}},
+	{"cluster-autoscaler, up to 64 nodes", mix{"pods", million, 512, 0.9, false}, []string{"testdata/autoscale.yaml"}},
 }
 
 func summaryOf(c cost) (s metrics.Summary, err error) {
@@ -39,10 +56,77 @@ func summaryOf(c cost) (s metrics.Summary, err error) {
 	return s, err
 }
 
+func (b *bench) siteTable() error {
+	header("Sites", "case", "CPU (s)", "peak MiB", "the earlier build (s)", "times as fast")
+	if err := b.besideEarlier(sites); err != nil {
+		return err
+	}
+	const name = "reading 300,000 rows of `sacct`"
+	if !strings.Contains(name, b.only) {
+		return nil
+	}
+	if err := writeFile("sacct.txt", func(w *bufio.Writer) { writeSacct(w, 300_000) }); err != nil {
+		return err
+	}
+	return b.rowBesideEarlier(name, once(b.program, "run", "sacct.txt", "--format", "json"))
+}
+
+func (b *bench) kept(all []model) []model {
+	return slices.DeleteFunc(slices.Clone(all), func(m model) bool { return !strings.Contains(m.name, b.only) })
+}
+
+func (b *bench) besideEarlier(all []model) error {
+	for _, m := range b.kept(all) {
+		if err := b.rowBesideEarlier(fmt.Sprintf("%s; %s jobs at load %g", m.name, words.Count(float64(m.mix.jobs)), m.mix.load), b.simulation(m.mix, m.args...)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// rowBesideEarlier measures one command, which the earlier build also runs if there is one.
+func (b *bench) rowBesideEarlier(name string, now trial) error {
+	trials := []trial{now}
+	if b.earlier != "" {
+		trials = append(trials, once(append([]string{b.earlier}, now.command[1:]...)...))
+	}
+	costs, err := b.measure(min(b.runs, 3), trials...)
+	if err != nil {
+		return err
+	}
+	before := "| |"
+	if len(costs) > 1 {
+		before = fmt.Sprintf("%.2f | %.2f |", costs[1].cpu.Seconds(), costs[1].times(costs[0]))
+	}
+	fmt.Printf("| %s | %.2f | %.0f | %s\n", name, costs[0].cpu.Seconds(), costs[0].mebibytes, before)
+	return nil
+}
+
+func (b *bench) besideTable() error {
+	header("Beside a like run", "case", "CPU (s)", "times the first of its kind")
+	recorded := b.simulation(mix{columns: slurmSite, jobs: 10_000, gpus: 128 * nodeGPUs, load: 1.5}, "slurm-128.conf", "--no-findings")
+	if _, err := b.measure(1, once(append(recorded.command, "--out", "recorded")...)); err != nil {
+		return err
+	}
+	rows := func(names []string, trials ...trial) error {
+		costs, err := b.measure(min(b.runs, 3), trials...)
+		for i, c := range costs {
+			fmt.Printf("| %s | %.2f | %.1f |\n", names[i], c.cpu.Seconds(), c.times(costs[0]))
+		}
+		return err
+	}
+	fit := once(b.program, "replay", "recorded/jobs.csv", "slurm-128.conf", "--fit")
+	if err := rows([]string{"Slurm, 10,000 jobs", "`replay --fit` of the same"}, recorded, fit); err != nil {
+		return err
+	}
+	names := words.Each(overNodes, func(m model) string { return m.name })
+	return rows(names, words.Each(overNodes, func(m model) trial { return b.simulation(m.mix, m.args...) })...)
+}
+
 // peerTable also checks that every program gives the same answer.
 func (b *bench) peerTable() error {
 	header("One million jobs, FIFO on 512 GPUs", "program", "CPU (s)", "jobs a second", "peak MiB", "times gpuqsim's CPU")
-	trace, floor := b.trace(standard), filepath.Join(b.scratch, "floor")
+	trace, floor := b.trace(standard), "./floor"
 	names, trials := []string{"gpuqsim"}, []trial{b.fifo()}
 	for _, peer := range []struct {
 		name       string
@@ -83,34 +167,17 @@ func python() string {
 }
 
 func (b *bench) modelTable() error {
-	header("One million jobs at load 0.9", "model", "CPU (s)", "peak MiB", "the earlier build (s)", "times as fast")
-	withOut := model{"FIFO with `--out`", standard, []string{"--gpus", "512", "--out", filepath.Join(b.scratch, "out")}}
-	for _, m := range append(slices.Clone(models), withOut) {
-		if err := b.besideEarlier(m.name, b.simulation(m.mix, m.args...).command[1:]...); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func overloaded() []model {
-	all := slices.Clone(models)
-	for _, policy := range [][2]string{{"priority", "greedy"}, {"sjf", "easy"}, {"priority", "conservative"}, {"multifactor", "slurm"}} {
-		all = append(all, model{
-			name: fmt.Sprintf("64 nodes, `%s` backfill, `%s` order", policy[1], policy[0]),
-			mix:  mix{columns: "accounts", gpus: 512},
-			args: []string{"--set", fmt.Sprintf("nodes.a={count: 64, gpu: 8}, scheduler.order=%s, scheduler.backfill=%s", policy[0], policy[1])},
-		})
-	}
-	return all
+	header("Plain jobs", "model", "CPU (s)", "peak MiB", "the earlier build (s)", "times as fast")
+	withOut := model{"FIFO with `--out`", standard, []string{"--gpus", "512", "--out", "out"}}
+	return b.besideEarlier(append(slices.Clone(models), withOut))
 }
 
 func (b *bench) overloadTable() error {
-	header("Twice the load that can be served: 100,000 jobs against one million", "model", "peak backlog", "CPU (s)", "peak MiB", "time ratio", "memory ratio")
-	for _, m := range slices.DeleteFunc(overloaded(), func(m model) bool { return !strings.Contains(m.name, b.only) }) {
+	header("At load 1.5: 100,000 jobs against one million", "model", "peak backlog", "CPU (s)", "peak MiB", "time ratio", "memory ratio")
+	for _, m := range b.kept(slices.Concat(models, sites, overNodes)) {
 		var trials []trial
 		for _, jobs := range []int{million / 10, million} {
-			m.mix.jobs, m.mix.load = jobs, 2
+			m.mix.jobs, m.mix.load = jobs, 1.5
 			// The findings of a small run simulate it again, which would flatter the ratio.
 			trials = append(trials, b.simulation(m.mix, append(m.args, "--no-findings")...))
 		}
@@ -145,7 +212,7 @@ func (b *bench) scaleTable() error {
 	row(fmt.Sprintf("the same on 2 cores: %.2f times as fast", sweeps[0].wall.Seconds()/sweeps[1].wall.Seconds()), sweeps[1])
 	const pods = 100_000
 	for _, size := range []int{1000, 10_000} {
-		path := filepath.Join(b.scratch, "pods.json")
+		path := "pods.json"
 		if err := writeFile(path, func(w *bufio.Writer) { writePods(w, pods, size) }); err != nil {
 			return err
 		}

@@ -14,7 +14,7 @@ import (
 // A mix describes a synthetic trace: Poisson arrivals of jobs with log-normal
 // durations (median 10 minutes, sigma 1.5) and 1 to 16 GPUs.
 type mix struct {
-	// columns is "", "queues", "pods" or "accounts"; see header.
+	// columns is "", "queues", "pods" or "accounts" (see header), or a kind of site.
 	columns string
 	jobs    int
 	// The arrival rate puts load on a cluster of this many GPUs.
@@ -29,6 +29,8 @@ const (
 	sigma         = 1.5
 	meanGPUs      = 3.1
 	nodeGPUs      = 8
+
+	kubernetesSite, slurmSite = "kubernetes", "slurm"
 )
 
 func drawGPUs(u float64) int {
@@ -46,6 +48,10 @@ func (m mix) header() string {
 }
 
 func (m mix) writeCSV(w *bufio.Writer) {
+	if m.columns == kubernetesSite || m.columns == slurmSite {
+		m.writeSiteJobs(w)
+		return
+	}
 	fmt.Fprintln(w, m.header())
 	gap := medianSeconds * math.Exp(sigma*sigma/2) / (m.load * float64(m.gpus))
 	if !m.slots {

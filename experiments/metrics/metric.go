@@ -34,6 +34,9 @@ func ParseMetric(text string) (Metric, error) {
 	}
 	switch {
 	case m.row().name == "":
+		if near := units.Nearest(m.Name, words.Each(table, func(r row) string { return r.name })); near != "" {
+			return m, fmt.Errorf("unknown metric %q; did you mean %q?", m.Name, near)
+		}
 		return m, fmt.Errorf("unknown metric %q; use one of %s", m.Name, familyNames())
 	case m.Dimension == "":
 	case m.row().service != "":

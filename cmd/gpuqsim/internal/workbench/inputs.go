@@ -3,7 +3,6 @@ package workbench
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -132,18 +131,18 @@ func knobsOf(s *scenario.Scenario) (knobs []knob) {
 }
 
 func sizeKnob(size scenario.Setting) knob {
-	k := knob{Path: size.Path, Value: size.Value, Label: "GPUs", Unit: "GPUs", Size: true}
+	k := knob{Path: size.Path, Value: size.Value, Label: "GPUs", Size: true}
 	path := strings.NewReplacer("[", ".", "]", "").Replace(size.Path)
 	if pool, isPool := strings.CutPrefix(path, "nodes."); isPool {
 		name, key := pool[:strings.LastIndex(pool, ".")], pool[strings.LastIndex(pool, ".")+1:]
 		k.Label = "Pool " + strings.TrimSuffix(name, ".autoscale")
 		k.Unit = map[string]string{"gpus": "GPUs", "count": "nodes", "max": "nodes at most"}[key]
+	} else if queue, isVolcano := strings.CutPrefix(strings.TrimSuffix(path, ".gpu"), "volcano.queues."); isVolcano {
+		cut := strings.LastIndex(queue, ".")
+		k.Label, k.Unit = "Queue "+queue[:cut], map[string]string{"capability": "GPUs at most", "deserved": "GPUs deserved"}[queue[cut+1:]]
 	} else if _, queue, isQuota := strings.Cut(strings.TrimSuffix(path, ".gpu"), ".queues."); isQuota {
 		name, flavor, _ := strings.Cut(queue, ".nominal")
-		k.Label = "Quota of " + name
-		if flavor != "" {
-			k.Unit = fmt.Sprintf("%s GPUs", flavor[1:])
-		}
+		k.Label, k.Unit = "Quota of "+name, strings.TrimLeft(flavor+" GPUs", ". ")
 	}
 	return k
 }

@@ -20,7 +20,7 @@ const tabs = [
   { name: "compare", title: "Compare", make: compareView },
   { name: "sweep", title: "Sweep", make: sweepView },
   { name: "plan", title: "Plan", make: planView },
-  { name: "inputs", title: "Inputs and trust", make: inputsView },
+  { name: "inputs", title: "Inputs", make: inputsView },
 ];
 
 /** @type {View} */
