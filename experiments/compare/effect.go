@@ -91,7 +91,11 @@ func (b *balance) move(m metrics.Metric) string {
 	if by := math.Abs(to-from) / from; by >= negligible && math.Abs(to-from) < slight*b.run.scale(b.baseline, m) {
 		verb += fmt.Sprintf(" by only %.0f%%,", 100*by)
 	}
-	return fmt.Sprintf("the %s %s from %s to %s", m.Title(), verb, m.Human(from), m.Human(to))
+	text := fmt.Sprintf("the %s %s from %s to %s", m.Title(), verb, m.Human(from), m.Human(to))
+	if m == monthly {
+		text = strings.TrimSpace(text + " " + b.run.Summary.Currency)
+	}
+	return text
 }
 
 // count weighs a change in a number of jobs.
@@ -158,8 +162,8 @@ func (r *Run) judge(baseline *Run) {
 	r.Effect, r.Reason = b.conclude()
 	from, had := Value(baseline.Summary, gpus)
 	to, has := Value(r.Summary, gpus)
-	if had && has && r.Direction(baseline, gpus) != 0 {
-		r.Reason += fmt.Sprintf(", with %s in place of %s", words.Counted(to, "GPU"), words.Count(from))
+	if had && has && r.Direction(baseline, gpus) != 0 && math.Round(to) != math.Round(from) {
+		r.Reason += fmt.Sprintf(", with %s in place of %s", words.Counted(math.Round(to), "GPU"), words.Count(math.Round(from)))
 	}
 }
 

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -13,8 +14,7 @@ var effects = []struct{ name, one, many string }{
 	{Same, "changes little", "change little"}, {Worse, "is worse", "are worse"},
 }
 
-// judge sets the verdict. Of several better variants it names none, since the
-// shortest wait need not be the best choice.
+// judge sets the verdict.
 func (c *Result) judge() {
 	variants := c.Runs[1:]
 	var parts []string
@@ -45,7 +45,25 @@ func (c *Result) judge() {
 		}
 	}
 	c.Verdict = words.Listed(parts)
+	if name := c.quickest(); name != "" {
+		c.Verdict += "; jobs end soonest with " + name
+	}
 	if slices.ContainsFunc(variants, func(r Run) bool { return r.Uncertain }) {
 		c.Verdict += "; a large change is uncertain"
 	}
+}
+
+// quickest names, of several better variants that serve the same jobs, the one that cuts the turnaround most.
+func (c *Result) quickest() string {
+	baseline := &c.Runs[0]
+	better := slices.DeleteFunc(slices.Clone(c.Runs[1:]), func(r Run) bool { return r.Effect != Better })
+	if len(better) < 2 || slices.ContainsFunc(better, func(r Run) bool { return r.Summary.Unserved() != baseline.Summary.Unserved() }) {
+		return ""
+	}
+	gain := func(r Run) float64 { return -r.Change[turnaround.Name].Difference }
+	slices.SortStableFunc(better, func(a, b Run) int { return cmp.Compare(gain(b), gain(a)) })
+	if better[0].Direction(baseline, turnaround) >= 0 || gain(better[0]) <= (1+negligible)*gain(better[1]) {
+		return ""
+	}
+	return better[0].Name
 }

@@ -4,6 +4,7 @@
 # boots, does one job and goes.
 version: 1
 name: cheapest-runners
+currency: USD
 workload:
   generate:
     ci:

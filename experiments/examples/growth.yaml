@@ -12,6 +12,7 @@ workload:
       until: 14d
       every: exp(90m)
       duration: lognormal(median=3h, p95=10h)
+      limit: 2d
       gpu: 8
       queue: training
     small:
@@ -19,10 +20,11 @@ workload:
       every: exp(4m)
       daily: [1, 3, 4, 2]
       duration: lognormal(median=30m, p95=3h)
+      limit: 1d
       gpu: choice(1:80, 2:20)
       queue: small
 nodes:
-  a100: {count: 6, gpu: 8, cost: 16}
+  a100: {count: 8, gpu: 8, cost: 16}
   l4: {count: 6, gpu: 4, cost: 3}
 scheduler: {backfill: easy, placement: cheapest}
 starvation: {after: 4h}

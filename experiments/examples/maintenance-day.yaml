@@ -28,7 +28,6 @@ starvation: {after: 1d}
 reservations:
   upgrade: {at: 2026-03-09T06:00:00Z, duration: 12h}
 variants:
-  none: {reservations: null}
   in-halves:
     reservations.upgrade.hosts: ["a100-[1-8]"]
     reservations.rest: {at: 2026-03-13T06:00:00Z, duration: 12h, hosts: ["a100-[9-16]"]}

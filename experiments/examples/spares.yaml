@@ -4,6 +4,7 @@
 # (Kokolis et al., 2024). The variants add spares, and save more or less often.
 version: 1
 name: spares
+currency: USD
 workload:
   generate:
     training: {count: 1, pods: 128, gpu: 8, duration: 30d}
@@ -17,6 +18,7 @@ nodes:
 preemption: {checkpoint: 30m, checkpoint_cost: 2m}
 # A restart loads the model and its last checkpoint.
 startup: {process: 10m}
+starvation: {after: 1d}
 variants:
   one-spare: {nodes.h100.count: 129}
   three-spares: {nodes.h100.count: 131}

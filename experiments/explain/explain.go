@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/run"
@@ -29,8 +30,10 @@ type Result struct {
 	Version int    `json:"version"`
 	Name    string `json:"name"`
 	// Random reports that another seed would tell other stories.
-	Random bool  `json:"-"`
-	Jobs   []Job `json:"jobs"`
+	Random bool `json:"-"`
+	// Origin is the wall clock at second 0, or zero.
+	Origin time.Time `json:"origin,omitzero"`
+	Jobs   []Job     `json:"jobs"`
 	// Blockers is filled by [Worst]: the jobs that stood longest in the way of the
 	// Witnesses that waited longest.
 	Blockers  []Blocker `json:"blockers,omitempty"`
@@ -191,7 +194,7 @@ func who(job *sim.Job) Who {
 }
 
 func tell(o *run.Outcome, stories []sim.Story) *Result {
-	result := &Result{Version: metrics.Version, Name: o.Scenario.Name, Random: o.Scenario.Random, Jobs: []Job{}}
+	result := &Result{Version: metrics.Version, Name: o.Scenario.Name, Random: o.Scenario.Random, Origin: o.Scenario.Origin, Jobs: []Job{}}
 	roots := metrics.RootWaits(o.First, words.Each(stories, func(s sim.Story) int { return s.Job })...)
 	for i, story := range stories {
 		result.Jobs = append(result.Jobs, jobOf(o.First, story))

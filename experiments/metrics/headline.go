@@ -41,14 +41,18 @@ func (s *Summary) Headline() string {
 
 // headlineOfTrace tells of the waits, since a long trace drains when its arrivals happen to end.
 func (s *Summary) headlineOfTrace() string {
-	jobs := words.Counted(s.Jobs.Total-s.Jobs.Rejected, "job") + " over " + units.HumanSeconds(s.Arrivals)
-	queued := cmp.Or(s.Queued, &s.Wait)
-	text := fmt.Sprintf("%s queue %s on average, and 95%% of them at most %s", jobs, units.HumanSeconds(queued.Mean), units.HumanSeconds(queued.P95))
+	jobs, queued := words.Counted(s.Jobs.Total-s.Jobs.Rejected, "job"), cmp.Or(s.Queued, &s.Wait)
+	text := fmt.Sprintf("%s wait %s on average, and 95%% at most %s", jobs, units.HumanSeconds(queued.Mean), units.HumanSeconds(queued.P95))
 	switch {
 	case queued.Max == 0:
-		text = "none of " + jobs + " has to queue"
+		text = "none of " + jobs + " has to wait"
 	case queued.P95 == 0:
-		text = fmt.Sprintf("95%% of %s start at once, and the worst queues %s", jobs, units.HumanSeconds(queued.Max))
+		text = fmt.Sprintf("95%% of %s start at once, and none waits over %s", jobs, units.HumanSeconds(queued.Max))
+	}
+	if s.WaitByCause[sim.CauseDependency.String()] > 0 {
+		text = "once eligible, " + text
+	} else {
+		text = "over " + units.HumanSeconds(s.Arrivals) + ", " + text
 	}
 	if s.Jobs.Rejected > 0 {
 		text += "; " + words.Count(s.Jobs.Rejected) + " more cannot run"

@@ -166,6 +166,9 @@ func (m Metric) Human(v float64) string {
 	case fraction:
 		return strconv.FormatFloat(v*100, 'f', 1, 64) + "%"
 	case money, ratio:
+		if v >= 1000 {
+			v = math.Round(v)
+		}
 		return units.HumanNumber(math.Round(v*100) / 100)
 	}
 	return units.HumanNumber(math.Round(v*10) / 10)

@@ -14,6 +14,8 @@ type Teams struct {
 	Dimension string `json:"dimension"`
 	// Bar says in words what a team must meet, besides that all its jobs can run.
 	Bar string `json:"bar"`
+	// Default is set if no goal is about the teams, so that starvation.after gives the bar.
+	Default bool `json:"default"`
 	// List has those that fail first.
 	List []Team `json:"teams"`
 }
@@ -36,7 +38,7 @@ func JudgeTeams(s *Summary, goals []Goal) Teams {
 		row := g.Metric.row()
 		return g.Metric.Dimension != "" || row.of == nil || !strings.Contains(row.name, ".")
 	})
-	if len(own)+len(common) == 0 {
+	if teams.Default = len(own)+len(common) == 0; teams.Default {
 		common = []Goal{{Metric: Metric{Name: "queued.p95"}, Operator: "<=", Bound: s.StarvedAfter, boundText: units.FromSeconds(s.StarvedAfter).String()}}
 	}
 	var bars []string

@@ -38,6 +38,8 @@ func (a *analysis) preemptionLoop() []draft {
 			by = ", each time by another job"
 		} else if n > 1 {
 			by = fmt.Sprintf(", %s of them by %s", number(n), rival)
+		} else if a.GPUTime.LostToFailures > 0 && a.GPUTime.LostToPreemptions == 0 {
+			by = " as nodes failed"
 		}
 		if len(jobs) > 1 {
 			subject = "were evicted again and again: " + a.name(worst)

@@ -24,9 +24,7 @@ func Backtest(b *forecast.Backtest) *document.Document {
 		Heading: fmt.Sprintf("%s: the 80%% range held for %s of %s", b.Name, words.Percent(b.Coverage), words.Counted(float64(b.Jobs), "past job")), Table: t,
 		Paragraphs: []string{"Each job was forecast at its submit, from what was known then. A start within a minute of its range counts, and the ratio adds a minute to both ends."},
 	})
-	if len(b.Notes) > 0 {
-		d.Add(document.Section{Heading: "Notes", Bullets: b.Notes})
-	}
+	d.Warn(b.Notes...)
 	return d
 }
 

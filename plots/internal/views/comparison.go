@@ -23,7 +23,7 @@ func Comparison(c *compare.Result) *document.Document {
 	d.Add(document.Section{Kind: document.Answer, Heading: base.Name + ": " + c.Verdict, Table: decisionTable(c.Runs)})
 	facts := &document.Table{}
 	if showsTeams(c.Runs) {
-		facts.AddRow("Teams", "the bar is "+metrics.JudgeTeams(base, goalsOf(c.Runs[1])).Bar)
+		facts.AddRow("Teams", passingRunWords(c.Runs, func(i int) metrics.Teams { return teamsOf(c.Runs, i) }))
 	}
 	if cause := rootCauseWords(base); cause != "" {
 		facts.AddRow("Baseline's main cause", cause)
@@ -67,12 +67,7 @@ func decisionTable(runs []compare.Run) *document.Table {
 		t.Header = t.Header[:len(t.Header)-1]
 	}
 	for i, r := range runs {
-		cells := words.Each(measures, func(m measure) string {
-			if m == monthlyMeasure && r.Summary.CostPerMonth != nil {
-				return money(r.Summary, *r.Summary.CostPerMonth)
-			}
-			return m.cell(r.Summary)
-		})
+		cells := words.Each(measures, func(m measure) string { return m.cell(r.Summary) })
 		if heldMuch {
 			cells = append(cells, waitWithoutHolds(r.Summary))
 		}

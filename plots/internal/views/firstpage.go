@@ -2,6 +2,7 @@ package views
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -59,11 +60,22 @@ func gpuWords(s *metrics.Summary) string {
 	text := words.Count(*s.GPUs)
 	if s.UtilizationOf == "quota" {
 		text += " in the quota"
+	} else if isAutoscaled(s) {
+		text = words.Count(math.Round(*s.GPUs)) + " at the peak"
 	}
 	if s.Goodput != nil {
 		text += "; " + words.Percent(*s.Goodput) + " of their time is goodput, work that is kept"
 	}
 	return text
+}
+
+func isAutoscaled(s *metrics.Summary) bool {
+	for _, pool := range s.Models["pools"] {
+		if _, scaled := pool["peak_machines"]; scaled {
+			return true
+		}
+	}
+	return false
 }
 
 func money(s *metrics.Summary, amount float64) string {
@@ -175,14 +187,14 @@ func addTeams(d *document.Document, s *metrics.Summary, teams metrics.Teams) {
 	if len(teams.List) < 2 {
 		return
 	}
-	measures := []measure{p95WaitMeasure, turnaroundMeasure, gpusMeasure, monthlyMeasure}
+	measures := []measure{p95WaitMeasure, turnaroundMeasure, monthlyMeasure}
 	if hasDependencies(s) {
 		measures[0] = measureOf("queued.p95")
 	}
 	measures = slices.DeleteFunc(measures, func(m measure) bool { return m.cell(s) == "-" })
 	t := &document.Table{
-		Header: slices.Concat([]string{teams.Dimension, "result", "jobs"}, words.Each(measures, measure.partHeading), []string{"main cause"}),
-		Align:  "llr" + strings.Repeat("r", len(measures)) + "l",
+		Header: slices.Concat([]string{teams.Dimension, "result", "jobs", "share of use"}, words.Each(measures, measure.heading), []string{"main cause"}),
+		Align:  "llrr" + strings.Repeat("r", len(measures)) + "l",
 	}
 	section := document.Section{Kind: document.Answer, Heading: "Each team", Table: t}
 	if len(teams.List) > maxTeamRows {
@@ -191,13 +203,20 @@ func addTeams(d *document.Document, s *metrics.Summary, teams metrics.Teams) {
 	for _, team := range teams.List[:min(len(teams.List), maxTeamRows)] {
 		g := s.Groups(teams.Dimension)[team.Name]
 		cells := words.Each(measures, func(m measure) string { return m.of(teams.Dimension, team.Name).cell(s) })
-		t.AddRow(slices.Concat([]string{team.Name, resultWord(team.Pass), words.Count(g.Jobs.Total)}, cells, []string{mainCauseOf(g)})...)
+		t.AddRow(slices.Concat([]string{team.Name, resultWord(team.Pass), words.Count(g.Jobs.Total), shareOfUse(g, s)}, cells, []string{mainCauseOf(g)})...)
 		// A miss that the table shows needs no sentence.
 		if misses := slices.DeleteFunc(team.Misses, func(miss string) bool { return strings.HasSuffix(miss, " is "+cells[0]) }); len(misses) > 0 {
 			section.Bullets = append(section.Bullets, team.Name+": "+words.Listed(misses)+".")
 		}
 	}
 	d.Add(section)
+}
+
+func shareOfUse(g *metrics.Group, s *metrics.Summary) string {
+	if s.GPUSeconds == 0 {
+		return "-"
+	}
+	return words.Percent(g.GPUSeconds / s.GPUSeconds)
 }
 
 func hasDependencies(s *metrics.Summary) bool { return s.WaitByCause[sim.CauseDependency.String()] > 0 }

@@ -38,9 +38,7 @@ func Forecast(r *forecast.Result, verdicts []metrics.Verdict) *document.Document
 	}
 	addFindings(d, "Findings", r.Summary)
 	addVerdicts(d, verdicts)
-	if len(f.Notes) > 0 {
-		d.Add(document.Section{Heading: "Notes", Bullets: f.Notes})
-	}
+	d.Warn(f.Notes...)
 	return d
 }
 
@@ -91,6 +89,9 @@ func forecastOverview(r *forecast.Result, running, waiting int) *document.Table 
 	}
 	t.AddRow("Snapshot", now)
 	t.AddRow("Jobs", words.Count(float64(running))+" running, "+words.Count(float64(waiting))+" pending")
+	if r.GPUs != nil {
+		t.AddRow("GPUs", words.Count(*r.GPUs))
+	}
 	if !f.Drain.At.IsZero() && slices.ContainsFunc(f.Jobs, func(j forecast.Job) bool { return j.End.Median != nil }) {
 		t.AddRow("Last end", f.Drain.At.Format(layout))
 	}

@@ -52,7 +52,7 @@ func addGrowth(d *document.Document, r *plan.Result) {
 	}
 	measures, goal := occurring(runs, "gpus", "cost_per_month"), tightest(r.Growth)
 	t := &document.Table{
-		Header: slices.Concat([]string{"month", "demand"}, words.Each(measures, measure.heading), []string{months[0].Best.Goals[goal].Goal.Metric.String(), "have by then"}),
+		Header: slices.Concat([]string{"month", "demand"}, words.Each(measures, measure.heading), []string{months[0].Best.Goals[goal].Goal.Metric.String(), "raise to"}),
 		Align:  "rrr" + "rr"[:len(measures)] + "l",
 	}
 	for _, m := range months {

@@ -27,12 +27,14 @@ const (
 func Inference(r *infer.Result) *document.Document {
 	d := &document.Document{}
 	d.Add(document.Section{
-		Heading: replayHeadline(r.Comparison, recorded), Table: inferredWaitsTable(r),
+		Kind: document.Answer, Heading: replayHeadline(r.Comparison, recorded),
 		Paragraphs: append(slices.Clone(r.Trust.Reasons),
 			"These figures are a reconstruction: the cluster was inferred from the same jobs. Use it to compare what-ifs on this period, not to predict the next."),
 	})
+	addReplayFacts(d, r.Comparison, recorded)
+	d.Add(document.Section{Kind: document.Answer, Table: inferredWaitsTable(r)})
 	if r.Recorded.Wait.Mean > 0 {
-		d.Add(document.Section{Heading: "Where the recorded waiting went", Table: pastWaitingTable(r)})
+		d.Add(document.Section{Kind: document.Answer, Heading: "Where the recorded waiting went", Table: pastWaitingTable(r)})
 	}
 	d.Add(document.Section{Heading: "The inferred cluster", Table: inferredClusterTable(r)})
 	if len(r.Past.Outages) > 0 {
@@ -167,7 +169,7 @@ func InferenceFiles() []string { return render.Files(historyName, waitScatterNam
 // InferenceReport puts charts of the past under the answer of [Inference].
 func InferenceReport(r *infer.Result) *render.Report {
 	charts := []*chart.Chart{historyChart(r), waitCurves(r.Jobs, recorded), waitScatter(r.Jobs, recorded)}
-	return &render.Report{Document: Inference(r), Lead: 2, Charts: charts, Scenario: r.Outcome.Scenario, Warnings: r.Outcome.Warnings}
+	return &render.Report{Document: Inference(r), Charts: charts, Scenario: r.Outcome.Scenario, Warnings: r.Outcome.Warnings}
 }
 
 // historyChart sets recorded use against the inferred capacity, above the waits of both sides by week.

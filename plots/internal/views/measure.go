@@ -71,14 +71,6 @@ func occurring(runs []compare.Run, names ...string) []measure {
 	return slices.DeleteFunc(words.Each(names, measureOf), func(m measure) bool { return !m.occursIn(runs) })
 }
 
-// partHeading heads a column of groups, which have only a part of the cluster's figures.
-func (m measure) partHeading() string {
-	if m == gpusMeasure {
-		return "share of GPUs"
-	}
-	return m.title
-}
-
 func (m measure) occursIn(runs []compare.Run) bool {
 	return slices.ContainsFunc(runs, func(r compare.Run) bool {
 		v, _ := compare.Value(r.Summary, m.Metric)
@@ -102,6 +94,9 @@ func (m measure) cell(s *metrics.Summary) string {
 	v, err := m.Value(s)
 	if err != nil {
 		return "-"
+	}
+	if m.Name == costMeasure.Name || m.Name == monthlyMeasure.Name {
+		return money(s, v)
 	}
 	return m.human(v)
 }
@@ -185,4 +180,9 @@ func spansDecades(values []float64) bool {
 	return most > 200*least
 }
 
-func (m measure) heading() string { return m.title }
+func (m measure) heading() string {
+	if m == costMeasure {
+		return "cost of the run"
+	}
+	return m.title
+}

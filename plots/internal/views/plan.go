@@ -18,7 +18,7 @@ import (
 func Plan(r *plan.Result) *document.Document {
 	d := &document.Document{}
 	chosen := cmp.Or(r.Best, r.Closest)
-	teams := metrics.JudgeTeams(chosen.Summary, r.Goals)
+	teams := planTeams(chosen.Summary, r.Goals)
 	d.Add(document.Section{Kind: document.Answer, Heading: chosen.Summary.Name + ": " + planHeadline(r), Paragraphs: whoseFigures(r), Table: mainFacts(chosen.Summary, teams)})
 	if r.Growth != nil {
 		addGrowth(d, r)
@@ -37,7 +37,8 @@ func Plan(r *plan.Result) *document.Document {
 	if len(chosen.Goals) > 0 {
 		d.Add(checkSection("Goals", "goal", chosen.Goals))
 	}
-	if len(chosen.Expect) > 0 {
+	// Without goals of its own, a plan takes the expectations.
+	if !slices.EqualFunc(chosen.Expect, chosen.Goals, func(a, b compare.Check) bool { return a.Goal == b.Goal }) && len(chosen.Expect) > 0 {
 		d.Add(checkSection("Expectations", "expectation", chosen.Expect))
 	}
 	d.Add(document.Section{Heading: "All jobs, with " + probeName(chosen), Table: overview(chosen.Summary)})
@@ -46,6 +47,20 @@ func Plan(r *plan.Result) *document.Document {
 	}
 	addFindings(d, "Findings", chosen.Summary)
 	return d
+}
+
+// planTeams holds teams to no bar that the planner did not set. Without one, their jobs need only run.
+func planTeams(s *metrics.Summary, goals []metrics.Goal) metrics.Teams {
+	teams := metrics.JudgeTeams(s, goals)
+	if !teams.Default {
+		return teams
+	}
+	if len(teams.List) == 1 {
+		return metrics.Teams{}
+	}
+	teams = metrics.JudgeTeams(s, []metrics.Goal{{Metric: metrics.Metric{Name: "rejected", Dimension: teams.Dimension, Group: "*"}, Operator: "=="}})
+	teams.Bar = "that their jobs can run"
+	return teams
 }
 
 // whoseFigures says which run the first page describes, unless it is plainly the answer.
@@ -79,8 +94,11 @@ func planHeadline(r *plan.Result) string {
 	}
 	m, s := objectiveOf(r), r.Best.Summary
 	figure := "a " + m.title + " of " + m.cell(s)
-	if m.Name == "gpus" {
+	switch m.Name {
+	case gpusMeasure.Name:
 		figure = m.cell(s) + " GPUs"
+	case monthlyMeasure.Name:
+		figure = "a cost of " + m.cell(s) + " a month"
 	}
 	if len(r.Best.Set) <= maxNamedSettings {
 		figure = r.Best.Name + ", with " + figure + ","

@@ -21,7 +21,9 @@ func PlanReport(r *plan.Result, d *document.Document) *render.Report {
 		report.Charts = []*chart.Chart{growthChart(r.Growth)}
 		return report
 	case r.Search.Method == plan.Descent:
-		report.Charts = []*chart.Chart{descentChart(r)}
+		if len(r.Runs) > 1 {
+			report.Charts = []*chart.Chart{descentChart(r)}
+		}
 		return report
 	}
 	report.Charts = []*chart.Chart{searchChart(r)}

@@ -6,6 +6,7 @@ import (
 	"image/color"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gpuqsim/gpuqsim/experiments/explain"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
@@ -28,17 +29,22 @@ func Stories(r *explain.Result) *document.Document {
 		return d
 	}
 	if r.Witnesses > 0 {
-		d.Add(document.Section{Heading: r.Name + ": the worst waiters", Table: waiterTable(jobs)})
+		heading := fmt.Sprintf("%s: the worst waiters wait up to %s; the main cause of the longest wait is %s", r.Name, units.HumanSeconds(jobs[0].Wait), storyCause(jobs[0]))
+		d.Add(document.Section{Heading: heading, Table: waiterTable(jobs)})
 		addBlockers(d, r)
 		jobs = jobs[:1]
 	}
 	for _, job := range jobs {
-		addStory(d, job)
+		addStory(d, job, r.Origin)
 	}
 	if r.Random {
 		d.Add(document.Section{Paragraphs: []string{"This is one replication of a random scenario; another --seed gives another."}})
 	}
 	return d
+}
+
+func storyCause(job explain.Job) string {
+	return metrics.MainCause(rootCauses(job.WaitByRootCause, job.WaitByCause))
 }
 
 func waiterTable(jobs []explain.Job) *document.Table {
@@ -48,7 +54,7 @@ func waiterTable(jobs []explain.Job) *document.Table {
 		if len(job.Blockers) > 0 {
 			blocker = job.Blockers[0].ID
 		}
-		t.AddRow(job.ID, job.Outcome, units.HumanSeconds(job.Wait), words.Count(float64(job.Overtaken)), words.Count(float64(job.Preemptions)), metrics.MainCause(job.WaitByCause), blocker)
+		t.AddRow(job.ID, job.Outcome, units.HumanSeconds(job.Wait), words.Count(float64(job.Overtaken)), words.Count(float64(job.Preemptions)), storyCause(job), blocker)
 	}
 	return t
 }
@@ -91,7 +97,10 @@ func storyHeadline(job explain.Job) string {
 }
 
 // instant writes a time of the run exactly enough to find it again.
-func instant(seconds float64) string {
+func instant(origin time.Time, seconds float64) string {
+	if !origin.IsZero() {
+		return origin.Add(time.Duration(seconds * float64(time.Second))).Round(time.Second).Format(time.DateTime)
+	}
 	t, step := units.FromSeconds(seconds), units.Second
 	if t < 10*units.Minute {
 		step /= 10
@@ -99,8 +108,11 @@ func instant(seconds float64) string {
 	return ((t + step/2) / step * step).String()
 }
 
-func addStory(d *document.Document, job explain.Job) {
-	opening := "Submitted at " + instant(job.Submit)
+func addStory(d *document.Document, job explain.Job, origin time.Time) {
+	opening := "Submitted at " + instant(origin, job.Submit)
+	if !origin.IsZero() {
+		opening += origin.Format(" MST")
+	}
 	if t := traits(job.Who); t != "" {
 		opening += ": " + t
 	}
@@ -109,7 +121,7 @@ func addStory(d *document.Document, job explain.Job) {
 		story.Paragraphs = append(story.Paragraphs, "It can never start: "+strings.TrimSuffix(job.NeverFits, ".")+".")
 	}
 	for _, in := range job.Intervals {
-		story.Bullets = append(story.Bullets, fmt.Sprintf("At %s, for %s: %s.", instant(in.From), units.HumanSeconds(in.To-in.From), intervalWords(in)))
+		story.Bullets = append(story.Bullets, fmt.Sprintf("At %s, for %s: %s.", instant(origin, in.From), units.HumanSeconds(in.To-in.From), intervalWords(in)))
 	}
 	d.Add(story)
 	if sums := storySums(job); len(sums) > 0 {

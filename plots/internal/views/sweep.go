@@ -67,6 +67,8 @@ func sweepHeadline(r *sweep.Result) string {
 		text = fmt.Sprintf("is %s with %s", to, best.Name)
 	case from == to:
 		text = "stays at " + to
+	case len(best.Set) > 1:
+		text = fmt.Sprintf("goes from %s to %s, the least with %s", from, to, best.Name)
 	}
 	if n := best.Summary.Unserved(); n > 0 {
 		text += ", but every run leaves " + words.Counted(n, "job") + " or more unserved"
@@ -89,7 +91,7 @@ func sweepFacts(runs []compare.Run) *document.Table {
 		facts.AddRow("Cost", strings.TrimSpace(monthlyMeasure.span(runs)+" "+first.Currency)+" a month")
 	}
 	if teams := ownTeams(runs[0]); len(teams.List) > 0 {
-		facts.AddRow(teamsTitle(teams), passingRunWords(runs)+"; the bar is "+teams.Bar)
+		facts.AddRow(teamsTitle(teams), passingRunWords(runs, func(i int) metrics.Teams { return ownTeams(runs[i]) }))
 	}
 	if held := slices.DeleteFunc(fullyServed(runs), func(r compare.Run) bool { return r.Summary.WithoutHolds == nil }); len(held) > 0 {
 		waits := words.Each(held, func(r compare.Run) float64 { return r.Summary.WithoutHolds.Wait.Mean })
@@ -103,19 +105,30 @@ func sweepFacts(runs []compare.Run) *document.Table {
 func ownTeams(r compare.Run) metrics.Teams { return metrics.JudgeTeams(r.Summary, goalsOf(r)) }
 
 // passingRunWords counts the runs in which no team fails.
-func passingRunWords(runs []compare.Run) string {
-	passing := slices.DeleteFunc(slices.Clone(runs), func(r compare.Run) bool { return len(failing(ownTeams(r))) > 0 })
-	verb := "all pass"
-	if len(ownTeams(runs[0]).List) == 1 {
+func passingRunWords(runs []compare.Run, teamsIn func(run int) metrics.Teams) string {
+	var passing []compare.Run
+	for i, r := range runs {
+		if len(failing(teamsIn(i))) == 0 {
+			passing = append(passing, r)
+		}
+	}
+	verb, bar := "all pass", "the bar is "+teamsIn(0).Bar
+	if len(teamsIn(0).List) == 1 {
 		verb = "met"
 	}
 	switch len(passing) {
 	case 0:
-		return verb + " in no run"
+		return verb + " in no run; " + bar
 	case len(runs):
-		return verb + " in every run"
+		return verb + " in every run; " + bar
 	}
-	return fmt.Sprintf("%s in %d of %d runs, first with %s", verb, len(passing), len(runs), passing[0].Name)
+	if costVaries(passing) {
+		byCost := func(a, b compare.Run) int { return cmp.Compare(costMeasure.valueOrNaN(a), costMeasure.valueOrNaN(b)) }
+		bar = "cheapest with " + slices.MinFunc(passing, byCost).Name + "; " + bar
+	} else if inSweep := len(runs[0].Set) > 0; inSweep {
+		bar = "first with " + passing[0].Name + "; " + bar
+	}
+	return fmt.Sprintf("%s in %d of %d runs; %s", verb, len(passing), len(runs), bar)
 }
 
 func sweepNotes(r *sweep.Result) []string {
