@@ -86,7 +86,7 @@ func (e *engine) isInvalidatedBy(t *Task, ended int) bool {
 
 // invalidate deals with a dependency that can never be met (slurm.conf(5), kill_invalid_depend).
 func (e *engine) invalidate(t *Task) {
-	if t.Details.KillInvalid {
+	if t.Details.KillInvalid || e.killsInvalid {
 		e.later(t, Cancelled)
 	}
 }

@@ -67,6 +67,9 @@ type engine struct {
 	awaited    []func() Time
 	hasAwaited bool
 
+	follower     Follower
+	killsInvalid bool
+
 	result  *Result
 	misfits map[string]int
 	flavors map[string]uint16

@@ -15,6 +15,7 @@ func (e *engine) evict(t *Task, stage int, ev Eviction) {
 		stage = min(stage, t.evictStage)
 	}
 	t.evictStage, t.sitOut, t.evictedBy, t.byFailure, t.cancels = stage, ev.SitOut, -1, ev.Failure, ev.Cancel
+	t.requeues = ev.Requeue
 	if ev.By != nil {
 		t.evictedBy = ev.By.index
 	}
@@ -37,7 +38,7 @@ func (e *engine) completeEviction(t *Task) {
 		e.finish(t, Cancelled)
 		return
 	}
-	fails := e.cfg.Preemption.Fail
+	fails := e.cfg.Preemption.Fail && !t.requeues
 	if then := e.cfg.Preemption.OnFailure; t.byFailure && then != "" {
 		fails = then == "fail"
 	}

@@ -36,6 +36,14 @@ type Supervisor interface {
 	Retry(t *Task, backoff Time)
 }
 
+// A Follower hears of each job from its submission to its end, even while it waits
+// for a dependency and is at no gate.
+type Follower interface {
+	// Submitted is also given the jobs that are yet to come, in order. They are read-only.
+	Submitted(t *Task, coming []Job)
+	Ended(t *Task)
+}
+
 // An Explainer is a gate that can say why it holds a task. It is asked only
 // about watched jobs, and must change nothing.
 type Explainer interface {

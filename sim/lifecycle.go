@@ -43,6 +43,9 @@ func (e *engine) arrive() {
 	if e.watch != nil {
 		e.watch.arrived(t)
 	}
+	if e.follower != nil {
+		e.follower.Submitted(t, e.jobs[e.arrived:])
+	}
 	if d := t.Details; d != nil {
 		if d.Cancel.Known {
 			if t.cancel.Fire == nil {
@@ -169,6 +172,9 @@ func (e *engine) startWork(t *Task) {
 	e.meter.use(t, 1)
 	e.measureGap(t)
 	e.log(t, EventStart)
+	if t.deadline = units.Never; t.Limit > 0 {
+		t.deadline = e.now + t.Limit
+	}
 	e.scheduleExit(t)
 	for _, o := range e.observers {
 		if o.stage >= t.firstStage {
@@ -178,17 +184,10 @@ func (e *engine) startWork(t *Task) {
 }
 
 func (e *engine) scheduleExit(t *Task) {
-	e.agenda.set(&t.life, min(t.workEnd(), t.deadline()), rankLife)
+	e.agenda.set(&t.life, min(t.workEnd(), t.deadline), rankLife)
 }
 
 func (t *Task) workEnd() Time { return t.workSince + t.timeFor(t.length-t.work) }
-
-func (t *Task) deadline() Time {
-	if t.Limit == 0 {
-		return units.Never
-	}
-	return t.start.At + t.Limit
-}
 
 func (e *engine) setSpeed(t *Task, speed float64) {
 	t.work, t.workSince, t.speed = t.workAt(e.now), e.now, speed
@@ -200,7 +199,7 @@ func (e *engine) setSpeed(t *Task, speed float64) {
 // exit ends an attempt that has done its work or reached its time limit.
 func (e *engine) exit(t *Task) {
 	t.evicted = false
-	timedOut := t.Limit > 0 && t.workEnd() > e.now
+	timedOut := t.deadline <= e.now && t.workEnd() > e.now
 	if !timedOut && t.spentFails >= t.Fails {
 		e.finish(t, Succeeded)
 		return
@@ -287,6 +286,9 @@ func (e *engine) finish(t *Task, outcome Outcome) {
 		e.progressed()
 		if e.cfg.Ended != nil {
 			e.cfg.Ended(&e.result.Jobs[t.index], &e.result.Records[t.index])
+		}
+		if e.follower != nil {
+			e.follower.Ended(t)
 		}
 		if e.dependencies != nil {
 			e.releaseDependents(t)

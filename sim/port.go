@@ -133,8 +133,8 @@ type Eviction struct {
 	SitOut Time
 	// Failure says that a node has failed. It implies NoGrace.
 	Failure bool
-	// Cancel ends the victim as Cancelled, where it would otherwise be requeued or fail.
-	Cancel bool
+	// Cancel ends the victim as Cancelled, and Requeue requeues it, whatever the run does with others.
+	Cancel, Requeue bool
 }
 
 // Evict stops a task that this gate granted. The task runs on through the grace
@@ -187,6 +187,20 @@ func (p *Port) SetSpeed(t *Task, speed float64) {
 	}
 	p.e.setSpeed(t, speed)
 }
+
+// SetDeadline replaces the time at which the attempt of t that has just started times out.
+func (p *Port) SetDeadline(t *Task, at Time) {
+	if t.phase == running && at != t.deadline {
+		t.deadline = max(at, p.e.now)
+		p.e.scheduleExit(t)
+	}
+}
+
+// Follow has f hear of every job, in place of any earlier follower.
+func (p *Port) Follow(f Follower) { p.e.follower = f }
+
+// KillInvalid says whether every job is to be treated as if it had [Details.KillInvalid].
+func (p *Port) KillInvalid(all bool) { p.e.killsInvalid = all }
 
 // WorkLeft returns the work that t still has to do, at speed 1, its checkpoints included.
 func (p *Port) WorkLeft(t *Task) Time { return t.length - t.workAt(p.e.now) }

@@ -53,6 +53,8 @@ type taskState struct {
 
 	firstStart, start Stamp
 	ran, lost         Time
+	// deadline is when the running attempt times out.
+	deadline Time
 	// length is the job's duration plus the time that its checkpoints take.
 	length Time
 	// work was done by workSince; saved is the part of it in a checkpoint, and
@@ -61,9 +63,9 @@ type taskState struct {
 	speed                           float64
 	flavor                          string
 
-	evictStage, evictedBy int
-	sitOut                Time
-	byFailure, cancels    bool
+	evictStage, evictedBy        int
+	sitOut                       Time
+	byFailure, cancels, requeues bool
 
 	// whole is the job as it was submitted, while gate shrunkAt has shrunk it.
 	whole    *Job

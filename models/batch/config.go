@@ -3,6 +3,7 @@ package batch
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/models/internal/directory"
 	"github.com/gpuqsim/gpuqsim/models/internal/fairshare"
 	"github.com/gpuqsim/gpuqsim/models/internal/slurm"
+	"github.com/gpuqsim/gpuqsim/models/nodes"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
@@ -107,6 +109,24 @@ func newSettings(c *Config) settings {
 	d := directory.New(c.Queues, c.Accounts, c.QOS, c.DefaultQueue)
 	d.Defaults, d.Licenses, d.Slurm = c.JobDefaults, c.Licenses, c.slurm() != nil
 	return settings{c, d}
+}
+
+// withQueueCPUs gives the nodes a resource for each queue that may use only some of their CPUs.
+func (s settings) withQueueCPUs(pools []nodes.Config) []nodes.Config {
+	for _, q := range s.Queues {
+		if q.MaxCPUsPerNode == 0 {
+			continue
+		}
+		pools = slices.Clone(pools)
+		for i := range pools {
+			if p := &pools[i]; p.GPUs == nil {
+				resources := map[string]units.Quantity{q.CPUResource(): units.Quantity(q.MaxCPUsPerNode)}
+				maps.Copy(resources, p.Resources)
+				p.Resources = resources
+			}
+		}
+	}
+	return pools
 }
 
 // slurm returns the parameters of Slurm's controller, or nil if there is none.

@@ -16,6 +16,8 @@ type controller interface {
 	// Exited hands over a granted job to be released, at the latest in Settle.
 	Exited(j *backlog.Job)
 	Settle()
+	// Deadline returns when a job that starts now times out.
+	Deadline(j *backlog.Job) sim.Time
 	// Schedule runs the passes that are due, and returns why a job that has room still waits.
 	Schedule() sim.Cause
 }
@@ -30,6 +32,8 @@ func (e *eager) Submitted()            {}
 func (e *eager) Changed()              { e.Freed() }
 func (e *eager) Settle()               {}
 func (e *eager) Exited(j *backlog.Job) { e.Placed.Release(j) }
+
+func (e *eager) Deadline(j *backlog.Job) sim.Time { return j.LimitFrom(e.Backlog.Port.Now()) }
 
 func (e *eager) Freed() {
 	if b := e.Backlog; len(b.Lanes) > 0 || len(e.Placed.Pending) > 0 || b.Scaler != nil {

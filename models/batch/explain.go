@@ -80,7 +80,7 @@ func (g *Gate) explainReservation(j *backlog.Job) string {
 func (g *Gate) explainOrder(j *backlog.Job) (b sim.Blocker) {
 	why := "was not next in order"
 	for _, head := range g.backlog.Heads {
-		if head == j || head.State != backlog.Waiting || !head.Lane.Queue.Usable.Meets(*j.Lane.Queue.Usable) {
+		if head.Main() == j || head.State != backlog.Waiting || !head.Lane.Queue.Usable.Meets(*j.Lane.Queue.Usable) {
 			continue
 		}
 		if len(b.Holders) == 0 {

@@ -1,13 +1,13 @@
 package batch
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/backfill"
 	"github.com/gpuqsim/gpuqsim/models/internal/backlog"
 	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
+	"github.com/gpuqsim/gpuqsim/models/internal/limits"
 	"github.com/gpuqsim/gpuqsim/models/internal/placed"
 	"github.com/gpuqsim/gpuqsim/models/internal/slurm"
 	"github.com/gpuqsim/gpuqsim/models/nodes"
@@ -50,6 +50,8 @@ type Gate struct {
 	// wake is the controller's timer, and crossing that for the backlog's next crossing.
 	wake, crossing sim.Timer
 	pinned         pinned
+	// patience ends each job's wait for the switches that it asks for.
+	patience sim.Table[sim.Timer]
 	// switches is the cluster's count, as last seen.
 	switches uint64
 }
@@ -62,6 +64,11 @@ func New(setup Setup) *Gate {
 	}
 	if len(g.phases) == 0 {
 		g.phases = append(g.phases, newSettings(&Config{}))
+	}
+	g.setup.Cluster.States = slices.Clone(setup.Cluster.States)
+	for i := range g.setup.Cluster.States {
+		state := &g.setup.Cluster.States[i]
+		state.Pools = g.phases[min(i, len(g.phases)-1)].withQueueCPUs(state.Pools)
 	}
 	return g
 }
@@ -86,6 +93,9 @@ func (g *Gate) Open(p *sim.Port) {
 		g.setup.Scaler.Open(p, g.cluster)
 	}
 	g.cluster.Watch(g.serviceChanged)
+	if slices.ContainsFunc(g.phases, settings.LimitsSubmissions) {
+		p.Follow(&submissions{gate: g, counters: limits.Counters{}})
+	}
 }
 
 // configure wires the parts up for the settings now in force.
@@ -99,8 +109,9 @@ func (g *Gate) configure() {
 	scheduler := backfill.New(named(rule, backfill.Rules), config.Depth, g.backlog, g.placed)
 	g.controller = &eager{scheduler, &g.wake}
 	if p := config.slurm(); p != nil {
-		g.controller = slurm.New(p, rule == "slurm", g.clock(), scheduler, &g.records, &g.wake)
+		g.controller = slurm.New(p, g.clock(), scheduler, &g.records, &g.wake)
 	}
+	g.port.KillInvalid(config.KillInvalid)
 	o := named(config.Order, orders)
 	sorting := backlog.Order{Key: func(j *backlog.Job) (key, tie int64) { return o.key(g, j) }}
 	if o.ranker != nil {
@@ -123,40 +134,20 @@ func (g *Gate) Enter(t *sim.Task) {
 	j := g.records.Of(t)
 	j.Task, j.Since = t, g.port.Now()
 	g.admit(j)
-	if !t.Evicted() {
-		g.controller.Submitted()
-	}
-}
-
-// admit puts a job before the next pass, or keeps one that cannot start out of everybody's way.
-func (g *Gate) admit(j *backlog.Job) {
-	l := g.lanes.laneOf(j.Task)
-	j.Lane, j.Length = l, 0
-	why, reject := l.Refusal, l.Rejected
-	if why == "" && j.Task.Limit > l.MaxTime {
-		why, reject = fmt.Sprintf("has a time limit above the %s that its queue and QOS allow", l.MaxTime.Human()), true
-	}
-	if why == "" {
-		if g.placed.Planner != nil || g.backlog.Reserved {
-			j.Length = g.placed.Estimate(j.Task, g.cluster.Slowest(j.Demand()))
-		}
-		g.backlog.Arrive(j)
-		return
-	}
-	j.State = backlog.Parked
-	g.port.NeverFits(j.Task, why)
 	switch {
-	case reject:
-		g.port.End(j.Task, sim.Rejected)
-	case j.AtLimit() != nil:
-		g.port.Hold(j.Task, sim.CauseLimit)
+	case t.Evicted():
+	case t.Details != nil && t.Details.Depends() && t.Submit != j.Since:
+		g.controller.Freed() // by the end of another job, which comes first
 	default:
-		g.port.Hold(j.Task, sim.CauseCapacity)
+		g.controller.Submitted()
 	}
 }
 
 // Leave implements [sim.Gate].
 func (g *Gate) Leave(t *sim.Task, _ bool) {
+	if t.Shape.Switches > 0 {
+		g.patience.At(t).Stop()
+	}
 	switch j := g.records.Of(t); j.State {
 	case backlog.Absent:
 		g.pinned.leave(t)
@@ -236,7 +227,10 @@ func (g *Gate) reconfigure() {
 		}
 	}
 	slices.SortFunc(queued, func(a, b *backlog.Job) int { return a.Task.Index() - b.Task.Index() })
-	g.placed.Reconfigure(g.configure, func(t *sim.Task) *backlog.Lane { return g.lanes.laneOf(t) })
+	g.placed.Reconfigure(g.configure, func(j *backlog.Job) *backlog.Lane {
+		lanes := g.lanes.lanesOf(j)
+		return lanes[max(0, slices.IndexFunc(lanes, func(l *backlog.Lane) bool { return l.Queue.Name == j.Lane.Queue.Name }))]
+	})
 	for _, j := range queued {
 		g.admit(j)
 	}
@@ -247,8 +241,12 @@ func (g *Gate) ContainerStarted(*sim.Task) {}
 
 // ProcessStarted implements [sim.Observer].
 func (g *Gate) ProcessStarted(t *sim.Task) {
-	if g.placed.Planner != nil {
-		g.placed.Started(g.records.Of(t))
+	if g.placed.Planner == nil && !g.lanes.setsDeadlines {
+		return
+	}
+	if j := g.records.Of(t); j.State == backlog.Granted {
+		g.placed.Started(j)
+		g.port.SetDeadline(t, g.controller.Deadline(j))
 	}
 }
 

@@ -36,7 +36,7 @@ var orders = []*order{
 func bySubmit(_ *Gate, j *backlog.Job) (key, tie int64) { return 0, int64(j.Task.Submit) }
 
 func byLength(g *Gate, j *backlog.Job) (key, tie int64) {
-	return int64(g.placed.Estimate(j.Task, 1)), int64(j.Task.Submit)
+	return int64(g.placed.Estimate(j, 1)), int64(j.Task.Submit)
 }
 
 func bySize(sign int64) func(*Gate, *backlog.Job) (key, tie int64) {
@@ -56,23 +56,24 @@ func byPriority(g *Gate, j *backlog.Job) (key, tie int64) {
 	return -priority, submit
 }
 
-// byAge is when the job became eligible, from which Slurm counts its age. For a
-// victim it is the eviction, which is its new submit time.
+// byAge is when the job became eligible, from which Slurm counts its age, and when
+// it was submitted, which for a victim is its eviction.
 func byAge(g *Gate, j *backlog.Job) (key, tie int64) {
-	t := j.Task
-	eligible := max(t.Submit, t.More().Eligible)
-	if t.Preemptions() > 0 {
-		eligible = j.Since - g.placed.SitOut
-	} else if len(t.More().After) > 0 {
-		eligible = j.Since
+	eligible, submit := g.lanes.eligible(j)
+	if r := j.Lane.Class.Access.Named(); r != nil && !r.Flex {
+		from, _ := r.Next(submit)
+		eligible = max(eligible, from)
 	}
-	return int64(eligible), int64(t.Submit)
+	if !g.lanes.ages {
+		eligible = submit
+	}
+	return int64(eligible), int64(submit)
 }
 
 func byMultifactor(g *Gate, inUse backlog.Ranker) backlog.Ranker {
 	m, _ := inUse.(*slurm.Multifactor)
 	m, s := cmp.Or(m, &slurm.Multifactor{}), g.phases[g.phase]
-	m.Configure(g.backlog, s.Directory, orDefaults(s.config.Multifactor), orDefaults(s.config.FairShare), g.clock(), g.placed.SitOut)
+	m.Configure(g.backlog, s.Directory, orDefaults(s.config.Multifactor), orDefaults(s.config.FairShare), g.clock())
 	return m
 }
 
@@ -90,12 +91,16 @@ func byFairShare(g *Gate, inUse backlog.Ranker) backlog.Ranker {
 	return f
 }
 
-func (f *fairShare) Join(l *backlog.Lane, t *sim.Task) { l.Bill = f.shares.Bill(t.Job, l.Queue.Queue) }
-func (f *fairShare) Start(j *backlog.Job)              { f.shares.Run(j.Lane.Bill, 1, f.port.Now()) }
-func (f *fairShare) Stop(j *backlog.Job)               { f.shares.Run(j.Lane.Bill, -1, f.port.Now()) }
-func (f *fairShare) Immediate() bool                   { return true }
-func (f *fairShare) Refresh(sim.Time)                  {}
-func (f *fairShare) Next() sim.Time                    { return units.Never }
+func (f *fairShare) Join(l *backlog.Lane, job *sim.Job, _ *sim.Shape) {
+	l.Bill = f.shares.Bill(job, l.Queue.Queue)
+}
+
+func (f *fairShare) Epoch() uint64        { return 0 }
+func (f *fairShare) Start(j *backlog.Job) { f.shares.Run(j.Lane.Bill, 1, f.port.Now()) }
+func (f *fairShare) Stop(j *backlog.Job)  { f.shares.Run(j.Lane.Bill, -1, f.port.Now()) }
+func (f *fairShare) Immediate() bool      { return true }
+func (f *fairShare) Refresh(sim.Time)     {}
+func (f *fairShare) Next() sim.Time       { return units.Never }
 
 func (f *fairShare) Rank(lanes []*backlog.Lane) {
 	f.shares.Advance(f.port.Now())

@@ -75,6 +75,9 @@ func (p *Plan) Reset() {
 // Considers implements [Reservations].
 func (p *Plan) Considers(*backlog.Job) bool { return true }
 
+// Blocked implements [Reservations].
+func (p *Plan) Blocked(*backlog.Job) {}
+
 func (p *Plan) profileOf(n *fleet.Node) *profile {
 	for n.ID >= len(p.profiles) {
 		p.profiles = append(p.profiles, &profile{undivided: p.cluster.Undivided()})

@@ -154,6 +154,8 @@ type Reservations interface {
 	Reset()
 	// Considers reports whether the pass looks at a job, and so at the rest of its lane.
 	Considers(j *backlog.Job) bool
+	// Blocked tells of a job that does not start, and that Reserve may later be called for.
+	Blocked(j *backlog.Job)
 	// Filter keeps a job that starts now clear of the reservations.
 	Filter(j *backlog.Job) *fleet.Filter
 	Reserve(j *backlog.Job) bool
@@ -186,6 +188,7 @@ func (s *Scheduler) ReserveAll(r Reservations, depth int) {
 			continue
 		}
 		b.Block(j)
+		r.Blocked(j)
 		s.blocked = append(s.blocked, j)
 		b.MoveOn(j.Next())
 	}

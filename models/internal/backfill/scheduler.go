@@ -43,6 +43,9 @@ func New(rule *Rule, depth int, b *backlog.Backlog, p *placed.Jobs) *Scheduler {
 	return s
 }
 
+// Rule returns the name of the rule.
+func (s *Scheduler) Rule() string { return s.rule.name }
+
 // Pass runs the rule once.
 func (s *Scheduler) Pass() { s.rule.pass(s) }
 
@@ -54,7 +57,7 @@ func (s *Scheduler) StartAlone() bool {
 		return false
 	}
 	j := b.Fresh[0]
-	if j.State != backlog.Arrived || j.AtLimit() != nil || !s.Placed.Claim(j, s.Narrow(j, backlog.Anywhere)) {
+	if j.State != backlog.Arrived || len(j.Others) > 0 || j.AtLimit() != nil || !s.Placed.Claim(j, s.Narrow(j, backlog.Anywhere)) {
 		return false
 	}
 	s.Placed.Start(j)
@@ -95,6 +98,11 @@ func (s *Scheduler) NextShorter(j *backlog.Job) *backlog.Item {
 	if j.Row.Class.Merged != nil {
 		return j.Next()
 	}
+	return s.NextToMeetFewer(j)
+}
+
+// NextToMeetFewer returns the next job of a row that would run into fewer reservations than j.
+func (s *Scheduler) NextToMeetFewer(j *backlog.Job) *backlog.Item {
 	if !s.Backlog.Reserved {
 		return nil
 	}
@@ -111,10 +119,8 @@ func (s *Scheduler) Try(j *backlog.Job, f *fleet.Filter) bool {
 	if !s.Placed.Claim(j, f) && !s.Placed.MakeRoom(j, f) {
 		return false
 	}
-	b, next := s.Backlog, j.Next()
-	b.Remove(j)
-	s.Placed.Start(j)
-	b.MoveOn(next)
+	b := s.Backlog
+	s.Placed.Start(b.Take(j))
 	if b.Ranker != nil && b.Ranker.Immediate() {
 		b.Reorder()
 	}

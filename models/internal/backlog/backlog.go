@@ -16,8 +16,8 @@ import (
 
 // A Ranker orders the lanes by something that changes with time.
 type Ranker interface {
-	// Join prepares a new lane, of which t is a job.
-	Join(l *Lane, t *sim.Task)
+	// Join prepares a new lane, whose jobs asked for one shape and are given that of job.
+	Join(l *Lane, job *sim.Job, asked *sim.Shape)
 	// Start and Stop tell when a job holds nodes.
 	Start(j *Job)
 	Stop(j *Job)
@@ -25,6 +25,8 @@ type Ranker interface {
 	Rank(lanes []*Lane)
 	// Immediate reports whether a start changes the ranks at once.
 	Immediate() bool
+	// Epoch, for a ranker that is not immediate, changes whenever ranks may have.
+	Epoch() uint64
 	// Refresh applies the periodic changes that are due by a time, and Next returns when another is.
 	Refresh(until sim.Time)
 	Next() sim.Time
@@ -79,14 +81,13 @@ var Anywhere = &fleet.Filter{}
 
 // New returns an empty backlog, which Reset must give an order.
 func New(port *sim.Port, cluster *fleet.Cluster, scaler fleet.Scaler) *Backlog {
-	b := &Backlog{Port: port, Cluster: cluster, Scaler: scaler, Version: 1, Reserved: cluster.HasReservations()}
-	b.backlog = b
-	return b
+	return &Backlog{Port: port, Cluster: cluster, Scaler: scaler, Version: 1, Reserved: cluster.HasReservations()}
 }
 
 // Reset forgets all classes, lanes and counters. No job may be in a row.
 func (b *Backlog) Reset(order Order) {
 	b.Order, b.Fresh, b.Counters = order, b.Fresh[:0], limits.Counters{}
+	b.Walk = Walk{backlog: b, Passes: b.Passes, Heads: b.Heads}
 	b.byDemand, b.merged, b.rows = map[classKey]*Class{}, map[string]*Class{}, map[rowKey]*Lane{}
 }
 
@@ -111,8 +112,12 @@ func (b *Backlog) Arrive(j *Job) {
 // EnqueueFresh puts the jobs that have arrived in their rows.
 func (b *Backlog) EnqueueFresh() {
 	for _, j := range b.Fresh {
-		if j.State == Arrived {
-			b.enqueue(j)
+		if j.State != Arrived {
+			continue
+		}
+		b.enqueue(j)
+		for _, entry := range j.Others {
+			b.enqueue(entry)
 		}
 	}
 }
@@ -130,6 +135,9 @@ func (b *Backlog) enqueue(j *Job) {
 		}
 	}
 	l.Jobs.Insert(&j.Item)
+	if l.Jobs.First == &j.Item {
+		b.note(l)
+	}
 	if b.Reserved {
 		j.crossing = container.Nowhere
 		b.findReach(j)
@@ -139,9 +147,31 @@ func (b *Backlog) enqueue(j *Job) {
 	}
 }
 
-// Remove takes a waiting job out of its row.
+// Remove takes a waiting job out of the rows of all its queues.
 func (b *Backlog) Remove(j *Job) {
+	b.remove(j)
+	for _, entry := range j.Others {
+		b.remove(entry)
+		entry.State = Absent
+	}
+}
+
+// Take removes the job of which an entry has found room, and returns it with that entry's lane and claims.
+func (b *Backlog) Take(entry *Job) *Job {
+	j := entry.Main()
+	b.Remove(j)
+	if j != entry {
+		j.Lane, j.Limit, j.Length = entry.Lane, entry.Limit, entry.Length
+		j.Claims, entry.Claims = entry.Claims, j.Claims
+	}
+	return j
+}
+
+func (b *Backlog) remove(j *Job) {
 	l, c := j.Row, j.Row.Class
+	if l.Cursor == &j.Item {
+		b.move(l, j.Next())
+	}
 	if j == b.Stuck {
 		b.Stuck = nil
 	}

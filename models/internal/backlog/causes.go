@@ -124,7 +124,7 @@ func (b *Backlog) Attribute(fitting sim.Cause) {
 		j := b.crossings.Pop()
 		b.leaveReach(j)
 		b.findReach(j)
-		b.Fresh = append(b.Fresh, j)
+		b.Fresh = append(b.Fresh, j.Main())
 	}
 	if b.attributed != b.Version {
 		b.attributed = b.Version

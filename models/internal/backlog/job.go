@@ -1,12 +1,15 @@
 package backlog
 
 import (
+	"cmp"
+
 	"github.com/gpuqsim/gpuqsim/models/internal/directory"
 	"github.com/gpuqsim/gpuqsim/models/internal/fairshare"
 	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/models/internal/limits"
 	"github.com/gpuqsim/gpuqsim/models/preempt"
 	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
 // A State says how far a job has come in its gate.
@@ -39,6 +42,12 @@ type Job struct {
 	Claims  []fleet.Claim
 	// Since is when the job began to wait, and then when it was placed.
 	Since sim.Time
+	// Limit is its own time limit, or the one that its queue gives it; 0 is none.
+	Limit sim.Time
+	// Others are its entries in further queues, while it waits. Each points to it with main, and has its place from 1.
+	Others []*Job
+	main   *Job
+	place  int
 	// PlacedSlot and RankerSlot let those parts find what they keep about the job.
 	PlacedSlot, RankerSlot int
 
@@ -47,8 +56,26 @@ type Job struct {
 	crossing int
 }
 
+// AddEntry returns a new entry for the job, in a further queue.
+func (j *Job) AddEntry() *Job {
+	entry := &Job{Task: j.Task, Since: j.Since, main: j, place: len(j.Others) + 1}
+	entry.Job, j.Others = entry, append(j.Others, entry)
+	return entry
+}
+
+// Main returns the job of which j is an entry, which is mostly j itself.
+func (j *Job) Main() *Job { return cmp.Or(j.main, j) }
+
 // Demand returns what the job asks of the nodes.
 func (j *Job) Demand() *fleet.Demand { return j.Lane.Class.Demand }
+
+// LimitFrom returns when the job reaches its time limit if it starts at some time, or [units.Never].
+func (j *Job) LimitFrom(start sim.Time) sim.Time {
+	if j.Limit == 0 {
+		return units.Never
+	}
+	return start + j.Limit
+}
 
 // AtLimit returns the counter that has no room for the job, or nil.
 func (j *Job) AtLimit() *limits.Counter { return j.Lane.Charges.Full(j.Amounts) }
@@ -116,8 +143,12 @@ type LaneKey struct {
 	Owner   sim.Owner
 	// Priority is set where jobs preempt by it, and the lane is not sorted by it.
 	Priority int32
-	// Requeued is whether the jobs have been evicted, so that their age counts from the end of their sitting out.
-	Requeued bool
+	// Late is whether the jobs' age counts from later than their submission.
+	Late bool
+	// Array is set where the tasks of one are treated apart from other jobs.
+	Array sim.Array
+	// Nodes are those of its queue that have the features that its jobs ask for.
+	Nodes *fleet.Set
 	// Endless is whether the jobs have no end, and so heed only the reservations in force.
 	Endless bool
 }
@@ -128,10 +159,14 @@ type Lane struct {
 	Jobs Tree
 	// Cursor is the next job that the present pass will look at. Lanes go by Tier, Rank, then Cursor.
 	Cursor *Item
-	Tier   int
-	Rank   [4]float64
+	// Tier is its queue's, raised where jobs that name a reservation go first.
+	Tier int64
+	Rank [4]float64
 	LaneKey
 	Charges limits.Charges
+	// Group may be nil. DefaultLimit is the time limit of a job that names none.
+	Group        *Group
+	DefaultLimit sim.Time
 
 	// Refusal says why its jobs can start neither now nor later; Rejected if they never could.
 	Refusal  string
@@ -141,6 +176,8 @@ type Lane struct {
 	// Preemptible is whether its jobs may be evicted, after Grace.
 	Preemptible bool
 	Grace       sim.Time
+	// Cancel and Requeue say what becomes of its victims, if not the same as of all others.
+	Cancel, Requeue bool
 
 	Bill fairshare.Bill
 	// Points is the part of a multifactor priority that does not change.
@@ -148,6 +185,7 @@ type Lane struct {
 
 	// at and inClass are its places in Backlog.Lanes and Class.lanes while it has jobs.
 	at, inClass int
+	walking
 	// plain and merged are the rows that its jobs may wait in; see Backlog.rowOf.
 	plain, merged *Lane
 	// own serves a lane with charges; see clocks.

@@ -65,6 +65,7 @@ func (b *Backlog) rowIn(l *Lane, c *Class) *Lane {
 	} else if b.rows[key] == nil {
 		row := *l
 		row.Class, row.Charges, row.Jobs, row.own, row.offered = c, charges, Tree{}, nil, nil
+		row.Cursor, row.walking = nil, walking{}
 		b.rows[key] = &row
 	}
 	return b.rows[key]

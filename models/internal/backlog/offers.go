@@ -38,11 +38,14 @@ func (b *Backlog) offerWithinLimits() {
 			b.Port.Join(j.Task, j.Clock())
 		}
 	}
-	b.live = append(b.live[:0], b.Lanes...)
-	b.Keep((*Lane).firstToOffer)
-	for len(b.live) > 0 {
-		if l := b.live[0]; l.Charges.MayPledge(1) && b.offer(l.Cursor.Job) {
-			b.MoveOn(skipOffered(l.Cursor))
+	b.clear()
+	for _, l := range b.Lanes {
+		b.add(l, l.firstToOffer())
+	}
+	b.Reorder()
+	for j := b.Peek(); j != nil; j = b.Peek() {
+		if j.Row.Charges.MayPledge(1) && b.offer(j) {
+			b.MoveOn(skipOffered(&j.Item))
 		} else {
 			b.MoveOn(nil)
 		}

@@ -92,3 +92,11 @@ func (s Set) Len() (count int) {
 	}
 	return count
 }
+
+// CountIn returns the number of members that are also in other, and not in except.
+func (s Set) CountIn(other, except Set) (count int) {
+	for i, w := range s {
+		count += bits.OnesCount64(w & other.Word(i) &^ except.Word(i))
+	}
+	return count
+}

@@ -4,6 +4,7 @@ package directory
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -73,14 +74,27 @@ func (d *Directory) Account(name string) *Account { return d.accounts[name] }
 func (d *Directory) User(account, name string) *User { return d.users[[2]string{account, name}] }
 
 // QueueOf returns a job's queue, and false if the job names only unknown ones.
-// Of a Slurm list of partitions it takes the first.
+// Of several it takes the first.
 func (d *Directory) QueueOf(o *sim.Owner) (*Queue, bool) {
-	for name := range strings.SplitSeq(o.Queue, ",") {
+	if q := d.queues[o.Queue]; q != nil {
+		return q, true
+	}
+	for name := range strings.FieldsFuncSeq(o.Queue, func(r rune) bool { return r == ',' || r == '|' }) {
 		if q := d.queues[name]; q != nil {
 			return q, true
 		}
 	}
 	return d.fallback, o.Queue == "" || len(d.Queues) == 0
+}
+
+// QueuesOf returns the listed queues that a job names, each once and in the order written.
+func (d *Directory) QueuesOf(o *sim.Owner) (queues []*Queue) {
+	for _, name := range o.Queues() {
+		if q := d.queues[name]; q != nil && !slices.Contains(queues, q) {
+			queues = append(queues, q)
+		}
+	}
+	return queues
 }
 
 // UserIn returns the entry that holds for a job's user in a queue, or nil, and whether it is for that queue alone.
@@ -125,6 +139,26 @@ func (d *Directory) UserOf(o *sim.Owner) string {
 		return a.Users[0].Name
 	}
 	return o.User
+}
+
+// LimitsSubmissions reports whether any limit is on the jobs that have been submitted.
+func (d *Directory) LimitsSubmissions() bool {
+	var all []*Limit
+	for _, q := range d.Queues {
+		all = append(all, q.Limit, q.PerAccount, q.PerUser)
+	}
+	for _, q := range d.QOS {
+		all = append(all, q.Limit, q.PerAccount, q.PerUser)
+	}
+	for _, a := range d.Accounts {
+		all = append(all, a.Limit, a.PerUser)
+		for _, q := range append([]AccountQueue{{Users: a.Users}}, a.Queues...) {
+			for _, u := range q.Users {
+				all = append(all, u.Limit, u.PerUser)
+			}
+		}
+	}
+	return slices.ContainsFunc(all, func(l *Limit) bool { return l != nil && l.Submitted != nil })
 }
 
 // maxAccountDepth bounds how deep accounts nest.

@@ -30,7 +30,14 @@ type newcomer struct {
 
 // Configure takes the settings in force from the refresh after last on.
 func (p *Periodic) Configure(config *Config, dir *directory.Directory, last, period sim.Time) {
+	first := p.root == nil
 	p.configure(config, dir)
+	// Here an account keeps only the use that is not its children's.
+	for i := 0; first && i < len(p.all); i++ {
+		s := p.all[i]
+		s.usage -= s.childrensUsage()
+		s.seen = s.usage
+	}
 	p.Last, p.period = last, period
 }
 
@@ -106,6 +113,9 @@ func (p *Periodic) advance(periods int64) {
 	}
 }
 
+// Epoch grows with each refresh, and with each account or user that joins.
+func (p *Periodic) Epoch() uint64 { return uint64(p.Last+p.period) + uint64(len(p.all)) }
+
 // Factor returns the fair-share factor of a bill's user, from 0 to 1.
 func (p *Periodic) Factor(b Bill) float64 {
 	if p.stale {
@@ -118,7 +128,7 @@ func (p *Periodic) setFactors() {
 	p.stale = false
 	for _, s := range slices.Backward(p.all) {
 		if !s.isUser {
-			s.seen = 0
+			s.seen = s.usage
 			for _, child := range s.children {
 				s.seen += child.seen
 			}

@@ -85,7 +85,8 @@ type tree struct {
 }
 
 func (t *tree) configure(config *Config, dir *directory.Directory) {
-	if t.root == nil {
+	first := t.root == nil
+	if first {
 		t.root = &Share{shares: 1}
 		t.all, t.accounts, t.users = []*Share{t.root}, map[string]*Share{directory.Root: t.root}, map[[2]string]*Share{}
 	}
@@ -96,6 +97,29 @@ func (t *tree) configure(config *Config, dir *directory.Directory) {
 			t.user(a.Name, u.Name).shares = *cmp.Or(u.Shares, new(1.0))
 		}
 	}
+	if first {
+		t.startFrom(dir)
+	}
+}
+
+// startFrom gives each share its use at second 0. An account's is at least that of all below it.
+func (t *tree) startFrom(dir *directory.Directory) {
+	for _, a := range dir.Accounts {
+		t.account(a.Name).usage = a.Usage
+		for _, u := range a.Users {
+			t.user(a.Name, u.Name).usage = u.Usage
+		}
+	}
+	for _, s := range slices.Backward(t.all) {
+		s.usage = max(s.usage, s.childrensUsage())
+	}
+}
+
+func (s *Share) childrensUsage() (total float64) {
+	for _, child := range s.children {
+		total += child.usage
+	}
+	return total
 }
 
 func (t *tree) add(parent *Share, isUser bool) *Share {

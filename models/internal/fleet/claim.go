@@ -167,6 +167,9 @@ func (n *Node) Room(need *Need, most int) int {
 	if n.exclusive > 0 || need.exclusive && n.pods > 0 {
 		return 0
 	}
+	if at := need.memoryAt; need.freeMemory > 0 && n.free[at] < min(need.freeMemory, n.Pool.capacity[at]) {
+		return 0
+	}
 	if need.types != nil && n.Pool.types != nil {
 		var free int64
 		for _, at := range need.types {

@@ -23,6 +23,8 @@ type Request struct {
 	Split bool
 	// Switches is the most leaf switches that the job may span, or 0 for any number.
 	Switches int
+	// FreeMemoryPerGPU is what a node must have free for each GPU of a pod, even one that takes less.
+	FreeMemoryPerGPU int64
 }
 
 // A Demand is a request in the cluster's terms. Requests that the cluster cannot
@@ -54,6 +56,10 @@ type Need struct {
 	options []*poolSet
 	// types lists the places in Amounts of the GPU types that will do on a node with several; nil is any.
 	types []int
+
+	// A node must have freeMemory free, at that place of its amounts.
+	freeMemory int64
+	memoryAt   int
 
 	exclusive bool
 	shards    int64
@@ -91,7 +97,7 @@ func (c *Cluster) Demand(r Request) *Demand {
 }
 
 func (need *Need) appendKey(key []byte) []byte {
-	key = fmt.Append(key, ";", need.Pods, need.poolSet.id, need.exclusive, need.types, len(need.options))
+	key = fmt.Append(key, ";", need.Pods, need.poolSet.id, need.exclusive, need.types, need.freeMemory, len(need.options))
 	for _, option := range need.options {
 		key = binary.AppendVarint(key, int64(option.id))
 	}
@@ -103,7 +109,7 @@ func (need *Need) appendKey(key []byte) []byte {
 
 // Plain reports whether the demand's pods, pools and amounts are all that decide where it fits.
 func (d *Demand) Plain() bool {
-	return !d.choosy && !slices.ContainsFunc(d.Needs, func(need Need) bool { return need.byPool != nil || need.types != nil })
+	return !d.choosy && !slices.ContainsFunc(d.Needs, func(need Need) bool { return need.byPool != nil || need.types != nil || need.freeMemory > 0 })
 }
 
 func (c *Cluster) need(set *sim.PodSet, r Request) Need {
@@ -122,6 +128,9 @@ func (c *Cluster) need(set *sim.PodSet, r Request) Need {
 		need.Amounts[i], _ = units.Quantity(1).Amount("pods")
 	}
 	need.countCards()
+	if at, least := slices.Index(c.resources, units.Memory), r.FreeMemoryPerGPU*int64(need.cards); at >= 0 && least > need.Amounts[at] {
+		need.freeMemory, need.memoryAt = least, at
+	}
 	c.addTypes(&need, set.GPUType)
 	if slices.Contains(c.resources, shard) {
 		need.shards = set.Amount(shard)

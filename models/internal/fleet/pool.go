@@ -216,6 +216,12 @@ func (c *Cluster) free(need *Need, resource int) float64 {
 // Slowest returns the lowest speed of the pools that a job may use, or 1 if that is less.
 func (c *Cluster) Slowest(d *Demand) float64 { return c.current(d.Needs[0].poolSet).slowest }
 
+// NodesWith is NodesOf, less the nodes that do not meet a constraint on features.
+func (c *Cluster) NodesWith(pools []string, constraint string) *Set {
+	all, _ := c.withFeatures(c.named(pools), constraint)
+	return &all.nodes
+}
+
 // NodesOf returns the nodes of the named pools, or of all if none is named. The
 // set follows the nodes that are added later.
 func (c *Cluster) NodesOf(pools []string) *Set { return &c.poolSet(c.named(pools)).nodes }

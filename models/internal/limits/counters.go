@@ -105,6 +105,20 @@ func wholeNodes(cluster *fleet.Cluster, d *fleet.Demand, resource string) (total
 	return total
 }
 
+// Held returns the least that a job comes to hold: its shape, or if it is exclusive its nodes' CPUs and GPUs.
+func Held(shape *sim.Shape, cluster *fleet.Cluster, d *fleet.Demand) *sim.Shape {
+	if !shape.Exclusive || len(shape.Others) > 0 || cluster.Undivided() {
+		return shape
+	}
+	held := *shape
+	held.Requests = slices.DeleteFunc(slices.Clone(shape.Requests), func(r sim.Request) bool { return r.Resource == units.CPU || r.Resource == units.GPU })
+	for _, resource := range []string{units.CPU, units.GPU} {
+		amount := max(shape.Amount(resource), wholeNodes(cluster, d, resource)/int64(max(1, shape.Pods)))
+		held.Requests = append(held.Requests, sim.Request{Resource: resource, Amount: amount})
+	}
+	return &held
+}
+
 // Hold counts a job as holding its claims if sign is 1, and no longer if it is -1.
 func (cs Charges) Hold(cluster *fleet.Cluster, claims []fleet.Claim, sign int) {
 	for i := range cs {
@@ -162,6 +176,11 @@ func (cs Charges) Full(amounts [2]int64) *Counter {
 	return nil
 }
 
+// OutOfJobs reports whether a limit on the number of jobs has no room for another.
+func (cs Charges) OutOfJobs() bool {
+	return slices.ContainsFunc(cs, func(c Charge) bool { return c.Used >= c.Most && c.Resource == Jobs && !c.unchecked })
+}
+
 // shared returns how many of a job's nodes can be ones that the counter has already (_get_unique_job_node_cnt).
 func (c *Charge) shared() int64 {
 	if len(c.claims) == 0 {
@@ -199,14 +218,15 @@ func (cs Charges) MayPledge(jobs int64) bool {
 	return !slices.ContainsFunc(cs, func(c Charge) bool { return !c.unchecked && c.Used+*c.pledged+jobs*c.Amount > c.Most })
 }
 
-// Submissions are the counters of a job from its submission to its end.
+// Submissions are the counters of a job from its submission to its end. Amount is
+// the limit, so that a count outlasts a change of it.
 type Submissions []Charge
 
 // Submissions returns those of a job on some terms.
 func (c Counters) Submissions(t *Terms) (all Submissions) {
 	for _, l := range t.limits {
 		if l.Resource == submitted && l.scope == allJobs {
-			all = append(all, Charge{Counter: c.of(l.Limit), unchecked: l.replaced})
+			all = append(all, Charge{Counter: c.of(Limit{Holder: l.Holder, Resource: submitted}), Amount: l.Most, unchecked: l.replaced})
 		}
 	}
 	return all
@@ -215,8 +235,8 @@ func (c Counters) Submissions(t *Terms) (all Submissions) {
 // Refuses says, as a clause, why so many more jobs cannot be submitted, or is "".
 func (s Submissions) Refuses(jobs int) string {
 	for _, c := range s {
-		if !c.unchecked && c.Used+int64(jobs) > c.Most {
-			return fmt.Sprintf("was refused, as %s is limited to %s", c.Holder, c.Human(c.Most))
+		if !c.unchecked && c.Used+int64(jobs) > c.Amount {
+			return fmt.Sprintf("was refused, as %s is limited to %s", c.Holder, c.Human(c.Amount))
 		}
 	}
 	return ""

@@ -23,11 +23,8 @@ func (t *Terms) defaults() (d directory.JobDefaults) {
 	return d
 }
 
-// TimeLimit returns a job's own time limit, or else the one that it is given; 0 is none.
-func (t *Terms) TimeLimit(job *sim.Job) sim.Time {
-	if job.Limit > 0 || job.More().Unlimited {
-		return job.Limit
-	}
+// DefaultLimit returns the time limit of a job that names none; 0 is none.
+func (t *Terms) DefaultLimit() sim.Time {
 	if limit := t.defaults().Limit; limit > 0 {
 		return min(limit, t.MaxTime)
 	}

@@ -53,6 +53,13 @@ func TermsOf(d *directory.Directory, q *directory.Queue, o *sim.Owner) *Terms {
 	return t
 }
 
+// Throttle adds the limit on the tasks of an array that run at once, if it has one.
+func (t *Terms) Throttle(a sim.Array) {
+	if a.Limit > 0 {
+		t.limits = slices.Insert(t.limits, 0, term{Limit: Limit{Holder: "array " + a.Name, Resource: Jobs, Most: int64(a.Limit)}})
+	}
+}
+
 func named(name string) string { return cmp.Or(name, "(none)") }
 
 // A kind is one of the ways in which a holder can be limited.

@@ -150,9 +150,9 @@ func (p *Jobs) grantAfter(j *backlog.Job, delay sim.Time) {
 	p.port.Set(&h.timer, p.port.Now()+delay)
 }
 
-// Started notes that a job's process has started. Its time limit counts from here.
+// Started notes that a granted job's process has started. Its time limit counts from here.
 func (p *Jobs) Started(j *backlog.Job) {
-	if j.State == backlog.Granted && j.Since != p.port.Now() {
+	if j.Since != p.port.Now() && p.Planner != nil {
 		p.unlist(j)
 		j.Since = p.port.Now()
 		p.list(j)
@@ -208,9 +208,9 @@ func (p *Jobs) discharge(j *backlog.Job) {
 // list puts a job where backfill and preemption look for it, until unlist.
 func (p *Jobs) list(j *backlog.Job) {
 	if t := j.Task; p.Planner != nil {
-		end := p.port.Now() + p.Estimate(t, t.Speed())
-		if t.Limit > 0 {
-			end = j.Since + t.Limit
+		end := p.port.Now() + p.Estimate(j, t.Speed())
+		if j.Limit > 0 {
+			end = j.Since + j.Limit
 		}
 		j.Key, j.Tie, j.Index = int64(min(end, units.Never)), 0, t.Index()
 		p.Deadlines.Insert(&j.Item)
@@ -235,7 +235,7 @@ func (p *Jobs) unlist(j *backlog.Job) {
 func Deadline(x *backlog.Item, now sim.Time) sim.Time { return max(sim.Time(x.Key), now+1) }
 
 // Reconfigure keeps the jobs on their nodes while configure replaces the settings and the lanes.
-func (p *Jobs) Reconfigure(configure func(), laneOf func(*sim.Task) *backlog.Lane) {
+func (p *Jobs) Reconfigure(configure func(), laneOf func(*backlog.Job) *backlog.Lane) {
 	for _, j := range p.All() {
 		if j.State != backlog.Leaving {
 			p.unlist(j)
@@ -244,7 +244,7 @@ func (p *Jobs) Reconfigure(configure func(), laneOf func(*sim.Task) *backlog.Lan
 	}
 	configure()
 	for _, j := range p.All() {
-		j.Lane = laneOf(j.Task)
+		j.Lane = laneOf(j)
 		p.charge(j)
 		if j.State != backlog.Leaving {
 			p.list(j)
@@ -253,10 +253,11 @@ func (p *Jobs) Reconfigure(configure func(), laneOf func(*sim.Task) *backlog.Lan
 }
 
 // Estimate returns how long a job is expected to run at some speed.
-func (p *Jobs) Estimate(t *sim.Task, speed float64) sim.Time {
+func (p *Jobs) Estimate(j *backlog.Job, speed float64) sim.Time {
+	t := j.Task
 	switch {
-	case t.Limit > 0:
-		return t.Limit
+	case j.Limit > 0:
+		return j.Limit
 	case t.Duration == units.Never:
 		return units.Never
 	}

@@ -16,11 +16,13 @@ type Evictions struct {
 	// Slurm's rules take victims in these ways; see slurm.conf's preempt_reorder_count and preempt_youngest_first.
 	ReorderCount  int
 	YoungestFirst bool
+	// NoClaim leaves a victim's place to whoever is first once it has stopped.
+	NoClaim bool
 }
 
-// Preemption chooses victims and hands their places over. A victim's place is given
-// away at once, so that nobody else takes it, but no job starts on a node before
-// there is really room.
+// Preemption chooses victims and hands their places over. Unless there is NoClaim, a
+// victim's place is given away at once, so that nobody else takes it, but no job
+// starts on a node before there is really room.
 type Preemption struct {
 	// Rule is nil if nobody is preempted.
 	Rule *preempt.Rule
@@ -61,7 +63,7 @@ func (p *Preemption) MayPreempt(j *backlog.Job) bool {
 	return lowest != nil && lowest.Key < p.level(j)
 }
 
-// MakeRoom evicts jobs and claims their place for j, if that is enough.
+// MakeRoom evicts jobs, if that is enough, and reports whether j has claimed their place.
 func (p *Preemption) MakeRoom(j *backlog.Job, f *fleet.Filter) bool {
 	if !p.MayPreempt(j) || !p.gatherCandidates(j, f) {
 		return false
@@ -73,6 +75,11 @@ func (p *Preemption) MakeRoom(j *backlog.Job, f *fleet.Filter) bool {
 		victims = preempt.Reordered(p.candidates, t, p.jobs.ReorderCount+1)
 	} else {
 		victims = preempt.Minimal(p.candidates, t)
+	}
+	stopping := func(v *backlog.Job) bool { return v.Task != nil && v.State == backlog.Granted }
+	if p.jobs.NoClaim && slices.ContainsFunc(victims, stopping) {
+		// The others would be back in their places before these have stopped.
+		victims = slices.DeleteFunc(victims, func(v *backlog.Job) bool { return !stopping(v) })
 	}
 	for _, v := range victims {
 		p.Evict(v, j.Task)
@@ -94,6 +101,15 @@ func (p *Preemption) WithoutVictims(j *backlog.Job, look func()) {
 	}
 }
 
+// Candidates lists whom a job may evict, on the nodes that f allows. It is good until the next call.
+func (p *Preemption) Candidates(j *backlog.Job, f *fleet.Filter) []*backlog.Job {
+	if !p.MayPreempt(j) {
+		return nil
+	}
+	p.gatherCandidates(j, f)
+	return p.candidates
+}
+
 // gatherCandidates lists whom a job may evict, and reports whether they hold GPUs enough.
 func (p *Preemption) gatherCandidates(j *backlog.Job, f *fleet.Filter) bool {
 	d, level, gpus, going := j.Demand(), p.level(j), p.jobs.cluster.FreeGPUs(), 0
@@ -105,7 +121,7 @@ func (p *Preemption) gatherCandidates(j *backlog.Job, f *fleet.Filter) bool {
 		}
 		gpus += v.Demand().GPUs
 		if v.Task != nil && v.Task.Evicting() {
-			// An earlier gate has evicted it already, so it costs nothing.
+			// It has been evicted already, so it costs nothing.
 			p.candidates = slices.Insert(p.candidates, going, v)
 			going++
 		} else {
@@ -115,7 +131,7 @@ func (p *Preemption) gatherCandidates(j *backlog.Job, f *fleet.Filter) bool {
 	return gpus >= d.GPUs
 }
 
-// Evict gives a victim's place away.
+// Evict tells a victim to go.
 func (p *Preemption) Evict(v *backlog.Job, by *sim.Task) {
 	switch {
 	case v.Task == nil:
@@ -124,11 +140,13 @@ func (p *Preemption) Evict(v *backlog.Job, by *sim.Task) {
 		p.jobs.Release(v)
 		p.requeue(v)
 	default:
-		p.jobs.giveBack(v)
-		v.State = backlog.Leaving
-		p.leavers++
-		p.shift(v, -1)
-		p.jobs.port.Evict(v.Task, sim.Eviction{By: by, Delay: v.Lane.Grace, SitOut: p.jobs.SitOut})
+		if !p.jobs.NoClaim {
+			p.jobs.giveBack(v)
+			v.State = backlog.Leaving
+			p.leavers++
+			p.shift(v, -1)
+		}
+		p.jobs.port.Evict(v.Task, sim.Eviction{By: by, Delay: v.Lane.Grace, SitOut: p.jobs.SitOut, Cancel: v.Lane.Cancel, Requeue: v.Lane.Requeue})
 	}
 }
 

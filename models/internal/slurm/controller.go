@@ -5,6 +5,7 @@ package slurm
 import (
 	"github.com/gpuqsim/gpuqsim/models/internal/backfill"
 	"github.com/gpuqsim/gpuqsim/models/internal/backlog"
+	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/models/internal/placed"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -19,8 +20,12 @@ type Controller struct {
 	clock   Clock
 	records *backlog.Records
 	wake    *sim.Timer
+	pass    func()
 	// table is nil without sched/backfill.
 	table backfill.Reservations
+
+	// withheld avoids the nodes of the partitions that the main pass has closed.
+	withheld fleet.Filter
 
 	// ended lists the jobs that have ended in this instant and still hold their nodes.
 	ended            []*backlog.Job
@@ -31,19 +36,38 @@ type Controller struct {
 	mainFrom, backfillFrom sim.Time
 }
 
-// New returns a controller whose main pass is that of s, with sched/backfill or
-// without. wake must ask the gate for a pass.
-func New(p *Parameters, backfills bool, clock Clock, s *backfill.Scheduler, records *backlog.Records, wake *sim.Timer) *Controller {
+// New returns a controller. Under the rules none and slurm its passes are Slurm's; under
+// another, its main pass is that rule's. wake must ask the gate for a pass.
+func New(p *Parameters, clock Clock, s *backfill.Scheduler, records *backlog.Records, wake *sim.Timer) *Controller {
 	c := &Controller{Parameters: p, Scheduler: s, clock: clock, records: records, wake: wake}
 	s.Placed.Evictions = placed.Evictions{SitOut: p.CredExpire + units.Second, ReorderCount: p.ReorderCount, YoungestFirst: p.YoungestFirst}
+	backfills := s.Rule() == "slurm"
+	c.pass = s.Pass
+	if backfills || s.Rule() == "none" {
+		c.pass, s.Placed.NoClaim = c.startInOrder, s.Placed.Rule != nil && s.Placed.Rule.Slurm
+	}
 	if backfills && s.Backlog.Cluster.Undivided() {
 		c.table = s.Plan // Slurm reserves whole nodes, which such a pool does not have
 	} else if backfills {
-		t := &timetable{Controller: c, users: map[string]int{}, queues: map[*backlog.Queue]int{}}
-		t.estimator = estimator{Controller: c, known: map[question]answer{}}
+		t := newTimetable(c)
 		c.table, s.Placed.Planner = t, &t.estimator
 	}
 	return c
+}
+
+// limitCheck passes between two checks of time limits (PERIODIC_TIMEOUT).
+const limitCheck = 30 * units.Second
+
+// Deadline returns the first check of time limits that finds a job past its own, or past the end of its reservation.
+func (c *Controller) Deadline(j *backlog.Job) sim.Time {
+	now := c.Backlog.Port.Now()
+	end := j.LimitFrom(now)
+	if r := j.Lane.Class.Access.Named(); r != nil && !r.Flex {
+		if _, to := r.Next(now); to < units.Never {
+			end = min(end, to+c.ResvOverRun+1)
+		}
+	}
+	return c.clock.nextTick(limitCheck, end)
 }
 
 // Submitted notes a new job.
@@ -128,7 +152,7 @@ func (c *Controller) refresh(until sim.Time) {
 }
 
 func (c *Controller) mainPass() {
-	c.Pass()
+	c.pass()
 	c.unseen, c.mainFrom, c.backfillFrom = false, units.Never, c.Backlog.Port.Now()
 }
 

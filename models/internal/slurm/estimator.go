@@ -2,6 +2,7 @@ package slurm
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/backlog"
 	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
@@ -33,7 +34,6 @@ type estimator struct {
 	key     []byte
 	open    fleet.Set
 	removed []fleet.Claim
-	latest  []int
 }
 
 // An ending is the deadline of one claim.
@@ -41,9 +41,7 @@ type ending struct {
 	at    sim.Time
 	node  int
 	claim *fleet.Claim
-	// gpus is what its node then has free, and previous the place of the node's ending before it, or -1.
-	gpus     int64
-	previous int
+	job   *backlog.Job
 }
 
 // A question is about a class of jobs and a set of nodes.
@@ -67,20 +65,10 @@ func (e *estimator) takeStock() {
 		return
 	}
 	e.takenAt, e.version, e.endings, e.answered = now, e.Backlog.Version, e.endings[:0], e.answered[:0]
-	e.latest = e.latest[:0]
-	for range e.Backlog.Cluster.Nodes() {
-		e.latest = append(e.latest, -1)
-	}
 	for x := e.Placed.Deadlines.First; x != nil && sim.Time(x.Key) < units.Never; x = x.Next() {
 		for i := range x.Job.Claims {
 			claim := &x.Job.Claims[i]
-			id, gpus := claim.Node.ID, claim.Node.Free()[0]
-			if e.latest[id] >= 0 {
-				gpus = e.endings[e.latest[id]].gpus
-			}
-			gpus += claim.Need.Amounts[0] * int64(claim.Pods)
-			e.endings = append(e.endings, ending{placed.Deadline(x, now), id, claim, gpus, e.latest[id]})
-			e.latest[id] = len(e.endings) - 1
+			e.endings = append(e.endings, ending{placed.Deadline(x, now), claim.Node.ID, claim, x.Job})
 		}
 	}
 	clear(e.known)
@@ -89,12 +77,15 @@ func (e *estimator) takeStock() {
 // expectedStart returns when a job could start on the nodes that f allows, and sets chosen.
 func (e *estimator) expectedStart(j *backlog.Job, f *fleet.Filter) sim.Time {
 	e.takeStock()
-	e.open, e.key = append(e.open[:0], *j.Lane.Queue.Usable...), e.key[:0]
+	e.open, e.key = append(e.open[:0], *j.Lane.Nodes...), e.key[:0]
 	for i := range e.open {
-		e.open[i] &^= f.Avoid.Word(i)
+		e.open[i] &= e.Backlog.Cluster.OpenNodes().Word(i) &^ f.Avoid.Word(i)
 		e.key = binary.AppendUvarint(e.key, e.open[i])
 	}
 	c := j.Lane.Class
+	if prey := e.Placed.Candidates(j, f); len(prey) > 0 {
+		return e.without(prey, c.Demand, f)
+	}
 	a, ok := e.known[question{c, string(e.key)}]
 	if !ok {
 		a = answer{start: e.lookAhead(c.Demand, f), from: len(e.answered)}
@@ -106,45 +97,54 @@ func (e *estimator) expectedStart(j *backlog.Job, f *fleet.Filter) sim.Time {
 	return a.start
 }
 
+// without is lookAhead for a job that may preempt, to which its prey is gone from the outset.
+func (e *estimator) without(prey []*backlog.Job, d *fleet.Demand, f *fleet.Filter) sim.Time {
+	all, gone := e.endings, map[*backlog.Job]bool{}
+	for _, v := range prey {
+		gone[v] = true
+		e.Backlog.Cluster.Give(v.Claims)
+	}
+	e.endings = slices.DeleteFunc(slices.Clone(all), func(x ending) bool { return gone[x.job] })
+	start := e.lookAhead(d, f)
+	for _, v := range prey {
+		e.Backlog.Cluster.Take(v.Claims)
+	}
+	e.endings = all
+	return start
+}
+
 // lookAhead takes the jobs on the open nodes away in batches that double in span,
 // so its answer is often later than the earliest start.
 func (e *estimator) lookAhead(d *fleet.Demand, f *fleet.Filter) sim.Time {
 	if e.Placed.Choose(d, f, &e.chosen) {
 		return e.takenAt
 	}
-	c, smallestPod := e.Backlog.Cluster, d.Needs[len(d.Needs)-1].Amounts[0]
-	start, base, span := units.Never, sim.Time(-1), firstBatch
+	c, start, base, span := e.Backlog.Cluster, units.Never, sim.Time(-1), firstBatch
 	e.removed = e.removed[:0]
-	for rest := e.onOpenNodes(e.endings); len(rest) > 0 && start == units.Never; {
-		end := rest[0].at
+	for rest := e.onOpenNodes(e.endings); len(rest) > 0 && start == units.Never; rest = e.onOpenNodes(rest) {
+		end, before := rest[0].at, len(e.removed)
 		if base < 0 {
 			base = end + firstBatch - e.clock.unix(end)%firstBatch
-		} else {
-			span = e.widen(span, end-base)
 		}
-		before := len(e.removed)
-		for ; len(rest) > 0 && rest[0].at <= base+span; rest = e.onOpenNodes(rest[1:]) {
-			end = rest[0].at
-			if rest[0].gpus >= smallestPod {
-				e.remove(&rest[0], smallestPod)
+		for job := rest[0].job; ; job = rest[0].job {
+			for end = rest[0].at; len(rest) > 0 && rest[0].job == job; rest = rest[1:] {
+				e.removed = append(e.removed, *rest[0].claim)
+			}
+			if len(rest) > 0 && rest[0].at > base+span {
+				span = e.widen(span, rest[0].at-base)
+				break
+			}
+			if rest = e.onOpenNodes(rest); len(rest) == 0 {
+				break
 			}
 		}
 		c.Give(e.removed[before:])
-		if len(e.removed) > before && e.Placed.Choose(d, f, &e.chosen) {
+		if e.Placed.Choose(d, f, &e.chosen) {
 			start = end
 		}
 	}
 	c.Take(e.removed)
 	return start
-}
-
-// remove lists a claim to be taken away, with the earlier ones on its node that
-// were left in place because their ends freed too few GPUs to matter.
-func (e *estimator) remove(x *ending, enough int64) {
-	e.removed = append(e.removed, *x.claim)
-	for i := x.previous; i >= 0 && e.endings[i].gpus < enough; i = e.endings[i].previous {
-		e.removed = append(e.removed, *e.endings[i].claim)
-	}
 }
 
 // onOpenNodes skips to the first ending on an open node.

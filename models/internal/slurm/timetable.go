@@ -23,14 +23,26 @@ type timetable struct {
 	clear     fleet.Filter
 	bounds    []backfill.LowerBound
 	estimator estimator
-	// users and queues count the jobs that this pass has looked at.
+	// users, queues and arrays count the jobs that this pass has looked at.
 	users  map[string]int
 	queues map[*backlog.Queue]int
+	arrays map[*backlog.Lane]int
+	// planned holds the jobs that have a reservation, under bf_one_resv_per_job.
+	planned map[*backlog.Job]bool
+}
+
+func newTimetable(c *Controller) *timetable {
+	return &timetable{
+		Controller: c, estimator: estimator{Controller: c, known: map[question]answer{}},
+		users: map[string]int{}, queues: map[*backlog.Queue]int{}, arrays: map[*backlog.Lane]int{}, planned: map[*backlog.Job]bool{},
+	}
 }
 
 func (t *timetable) Reset() {
 	clear(t.users)
 	clear(t.queues)
+	clear(t.arrays)
+	clear(t.planned)
 	t.now, t.unused = t.Backlog.Port.Now(), append(t.unused, t.reserved...)
 	t.times, t.reserved = append(t.times[:0], t.now), append(t.reserved[:0], t.copyOf(nil))
 	if first := t.Placed.Deadlines.First; first != nil {
@@ -50,6 +62,9 @@ func (t *timetable) copyOf(set fleet.Set) fleet.Set {
 }
 
 func (t *timetable) Considers(j *backlog.Job) bool {
+	if !t.isQueued(j) || j.Lane.Array.Name != "" && t.arrays[j.Lane] >= max(1, t.MaxArrayResv) {
+		return false
+	}
 	return admits(t.users, j.Lane.Owner.User, t.MaxJobUser) && admits(t.queues, j.Lane.Queue, t.MaxJobPart)
 }
 
@@ -81,7 +96,22 @@ func (t *timetable) nextFree(q *backlog.Queue, after int) (int, sim.Time) {
 	return len(t.times), units.Never
 }
 
+// Blocked counts the tasks of each array that do not start.
+func (t *timetable) Blocked(j *backlog.Job) {
+	if j.Lane.Array.Name != "" {
+		t.arrays[j.Lane]++
+	}
+}
+
 func (t *timetable) Reserve(j *backlog.Job) bool {
+	if !t.OneResvPerJob {
+		return t.plan(j)
+	}
+	t.planned[j.Main()] = t.planned[j.Main()] || t.plan(j)
+	return t.planned[j.Main()]
+}
+
+func (t *timetable) plan(j *backlog.Job) bool {
 	if after := t.times.At(t.now+j.Length) + 1; after < len(t.times) {
 		t.changesAt(t.times[after] - j.Length)
 	}
