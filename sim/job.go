@@ -68,12 +68,9 @@ type Details struct {
 	After []string
 	// AfterOK lists those of After that must also succeed. If one does not, the job
 	// waits for ever, or with KillInvalid is cancelled.
-	AfterOK     []string
-	KillInvalid bool
+	AfterOK []string
 	// Singleton is a name under which the jobs of one user run in turn.
 	Singleton string
-	// Unlimited says that the job asked for no time limit, and so gets no default one.
-	Unlimited bool
 	// Array is the Slurm job array of which the job is a task, if any.
 	Array *Array
 	// Step places the job in an Argo Workflow that has several.
@@ -92,6 +89,8 @@ type Details struct {
 	// an eviction does not cost it its place, and if Protected, Volcano never evicts it.
 	MaxRestarts         int32
 	KeepsAge, Protected bool
+	// KillInvalid goes with AfterOK. Unlimited says that the job asked for no time limit, and so gets no default one.
+	KillInvalid, Unlimited bool
 	// FirstFlavor, as in "a" or "a+b", limits the flavors of the job's first admission to a quota.
 	FirstFlavor string
 	// Source is the "file:line" that defined the job, for messages.

@@ -46,11 +46,11 @@ var zoneHours = map[string]int{
 // Instant reads a timestamp as time since 1970 in UTC, and sets dated. Anything
 // else it reads as Duration does.
 func (p *Parser) Instant(c []byte, unit units.Time) (t units.Time, dated bool, err error) {
-	if micros, ok := p.simple(c); ok && unit == units.Second {
-		return units.Time(micros), false, nil
-	}
 	if t, ok := p.simpleStamp(c); ok {
 		return t, true, nil
+	}
+	if micros, ok := p.simple(c); ok && unit == units.Second {
+		return units.Time(micros), false, nil
 	}
 	if t, ok := simpleClock(c); ok {
 		return t, false, nil
@@ -122,9 +122,7 @@ func (p *Parser) simpleStamp(c []byte) (units.Time, bool) {
 		return 0, false
 	}
 	if len(c) == 19 {
-		wall, ok := civil([6]int{digits(c[:4]), digits(c[5:7]), digits(c[8:10]), digits(c[11:13]), digits(c[14:16]), digits(c[17:])})
-		p.Unzoned = p.Unzoned || ok
-		return p.inZone(wall), ok
+		return p.wallStamp(c)
 	}
 	var room [40]byte
 	text := append(room[:0], c...)
@@ -135,6 +133,33 @@ func (p *Parser) simpleStamp(c []byte) (units.Time, bool) {
 	}
 	p.Zoned = true
 	return units.Time(t.UnixMicro()), true
+}
+
+// A day is a date as it was written, and its midnight in UTC.
+type day struct {
+	text     [10]byte
+	midnight units.Time
+}
+
+// wallStamp reads a simple stamp without a zone. Most have the date of the one before.
+func (p *Parser) wallStamp(c []byte) (units.Time, bool) {
+	if text := [10]byte(c); text != p.lastDay.text {
+		midnight, ok := civil([6]int{digits(c[:4]), digits(c[5:7]), digits(c[8:10])})
+		if !ok {
+			return 0, false
+		}
+		p.lastDay = day{text, units.Time(midnight.UnixMicro())}
+	}
+	sinceMidnight, ok := simpleClock(c[11:])
+	if !ok || sinceMidnight >= units.Day {
+		return 0, false
+	}
+	t := p.lastDay.midnight + sinceMidnight
+	p.Unzoned = true
+	if p.Zone != nil {
+		t = p.inZone(time.UnixMicro(int64(t)).UTC())
+	}
+	return t, true
 }
 
 // civil returns year, month, day, hour, minute and second as a time in UTC, if there is one.

@@ -33,7 +33,8 @@ type Parser struct {
 	Guess Guess
 	Again units.Time
 
-	short shortDates
+	short   shortDates
+	lastDay day
 	// guessed is a number that was read by PointIsLikely.
 	guessed string
 }
@@ -206,8 +207,15 @@ func simpleClock(c []byte) (units.Time, bool) {
 	if len(c) != len("01:02:03") || c[2] != ':' || c[5] != ':' {
 		return 0, false
 	}
-	h, m, s := digits(c[:2]), digits(c[3:5]), digits(c[6:])
+	h, m, s := twoDigits(c[0], c[1]), twoDigits(c[3], c[4]), twoDigits(c[6], c[7])
 	return units.Time(h*3600+m*60+s) * units.Second, h >= 0 && m >= 0 && m < 60 && s >= 0 && s < 60
+}
+
+func twoDigits(tens, ones byte) int {
+	if tens-'0' > 9 || ones-'0' > 9 {
+		return -1
+	}
+	return int(tens-'0')*10 + int(ones-'0')
 }
 
 // digits reads a short whole number, or returns -1.

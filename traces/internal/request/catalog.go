@@ -109,12 +109,22 @@ func tidySet(set sim.PodSet, sets int) (sim.PodSet, error) {
 			return set, fmt.Errorf("a job asks for more %s than can be counted; check its unit", r.Resource)
 		}
 		if r.Amount > 0 {
-			requests = append(requests, sim.Request{Resource: strings.Clone(r.Resource), Amount: r.Amount})
+			requests = append(requests, sim.Request{Resource: sharedName(r.Resource), Amount: r.Amount})
 		}
 	}
 	slices.SortFunc(requests, func(a, b sim.Request) int { return strings.Compare(a.Resource, b.Resource) })
 	set.Requests, set.GPUType = requests, strings.Clone(set.GPUType)
 	return set, nil
+}
+
+// sharedName gives the usual resources one copy of their name, which a run compares for every job.
+func sharedName(resource string) string {
+	for _, name := range [...]string{units.GPU, units.CPU, units.Memory} {
+		if name == resource {
+			return name
+		}
+	}
+	return strings.Clone(resource)
 }
 
 func appendWholeKey(key []byte, s *sim.Shape) []byte {

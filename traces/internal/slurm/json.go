@@ -302,5 +302,5 @@ func (r *Reader) addEntry(at trace.Place, e *entry) error {
 		return err
 	}
 	e.status.state, e.status.cluster = state, e.Cluster
-	return r.addRun(job, at, &e.status)
+	return r.addRun(&job, at, &e.status)
 }

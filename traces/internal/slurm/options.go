@@ -115,8 +115,8 @@ func (o *options) amend(f *trace.File, shape *sim.Shape) (*sim.Shape, error) {
 	if slices.Contains([]string{"user", "mcs", "topo"}, sharing) {
 		f.Warnf("--exclusive=%s is not modelled; such a job shares its nodes", sharing)
 	}
-	hasNoGPUs := shape.GPUs() == 0 && o[perJob]+o[perTask]+o[perSocket] != ""
-	if sharing != "no" && o[switches]+o[segment] == "" && !hasNoGPUs {
+	hasNoGPUs := cmp.Or(o[perJob], o[perTask], o[perSocket]) != "" && shape.GPUs() == 0
+	if sharing != "no" && o[switches] == "" && o[segment] == "" && !hasNoGPUs {
 		return shape, nil
 	}
 	whole := *shape

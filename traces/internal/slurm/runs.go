@@ -67,7 +67,7 @@ func NewReader(b *trace.Builder) *Reader {
 	return &Reader{trace: b, clusters: map[string]int32{}, unnamed: map[int]string{}, reservations: map[string]string{}}
 }
 
-func (r *Reader) addRun(job sim.Job, at trace.Place, status *standing) (err error) {
+func (r *Reader) addRun(job *sim.Job, at trace.Place, status *standing) (err error) {
 	job.Shape, err = status.amend(at.File, job.Shape)
 	if err != nil {
 		return err
@@ -77,7 +77,7 @@ func (r *Reader) addRun(job sim.Job, at trace.Place, status *standing) (err erro
 	} else if id != "" {
 		r.reservations[id] = job.Owner.Reservation
 	}
-	run := jobRun{Job: job, at: at, live: status.live}
+	run := jobRun{Job: *job, at: at, live: status.live}
 	h := &run.Details.Recorded
 	if len(r.all) >= trace.MaxJobs {
 		return run.at.TooMany()
@@ -101,10 +101,11 @@ func (r *Reader) addRun(job sim.Job, at trace.Place, status *standing) (err erro
 		}
 		run.Duration = trace.Unknown
 	}
-	if r.clusters[status.cluster] == 0 {
-		r.clusters[strings.Clone(status.cluster)] = int32(len(r.clusters) + 1)
-	}
 	run.cluster = r.clusters[status.cluster]
+	if run.cluster == 0 {
+		run.cluster = int32(len(r.clusters) + 1)
+		r.clusters[strings.Clone(status.cluster)] = run.cluster
+	}
 	if !h.End.Known {
 		run.pending = &pending{strings.Clone(status.dependency), status.options[jobName]}
 	}
@@ -179,7 +180,8 @@ func (r *Reader) byID() []numberedRun {
 	order := make([]numberedRun, len(r.all))
 	for i := range r.all {
 		id := r.all[i].ID
-		order[i] = numberedRun{int32(i), int32(leadingNumber(id)), int32(leadingNumber(id[strings.IndexAny(id, "_+")+1:]))}
+		part := id[max(strings.IndexByte(id, '_'), strings.IndexByte(id, '+'))+1:]
+		order[i] = numberedRun{int32(i), int32(leadingNumber(id)), int32(leadingNumber(part))}
 	}
 	slices.SortFunc(order, func(a, b numberedRun) int {
 		if by := cmp.Or(a.job-b.job, a.part-b.part); by != 0 {
@@ -193,6 +195,9 @@ func (r *Reader) byID() []numberedRun {
 
 // dropRepeats sorts the runs of one id, and keeps the most advanced copy of each.
 func (r *Reader) dropRepeats(runs []*jobRun) []*jobRun {
+	if len(runs) == 1 {
+		return runs
+	}
 	progress := func(run *jobRun) sim.Time { return max(run.Details.Recorded.Start.At, 2*run.Details.Recorded.End.At) }
 	slices.SortStableFunc(runs, func(a, b *jobRun) int {
 		return cmp.Or(cmp.Compare(a.Submit, b.Submit), cmp.Compare(progress(b), progress(a)), b.detail()-a.detail())

@@ -56,13 +56,18 @@ func (r *Reader) Dialect() *jobtable.Dialect {
 type rowReader struct {
 	*jobtable.Parser
 	runs *Reader
-	// optionAt gives the column of each option that has one, and unmodelledAt those that are only warned of.
-	optionAt     map[option]int
-	unmodelledAt []int
+	// optionColumns are those of the options, and unmodelledAt those that are only warned of.
+	optionColumns []optionColumn
+	unmodelledAt  []int
 }
 
-func (r *Reader) newRowReader(parser *jobtable.Parser) rowReader {
-	p := rowReader{Parser: parser, runs: r, optionAt: map[option]int{}}
+type optionColumn struct {
+	which option
+	at    int
+}
+
+func (r *Reader) newRowReader(parser *jobtable.Parser) *rowReader {
+	p := &rowReader{Parser: parser, runs: r}
 	for at, name := range parser.Names {
 		// sacct's ReqNodes is a count, and squeue's REQ_NODES a list.
 		if slices.Contains(unmodelled, cell.Normal(name)) && !strings.EqualFold(name, "ReqNodes") {
@@ -70,21 +75,20 @@ func (r *Reader) newRowReader(parser *jobtable.Parser) rowReader {
 		}
 		for which, names := range optionNames {
 			if slices.Contains(strings.Fields(names), cell.Normal(name)) {
-				p.optionAt[option(which)] = at
+				p.optionColumns = append(p.optionColumns, optionColumn{option(which), at})
 			}
 		}
 	}
 	return p
 }
 
-func (p rowReader) optionsOf(cells [][]byte) (o options) {
-	for which, at := range p.optionAt {
-		o.set(which, string(cell.Trim(cells[at])))
+func (p *rowReader) readOptions(o *options, cells [][]byte) {
+	for _, c := range p.optionColumns {
+		o.set(c.which, string(cell.Trim(cells[c.at])))
 	}
 	for _, at := range p.unmodelledAt {
 		warnIfSet(p.File, p.Names[at], string(cell.Trim(cells[at])))
 	}
-	return o
 }
 
 func statesGPUs(h *jobtable.Header) bool {
@@ -121,7 +125,7 @@ func checkHeader(f *trace.File, h *jobtable.Header) error {
 	return nil
 }
 
-func (p rowReader) exportCommand() string {
+func (p *rowReader) exportCommand() string {
 	if p.File.Format == "squeue" {
 		return squeueCommand
 	}
@@ -167,7 +171,7 @@ func (r *Reader) readRows(parser *jobtable.Parser, rows *table.Reader, layout ta
 }
 
 // realign puts together again the cells that a separator inside a value has split.
-func (p rowReader) realign(cells [][]byte, separator string, free []int) ([][]byte, error) {
+func (p *rowReader) realign(cells [][]byte, separator string, free []int) ([][]byte, error) {
 	if len(cells) > len(p.Names) && separator == "," {
 		cells = joinLists(cells)
 	}
@@ -206,7 +210,7 @@ var (
 )
 
 // joinConstraint mends a constraint such as a|b, whose bar the submit line beside it may repeat. It returns nil if there is none.
-func (p rowReader) joinConstraint(cells [][]byte, separator string, surplus int) [][]byte {
+func (p *rowReader) joinConstraint(cells [][]byte, separator string, surplus int) [][]byte {
 	c := p.Of[constraintField]
 	if c == nil || separator != "|" {
 		return nil
@@ -248,7 +252,7 @@ func joinLists(cells [][]byte) [][]byte {
 }
 
 // checkCut looks for the "+" with which sacct ends a value that is wider than its column.
-func (p rowReader) checkCut(cells [][]byte) error {
+func (p *rowReader) checkCut(cells [][]byte) error {
 	isCut := func(c jobtable.Column) bool { return bytes.HasSuffix(cell.Trim(cells[c.Index]), []byte("+")) }
 	for _, c := range p.Columns {
 		switch {
@@ -266,7 +270,7 @@ func (p rowReader) checkCut(cells [][]byte) error {
 }
 
 // isStep also mends the id of a job that was saved as a number: "12.0" with a user is no step.
-func (p rowReader) isStep(cells [][]byte) bool {
+func (p *rowReader) isStep(cells [][]byte) bool {
 	id, user := p.Of[jobtable.ID], p.Of[jobtable.User]
 	if id == nil || bytes.IndexByte(cells[id.Index], '.') < 0 {
 		return false
@@ -280,7 +284,7 @@ func (p rowReader) isStep(cells [][]byte) bool {
 	return false
 }
 
-func (p rowReader) addRow(cells [][]byte, at trace.Place) error {
+func (p *rowReader) addRow(cells [][]byte, at trace.Place) error {
 	if p.isStep(cells) {
 		p.File.Skip("step", 1)
 		return nil
@@ -308,6 +312,6 @@ func (p rowReader) addRow(cells [][]byte, at trace.Place) error {
 		priority, err := strconv.ParseFloat(string(cell.Trim(cells[c.Index])), 64)
 		status.noPriority = err == nil && priority == 0
 	}
-	status.options = p.optionsOf(cells)
-	return p.runs.addRun(*job, at, &status)
+	p.readOptions(&status.options, cells)
+	return p.runs.addRun(job, at, &status)
 }

@@ -33,7 +33,9 @@ func (f *File) sawQueue(job *sim.Job, kept bool) {
 		f.queues = map[string]queueUse{}
 	}
 	use := f.queues[job.Owner.Queue]
-	f.queues[job.Owner.Queue] = queueUse{use.gpu || kept, use.cpuOnly || !kept}
+	if now := (queueUse{use.gpu || kept, use.cpuOnly || !kept}); now != use {
+		f.queues[job.Owner.Queue] = now
+	}
 }
 
 // noteSharedQueues tells where the jobs that were left out may have held what GPU jobs waited for.

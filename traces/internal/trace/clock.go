@@ -56,6 +56,7 @@ func (t *Trace) alignEpochs(files []*File) {
 
 // dated returns the jobs of dated files, among those that nth numbers from first up to end.
 func (l *jobList) dated(first, end int) (jobs []*sim.Job) {
+	jobs = make([]*sim.Job, 0, end-first)
 	for i := first; i < end; i++ {
 		if l.place(i).File.Dated {
 			jobs = append(jobs, l.nth(i))

@@ -87,9 +87,10 @@ func (at Place) AddRecorded(job *sim.Job, keepCPU bool) error {
 		return nil
 	}
 	f.Saw(sim.At(job.Submit), history.Created, history.Admitted, history.Start, history.End)
-	f.sawQueue(job, f.Wants(job, keepCPU))
+	wanted := f.Wants(job, keepCPU)
+	f.sawQueue(job, wanted)
 	switch {
-	case !f.Wants(job, keepCPU):
+	case !wanted:
 		f.Skip(NoGPU, 1)
 		return nil
 	case job.Duration >= 0:
