@@ -97,11 +97,19 @@ func (p *planner) descentObjective(probe *Probe) (sum float64) {
 func newDescent(knobs []knob, objective func(*Probe) float64, budget int, run func([][]int, bool) ([]*Probe, error)) *descent {
 	better := func(a, b *Probe) bool {
 		if a.Met && b.Met {
-			return objective(a) < objective(b)
+			return cmp.Or(cmp.Compare(objective(a), objective(b)), height(a.At)-height(b.At)) < 0
 		}
 		return a.Met || !b.Met && cmp.Or(a.Unserved-b.Unserved, cmp.Compare(a.shortfall(), b.shortfall())) < 0
 	}
 	return &descent{knobs: knobs, objective: objective, trials: trials{run: run, better: better, budget: budget, seen: map[string]*Probe{}}}
+}
+
+// height breaks ties. It leads down from a plateau, such as a maximum that is never reached.
+func height(at []int) (sum int) {
+	for _, index := range at {
+		sum += index
+	}
+	return sum
 }
 
 func (d *descent) feasible() bool { return d.best() != nil && d.best().Met }
@@ -166,6 +174,11 @@ func (d *descent) measurePrices() {
 			d.knobs[i].price = (d.objective(probe) - d.objective(from)) / float64(at[i]-from.At[i])
 		}
 	}
+	d.checkPrices()
+}
+
+func (d *descent) checkPrices() {
+	from := d.best()
 	for _, probe := range d.seen {
 		if probe.Met && math.Abs(d.objective(from)+d.extra(from.At, probe.At)-d.objective(probe)) > 1e-5*math.Abs(d.objective(probe)) {
 			d.linear = false

@@ -58,6 +58,19 @@ func TestDescentAgreesWithTryingEverything(t *testing.T) {
 	}
 }
 
+func TestDescentLowersKnobsThatCostNothing(t *testing.T) {
+	inputs := inputsOf(t, `
+replications: 1
+nodes:
+  used: {gpu: 1, cost: 1, autoscale: {boot: 0s, max: 1}}
+  never: {cpu: 1, cost: 1, autoscale: {boot: 0s, max: 1}}
+workload: {generate: {job: {count: 3, duration: 1h, gpu: 1}}}`)
+	r := must(Search(inputs, nil, question("cost", "wait.max<=10m", "nodes.*.autoscale.max=1..40")))
+	if want := "nodes.used.autoscale.max=3, nodes.never.autoscale.max=1"; r.Search.Method != Descent || r.Best.Set.String() != want {
+		t.Errorf("%s found %s, want %s", r.Search.Method, r.Best.Set, want)
+	}
+}
+
 func TestDescentIsTheSameOnAnyNumberOfCores(t *testing.T) {
 	search := func(cores int) *Result {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))

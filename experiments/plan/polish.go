@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"iter"
 	"math"
 	"slices"
@@ -40,12 +41,14 @@ func (d *descent) improve(moves iter.Seq[[]int]) bool {
 	before := d.best()
 	var fresh [][]int
 	for at := range moves {
-		if d.lookup(at) == nil && (!d.linear || d.extra(before.At, at) < 0 || d.changesName(before.At, at)) {
+		promising := cmp.Or(cmp.Compare(d.extra(before.At, at), 0), height(at)-height(before.At)) < 0
+		if d.lookup(at) == nil && (!d.linear || promising || d.changesName(before.At, at)) {
 			fresh = append(fresh, at)
 		}
 	}
 	for settings := range slices.Chunk(fresh, batch) {
 		d.try(before.Met, settings...)
+		d.checkPrices()
 		if d.best() != before {
 			return true
 		}
