@@ -224,9 +224,10 @@ func descentNote(effort plan.Effort) string {
 
 // neighbourNotes says how the values on either side of the best one fare.
 func neighbourNotes(r *plan.Result) (notes []string) {
-	line := r.Line()
+	line, further := r.Line(), "before"
 	if r.Prefer == plan.Most {
 		slices.Reverse(line)
+		further = "after"
 	}
 	at := slices.Index(line, r.Best)
 	index := func(i int) int { return line[i].At[r.Along] }
@@ -240,9 +241,9 @@ func neighbourNotes(r *plan.Result) (notes []string) {
 	case missing > 0:
 		note := fmt.Sprintf("%s misses: %s.", line[at-1].Name, missWords(line[at-1]))
 		if missing == at && at > 1 {
-			note += " So does every value before it."
+			note += " So does every value " + further + " it."
 		} else if missing > 1 {
-			note += fmt.Sprintf(" So do the %d values before it; the rest were bisected.", missing-1)
+			note += fmt.Sprintf(" So do the %d values %s it; the rest were bisected.", missing-1, further)
 		}
 		notes = append(notes, note)
 	}
