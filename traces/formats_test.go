@@ -21,7 +21,7 @@ var formatSamples = []struct{ text, report, jobs string }{
 		"job_id,user,vc,gpu_num,cpu_num,node_num,state,submit_time,start_time,end_time,duration,queue\n" +
 			"1,u,lab,16,32,2,COMPLETED,2026-03-02 10:00:00,2026-03-02 10:00:05,2026-03-02 10:01:05,65,5\n" +
 			"2,u,lab,0,4,1,FAILED,2026-03-02 10:00:00,2026-03-02 10:00:00,2026-03-02 10:00:09,9,0\n",
-		"Helios, 1 job from 2 rows; skipped 1 no GPU",
+		"Helios, 1 job from 2 rows; skipped 1 no GPU; jobs without a GPU may have held cores or memory that the others needed; --keep-cpu keeps them",
 		"id,submit,duration,pods,gpu,cpu,queue,user,start,end,outcome 1,0,60,2,8,16,lab,u,5,65,succeeded",
 	},
 	{

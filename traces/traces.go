@@ -101,6 +101,16 @@ func Read(sources []*Source, opts Options) (*Trace, error) {
 // FindTable finds the header and the separator of a table, by the names that its reader knows.
 func FindTable(text []byte, known func(name string) bool) *Table { return table.Find(text, known) }
 
+// ColumnName makes "GPU Type", "gpu_type" and "GPUType" one name.
+func ColumnName(name string) string { return cell.Normal(name) }
+
+// Recognises reports whether a source starts like jobs or Kubernetes objects, with no options to help. It closes the source.
+func Recognises(s *Source) bool {
+	defer func() { _ = s.Close() }()    // nothing was written
+	b, _ := trace.NewBuilder(Options{}) // these are valid
+	return newFormats(b).recognise(b.Open(s))
+}
+
 // Write writes jobs as a job CSV, which reads back to the same jobs.
 func Write(w io.Writer, jobs []sim.Job) error { return jobtable.Write(w, jobs) }
 

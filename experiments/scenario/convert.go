@@ -91,14 +91,22 @@ func (f clusterFiles) convert() (conversion, error) {
 
 func unreadWarnings(objects []traces.Object) []string {
 	var files, warnings []string
-	kinds := map[string][]string{}
+	kinds, seen := map[string][]string{}, map[[2]string]bool{}
 	for _, o := range objects {
 		if kinds[o.File] == nil {
 			files = append(files, o.File)
 		}
-		if !slices.Contains(kinds[o.File], o.Kind) {
-			kinds[o.File] = append(kinds[o.File], o.Kind)
+		if key := [2]string{o.File, o.Kind}; !seen[key] {
+			seen[key], kinds[o.File] = true, append(kinds[o.File], o.Kind)
 		}
+	}
+	if len(files) > 3 {
+		var all []string
+		for _, file := range files {
+			all = append(all, kinds[file]...)
+		}
+		slices.Sort(all)
+		return []string{fmt.Sprintf("%s and %d more files: not modelled, and left out: %s", files[0], len(files)-1, strings.Join(slices.Compact(all), ", "))}
 	}
 	for _, file := range files {
 		warnings = append(warnings, fmt.Sprintf("%s: not modelled, and left out: %s", file, strings.Join(kinds[file], ", ")))

@@ -102,6 +102,9 @@ func (in *Inputs) add(path string, including []string) error {
 		return in.addScenario(path, text, including)
 	}
 	paths, err := in.cache.files.Expand(path)
+	if err == nil && len(paths) > 1 {
+		paths = in.withoutStrays(path, paths)
+	}
 	for i := 0; err == nil && i < len(paths); i++ {
 		err = in.addFile(paths[i], including)
 	}

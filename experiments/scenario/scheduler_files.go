@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/machines"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/slurmconf"
@@ -18,6 +19,10 @@ func schedulerSettings(f clusterFiles) (conversion, error) {
 	var listed machines.Cluster
 	var slurm []slurmconf.File
 	source := ""
+	if len(f.objects) > 0 || slices.ContainsFunc(f.texts, func(t textFile) bool { return t.kind == machineList }) {
+		listed.Pin(f.trace.Jobs)
+		listed.Pin(f.trace.Unfinished)
+	}
 	for _, file := range f.texts {
 		if file.kind == outageList || file.kind == volcanoConf {
 			continue

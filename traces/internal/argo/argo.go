@@ -79,6 +79,9 @@ func readWorkflow(r *kube.Reader, f *trace.File, it *stream.Item) error {
 	k.Own, k.parallelism = k, parallelismOf(w.Spec.Parallelism)
 	k.Latest = trace.Later(k.Latest, k.closed)
 	maps.DeleteFunc(w.Status.Nodes, func(_ string, n *Node) bool { return n == nil })
+	if k.Deleted && !k.closed.Known {
+		k.closeDeleted(&w)
+	}
 	g := newNodeGraph(&w, k)
 	for _, id := range g.order {
 		n := w.Status.Nodes[id]
@@ -108,6 +111,24 @@ func readWorkflow(r *kube.Reader, f *trace.File, it *stream.Item) error {
 		}
 	}
 	return r.Hold(k.Record)
+}
+
+// closeDeleted treats a Workflow that was deleted while open as one that was terminated.
+func (k *workflow) closeDeleted(w *Workflow) {
+	k.closed = k.DeletedAt
+	if !k.closed.Known {
+		k.At.File.Warnf("some Workflows were deleted while open, at a time that was not recorded; they end at their last change")
+	}
+	for _, n := range w.Status.Nodes {
+		k.closed = trace.Later(k.closed, trace.Later(n.StartedAt.Stamp(), n.FinishedAt.Stamp()))
+	}
+	k.closed = trace.Later(k.closed, k.Latest)
+	k.shutdown, w.Spec.Shutdown, w.Status.FinishedAt = "Terminate", "Terminate", stream.Time(k.closed)
+	for _, n := range w.Status.Nodes {
+		if n.Phase == "Running" {
+			n.Phase, n.FinishedAt = "Failed", w.Status.FinishedAt
+		}
+	}
 }
 
 // workflowsAmong returns the Workflows that are not part of another object.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/traces/internal/stream"
+	"github.com/gpuqsim/gpuqsim/traces/internal/table"
 	"github.com/gpuqsim/gpuqsim/traces/internal/trace"
 )
 
@@ -131,4 +132,25 @@ func recordCell(value []byte) []byte {
 		return []byte(text)
 	}
 	return value
+}
+
+// Recognises reports whether an object has a submit time or, without one, the file has a header of jobs.
+func (r *Reader) Recognises(f *trace.File, it *stream.Item) bool {
+	if it != nil {
+		return r.NamesSubmit(it)
+	}
+	_, names := table.FindHeader(f.Head, r.score)
+	h, err := NewHeader(r.trace, names, r.dialectOf(names))
+	return err == nil && (h.Slurm || h.Of[Submit] != nil && r.score(names) > 1)
+}
+
+// NamesSubmit reports whether an object's keys give a submit time, as a job's do.
+func (r *Reader) NamesSubmit(it *stream.Item) bool {
+	names := make([]string, min(it.Len(), maxKeySets))
+	for i := range names {
+		key, _ := it.Member(i)
+		names[i] = string(key)
+	}
+	h, err := NewHeader(r.trace, names, jobCSV)
+	return err != nil || h.Of[Submit] != nil
 }

@@ -25,6 +25,7 @@ type Job struct {
 		Parallelism, Completions *int32
 		ActiveDeadlineSeconds    int64
 		Suspend                  bool
+		ManagedBy                string
 		Template                 Template
 	}
 	Status struct {

@@ -15,8 +15,13 @@ import (
 // Finish makes one job of each piece of work, from the outermost object
 // that stands for it: a Workflow's step, a Workload, a Job or else a Pod.
 func (r *Reader) Finish() error {
+	r.trace.Objects = slices.DeleteFunc(r.trace.Objects, func(o trace.Object) bool { return o.JSON == nil })
 	r.addMissingLocalQueues()
 	r.hintCheckDelays()
+	r.warnOfGaps()
+	for _, k := range r.all {
+		k.settle()
+	}
 	for _, kind := range r.kinds {
 		if kind.Claim != nil {
 			kind.Claim(r.all)
@@ -76,7 +81,14 @@ func (k *Record) add() error {
 	case k.kind == "Job" && k.Shape.GPUs() > 0 && h.Start.Known && !h.Created.Known:
 		f.Note("without its Pods, a Job's duration includes their wait for a node")
 	}
-	return k.At.AddRecorded(&k.Job, k.kind == "Workload" || other != "" || k.Owner.Queue != "")
+	keepCPU := k.kind == "Workload" || other != "" || k.Owner.Queue != ""
+	if f.Wants(&k.Job, keepCPU) {
+		k.warnOfLostRun()
+		for _, feature := range k.unmodelled {
+			f.Warnf("some jobs use %s, which is not modelled", feature)
+		}
+	}
+	return k.At.AddRecorded(&k.Job, keepCPU)
 }
 
 // acceleratorOf returns a resource of the shape that is some vendor's accelerator, or "".
@@ -131,6 +143,9 @@ func (r *Reader) wholeOf(k *Record, workloadOf map[string]*Record) *Record {
 
 func (k *Record) learnFrom(pod *Record) {
 	h, own := &k.Details.Recorded, &pod.Details.Recorded
+	if h.FirstStart.Known && own.End.Known && (!h.Start.Known || own.End.At <= h.Start.At) {
+		return // it is of an earlier admission
+	}
 	if k.kind == "Job" {
 		// A Job starts when it makes its Pods, which may then wait for a node.
 		h.Admitted = trace.Earlier(h.Admitted, own.Start)

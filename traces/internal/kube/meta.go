@@ -11,9 +11,13 @@ import (
 
 // Meta is an object's metadata.
 type Meta struct {
-	Name, Namespace, UID string
-	CreationTimestamp    stream.Time
-	Labels               struct {
+	Name, Namespace, UID                 string
+	ResourceVersion                      stream.Text
+	CreationTimestamp, DeletionTimestamp stream.Time
+	DeletionGracePeriodSeconds           int64
+	Labels                               struct {
+		MaxExecTime   stream.Text `json:"kueue.x-k8s.io/max-exec-time-seconds"`
+		PodGroup      stream.Text `json:"kueue.x-k8s.io/pod-group-name"`
 		Queue         stream.Text `json:"kueue.x-k8s.io/queue-name"`
 		PriorityClass stream.Text `json:"kueue.x-k8s.io/priority-class"`
 		Workflow      stream.Text `json:"workflows.argoproj.io/workflow"`

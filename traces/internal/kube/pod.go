@@ -59,12 +59,15 @@ type affinity struct {
 	NodeAffinity struct {
 		RequiredDuringSchedulingIgnoredDuringExecution struct {
 			NodeSelectorTerms []struct {
-				MatchExpressions []struct {
+				MatchExpressions, MatchFields []struct {
 					Key, Operator string
 					Values        []stream.Text
 				}
 			}
 		}
+	}
+	PodAffinity, PodAntiAffinity struct {
+		Required []struct{} `json:"requiredDuringSchedulingIgnoredDuringExecution"`
 	}
 }
 
@@ -73,6 +76,8 @@ type PodSpec struct {
 	Placement
 	Containers, InitContainers []Container
 	Overhead                   Resources
+	Resources                  struct{ Requests, Limits Resources }
+	TopologySpreadConstraints  []struct{ WhenUnsatisfiable string }
 	Priority                   *int32
 	PriorityClassName          string
 	SchedulerName              string
@@ -105,6 +110,16 @@ func (s *PodSpec) Requests() (map[string]int64, error) {
 	for name, amount := range peak {
 		sum[name] = max(sum[name], amount)
 	}
+	// What the pod asks for as a whole replaces its containers' sum. Its limit only stands in where they ask for nothing.
+	limits, err := s.Resources.Limits.Amounts()
+	whole, errWhole := s.Resources.Requests.Amounts()
+	if err = cmp.Or(err, errWhole); err != nil {
+		return nil, err
+	}
+	for name, amount := range limits {
+		sum[name] = cmp.Or(sum[name], amount)
+	}
+	maps.Copy(sum, whole)
 	overhead, err := s.Overhead.Amounts()
 	add(overhead)
 	return sum, err
@@ -127,7 +142,10 @@ func (p *Placement) Constraints() *sim.Constraints {
 	}
 	for _, term := range cmp.Or(p.Affinity, &affinity{}).NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
 		rules := []sim.LabelRule{}
-		for _, e := range term.MatchExpressions {
+		for _, e := range slices.Concat(term.MatchExpressions, term.MatchFields) {
+			if e.Key == "metadata.name" {
+				e.Key = "kubernetes.io/hostname"
+			}
 			rule := sim.LabelRule{Key: e.Key, Operator: e.Operator}
 			for _, value := range e.Values {
 				rule.Values = append(rule.Values, string(value))

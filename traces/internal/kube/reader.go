@@ -48,11 +48,18 @@ type Reader struct {
 	routes map[localQueue]route
 	// checkDelays lists how long Workloads waited for each admission check.
 	checkDelays map[string][]sim.Time
+	// event is the one that is being read, if any. watchedAt finds the watched among the trace's Objects.
+	event     event
+	watchedAt map[string]int
+	gaps      map[*trace.File][]period
 }
 
 // NewReader returns a reader of this package's kinds, and of more.
 func NewReader(b *trace.Builder, more ...Kind) *Reader {
-	return &Reader{trace: b, kinds: slices.Concat(kinds, more), byKey: map[string]*Record{}, routes: map[localQueue]route{}, checkDelays: map[string][]sim.Time{}}
+	return &Reader{
+		trace: b, kinds: slices.Concat(kinds, more), byKey: map[string]*Record{}, routes: map[localQueue]route{},
+		watchedAt: map[string]int{}, gaps: map[*trace.File][]period{}, checkDelays: map[string][]sim.Time{},
+	}
 }
 
 // maxObjects bounds the Kubernetes objects that are not jobs.
@@ -70,6 +77,7 @@ func (r *Reader) Read(f *trace.File, it *stream.Item) error {
 		if k.Name == kind && (group == k.Group || group == "") {
 			f.Holds(k.Format, k.Export)
 			f.Dated, f.Parser.Zoned = true, true
+			warnOfUnmodelled(f, it.JSON)
 			return k.Read(r, f, it)
 		}
 	}
@@ -85,8 +93,13 @@ func (r *Reader) Read(f *trace.File, it *stream.Item) error {
 		return err
 	}
 	f.Format = cmp.Or(f.Format, "Kubernetes objects")
-	r.trace.Objects = append(r.trace.Objects, trace.Object{File: f.Name, Line: it.Line, APIVersion: version, Kind: kind, JSON: bytes.Clone(it.JSON)})
+	r.keep(trace.Object{File: f.Name, Line: it.Line, APIVersion: version, Kind: kind, JSON: bytes.Clone(it.JSON)}, it)
 	return nil
+}
+
+// IsObject reports whether an item has a kind, or shows one.
+func IsObject(_ *trace.File, it *stream.Item) bool {
+	return cmp.Or(it.Text("kind"), it.List.Text("kind"), guessKind(it)) != ""
 }
 
 // guessKind tells the kind of an object that an API's reply gave without one.
@@ -123,10 +136,13 @@ type Record struct {
 	owners []string
 	// Latest is the last time in the object. Of two copies, the later one counts.
 	Latest sim.Stamp
+	past
 
 	HasPriority bool
 	// runtimeClass is that of a template whose overhead only the cluster knows.
 	runtimeClass string
+	// unmodelled names the rules on its pods that only matter if it becomes a job.
+	unmodelled []string
 	// Node is a Pod's key among Argo's nodes; MainStart and MainEnd are the times of its main container.
 	Node               string
 	MainStart, MainEnd sim.Stamp
@@ -146,6 +162,7 @@ func objectKey(uid, kind, namespace, name string) string {
 func (r *Reader) NewRecord(f *trace.File, it *stream.Item, kind string, meta *Meta) *Record {
 	k := &Record{At: f.At(it.Line), kind: kind, key: objectKey(meta.UID, kind, meta.Namespace, meta.Name), Latest: meta.CreationTimestamp.Stamp()}
 	k.Job = sim.Job{ID: meta.Name, Submit: k.Latest.At, Duration: trace.Unknown, Details: &sim.Details{}}
+	k.past = r.pastOf(meta)
 	for _, o := range meta.OwnerReferences {
 		k.owners = append(k.owners, objectKey(o.UID, o.Kind, meta.Namespace, o.Name))
 	}
@@ -162,6 +179,10 @@ func (r *Reader) Hold(k *Record) error {
 		k.Latest = trace.Later(k.Latest, s)
 	}
 	f.Saw(k.Latest)
+	copied := trace.Repeated
+	if k.watched {
+		copied = trace.OtherRecord
+	}
 	switch earlier := r.byKey[k.key]; {
 	case k.Submit == 0:
 		f.Skip(trace.NoSubmit, 1)
@@ -169,11 +190,13 @@ func (r *Reader) Hold(k *Record) error {
 		return k.At.TooMany()
 	case earlier == nil || earlier.Submit != k.Submit:
 		r.all, r.byKey[k.key] = append(r.all, k), k
-	case k.Latest.At > earlier.Latest.At:
-		earlier.At.File.Skip(trace.Repeated, 1)
+	case k.supersedes(earlier):
+		earlier.At.File.Skip(copied, 1)
+		k.follow(earlier)
 		*earlier = *k
 	default:
-		f.Skip(trace.Repeated, 1)
+		f.Skip(copied, 1)
+		earlier.learnFirstStart(k)
 	}
 	return nil
 }

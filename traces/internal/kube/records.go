@@ -2,8 +2,10 @@ package kube
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -30,6 +32,15 @@ func (r *Reader) describe(k *Record, meta *Meta, spec *PodSpec, topology *topolo
 	if k.HasPriority {
 		k.Priority = *spec.Priority
 	}
+	k.unmodelled = spec.unmodelled()
+	if text := meta.Labels.MaxExecTime; text != "" {
+		limit, err := strconv.ParseUint(string(text), 10, 31)
+		if err != nil {
+			return fmt.Errorf("max-exec-time-seconds is %.40q; write a number of seconds", text)
+		}
+		k.limitTo(int64(limit))
+	}
+	k.limitTo(spec.ActiveDeadlineSeconds)
 	set, err := PodSetOf(spec, pods)
 	if err == nil {
 		set.Topology, err = topology.request()
@@ -41,6 +52,13 @@ func (r *Reader) describe(k *Record, meta *Meta, spec *PodSpec, topology *topolo
 		k.Shape, err = r.trace.Shape(set)
 	}
 	return err
+}
+
+// limitTo applies one more time limit, unless it is 0.
+func (k *Record) limitTo(limit int64) {
+	if limit > 0 && (k.Limit == 0 || seconds(limit) < k.Limit) {
+		k.Limit = seconds(limit)
+	}
 }
 
 func seconds(n int64) sim.Time { return units.FromSeconds(float64(max(n, 0))) }
@@ -56,7 +74,9 @@ func (r *Reader) readPod(f *trace.File, it *stream.Item) error {
 		return err
 	}
 	h := &k.Details.Recorded
-	h.Created, k.Limit = meta.CreationTimestamp.Stamp(), seconds(pod.Spec.ActiveDeadlineSeconds)
+	if h.Created = meta.CreationTimestamp.Stamp(); meta.Labels.PodGroup != "" {
+		k.unmodelled = append(k.unmodelled, "a pod group without its Workload")
+	}
 	h.Admitted, _ = status.Conditions.Since("PodScheduled")
 	h.Start = cmp.Or(h.Admitted, status.StartTime.Stamp())
 	h.ContainerStarted, h.End = pod.Ran("")
@@ -64,7 +84,7 @@ func (r *Reader) readPod(f *trace.File, it *stream.Item) error {
 	h.Outcome = trace.Outcomes[cell.Normal(status.Phase)]
 	if h.Outcome.Ended() {
 		h.End = cmp.Or(h.End, k.Latest) // an evicted pod may list no container
-	} else if status.Phase != "" {
+	} else if status.Phase != "" && !k.Deleted {
 		h.End = sim.Stamp{} // its containers will restart
 	}
 	k.Member = memberOf(&pod)
@@ -91,13 +111,13 @@ func (r *Reader) readJob(f *trace.File, it *stream.Item) error {
 	if err := r.describe(k, &job.Metadata, &spec.Template.Spec, &spec.Template.Metadata.Annotations, max(pods, 1)); err != nil {
 		return err
 	}
-	warnOfKueueFeatures(f, it.JSON)
 	if k.Shape.MinPods > 0 && spec.Completions != nil && pods < *spec.Completions {
 		f.Note("a Job that was admitted in part shows only the parallelism that it got, so add workloads to the export")
 	}
 	k.runtimeClass = spec.Template.UnknownOverhead()
 	h := &k.Details.Recorded
-	k.Limit, k.Latest = seconds(spec.ActiveDeadlineSeconds), trace.Later(k.Latest, status.Conditions.Latest())
+	k.limitTo(spec.ActiveDeadlineSeconds)
+	k.Latest = trace.Later(k.Latest, status.Conditions.Latest())
 	complete, _ := status.Conditions.Since("Complete")
 	failed, _ := status.Conditions.Since("Failed")
 	h.End = cmp.Or(status.CompletionTime.Stamp(), complete, failed)
@@ -127,7 +147,6 @@ func (r *Reader) readWorkload(f *trace.File, it *stream.Item) error {
 		k.Priority = *spec.Priority
 	}
 	k.Limit, k.Latest = seconds(spec.MaximumExecutionTimeSeconds), trace.Later(k.Latest, conditions.Latest())
-	warnOfKueueFeatures(f, it.JSON)
 	r.learnRoute(localQueue{w.Metadata.Namespace, spec.QueueName}, route{w.Status.Admission.ClusterQueue, k.At})
 	h := &k.Details.Recorded
 	if err := r.setWorkloadShape(k, &w); err != nil {
@@ -145,6 +164,14 @@ func (r *Reader) readWorkload(f *trace.File, it *stream.Item) error {
 		h.Admitted = cmp.Or(h.Admitted, h.Start)
 	}
 	var reason string
+	k.evicted, reason = conditions.Since("Evicted")
+	k.preempted = reason == "Preempted"
+	if strings.HasSuffix(reason, "MaximumExecutionTimeExceeded") && !h.Start.Known && k.Limit > 0 && !k.watched {
+		// Eviction erases the start, but this one came when the limit was used up.
+		h.Start, h.End = sim.At(max(k.Submit, k.evicted.At-k.Limit)), k.evicted
+		h.Admitted, h.Outcome = h.Start, sim.Failed
+		return r.Hold(k)
+	}
 	h.End, reason = conditions.Since("Finished")
 	switch {
 	case h.End.Known && (reason == "Succeeded" || reason == "JobFinished"):
@@ -181,6 +208,7 @@ func (r *Reader) setWorkloadShape(k *Record, w *Workload) (err error) {
 		if pods == 0 {
 			continue
 		}
+		k.unmodelled = append(k.unmodelled, from.Template.Spec.unmodelled()...)
 		set, err := PodSetOf(&from.Template.Spec, pods)
 		if err == nil && len(used.totals) > 0 {
 			set.Requests, err = sharesOf(used.totals, int64(pods))

@@ -6,7 +6,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/traces/internal/trace"
 )
 
-// unmodelled lists what a Workload or a Job may use and the quota model leaves out, by a key that shows it.
+// unmodelled lists what a job may use and the quota model leaves out, by a key that shows it.
 // The keys are as in a stream.Item, which keeps line breaks and no other blanks.
 var unmodelled = []struct{ key, feature string }{
 	{`kueue.x-k8s.io/multikueue"`, "MultiKueue"},
@@ -19,10 +19,23 @@ var unmodelled = []struct{ key, feature string }{
 	{`"resourceClaims":`, "dynamic resource allocation (resourceClaims)"},
 }
 
-func warnOfKueueFeatures(f *trace.File, object []byte) {
+func warnOfUnmodelled(f *trace.File, object []byte) {
 	for _, u := range unmodelled {
 		if bytes.Contains(object, []byte(u.key)) {
 			f.Warnf("some jobs use %s, which is not modelled", u.feature)
 		}
 	}
+}
+
+// unmodelled names the rules by which a pod's place depends on other pods.
+func (s *PodSpec) unmodelled() (features []string) {
+	if a := s.Affinity; a != nil && len(a.PodAffinity.Required)+len(a.PodAntiAffinity.Required) > 0 {
+		features = append(features, "podAffinity or podAntiAffinity")
+	}
+	for _, spread := range s.TopologySpreadConstraints {
+		if spread.WhenUnsatisfiable == "DoNotSchedule" {
+			return append(features, "topologySpreadConstraints")
+		}
+	}
+	return features
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -56,7 +57,7 @@ func (o Opener) Stat(path string) (fs.FileInfo, error) {
 }
 
 // Expand returns the files in a folder and below it, sorted and without hidden
-// ones, READMEs, licences, scripts and patches. For any other path it returns that path.
+// ones, READMEs, licences, scripts, patches and the marks of Spark and Excel. For any other path it returns that path.
 func (o Opener) Expand(path string) ([]string, error) {
 	if info, err := o.Stat(path); err != nil || !info.IsDir() || path == "-" {
 		return []string{path}, nil //nolint:nilerr // Open reports it
@@ -92,7 +93,7 @@ func (o Opener) Expand(path string) ([]string, error) {
 
 func holdsNoData(name string) bool {
 	stem, _, _ := strings.Cut(strings.ToUpper(name), ".")
-	return stem == "README" || stem == "LICENSE" || filepath.Ext(name) == ".sh" || filepath.Ext(name) == ".diff"
+	return stem == "README" || stem == "LICENSE" || name == "_SUCCESS" || strings.HasPrefix(name, "~$") || slices.Contains([]string{".sh", ".diff", ".patch"}, filepath.Ext(name))
 }
 
 // Open returns the source for a file, or for standard input if path is "-".

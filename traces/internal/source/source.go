@@ -14,7 +14,7 @@ import (
 const HeadSize = 64 << 10
 
 // A Source is one input as plain UTF-8 text: compression, a byte order mark and
-// the character set are undone. A file is open only from the first Read until Close.
+// the character set are undone, and a workbook or Parquet is CSV. A file is open only from the first Read until Close.
 type Source struct {
 	Name string
 
@@ -29,6 +29,9 @@ type Source struct {
 	err     error
 	// doubtful is set once some bytes did not fit the character set.
 	doubtful bool
+	// converted is set for a workbook or Parquet, and unread tells what of it was passed over.
+	converted bool
+	unread    string
 }
 
 // New returns a source that reads from r. Close leaves r open.
@@ -114,7 +117,7 @@ func Lines(s *Source, head []byte, limit int, exact bool) int {
 	if s.size > HeadSize && inHead >= 16 {
 		likely = int(min(s.size/max(int64(len(head))/inHead, 2)*9/8, int64(limit)))
 	}
-	packed := s.size == 0 && len(head) == HeadSize
+	packed := s.size == 0 && !s.converted && len(head) == HeadSize
 	if exact && s.reopens && (packed || likely == limit) {
 		return countLines(s.opener, s.path, limit)
 	}

@@ -10,6 +10,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/gpuqsim/gpuqsim/traces/internal/sheet"
 )
 
 const (
@@ -22,10 +24,8 @@ const (
 
 // foreignFormats are files that people bring, by their first bytes.
 var foreignFormats = []struct{ magic, fix string }{
-	{"PK\x03\x04", "a zip archive or a workbook; unzip it, or save the sheet as CSV"},
-	{"\xd0\xcf\x11\xe0", "an Excel workbook; save the sheet as CSV"},
+	{"\xd0\xcf\x11\xe0", "an Excel workbook of the old kind, or one with a password; save it as a plain .xlsx or as CSV"},
 	{"\xfd7zXZ", "compressed with xz; unpack it, or use gzip or zstd"},
-	{"PAR1\x15", "a Parquet file; convert it to CSV"},
 	{"\xff\xfe\x00\x00", "UTF-32 text; save it as UTF-8"},
 	{"\x00\x00\xfe\xff", "UTF-32 text; save it as UTF-8"},
 }
@@ -47,6 +47,15 @@ func (s *Source) start(r io.Reader) error {
 	}
 	if len(first) == 512 && string(first[257:262]) == "ustar" {
 		return fmt.Errorf("%s: this is a tar archive; unpack it and name the folder", s.Name)
+	}
+	table, err := sheet.Open(text, first)
+	if err != nil {
+		return s.readError(err)
+	}
+	if table != nil {
+		s.text, s.closers, s.size = bufio.NewReaderSize(table, HeadSize), append(s.closers, table), 0
+		s.converted, s.unread = true, table.Warning
+		return nil
 	}
 	decoded, err := s.decode(text, first)
 	if err != nil {

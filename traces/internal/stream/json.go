@@ -20,6 +20,9 @@ const (
 	maxLists     = 8
 )
 
+// CutShort is the message for JSON that ends too soon.
+const CutShort = "the JSON is cut short; export it again"
+
 // An Item is one object. It is good until the callback that got it returns.
 type Item struct {
 	Line int
@@ -27,8 +30,13 @@ type Item struct {
 	JSON []byte
 	// List holds the members that came before the list in which the item stands. It may be nil.
 	List *Item
+	// Wraps is set for the members around a list, which come after its Listed objects.
+	Wraps  bool
+	Listed int
 
 	members []member
+	// opened counts the envelopes around it.
+	opened int
 }
 
 // A member locates a key, without its quotes, and its value.
@@ -48,10 +56,9 @@ func (it *Item) Value(name string) []byte {
 	if it == nil {
 		return nil
 	}
-	for i := range it.members {
-		if key, value := it.Member(i); string(key) == name {
-			return value
-		}
+	if at := it.Index(name); at >= 0 {
+		_, value := it.Member(at)
+		return value
 	}
 	return nil
 }
@@ -157,7 +164,7 @@ func (s *splitter) fault(want string) error {
 	case s.err != nil:
 		return s.err
 	case s.at == len(s.buf):
-		return fault.At(s.line, "the JSON is cut short; export it again")
+		return fault.At(s.line, CutShort)
 	}
 	return fault.At(s.line, fmt.Sprintf("this is not valid JSON: found %q where %s belongs; export it again", s.buf[s.at], want))
 }
@@ -203,7 +210,6 @@ func (s *splitter) object(list *Item, depth int) error {
 	it := &s.items[depth]
 	*it = Item{Line: s.line, JSON: append(it.JSON[:0], '{'), List: list, members: it.members[:0]}
 	s.at++
-	wrapper := false
 	for first := true; ; first = false {
 		more, err := s.separator(it, '}', first)
 		if err != nil {
@@ -219,10 +225,10 @@ func (s *splitter) object(list *Item, depth int) error {
 		if err != nil {
 			return err
 		}
-		wrapper = wrapper || wraps
+		it.Wraps = it.Wraps || wraps
 	}
-	if it.JSON = append(it.JSON, '}'); wrapper {
-		return nil
+	if it.JSON = append(it.JSON, '}'); list != nil {
+		list.Listed++
 	}
 	return s.each(it)
 }
@@ -246,6 +252,7 @@ func (s *splitter) member(it *Item, depth int) (wraps bool, err error) {
 	key := string(it.JSON[m.key : m.colon-1])
 	isList := key == "items" || key == "jobs"
 	if isList && c == '[' || key == "body" && c == '{' {
+		it.JSON = append(it.JSON, "null"...)
 		return true, s.value(it, depth+1)
 	}
 	if err := s.copyValue(it); err != nil {

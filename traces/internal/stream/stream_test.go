@@ -13,6 +13,9 @@ import (
 func itemsOf(split func(io.Reader, func(*Item) error) error, text string) (string, error) {
 	var items []string
 	err := split(iotest.OneByteReader(strings.NewReader(text)), func(it *Item) error {
+		if it.Wraps {
+			return it.Decode(new(any))
+		}
 		items = append(items, fmt.Sprintf("%d:%s%s", it.Line, it.List.Text("kind"), strings.ReplaceAll(string(it.JSON), "\n", "")))
 		return it.Decode(new(any))
 	})

@@ -33,7 +33,8 @@ func YAML(r io.Reader, each func(*Item) error) error {
 	if len(text) > MaxYAMLBytes {
 		return fault.At(1, fmt.Sprintf("YAML is limited to %d MiB; export with -o json, which streams", MaxYAMLBytes>>20))
 	}
-	c := converter{budget: 4*len(text) + maxAliasBytes, each: each}
+	text = withoutHelmWords(text)
+	c := converter{budget: 4*len(text) + maxAliasBytes, each: each, anchored: map[*yaml.Node][]byte{}}
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
@@ -57,6 +58,8 @@ type converter struct {
 	out    []byte
 	budget int
 	each   func(*Item) error
+	// anchored holds the JSON of each value that an alias has named.
+	anchored map[*yaml.Node][]byte
 }
 
 func (c *converter) objects(node *yaml.Node, list *Item) error {
@@ -77,7 +80,13 @@ func (c *converter) objects(node *yaml.Node, list *Item) error {
 		if items := node.Content[i+1]; node.Content[i].Value == "items" && items.Kind == yaml.SequenceNode {
 			rest := *node
 			rest.Content = slices.Concat(node.Content[:i], node.Content[i+2:])
-			return c.emit(&rest, nil, func(list *Item) error { return c.objects(items, list) })
+			return c.emit(&rest, nil, func(list *Item) error {
+				if err := c.objects(items, list); err != nil {
+					return err
+				}
+				list.Wraps, list.Listed = true, len(items.Content)
+				return c.each(list)
+			})
 		}
 	}
 	return c.emit(node, list, c.each)
@@ -105,7 +114,14 @@ func (c *converter) value(node *yaml.Node, depth int) error {
 	}
 	switch node.Kind {
 	case yaml.AliasNode:
-		return c.value(node.Alias, depth+1)
+		if text, seen := c.anchored[node.Alias]; seen {
+			c.out = append(c.out, text...)
+			return nil
+		}
+		start := len(c.out)
+		err := c.value(node.Alias, depth+1)
+		c.anchored[node.Alias] = c.out[start:]
+		return err
 	case yaml.MappingNode:
 		c.out = append(c.out, '{')
 		err := c.members(node, map[string]*yaml.Node{}, depth)

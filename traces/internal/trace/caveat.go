@@ -8,7 +8,7 @@ import (
 )
 
 // harmless has the reasons for skipping a row that was no job, or one that is read elsewhere.
-var harmless = []string{Repeated, "step", "not a Pod", "repeated header", "row of totals", "part of a swapped job", "skipped"}
+var harmless = []string{Repeated, OtherRecord, "step", "not a Pod", "repeated header", "row of totals", "part of a swapped job", "skipped"}
 
 // Caveat is String, or AsSnapshot, if jobs were left out or something was assumed, and else empty.
 func (f FileReport) Caveat(snapshot bool) string {

@@ -30,6 +30,8 @@ type File struct {
 	OwnIDs bool
 	// HidesRequests is set where only the jobs that have started show their GPUs.
 	HidesRequests bool
+	// Grows is set for a file that another program may be adding to.
+	Grows bool
 
 	// export is the command that gives finished jobs in this format.
 	export string

@@ -14,6 +14,8 @@ const (
 	NoGPU    = "no GPU"
 	Repeated = "repeat"
 	JoinedTo = "joined to a "
+	// OtherRecord is for the entries of a log beside the one that stands for the job.
+	OtherRecord = "other record"
 )
 
 // Unknown is the Duration of a job whose file does not give it.

@@ -24,7 +24,7 @@ var (
 		"cloud.google.com/gke-nodepool", "eks.amazonaws.com/nodegroup", "karpenter.sh/nodepool", "kubernetes.azure.com/agentpool",
 	}
 	// perNodeLabels differ from node to node, and would make a pool of each.
-	perNodeLabels = []string{"kubernetes.io/hostname", "nvidia.com/gfd.timestamp", "alpha.eksctl.io/instance-id"}
+	perNodeLabels = []string{hostLabel, "nvidia.com/gfd.timestamp", "alpha.eksctl.io/instance-id"}
 	// model finds "v100" in "nvidia-tesla-v100".
 	model = regexp.MustCompile(`\b[a-z]+[0-9]+[a-z]*\b`)
 )
@@ -63,8 +63,16 @@ func (c *Cluster) AddNodes(objects []traces.Object) error {
 			continue
 		}
 		var err error
+		host := cmp.Or(n.Metadata.Labels[hostLabel], n.Metadata.Name)
+		if c.pinned[n.Metadata.Name] {
+			host = n.Metadata.Name
+		}
 		if machines[i], err = n.machine(); err != nil {
 			return fmt.Errorf("%s:%d: node %q: %w", o.File, o.Line, n.Metadata.Name, err)
+		}
+		if c.pinned[host] {
+			machines[i].Labels = map[string]string{hostLabel: host}
+			maps.Copy(machines[i].Labels, n.Metadata.Labels)
 		}
 		seen[n.Metadata.Name], names[i] = true, n.Metadata.Name
 		if !n.ready() {
@@ -90,7 +98,7 @@ func (c *Cluster) AddNodes(objects []traces.Object) error {
 			return fmt.Errorf("%s:%d: %w", objects[i].File, objects[i].Line, err)
 		}
 		drained += closed[i]
-		members[pool] = append(members[pool], i)
+		members[pool.Name] = append(members[pool.Name], i)
 	}
 	for at := range c.Pools {
 		p := &c.Pools[at]

@@ -3,11 +3,11 @@ package machines
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/gpuqsim/gpuqsim/models/batch"
 	"github.com/gpuqsim/gpuqsim/models/nodes"
@@ -15,59 +15,21 @@ import (
 	"github.com/gpuqsim/gpuqsim/traces"
 )
 
-// A column is what a cell of a machine list means, and for an amount its unit.
-type column struct {
-	meaning string
-	unit    units.Quantity
-}
-
 const (
-	machineName, virtualCluster = "machine", "vc"
-	gpuType, gpuMemory, count   = "type", "gpu-memory", "count"
 	// virtualNodeGPUs is the size of a node in the lists that give only virtual clusters.
 	virtualNodeGPUs = 8
+	// leastMemory is less than any machine has.
+	leastMemory = 32 << 20
 )
 
-var columns = map[string]column{
-	"sn": {meaning: machineName}, "machineid": {meaning: machineName}, "machine": {meaning: machineName},
-	"node": {meaning: machineName}, "hostname": {meaning: machineName}, "vc": {meaning: virtualCluster},
-	"gpu": {units.GPU, 1}, "gpus": {units.GPU, 1}, "number of gpus": {units.GPU, 1}, "cap_gpu": {units.GPU, 1},
-	"cpu": {units.CPU, 1}, "cpus": {units.CPU, 1}, "cpu_milli": {units.CPU, 0.001}, "cap_cpu": {units.CPU, 1},
-	"memory": {units.Memory, 1}, "memory_mib": {units.Memory, 1 << 20}, "cap_mem": {units.Memory, 1 << 30},
-	"model": {meaning: gpuType}, "gpu_type": {meaning: gpuType}, "single gpu mem": {meaning: gpuMemory},
-	"count": {meaning: count}, "node num": {meaning: count},
-}
-
-// Alibaba's list of 2020 has no header.
-var (
-	paiRow    = regexp.MustCompile(`^[0-9a-f]{24},\w+,\d+,\d+,\d+[ \t]*(\r|\n|$)`)
-	paiHeader = []string{"machine", "gpu_type", "cap_cpu", "cap_mem", "cap_gpu"}
-)
-
-func tableOf(text []byte) *traces.Table {
-	if paiRow.Match(text) {
-		t := traces.FindTable(text, func(string) bool { return false })
-		t.Names = paiHeader
-		return t
-	}
-	return traces.FindTable(text, func(name string) bool {
-		return columns[strings.ToLower(name)].meaning != "" || name == "date" || name == "total"
-	})
-}
-
-// isDaily tells Helios's table of GPUs by day and virtual cluster.
-func isDaily(header []string) bool {
-	return len(header) > 2 && header[0] == "date" && header[len(header)-1] == "total"
-}
-
-// IsList reports whether a file starts like a list of machines. Every column must
-// be one of theirs, so that no list of jobs is taken for one.
-func IsList(head []byte) bool {
-	header, has := tableOf(head).Names, map[string]bool{}
-	for _, name := range header {
-		has[columns[strings.ToLower(name)].meaning] = true
-	}
-	return isDaily(header) || !has[""] && (has[machineName] && has[units.GPU] || has[virtualCluster] && has[count])
+// A list is a table of machines that is being read.
+type list struct {
+	*Cluster
+	table   *traces.Table
+	columns []column
+	// repeats counts the nodes that were listed before, and tiny is set by a memory that lacks its unit.
+	repeats int
+	tiny    bool
 }
 
 // AddList adds a file that IsList accepted. Of a table by day it takes the last
@@ -75,11 +37,15 @@ func IsList(head []byte) bool {
 func (c *Cluster) AddList(file string, text []byte, origin time.Time) error {
 	t := tableOf(text)
 	header, rows, dayLine := t.Names, 0, 0
+	l := &list{Cluster: c, table: t}
+	l.columns, _ = columnsOf(header)
+	t.Saved = true
+	c.prepare()
 	var day []string
 	err := t.Each(file, func(line int, row []string) error {
 		rows++
 		if !isDaily(header) {
-			return c.addRow(header, row)
+			return l.addRow(row)
 		}
 		if day == nil || origin.IsZero() || row[0] <= origin.Format(time.DateOnly) {
 			day, dayLine = row, line
@@ -93,6 +59,7 @@ func (c *Cluster) AddList(file string, text []byte, origin time.Time) error {
 		return fmt.Errorf("%s lists no machines", file)
 	}
 	if day == nil {
+		l.warn(file)
 		return nil
 	}
 	c.Warnings = append(c.Warnings, fmt.Sprintf("%s: the virtual clusters keep the sizes of %s, in nodes of %d GPUs", file, day[0], virtualNodeGPUs))
@@ -108,29 +75,52 @@ func (c *Cluster) addDay(header, row []string) error {
 		if err != nil || gpus < 0 || gpus%virtualNodeGPUs != 0 {
 			return fmt.Errorf("%s: %q is not a number of GPUs in whole nodes of %d", header[i], row[i], virtualNodeGPUs)
 		}
-		if err := c.addRow([]string{"vc", "count"}, []string{header[i], strconv.Itoa(gpus / virtualNodeGPUs)}); err != nil {
+		c.Split = true
+		node := nodes.Config{Name: header[i], Resources: map[string]units.Quantity{units.GPU: virtualNodeGPUs}}
+		if err := c.addTo(header[i], node, gpus/virtualNodeGPUs, nil); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *Cluster) addRow(header, row []string) error {
+// warn tells what may have been misread.
+func (l *list) warn(file string) {
+	var unread []string
+	for i, name := range l.table.Names {
+		if l.columns[i].meaning == "" && name != "" {
+			unread = append(unread, fmt.Sprintf("%.40q", name))
+		}
+	}
+	if len(unread) > 0 {
+		l.Warnings = append(l.Warnings, fmt.Sprintf("%s: a list of nodes, of which these columns are not read: %s", file, strings.Join(unread[:min(len(unread), 12)], ", ")))
+	}
+	if l.repeats > 0 {
+		l.Warnings = append(l.Warnings, fmt.Sprintf("%s: %d of the nodes are listed again, and are counted once", file, l.repeats))
+	}
+	if l.tiny {
+		l.Warnings = append(l.Warnings, file+": the memory was read as bytes; write it as 512Gi, or name the column memory_gib")
+	}
+}
+
+func (l *list) addRow(row []string) error {
 	m, cells := nodes.Config{Resources: map[string]units.Quantity{}}, map[string]string{}
-	for i, name := range header {
-		col, cell := columns[strings.ToLower(name)], strings.TrimSpace(row[i])
-		if cells[col.meaning] = cell; col.unit == 0 {
+	for i, col := range l.columns {
+		if cells[col.meaning] = traces.CellText(row[i]); col.unit == 0 {
 			continue
 		}
-		quantity, err := units.ParseQuantity(cell)
+		amount, err := l.table.Amount(row[i], col.unit)
 		if err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+			return fmt.Errorf("%s: %w", l.table.Names[i], err)
 		}
-		m.Resources[col.meaning] = quantity * col.unit
+		if amount > 0 || col.meaning == units.GPU || strings.HasPrefix(cells[col.meaning], "0") {
+			m.Resources[col.meaning] = amount
+		}
+		l.tiny = l.tiny || col.meaning == units.Memory && amount > 0 && amount < leastMemory
 	}
-	machines, err := strconv.Atoi(cmp.Or(cells[count], "1"))
-	if err != nil || machines < 0 || machines > nodes.MaxNodes {
-		return fmt.Errorf("%q is not a number of nodes from 0 to %d", cells[count], nodes.MaxNodes)
+	hosts, machines, err := l.hostsOf(cells)
+	if err != nil {
+		return err
 	}
 	if _, given := m.Resources[units.GPU]; !given {
 		m.Resources[units.GPU] = virtualNodeGPUs
@@ -140,20 +130,78 @@ func (c *Cluster) addRow(header, row []string) error {
 	}
 	vc := cells[virtualCluster]
 	m.Name = cmp.Or(vc, poolName(cmp.Or(m.GPUType, cells[gpuMemory]), m.Resources[units.GPU]))
-	c.Split = c.Split || vc != "" || cells[gpuMemory] != ""
-	pool, err := c.add(m, machines, 0)
-	if vc != "" && err == nil {
-		c.assign(vc, pool)
+	l.Split = l.Split || vc != "" || cells[gpuMemory] != ""
+	if hosts == nil {
+		return l.addTo(vc, m, machines, nil)
 	}
-	return err
+	var alike []string
+	for _, host := range hosts {
+		switch {
+		case l.hosts[host]:
+			l.repeats++
+		case l.pinned[host]:
+			own := m
+			own.Labels = map[string]string{hostLabel: host}
+			err = cmp.Or(err, l.addTo(vc, own, 1, []string{host}))
+		default:
+			alike = append(alike, host)
+		}
+		l.hosts[host] = true
+	}
+	if len(l.hosts) > nodes.MaxNodes {
+		return fmt.Errorf("there are more than %d nodes", nodes.MaxNodes)
+	}
+	if len(alike) == 0 || err != nil {
+		return err
+	}
+	return l.addTo(vc, m, len(alike), alike)
 }
 
-func (c *Cluster) assign(queue, pool string) {
-	at := slices.IndexFunc(c.Queues, func(q batch.Queue) bool { return q.Name == queue })
-	if at < 0 {
-		at, c.Queues = len(c.Queues), append(c.Queues, batch.Queue{Name: queue})
+// hostsOf returns the names of a row's machines or, where it names only their kind, their number.
+func (l *list) hostsOf(cells map[string]string) (hosts []string, machines int, err error) {
+	name, number := cells[machineName], cells[count]
+	if either := cells[namesOrCount]; strings.ContainsFunc(either, unicode.IsLetter) {
+		name = either
+	} else {
+		number = cmp.Or(number, either)
 	}
-	if q := &c.Queues[at]; !slices.Contains(q.Nodes, pool) {
-		q.Nodes = append(q.Nodes, pool)
+	if strings.ContainsAny(name, "[],") {
+		if hosts, err = nodes.ExpandHosts(name); err != nil {
+			return nil, 0, fmt.Errorf("%.60q is not a list of nodes: %w", name, err)
+		}
+	} else if name != "" && number == "" && len(name) < 250 {
+		hosts = []string{strings.Join(strings.Fields(name), "-")}
 	}
+	if number == "" {
+		return hosts, 1, nil
+	}
+	n, err := l.table.Amount(number, 1)
+	switch {
+	case err != nil || n > nodes.MaxNodes || n != units.Quantity(int(n)):
+		err = fmt.Errorf("%.40q is not a number of nodes from 0 to %d", number, nodes.MaxNodes)
+	case hosts != nil && len(hosts) != int(n):
+		err = fmt.Errorf("%.60q names %d nodes, but their count is %s; correct one of them", name, len(hosts), number)
+	}
+	return hosts, int(n), err
+}
+
+// addTo adds machines to their pool, and that to the queue of their virtual cluster, if any.
+func (c *Cluster) addTo(queue string, machine nodes.Config, count int, hosts []string) error {
+	pool, err := c.add(machine, count, 0)
+	if err != nil {
+		return err
+	}
+	pool.Names = append(pool.Names, hosts...)
+	if queue == "" {
+		return nil
+	}
+	at, known := c.queues[queue]
+	if !known {
+		at = len(c.Queues)
+		c.queues[queue], c.Queues = at, append(c.Queues, batch.Queue{Name: queue})
+	}
+	if q := &c.Queues[at]; !slices.Contains(q.Nodes, pool.Name) {
+		q.Nodes = append(q.Nodes, pool.Name)
+	}
+	return nil
 }

@@ -6,10 +6,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/models/batch"
 	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
@@ -25,30 +27,65 @@ type Cluster struct {
 	Split    bool
 	Warnings []string
 
-	byKind map[string]int
-	// names has, for each name that is taken, the last number that was put after it.
+	// pinned holds the hosts that jobs select by name. Each gets a pool of its own, with that label.
+	pinned map[string]bool
+
+	byKind, queues map[string]int
+	// names gives the last number that made each pool's name unique.
 	names map[string]int
+	hosts map[string]bool
+}
+
+const hostLabel = "kubernetes.io/hostname"
+
+// Pin notes the hosts that some jobs select or avoid.
+func (c *Cluster) Pin(jobs []sim.Job) {
+	c.prepare()
+	seen := map[*sim.Shape]bool{}
+	for i := range jobs {
+		if shape := jobs[i].Shape; (shape.Constraints != nil || len(shape.Others) > 0) && !seen[shape] {
+			seen[shape] = true
+			for _, set := range shape.Sets() {
+				c.pinHosts(cmp.Or(set.Constraints, &sim.Constraints{}))
+			}
+		}
+	}
+}
+
+func (c *Cluster) pinHosts(rules *sim.Constraints) {
+	if host, selects := rules.NodeSelector[hostLabel]; selects {
+		c.pinned[host] = true
+	}
+	for _, rule := range slices.Concat(rules.Affinity...) {
+		for i := 0; rule.Key == hostLabel && i < len(rule.Values); i++ {
+			c.pinned[rule.Values[i]] = true
+		}
+	}
+}
+
+func (c *Cluster) prepare() {
+	if c.byKind == nil {
+		c.byKind, c.queues, c.names, c.hosts, c.pinned = map[string]int{}, map[string]int{}, map[string]int{}, map[string]bool{}, map[string]bool{}
+	}
 }
 
 // add counts machines into the pool of their kind. A new pool takes their name, made unique.
-func (c *Cluster) add(machine nodes.Config, count, drained int) (pool string, err error) {
-	if c.byKind == nil {
-		c.byKind, c.names = map[string]int{}, map[string]int{}
-	}
+func (c *Cluster) add(machine nodes.Config, count, drained int) (*nodes.Config, error) {
+	c.prepare()
 	if machine.Resources[units.GPU] > 0 {
 		machine.GPUType = cmp.Or(machine.GPUType, nodes.UnknownType)
 	}
 	kind, err := json.Marshal(machine)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	at, known := c.byKind[string(kind)]
 	if !known {
 		if err := machine.Check(); err != nil {
-			return "", err
+			return nil, err
 		}
 		if at = len(c.Pools); at == maxPools {
-			return "", fmt.Errorf("there are more than %d kinds of machine; describe the cluster under nodes in a scenario", maxPools)
+			return nil, fmt.Errorf("there are more than %d kinds of machine; describe the cluster under nodes in a scenario", maxPools)
 		}
 		for base := machine.Name; c.names[machine.Name] > 0; {
 			c.names[base]++
@@ -59,10 +96,10 @@ func (c *Cluster) add(machine nodes.Config, count, drained int) (pool string, er
 	}
 	p := &c.Pools[at]
 	if *p.Count += count; *p.Count > nodes.MaxNodes {
-		return "", fmt.Errorf("there are more than %d machines of one kind", nodes.MaxNodes)
+		return nil, fmt.Errorf("there are more than %d machines of one kind", nodes.MaxNodes)
 	}
 	p.Drained += drained
-	return p.Name, nil
+	return p, nil
 }
 
 // poolName names machines after their GPUs: "v100-8gpu".

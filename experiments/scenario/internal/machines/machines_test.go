@@ -50,9 +50,12 @@ func TestNodes(t *testing.T) {
 }
 
 var lists = map[string]string{
-	"node,gpus,gpu_type\na,4,T4\nb,0,\nc,4,T4\n":                           "t4-4gpu 2x4 T4; cpu 1x0 ",
-	"0123456789abcdef01234567,P100,64,512,2\n":                             "p100-2gpu 1x2 P100",
-	"machineId, number of GPUs, single GPU mem\nx, 8, 32GB\n":              "32gb-8gpu 1x8 unknown",
+	"node,gpus,gpu_type\na,4,T4\nb,0,\nc,4,T4\n":              "t4-4gpu 2x4 T4; cpu 1x0 ",
+	"0123456789abcdef01234567,P100,64,512,2\n":                "p100-2gpu 1x2 P100",
+	"machineId, number of GPUs, single GPU mem\nx, 8, 32GB\n": "32gb-8gpu 1x8 unknown",
+	"Our nodes\n\nHost Name;# GPUs;GPU Type;Rack\ng[01-03],x;8,0;A100;r1\nHost Name;# GPUs;GPU Type;Rack\nx;8;A100;r1;\nc;;;\nTotal;32;;\n": "a100-8gpu 4x8 A100; cpu 1x0 ",
+	"gpu_type\tnodes\tgpus\nh100\t1,024\t8\n":                              "h100-8gpu 1024x8 h100",
+	`[{"node": "n[1-2]", "gpu": 4}, {"node": "m", "gpu": 4, "rack": 1}]`:   "4gpu 3x4 unknown",
 	"vc,node num\nred,3\n":                                                 "red 3x8 unknown",
 	"date,red,total\n2020-01-01,8,8\n2020-02-01,16,16\n2020-03-01,24,24\n": "red 2x8 unknown",
 }
@@ -64,10 +67,12 @@ func TestLists(t *testing.T) {
 			t.Errorf("%q: got %q, %v; want %q", text, describe(&c), err, want)
 		}
 	}
-	if IsList([]byte("node,gpu,submit\n")) {
-		t.Error("a list of jobs is taken for machines")
+	for _, header := range []string{"node,gpu,submit", "node,gpu,queued,minutes", "name,nodes,gpus,when,length"} {
+		if IsList([]byte(header + "\n")) {
+			t.Errorf("jobs with %s are taken for machines", header)
+		}
 	}
-	for text, want := range map[string]string{"node,gpu\na,1\nb,x\n": "list.csv:3: gpu", "node,gpu\na,0.5\n": "whole number", "node,gpu\na\n": "list.csv:2", "node,gpu\n": "no machines"} {
+	for text, want := range map[string]string{"node,gpu\na,1\nb,x\n": "list.csv:3: gpu", "node,gpu\na,0.5\n": "whole number", "node,gpu\na\n": "list.csv:2", "node,gpu\n": "no machines", "node,gpu,count\nn[1-2],8,3\n": "names 2 nodes", "node,gpu\nn[1-,8\n": "brackets"} {
 		if err := new(Cluster).AddList("list.csv", []byte(text), time.Time{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}

@@ -1,0 +1,51 @@
+package stream
+
+import "bytes"
+
+// maxEnvelopes bounds the objects that clients may have wrapped around a list.
+const maxEnvelopes = 4
+
+// Envelope returns the largest member that holds a list of objects, or -1.
+func (it *Item) Envelope() int {
+	found, size := -1, 0
+	for i := 0; i < it.Len() && it.opened < maxEnvelopes; i++ {
+		if _, value := it.Member(i); len(value) > size && holdsList(value) {
+			found, size = i, len(value)
+		}
+	}
+	return found
+}
+
+func holdsList(value []byte) bool {
+	isObjects := func(list []byte) bool { return bytes.HasPrefix(bytes.TrimLeft(list, "\n"), []byte("{")) }
+	if value[0] == '[' {
+		return isObjects(value[1:])
+	}
+	for found := value[0] == '{'; found; {
+		if _, value, found = bytes.Cut(value, []byte("[")); isObjects(value) {
+			return true
+		}
+	}
+	return false
+}
+
+// Open calls each for the objects in a member.
+func (it *Item) Open(member int, each func(*Item) error) error {
+	m := it.members[member]
+	line := it.Line + bytes.Count(it.JSON[:m.colon], []byte("\n"))
+	s := splitter{buf: it.JSON[m.colon+1 : m.end], line: line, each: func(inner *Item) error {
+		inner.opened = it.opened + 1
+		return each(inner)
+	}}
+	return s.all()
+}
+
+// Index returns the place of a member, or -1.
+func (it *Item) Index(name string) int {
+	for i := range it.members {
+		if key, _ := it.Member(i); string(key) == name {
+			return i
+		}
+	}
+	return -1
+}
