@@ -110,3 +110,10 @@ func TestSqueueJSONWithoutGPUTotals(t *testing.T) {
 		t.Errorf("the jobs have %v GPUs, and the snapshot is at %v", gpus, trace.Latest)
 	}
 }
+
+func TestAJobWithSeveralQOSHasTheFirst(t *testing.T) {
+	trace := mustRead(t, "JOBID|QOS|SUBMIT_TIME|START_TIME|STATE|TRES_ALLOC\n1|high,low|10|N/A|PENDING|gres/gpu=1\n")
+	if got := trace.Unfinished[0].Owner.QOS; got != "high" || len(trace.Warnings) != 1 {
+		t.Errorf("the QOS is %q, and the warnings are %q", got, trace.Warnings)
+	}
+}

@@ -72,6 +72,12 @@ func (r *Reader) addRun(job *sim.Job, at trace.Place, status *standing) (err err
 	if err != nil {
 		return err
 	}
+	if first, _, hasOthers := strings.Cut(job.Owner.QOS, ","); hasOthers {
+		owner := *job.Owner
+		owner.QOS = first
+		job.Owner = r.trace.Owner(owner)
+		at.File.Warnf("several QOS for one job are not modelled; such a job has the first")
+	}
 	if id := status.options[reservationID]; id != "" && job.Owner.Reservation == "" {
 		r.unnamed[len(r.all)] = id
 	} else if id != "" {

@@ -213,6 +213,9 @@ func (list *slurmSettings) addLimit(line string, limit *keys.Node, jobsKey, tres
 		case resource == "jobs" && jobsKey != "":
 			list.add(line, jobsKey, value)
 			continue
+		case resource == "submitted" && jobsKey != "":
+			list.add(line, strings.Replace(jobsKey, "Jobs", "SubmitJobs", 1), value)
+			continue
 		case resource == units.Memory:
 			q, _ := units.ParseQuantity(value) // a scenario's amounts are valid
 			tres, value = "mem", fmt.Sprintf("%.0f", math.Ceil(float64(q)/(1<<20)))

@@ -149,14 +149,8 @@ func (c *converter) convertAccounts() {
 func (c *converter) addUser(t *accountTree, r record) {
 	account, name := strings.TrimSpace(r["account"].value), r["user"].value
 	t.inherit(r, account)
-	least := func(a, b setting) setting {
-		if c.count(b, 1<<30) < c.count(a, 1<<30) {
-			return b
-		}
-		return a
-	}
 	own := batch.User{
-		Name: name, Limit: c.limit(r["grptres"], least(r["grpjobs"], r["maxjobs"]), least(r["grpsubmit"], r["maxsubmit"])),
+		Name: name, Limit: c.limit(r["grptres"], r["grpjobs"], r["grpsubmit"]), PerUser: c.limit(setting{}, r["maxjobs"], r["maxsubmit"]),
 		PerJob: c.tresLimit(r["maxtres"]), PerNode: c.tresLimit(r["maxtrespernode"]), MaxTime: c.wallLimit(r["maxwall"]), DefaultQOS: r["defqos"].value,
 	}
 	u, partition := t.user(account, name), r["partition"].value

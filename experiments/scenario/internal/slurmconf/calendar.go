@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -27,13 +28,16 @@ func (c *converter) convertCalendar() {
 	c.convertReservations()
 }
 
+// hasYear tells a date from a time since second 0.
+var hasYear = regexp.MustCompile(`^\d{4}[-/]|[-/. ]\d{4}[ ,T]`)
+
 // instant reads a time of a listing, which is in the zone of the jobs' own. It is units.Never if there is none.
 func (c *converter) instant(s setting) units.Time {
 	if isUnset(s.value) || s.value == "Unknown" {
 		return units.Never
 	}
 	at, err := c.jobs.ParseTime(s.value)
-	if err != nil || !strings.Contains(s.value, "-") {
+	if err != nil || !hasYear.MatchString(s.value) {
 		c.fail(s.errorf("%.40q is not a date; export it again with SLURM_TIME_FORMAT=standard", s.value))
 	}
 	return at

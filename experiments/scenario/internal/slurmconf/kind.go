@@ -54,10 +54,15 @@ func Kind(head []byte) string {
 	if at := formOf(head); at >= 0 {
 		return forms[at].kind
 	}
-	if settingStart.Match(head) {
+	if isSettings(head) {
 		return settingsKind(head)
 	}
 	return tableKind(head)
+}
+
+// isSettings is not misled by the line with which a spreadsheet names a table's separator.
+func isSettings(head []byte) bool {
+	return settingStart.Match(head) && !bytes.HasPrefix(head, []byte("sep="))
 }
 
 func formOf(head []byte) int {

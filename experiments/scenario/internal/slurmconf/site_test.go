@@ -85,6 +85,10 @@ func TestListings(t *testing.T) {
 			want:    map[string]string{"scheduler.default_queue": "a", "scheduler.queues.a.nodes": "[n1]", "scheduler.queues.a.max_time": "1h", "nodes.n1.drained": "", "nodes.n2.drained": "1"},
 			warning: "1 of the nodes",
 		},
+		"a listing may have been through a spreadsheet": {
+			files: []string{"sep=;\nHOSTNAMES;CPUS;GRES\nn1;8;gpu:4\nTotal;8;\n", "NodeName,TimeStart,TimeEnd,State\nn1,2026/03/02 01:00:00,2 Mar 2026 02:00:00,DOWN\n"},
+			want:  map[string]string{"nodes.n1.gpu": "4", "nodes.Total": "", "outages.n1~1.at": "1h", "outages.n1~1.duration": "1h"},
+		},
 		"an unmodelled column is named": {
 			files: []string{"Name|Priority|GrpTRESMins|MaxJobsAccruePU\nq|1|gres/gpu=600|\n"}, want: map[string]string{"scheduler.qos.q.priority": "1"}, warning: "not modelled: GrpTRESMins",
 		},

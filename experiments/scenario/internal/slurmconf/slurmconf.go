@@ -127,7 +127,7 @@ func (c *converter) read(f File) {
 		forms[at].read(c, f)
 	case tables[kind] != nil:
 		*tables[kind], c.hasEvents = append(*tables[kind], c.table(f, kind)...), c.hasEvents || kind == kindEvents
-	case kind == kindNodes && !settingStart.Match(f.Text):
+	case kind == kindNodes && !isSettings(f.Text):
 		c.readSinfo(f)
 	default:
 		all, err := statements(f.Name, f.Text)

@@ -99,7 +99,7 @@ func TestConvert(t *testing.T) {
 		"scheduler.qos.capped.limit.gpu": "6", "scheduler.qos.capped.max_time": "1h", "scheduler.qos.capped.per_user.gres/gpu:a100": "1",
 		"scheduler.qos.capped.limit.memory": "1536Gi", "scheduler.qos.capped.preempts": "[low, lower]",
 		"scheduler.accounts.lab.limit.cpu": "9", "scheduler.accounts.lab.shares": "3", "scheduler.accounts.team.parent": "lab",
-		"scheduler.accounts.team.users.ann.limit.jobs": "4", "scheduler.accounts.x": "",
+		"scheduler.accounts.team.users.ann.per_user.jobs": "4", "scheduler.accounts.x": "",
 		"preemption.policy": "tier", "preemption.then": "fail",
 	})
 	if price := s.Scheduler.Queues[0].Billing[units.Memory]; price != 2.0/(1<<30) {
@@ -146,6 +146,7 @@ func TestErrorsNameTheLine(t *testing.T) {
 		"SchedulerType=sched/backfil":          "write one of sched/backfill",
 		"PriorityMaxAge=soon":                  "is not a time",
 		"SchedulerParameters=bf_interval=fast": "bf_interval",
+		"NodeName=n RealMemory=256.000":        "write only digits",
 		"NodeName=n four GPUs":                 "file0:2: \"four GPUs\" is not a setting",
 	} {
 		if _, err := convert("ClusterName=c\n" + text); err == nil || !strings.Contains(err.Error(), want) {

@@ -46,6 +46,9 @@ func (c *converter) table(f File, kind string) (rows []record) {
 	t := findTable(f.Text)
 	isRuled := ruledHeader.Match(f.Text)
 	c.fail(t.Each(f.Name, func(line int, cells []string) error {
+		if totalLabel.MatchString(cells[0]) {
+			return nil
+		}
 		row := record{}
 		for i, name := range t.Names {
 			key, cell := columnKey(name), strings.TrimRight(cells[i], " ")
@@ -71,7 +74,9 @@ func (c *converter) table(f File, kind string) (rows []record) {
 
 var (
 	ruledHeader = regexp.MustCompile(`(?m)^-+ -`)
-	dumpLine    = regexp.MustCompile(`^(?i)(Cluster|Parent|Account|User|QOS) - ('[^']*'|"[^"]*"|[^:]*)(.*)$`)
+	// totalLabel starts a spreadsheet's row of sums. Slurm's own names are in lower case.
+	totalLabel = regexp.MustCompile(`^\s*(Grand )?(Total|TOTAL|Sum):?\s*$`)
+	dumpLine   = regexp.MustCompile(`^(?i)(Cluster|Parent|Account|User|QOS) - ('[^']*'|"[^"]*"|[^:]*)(.*)$`)
 	// A value with a colon, such as a time or a GPU type, is not always quoted.
 	dumpOption = regexp.MustCompile(`:([A-Z]\w+)=('[^']*'|"[^"]*")?`)
 )

@@ -44,10 +44,13 @@ func (c *converter) number(s setting, fallback float64) float64 {
 	return v
 }
 
+// thousands is a whole number with a point between its digits, which would read as a fraction.
+var thousands = regexp.MustCompile(`^[1-9]\d{0,2}\.\d{3}$`)
+
 // usage reads billing-seconds, which outgrow Slurm's other numbers.
 func (c *converter) usage(s setting) float64 {
 	v, err := strconv.ParseFloat(cmp.Or(s.value, "0"), 64)
-	if err != nil || !(v >= 0 && v <= 1e18) {
+	if err != nil || !(v >= 0 && v <= 1e18) || thousands.MatchString(s.value) {
 		c.fail(s.errorf("%.40q is not a usage; export it again with sshare -a -P", s.value))
 		return 0
 	}
@@ -61,8 +64,8 @@ func (c *converter) mebibytes(s setting) units.Quantity {
 
 func (c *converter) count(s setting, fallback int) int {
 	v := c.number(s, float64(fallback))
-	if v != math.Trunc(v) {
-		c.fail(s.errorf("%.40q is not a whole number", s.value))
+	if v != math.Trunc(v) || thousands.MatchString(s.value) {
+		c.fail(s.errorf("%.40q is not a whole number; write only digits", s.value))
 	}
 	return int(min(v, math.MaxInt32))
 }
