@@ -137,6 +137,8 @@ type Recorded struct {
 	Outcome     Outcome
 	Preemptions int32
 	Flavor      string
+	// NodeList names the nodes that it last ran on, as its export writes them.
+	NodeList string
 }
 
 var noDetails Details

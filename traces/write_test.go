@@ -19,7 +19,7 @@ func differences(want, got []sim.Job) string {
 		copies := make([]sim.Job, len(jobs))
 		for i, j := range jobs {
 			d := *j.More()
-			d.Source, j.Details = "", &d
+			d.Source, d.Recorded.NodeList, j.Details = "", "", &d
 			copies[i] = j
 		}
 		return copies

@@ -50,6 +50,9 @@ func (g *given) backtest() ([]Period, error) {
 	for i := range g.runs {
 		largest.capacity = max(largest.capacity, g.runs[i].GPUs)
 	}
+	if m.ample != nil {
+		m.ample = slices.Repeat([]int64{peakDemand(g.runs, func(r *history.Run) sim.Time { return r.Ready })}, len(m.pools))
+	}
 	s, err := m.scenarioOf(m.settings())
 	if err != nil {
 		return nil, err

@@ -26,17 +26,19 @@ func (p *pool) findEras() []history.Outage {
 	}
 	waits = history.Union(waits)
 	var days []day
+	stated := p.size(p.given)
 	for _, s := range p.windows(units.Day) {
 		for len(waits) > 0 && waits[0].To <= s.From {
 			waits = waits[1:]
 		}
-		days = append(days, day{s, p.use.Peak(s), len(waits) > 0 && waits[0].From < s.To})
+		days = append(days, day{s, p.use.Peak(s) + p.capacity - stated.Peak(s), len(waits) > 0 && waits[0].From < s.To})
 	}
 	return p.erasWithin(days, p.capacity, p.capacity)
 }
 
 type day struct {
 	history.Span
+	// peak counts as used the GPUs that a given outage took all day.
 	peak   int64
 	queued bool
 }

@@ -64,7 +64,7 @@ func newGiven(in *scenario.Inputs, opts Options) (*given, error) {
 	}
 	if g.open {
 		g.nodeSize = nodeSizeOf(g.runs)
-		return g, nil
+		return g, g.readCalendar()
 	}
 	return g, g.markExplained()
 }
@@ -134,18 +134,17 @@ func (g *given) ownPools(runs []history.Run) (pools []*pool) {
 	for i := range group {
 		group[i] = i
 	}
-	first := map[[2]string]int{}
-	keyOf := func(r *history.Run) [2]string { return [2]string{r.Job.Owner.Queue, r.Job.Shape.GPUType} }
+	first := map[route]int{}
 	for i := range runs {
-		if _, seen := first[keyOf(&runs[i])]; !seen {
+		if _, seen := first[routeOf(&runs[i])]; !seen {
 			usable := g.usablePools(runs[i].Job)
-			first[keyOf(&runs[i])] = usable[0]
+			first[routeOf(&runs[i])] = usable[0]
 			join(group, usable)
 		}
 	}
 	members := make([][]history.Run, len(group))
 	for i := range runs {
-		n := group[first[keyOf(&runs[i])]]
+		n := group[first[routeOf(&runs[i])]]
 		members[n] = append(members[n], runs[i])
 	}
 	for n, own := range members {
@@ -193,8 +192,12 @@ func gpusOf(p *nodes.Config) int64 {
 	if p.GPUs != nil {
 		return int64(*p.GPUs) * units.OneGPU
 	}
+	return gpusOfNode(p) * int64(p.Size()-max(p.Drained, p.Failed))
+}
+
+func gpusOfNode(p *nodes.Config) int64 {
 	each, _ := p.Resources[units.GPU].Amount(units.GPU) // the scenario has checked it
-	return each * int64(p.Size()-max(p.Drained, p.Failed))
+	return each
 }
 
 // usablePools returns the pools with GPUs that a job's queue and GPU type allow, or else all.
@@ -225,7 +228,7 @@ func (g *given) policies() (list []policy) {
 	if !g.hasScheduler || s.Given("quota") || s.Given("volcano") {
 		return []policy{{}}
 	}
-	for _, p := range policies(slices.ContainsFunc(g.runs, func(r history.Run) bool { return r.Job.Limit > 0 })) {
+	for _, p := range policies(g.runs) {
 		if s.Configured("scheduler.order") || s.Configured("scheduler.slurm") {
 			p.order = ""
 		}

@@ -15,10 +15,10 @@ import (
 	"github.com/gpuqsim/gpuqsim/traces"
 )
 
-// A job is one row of a made-up workload. Its eligible and after are hidden from the log.
+// A job is one row of a made-up workload. Its eligible, after, priority and cpus are hidden from the log.
 type job struct {
 	submit, duration, limit, eligible int
-	gpus, user, after                 int
+	gpus, user, after, priority, cpus int
 	queue, gpuType                    string
 }
 
@@ -83,13 +83,13 @@ func outcomeOf(t testing.TB, in *scenario.Inputs, capacity string) *run.Outcome 
 func trueCluster(t testing.TB, cluster string, jobs []job) *scenario.Inputs {
 	t.Helper()
 	var csv strings.Builder
-	csv.WriteString("id,submit,duration,limit,gpu,user,account,queue,gpu_type,eligible,after\n")
+	csv.WriteString("id,submit,duration,limit,gpu,user,account,queue,gpu_type,eligible,after,priority,cpu\n")
 	for i, j := range jobs {
 		after := ""
 		if j.after > 0 {
 			after = fmt.Sprint(j.after)
 		}
-		fmt.Fprintf(&csv, "%d,%d,%d,%d,%d,u%d,g%d,%s,%s,%d,%s\n", i+1, j.submit, j.duration, j.limit, j.gpus, j.user, j.user%3, j.queue, j.gpuType, max(j.submit, j.eligible), after)
+		fmt.Fprintf(&csv, "%d,%d,%d,%d,%d,u%d,g%d,%s,%s,%d,%s,%d,%d\n", i+1, j.submit, j.duration, j.limit, j.gpus, j.user, j.user%3, j.queue, j.gpuType, max(j.submit, j.eligible), after, j.priority, j.cpus)
 	}
 	return read(t, map[string]string{"cluster.yaml": cluster, "jobs.csv": csv.String()}, "cluster.yaml", "jobs.csv")
 }
@@ -143,6 +143,8 @@ var hiddenClusters = []struct {
 	name, cluster string
 	change        func(i int, jobs []job)
 	found         map[string]string
+	// unseen marks what leaves no trace in the log, and is known to be missed by more.
+	unseen bool
 }{
 	{name: "nothing", cluster: easy, found: map[string]string{"gpus": "64", "scheduler.order": "priority", "scheduler.backfill": "easy"}},
 	{name: "no backfill", cluster: "gpus: 72", found: map[string]string{"scheduler.backfill": "none"}},
@@ -174,6 +176,20 @@ var hiddenClusters = []struct {
 			jobs[i].eligible = (jobs[i].submit/86400 + 1) * 86400
 		}
 	}},
+	{name: "jobs held for days on a full cluster", unseen: true, cluster: "gpus: 56\nscheduler: {backfill: easy}", change: func(i int, jobs []job) {
+		if i%50 == 0 {
+			jobs[i].eligible = jobs[i].submit + (3+i%7)*86400
+		}
+	}},
+	{name: "priorities of single jobs", cluster: "gpus: 56\nscheduler: {backfill: easy}", change: func(i int, jobs []job) { jobs[i].priority = i % 3 }},
+	{name: "users who go last", cluster: "gpus: 56\nscheduler: {backfill: easy}", change: func(i int, jobs []job) { jobs[i].priority = min(1, jobs[i].user/4) }},
+	{name: "Slurm's priorities and timers", cluster: "nodes: {n: {count: 8, gpu: 8}}\nscheduler: {split: true, order: multifactor, backfill: slurm, multifactor: {age: 1000, fair_share: 2000, size: 1000}}"},
+	{name: "failing nodes", cluster: "nodes: {n: {count: 9, gpu: 8, mtbf: 15d, repair: 2d}}\nscheduler: {split: true, backfill: easy}"},
+	{name: "a group's reservation", cluster: "nodes: {n: {count: 9, gpu: 8}}\nscheduler: {split: true, backfill: easy}\nreservations: {r: {at: 5d, duration: 4d, every: 10d, gpus: 24, accounts: [g0]}}"},
+	{
+		name: "too few cores", unseen: true, cluster: "nodes: {n: {count: 4, gpu: 20, cpu: 160}}\nscheduler: {backfill: easy}",
+		change: func(i int, jobs []job) { jobs[i].cpus = jobs[i].gpus * []int{4, 10, 10}[jobs[i].user%3] },
+	},
 }
 
 // TestHiddenClusters infers each cluster from its log alone, and then asks both what a
@@ -200,7 +216,7 @@ func TestHiddenClusters(t *testing.T) {
 			}
 			replay, whatIf := *r.Error.Wait.Mean, outcomeOf(t, inferred, "1.25").Summary.Wait.Mean/outcomeOf(t, truth, "1.25").Summary.Wait.Mean-1
 			t.Logf("replay %+.0f%%, what-if %+.0f%%, held %.0f%%, trust %s", 100*replay, 100*whatIf, 100*r.HeldShare, r.Trust.Level)
-			if math.Abs(replay) > 0.15 || math.Abs(whatIf) > 0.35 {
+			if missed := math.Abs(replay) > 0.15 || math.Abs(whatIf) > 0.35; missed != c.unseen || max(math.Abs(replay), math.Abs(whatIf)) > 0.5 {
 				t.Errorf("the mean wait is off by %+.2f, and by %+.2f with more GPUs; inferred %v", replay, whatIf, r.Inferred)
 			}
 		})

@@ -55,7 +55,7 @@ type measure struct {
 	size func(*history.Run) int64
 }
 
-var measures = []measure{{"jobs", func(*history.Run) int64 { return units.OneGPU }}, {"gpu", history.GPUs}}
+var measures = []measure{{"jobs", history.Jobs}, {"gpu", history.GPUs}}
 
 // A limit is a cap that the log shows.
 type limit struct {
@@ -100,9 +100,9 @@ func (m *model) withinLimits(r *history.Run, holes []history.Span) []history.Spa
 func (m *model) findLimits() {
 	holes := m.holes
 	for _, s := range scopes {
-		holders := groupBy(m.runs, func(r *history.Run) string { return s.name(r.Job.Owner) })
+		holders := history.GroupBy(m.runs, func(r *history.Run) string { return s.name(r.Job.Owner) })
 		for _, holder := range slices.Sorted(maps.Keys(holders)) {
-			owners := groupBy(holders[holder], s.owner)
+			owners := history.GroupBy(holders[holder], s.owner)
 			for _, by := range measures {
 				l := &limit{scope: s, measure: by, holder: holder}
 				if m.scenario.Configured("scheduler."+s.section+"["+holder+"]."+s.key) || !l.shown(owners, holes) {
@@ -148,15 +148,4 @@ func (l *limit) heldBack(runs []history.Run, holes [][]history.Span) bool {
 		}
 	}
 	return jobs >= jobsAtLimit && 2*atLimit >= inHoles
-}
-
-// groupBy leaves out the runs whose key is empty.
-func groupBy(runs []history.Run, key func(*history.Run) string) map[string][]history.Run {
-	groups := map[string][]history.Run{}
-	for i := range runs {
-		if k := key(&runs[i]); k != "" {
-			groups[k] = append(groups[k], runs[i])
-		}
-	}
-	return groups
 }

@@ -20,6 +20,8 @@ type model struct {
 	// holds is by a run's Index too, or nil.
 	holdRule holdRule
 	holds    []hold
+	// priorities is likewise.
+	priorities []int32
 	// losses is by pool. lossWindow is the step that they were looked for in, or 0.
 	lossWindow sim.Time
 	losses     [][]history.Outage
@@ -36,8 +38,9 @@ type model struct {
 // newModel reads the mechanisms that do not depend on single jobs' waits.
 func (g *given) newModel(runs []history.Run, pools []*pool) *model {
 	m := &model{given: g, runs: runs, pools: pools, losses: make([][]history.Outage, len(pools)), policy: g.policies()[0]}
-	for _, p := range pools {
+	for n, p := range pools {
 		if g.machinesCanChange {
+			p.given = g.statedOutages(p, n == 0)
 			p.eras = p.findEras()
 			p.outages = p.findOutages()
 		}
@@ -77,12 +80,17 @@ func (m *model) withoutLimits() *model {
 func (m *model) ampleSizes() []int64 {
 	sizes := make([]int64, len(m.pools))
 	for n, p := range m.pools {
-		runs := slices.Clone(p.runs)
-		for i := range runs {
-			r := &runs[i]
-			r.Start, r.End = m.released(r), m.released(r)+r.End-r.Start
-		}
-		sizes[n] = max(p.capacity, slices.Max(p.use.Value), slices.Max(history.Use(runs, history.GPUs).Value))
+		sizes[n] = max(p.capacity, slices.Max(p.use.Value), peakDemand(p.runs, m.released))
 	}
 	return sizes
+}
+
+// peakDemand returns the most GPUs that would be in use if the runs started at other times.
+func peakDemand(runs []history.Run, start func(*history.Run) sim.Time) int64 {
+	runs = slices.Clone(runs)
+	for i := range runs {
+		r := &runs[i]
+		r.Start, r.End = start(r), start(r)+r.End-r.Start
+	}
+	return slices.Max(history.Use(runs, history.GPUs).Value)
 }

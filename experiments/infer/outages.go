@@ -100,6 +100,11 @@ func (o *outageSigns) lulls() (found []history.Span) {
 		if lull.Length() < shortestLull || o.ends.Between(lull.To-history.Reaction, lull.To) > 0 {
 			continue
 		}
+		if slices.ContainsFunc(o.given, func(g history.Outage) bool {
+			return 2*g.GPUs > o.capacity && g.From < lull.To && g.To > lull.To-shortestLull
+		}) {
+			continue
+		}
 		kept := o.restarted(history.Span{From: lull.To, To: lull.To + lullRestart}, lull.To-shortestLull)
 		var work int64
 		for _, r := range kept {

@@ -29,19 +29,25 @@ func (m *model) packings() (list []packing) {
 }
 
 // nodeSizeOf returns the usual number of GPUs in a node that the jobs' sizes suit, or 0:
-// some job fills such a node, and nearly all larger ones ask for whole nodes.
+// some job fills such a node, nearly all larger ones ask for whole nodes, and the smaller
+// ones do enough of the work to leave nodes part used.
 func nodeSizeOf(runs []history.Run) int64 {
 	for _, size := range []int64{8, 4} {
 		whole, odd := 0, 0
+		var work, partWork float64
 		for i := range runs {
+			own := float64(float64(runs[i].GPUs) * (runs[i].End - runs[i].Start).Seconds())
+			work += own
 			switch pod := runs[i].Job.Shape.Amount(units.GPU); {
 			case pod > 0 && pod%(size*units.OneGPU) == 0:
 				whole++
 			case pod > size*units.OneGPU:
 				odd++
+			default:
+				partWork += own
 			}
 		}
-		if whole > 20*odd {
+		if whole > 20*odd && 50*partWork > work {
 			return size
 		}
 	}

@@ -31,7 +31,7 @@ const chartSteps = 360
 type Past struct {
 	// Waiting holds shares of the recorded waiting, which add up to 1 if there was any.
 	Waiting map[Reason]float64 `json:"waiting"`
-	// Outages has those of whole pools, and then the long times at a smaller size.
+	// Outages includes the long times at a smaller size.
 	Outages []Outage `json:"outages"`
 	// Losses counts the passing losses of some GPUs, and LostShare is their part of all GPU time.
 	Losses    int     `json:"losses"`
@@ -49,6 +49,8 @@ type Outage struct {
 	Pools     []string `json:"pools,omitempty"`
 	GPUs      int64    `json:"gpus,omitempty"`
 	Announced bool     `json:"announced"`
+	// Given means that it is from the user's files, and was not inferred.
+	Given bool `json:"given"`
 }
 
 // Use is the mean of the GPUs in use, and of the inferred capacity, from one time to the next.
@@ -64,6 +66,8 @@ type Cluster struct {
 	Pools        int   `json:"pools"`
 	Held         int   `json:"held_jobs"`
 	Dependencies int   `json:"dependent_jobs"`
+	// Demoted counts the jobs that were given a lower priority.
+	Demoted int `json:"demoted_jobs"`
 	// NeverFull means that the log shows only a lower bound of the capacity.
 	NeverFull bool `json:"never_full"`
 }
@@ -74,10 +78,14 @@ func (m *model) describe() Cluster {
 		c.GPUs += history.WholeGPUs(m.sizeOf(n))
 	}
 	for _, h := range m.scenarioHolds(m.runs) {
-		if h.After != "" {
+		switch {
+		case h.After != "":
 			c.Dependencies++
-		} else {
+		case h.Held > 0:
 			c.Held++
+		}
+		if h.Priority != 0 {
+			c.Demoted++
 		}
 	}
 	return c
@@ -87,7 +95,10 @@ func (m *model) notes() (notes []string) {
 	if m.ample != nil {
 		notes = append(notes, "The waits fit best with a cluster that was never full. Its size is a lower bound, and more GPUs would not have helped.")
 	}
-	if m.open {
+	if m.priorities != nil {
+		notes = append(notes, "No simple rule gives the recorded order, so jobs that were overtaken have a lower priority. Give the cluster's own configuration to compare policies.")
+	}
+	if m.open && m.packing.gpus == 0 {
 		notes = append(notes, "Each pool is one undivided lot of GPUs. Give the cluster's nodes to see the effect of packing.")
 	}
 	return notes
@@ -96,7 +107,7 @@ func (m *model) notes() (notes []string) {
 func (m *model) explain() Past {
 	past := Past{Waiting: map[Reason]float64{}, Outages: []Outage{}, Use: m.useOverTime()}
 	for n, p := range m.pools {
-		nominal, actual := m.actualRoom(n, nil), m.actualRoom(n, m.absencesOf(n))
+		nominal, actual := m.actualRoom(n, nil), m.actualRoom(n, slices.Concat(p.given, m.absencesOf(n)))
 		for i := range p.runs {
 			m.explainWait(&p.runs[i], nominal, actual, past.Waiting)
 		}
@@ -172,12 +183,12 @@ func (m *model) listOutages(past *Past) {
 	var lost, all float64
 	for n, p := range m.pools {
 		all += float64(m.sizeOf(n)) * m.period().Length().Seconds()
-		for _, o := range m.absencesOf(n) {
-			if slices.Contains(m.losses[n], o) {
-				past.Losses, lost = past.Losses+1, lost+float64(float64(o.GPUs)*o.Length().Seconds())
-				continue
-			}
-			out := Outage{From: o.From.Seconds(), At: m.date(o.From), Duration: o.Length().Seconds(), Pools: p.names, Announced: o.Announced}
+		for _, o := range m.losses[n] {
+			past.Losses, lost = past.Losses+1, lost+float64(float64(o.GPUs)*o.Length().Seconds())
+		}
+		inferred := m.absencesOf(n)
+		for i, o := range slices.Concat(p.given, inferred[:len(inferred)-len(m.losses[n])]) {
+			out := Outage{From: o.From.Seconds(), At: m.date(o.From), Duration: o.Length().Seconds(), Pools: p.names, Announced: o.Announced, Given: i < len(p.given)}
 			if o.GPUs < p.capacity {
 				out.GPUs = history.WholeGPUs(o.GPUs)
 			}
@@ -202,7 +213,7 @@ func (m *model) useOverTime() []Use {
 	period, steps := m.period(), make([]Use, chartSteps)
 	width := period.Length() / chartSteps
 	for n, p := range m.pools {
-		size := history.NewRoom(history.NewCurve(nil), m.sizeOf(n), m.resized(n, m.absencesOf(n))).Curve
+		size := history.NewRoom(history.NewCurve(nil), m.sizeOf(n), m.resized(n, slices.Concat(p.given, m.absencesOf(n)))).Curve
 		for i := range size.Value {
 			size.Value[i] = max(size.Value[i], 0) // outages may overlap
 		}

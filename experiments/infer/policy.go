@@ -12,13 +12,15 @@ import (
 type policy struct{ order, backfill string }
 
 // policies lists those worth a trial, the commonest first.
-func policies(hasLimits bool) []policy {
+func policies(runs []history.Run) []policy {
 	list := []policy{
-		{"priority", "easy"}, {"priority", "greedy"}, {"priority", "none"}, {"priority", "conservative"},
-		{"fair-share", "easy"}, {"fair-share", "greedy"}, {"fair-share", "conservative"},
+		{"priority", "easy"}, {"priority", "greedy"}, {"priority", "none"}, {"fair-share", "easy"}, {"fair-share", "greedy"},
 		{"sjf", "easy"}, {"sjf", "greedy"}, {"largest", "easy"}, {"smallest", "greedy"},
 	}
-	if !hasLimits {
+	if statesPriorities(runs) {
+		list = append(list, policy{"fifo", "easy"}, policy{"fifo", "greedy"})
+	}
+	if !slices.ContainsFunc(runs, func(r history.Run) bool { return r.Job.Limit > 0 }) {
 		// Nothing can be planned without time limits.
 		list[0], list[1] = list[1], list[0]
 	}
@@ -28,7 +30,7 @@ func policies(hasLimits bool) []policy {
 // findTiers ranks queues by whose jobs overtook whose: a queue's tier is the number of
 // queues whose older and no larger jobs it often passed, and that seldom passed its own.
 func findTiers(runs []history.Run) map[string]int {
-	queues := groupBy(runs, func(r *history.Run) string { return r.Job.Owner.Queue })
+	queues := history.GroupBy(runs, func(r *history.Run) string { return r.Job.Owner.Queue })
 	if len(queues) < 2 || len(queues) > maxQueues {
 		return nil
 	}
@@ -69,4 +71,13 @@ func oldestWaiting(runs []history.Run) func(sim.Time) *history.Run {
 		}
 		return nil
 	}
+}
+
+// queuedAtSubmits adds up the jobs that each run found waiting.
+func queuedAtSubmits(runs []history.Run) (total int) {
+	starts := history.TimesOf(runs, func(r *history.Run) sim.Time { return r.Start })
+	for i := range runs {
+		total += max(0, i-starts.UpTo(runs[i].Job.Submit))
+	}
+	return total
 }

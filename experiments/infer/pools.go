@@ -56,9 +56,19 @@ func (p *pool) size(outages ...[]history.Outage) *history.Curve {
 }
 
 // splitsOf lists the ways to divide runs among pools that are worth a trial. The first wins a tie.
-func splitsOf(runs []history.Run) (splits [][]*pool) {
+func splitsOf(runs []history.Run) [][]*pool {
 	whole := newPool(runs)
-	if types := groupBy(runs, typeOf); len(types) > 1 {
+	if apart := byHosts(runs); len(apart) > 1 {
+		// Jobs that never met on a node did not compete, so only finer splits are left.
+		finer := slices.DeleteFunc(guessedSplits(whole), func(pools []*pool) bool { return len(pools) <= len(apart) })
+		return slices.Insert(finer, 0, apart)
+	}
+	return guessedSplits(whole)
+}
+
+func guessedSplits(whole *pool) (splits [][]*pool) {
+	runs := whole.runs
+	if types := history.GroupBy(runs, typeOf); len(types) > 1 {
 		splits = append(splits, byType(whole))
 		if !slices.ContainsFunc(runs, func(r history.Run) bool { return typeOf(&r) == "" }) {
 			return splits // a job cannot take GPUs of another type
@@ -90,7 +100,7 @@ func typeOf(r *history.Run) string {
 // their pool gets only the GPUs that the others do not account for.
 func byType(whole *pool) (pools []*pool) {
 	const unknown = "unknown"
-	types := groupBy(whole.runs, func(r *history.Run) string { return cmp.Or(typeOf(r), unknown) })
+	types := history.GroupBy(whole.runs, func(r *history.Run) string { return cmp.Or(typeOf(r), unknown) })
 	for _, name := range slices.Sorted(maps.Keys(types)) {
 		p := newPool(types[name])
 		p.names = []string{name}
@@ -114,7 +124,7 @@ const maxQueues = 64
 
 // queuePools returns a pool for each queue, largest first, or nil if that makes no sense.
 func queuePools(runs []history.Run) (pools []*pool) {
-	queues := groupBy(runs, func(r *history.Run) string { return r.Job.Owner.Queue })
+	queues := history.GroupBy(runs, func(r *history.Run) string { return r.Job.Owner.Queue })
 	if len(queues) < 2 || len(queues) > maxQueues || slices.ContainsFunc(runs, func(r history.Run) bool { return r.Job.Owner.Queue == "" }) {
 		return nil
 	}
@@ -155,7 +165,7 @@ func (p *pool) absorb(other *pool) bool {
 
 func withTheirTypes(pools []*pool) []*pool {
 	for _, p := range pools {
-		types := groupBy(p.runs, func(r *history.Run) string { return r.Job.Shape.GPUType })
+		types := history.GroupBy(p.runs, func(r *history.Run) string { return r.Job.Shape.GPUType })
 		p.gpuType = strings.Join(slices.Sorted(maps.Keys(types)), "|")
 	}
 	return pools
@@ -169,7 +179,7 @@ func bySize(whole *pool) (splits [][]*pool) {
 		return nil
 	}
 	for most := int64(units.OneGPU); most <= 64*units.OneGPU; most *= 2 {
-		parts := groupBy(runs, func(r *history.Run) string { return map[bool]string{true: "small", false: "large"}[r.GPUs <= most] })
+		parts := history.GroupBy(runs, func(r *history.Run) string { return map[bool]string{true: "small", false: "large"}[r.GPUs <= most] })
 		if 20*min(len(parts["small"]), len(parts["large"])) <= len(runs) || !slices.ContainsFunc(parts["small"], func(r history.Run) bool { return r.GPUs == most }) {
 			continue
 		}

@@ -9,11 +9,14 @@ import (
 
 const (
 	// searchSteps is the number of steps of progress in one search.
-	searchSteps = 4
+	searchSteps = 11
 	// fewestTrialRuns is how many jobs it takes to tell policies apart.
 	fewestTrialRuns = 200
+	// mostPlanned bounds the cost of a trial that plans for every waiting job.
+	mostPlanned = 2_000_000
 	// clearGain is the share by which a candidate must lower the loss to replace a simpler one.
-	clearGain = 0.01
+	// largeGain is asked where it takes much more to describe, or limits what is asked of the model later.
+	clearGain, largeGain = 0.01, 0.03
 )
 
 // search returns the model that reproduces the runs best.
@@ -30,7 +33,6 @@ func (g *given) search(runs []history.Run) (*model, error) {
 		return nil, err
 	}
 	g.step()
-	defer g.step()
 	return t.refine(m)
 }
 
@@ -62,7 +64,7 @@ func (t *trial) choosePolicy(m *model) (*model, error) {
 		}
 		// Nor do the jobs that found no node with room.
 		for _, k := range m.packings() {
-			if p.order == t.policies()[0].order && p.backfill != "conservative" {
+			if p.order == t.policies()[0].order {
 				candidates = append(candidates, bare.with(func(m *model) { m.policy, m.packing = p, k }))
 			}
 		}
@@ -78,15 +80,44 @@ func (t *trial) choosePolicy(m *model) (*model, error) {
 	return t.best(m, m.with(func(m *model) { m.tiers = tiers }), m.with(func(m *model) { m.tiers, m.policy.order = tiers, t.policies()[0].order }))
 }
 
-// refine goes through the mechanisms once, and keeps of each the simplest form that no other clearly beats.
+// refine goes through the mechanisms once, and keeps of each the simplest form that no other beats by its gain.
 func (t *trial) refine(m *model) (*model, error) {
 	var err error
-	for _, forms := range []func(*model) []*model{formsOfPacking, formsOfHolds, formsOfLosses, formsOfOutages, formsOfDelay, formsOfSize} {
-		if m, err = t.best(forms(m)...); err != nil {
+	for _, mechanism := range []struct {
+		forms func(*model) []*model
+		gain  float64
+	}{
+		{t.formsOfBackfill, clearGain}, {formsOfPacking, clearGain}, {t.formsOfPriorities, largeGain}, {formsOfHolds, clearGain},
+		{formsOfLosses, clearGain}, {formsOfOutages, clearGain}, {formsOfDelay, clearGain}, {formsOfSize, largeGain},
+	} {
+		if m, err = t.bestBy(mechanism.gain, mechanism.forms(m)); err != nil {
 			break
 		}
+		t.step()
 	}
 	return m, err
+}
+
+// formsOfBackfill tries the conservative rule only with the best order, and only if
+// queues were short enough, since it plans for every job that waits.
+func (t *trial) formsOfBackfill(m *model) []*model {
+	if m.policy.backfill == "" || len(t.runs) < fewestTrialRuns || queuedAtSubmits(t.runs) > mostPlanned {
+		return []*model{m}
+	}
+	return []*model{m, m.with(func(m *model) { m.policy.backfill = "conservative" })}
+}
+
+func (t *trial) formsOfPriorities(m *model) []*model {
+	if m.policy.order == "" || len(t.runs) < fewestTrialRuns || t.scenario.Configured("scheduler.ageing") || statesPriorities(m.runs) {
+		return []*model{m}
+	}
+	forms := []*model{m, m.withPriorities()}
+	for _, backfill := range []string{"easy", "greedy"} {
+		if m.policy.backfill != "" {
+			forms = append(forms, forms[1].with(func(m *model) { m.policy.backfill = backfill }))
+		}
+	}
+	return forms
 }
 
 func formsOfPacking(m *model) []*model {
@@ -128,7 +159,9 @@ func formsOfSize(m *model) []*model {
 }
 
 // best returns the first candidate whose loss no other clearly beats.
-func (t *trial) best(candidates ...*model) (*model, error) {
+func (t *trial) best(candidates ...*model) (*model, error) { return t.bestBy(clearGain, candidates) }
+
+func (t *trial) bestBy(gain float64, candidates []*model) (*model, error) {
 	if len(candidates) == 1 {
 		return candidates[0], nil
 	}
@@ -138,5 +171,5 @@ func (t *trial) best(candidates ...*model) (*model, error) {
 		return err
 	})
 	least := slices.Min(losses)
-	return candidates[slices.IndexFunc(losses, func(loss float64) bool { return loss*(1-clearGain) <= least })], err
+	return candidates[slices.IndexFunc(losses, func(loss float64) bool { return loss*(1-gain) <= least })], err
 }

@@ -38,6 +38,9 @@ func (m *model) settings() (list []setting) {
 	if m.policy.backfill != "" {
 		set(m.policy.backfill, "scheduler", "backfill")
 	}
+	if m.priorities != nil {
+		set(ageing.String(), "scheduler", "ageing")
+	}
 	for _, queue := range slices.Sorted(maps.Keys(m.tiers)) {
 		set(m.tiers[queue], "scheduler", "queues", queue, "tier")
 	}
@@ -55,7 +58,7 @@ func (m *model) settings() (list []setting) {
 
 func (m *model) poolSettings() (list []setting) {
 	set := func(value any, path ...string) { list = append(list, setting{path, value}) }
-	each := m.packing.gpus
+	each, poolsOf := m.packing.gpus, map[string][]string{}
 	for n, p := range m.pools {
 		gpus := history.WholeGPUs(m.sizeOf(n))
 		if p.names == nil && each == 0 {
@@ -71,12 +74,15 @@ func (m *model) poolSettings() (list []setting) {
 			set(p.gpuType, "nodes", p.name(), "gpu_type")
 		}
 		for _, queue := range p.queues {
-			set(p.names, "scheduler", "queues", queue, "nodes")
+			poolsOf[queue] = append(poolsOf[queue], p.name())
 		}
 		if p.upTo > 0 {
 			set(history.WholeGPUs(p.upTo), "workload", "queue_by_size", p.name())
 			set(m.pools[n+1].name(), "scheduler", "default_queue")
 		}
+	}
+	for _, queue := range slices.Sorted(maps.Keys(poolsOf)) {
+		set(poolsOf[queue], "scheduler", "queues", queue, "nodes")
 	}
 	if each > 0 {
 		set(true, "scheduler", "split")
@@ -103,7 +109,7 @@ type absence struct {
 
 func (a *absence) whole() bool { return a.GPUs >= a.pool.capacity }
 
-// absencesOf lists those of one pool that the model keeps.
+// absencesOf lists those of one pool that the model keeps, with the passing losses last.
 func (m *model) absencesOf(pool int) []history.Outage {
 	var outages, eras []history.Outage
 	if !m.noOutages {
@@ -216,16 +222,20 @@ func (g *given) overrides(lists ...[]setting) []scenario.Setting {
 }
 
 func (m *model) scenarioHolds(runs []history.Run) (holds []scenario.Hold) {
-	for i := 0; m.holds != nil && i < len(runs); i++ {
+	for i := range runs {
 		r := &runs[i]
-		h, out := m.holds[r.Index], scenario.Hold{ID: r.Job.ID, RecordedWait: r.Wait()}
-		switch {
-		case h.until == 0:
+		out := scenario.Hold{ID: r.Job.ID, RecordedWait: r.Wait()}
+		if m.priorities != nil {
+			out.Priority = m.priorities[r.Index]
+		}
+		switch until := m.released(r); {
+		case until == r.Ready && out.Priority == 0:
 			continue
-		case h.after != nil:
-			out.After = h.after.ID
+		case until == r.Ready:
+		case m.holds[r.Index].after != nil:
+			out.After = m.holds[r.Index].after.ID
 		default:
-			out.Held = max(0, h.until-m.delay.median-r.Job.Submit) // the start delay comes on top
+			out.Held = max(0, until-m.delay.median-r.Job.Submit) // the start delay comes on top
 		}
 		holds = append(holds, out)
 	}

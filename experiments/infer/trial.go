@@ -116,7 +116,7 @@ func lossOf(runs []history.Run, simulated func(*history.Run) sim.Time) float64 {
 	slices.Sort(recorded)
 	slices.Sort(predicted)
 	mean, tail := distance(sumRecorded/float64(n), sumPredicted/float64(n)), distance(rank.Percentile(recorded, 95), rank.Percentile(predicted, 95))
-	return byJob/float64(n) + (byWeek+mean+tail)/2
+	return byJob/float64(n) + byWeek + mean + tail
 }
 
 func distance(a, b float64) float64 { return math.Abs(history.LogWait(a) - history.LogWait(b)) }

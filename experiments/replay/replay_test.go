@@ -3,6 +3,7 @@ package replay
 import (
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -179,11 +180,12 @@ func TestFitInventsNoOverheadForAWrongCapacity(t *testing.T) {
 	}
 }
 
-// thinned keeps the header and every third row.
+// thinned keeps the header and a third of the rows, by chance.
 func thinned(csv string) string {
 	var kept strings.Builder
+	chance := rand.New(rand.NewPCG(1, 0))
 	for i, line := range strings.SplitAfter(csv, "\n") {
-		if i%3 == 0 {
+		if i == 0 || chance.IntN(3) == 0 {
 			kept.WriteString(line)
 		}
 	}

@@ -49,7 +49,7 @@ func gradeOf(figure, goodUpTo, roughUpTo float64) grade {
 func judge(c *Comparison, reconstructed *metrics.Trust) *metrics.Trust {
 	v := &verdict{}
 	v.judgeWaits(c)
-	evidence := history.Examine(history.Runs(c.Outcome.First.Jobs))
+	evidence := history.Examine(history.Runs(loggedJobs(c)))
 	if evidence.Sample {
 		v.add(poor, "The log looks like a sample of its cluster: while jobs waited, it shows only %s of its usual peak in use, and many waits ended when none of its jobs did. "+
 			"Export every job that used these GPUs; a sample cannot support a what-if.", percent(evidence.UseWhileWaiting))
@@ -73,6 +73,15 @@ func judge(c *Comparison, reconstructed *metrics.Trust) *metrics.Trust {
 		t.HeldShare = reconstructed.HeldShare
 	}
 	return t
+}
+
+// loggedJobs returns the jobs without inferred holds, which would hide what the log shows.
+func loggedJobs(c *Comparison) []sim.Job {
+	if s := c.Outcome.Scenario; len(s.Holds()) > 0 {
+		jobs, _ := s.WithHolds(nil).Jobs(0) // they were just made with the holds
+		return jobs
+	}
+	return c.Outcome.First.Jobs
 }
 
 // judgeWaits compares the mean, the tail and the course over the weeks.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/experiments/words"
@@ -13,7 +14,7 @@ import (
 )
 
 // HoldsHeader is the first line of a file of holds.
-const HoldsHeader = "id,recorded_wait,held,after\n"
+const HoldsHeader = "id,recorded_wait,held,after,priority\n"
 
 // A Hold keeps one job of a trace from starting, for a reason that its export does not state.
 type Hold struct {
@@ -24,6 +25,8 @@ type Hold struct {
 	Held sim.Time
 	// After is a job that must end first, or empty.
 	After string
+	// Priority is added to the job's own.
+	Priority int32
 }
 
 // WithHolds returns the same scenario with other holds, or with none.
@@ -52,7 +55,7 @@ func withHolds(jobs []sim.Job, holds []Hold) []sim.Job {
 		if _, found := index[h.After]; found {
 			d.After = append(slices.Clip(d.After), h.After)
 		}
-		held[i].Details = &d
+		held[i].Details, held[i].Priority = &d, held[i].Priority+h.Priority
 	}
 	return held
 }
@@ -106,7 +109,7 @@ func readHoldsFile(files traces.Opener, path string) (holds []Hold, err error) {
 	plainName := func(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
 	table := traces.FindTable(text, func(name string) bool { return slices.Contains(columns, plainName(name)) })
 	names := words.Each(table.Names, plainName)
-	if !slices.Contains(names, "id") || !slices.Contains(names, "held") && !slices.Contains(names, "after") {
+	if !slices.Contains(names, "id") || !slices.Contains(names, "held") && !slices.Contains(names, "after") && !slices.Contains(names, "priority") {
 		return nil, fmt.Errorf("%s:1: a file of holds starts with the header %s", path, strings.Join(columns, ","))
 	}
 	err = table.Each(path, func(_ int, cells []string) error {
@@ -128,6 +131,12 @@ func parseHold(names, cells []string) (h Hold, err error) {
 			h.After = cell
 		case name == "held":
 			h.Held, err = units.ParseTime(cell)
+		case name == "priority":
+			var points int64
+			if points, err = strconv.ParseInt(cell, 10, 30); err != nil {
+				err = fmt.Errorf("%q is not a whole number of up to eight digits", cell)
+			}
+			h.Priority = int32(points)
 		case name == "recorded_wait":
 			h.RecordedWait, err = units.ParseTime(cell)
 		}
@@ -143,5 +152,7 @@ func parseHold(names, cells []string) (h Hold, err error) {
 
 // HoldRows returns the scenario's holds as rows to go under [HoldsHeader].
 func (s *Scenario) HoldRows() [][]string {
-	return words.Each(s.holds, func(h Hold) []string { return []string{h.ID, h.RecordedWait.String(), h.Held.String(), h.After} })
+	return words.Each(s.holds, func(h Hold) []string {
+		return []string{h.ID, h.RecordedWait.String(), h.Held.String(), h.After, strconv.Itoa(int(h.Priority))}
+	})
 }

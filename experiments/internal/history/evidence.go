@@ -1,6 +1,8 @@
 package history
 
 import (
+	"slices"
+
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -11,7 +13,7 @@ type Evidence struct {
 	BesideFree float64
 	// Sample means that the log seems to lack jobs that held the cluster's GPUs.
 	Sample bool
-	// UseWhileWaiting is the mean share of the capacity that was in use during long waits.
+	// UseWhileWaiting is the mean share of the capacity that was in use during long waits, outages aside.
 	UseWhileWaiting float64
 }
 
@@ -19,39 +21,55 @@ type Evidence struct {
 func Examine(runs []Run) (e Evidence) {
 	use := Use(runs, GPUs)
 	capacity := Ceiling(runs, use, GPUs)
-	room, ends := NewRoom(use, capacity, nil), TimesOf(runs, func(r *Run) sim.Time { return r.End })
-	var waited, inHoles, long, prompted, byChance float64
-	var waiting []Step
-	for i := range runs {
-		r := &runs[i]
-		waited, inHoles = waited+r.Wait().Seconds(), inHoles+Total(room.Holes(r, r.Ready)).Seconds()
-		if r.Start-r.Ready < LongWait {
-			continue
-		}
-		long, waiting = long+1, append(waiting, Step{r.Ready, 1}, Step{r.Start, -1})
-		endedBefore := func(t sim.Time) float64 { return float64(min(1, ends.Between(t-Reaction, t))) }
-		prompted, byChance = prompted+endedBefore(r.Start), byChance+endedBefore(r.Start-15*units.Minute)
-	}
-	if long == 0 {
+	room := NewRoom(use, capacity, nil)
+	long := slices.DeleteFunc(slices.Clone(runs), func(r Run) bool { return r.Start-r.Ready < LongWait })
+	if len(long) == 0 {
 		return e
 	}
-	e = Evidence{BesideFree: inHoles / waited, UseWhileWaiting: weightedMean(use, NewCurve(waiting)) / float64(capacity)}
+	var waited, inHoles float64
+	for i := range runs {
+		waited, inHoles = waited+runs[i].Wait().Seconds(), inHoles+Total(room.Holes(&runs[i], runs[i].Ready)).Seconds()
+	}
+	e = Evidence{BesideFree: inHoles / waited, UseWhileWaiting: useWhileWaiting(use, long, activeSpans(runs)) / float64(capacity)}
 	// In a whole log, jobs wait while the GPUs are taken, or else for a job that the log
 	// shows ending, as under a limit. In a sample, many wait for jobs that it lacks.
-	queues := long >= max(busyWeek, float64(len(runs))/10)
-	afterAnEnd := (prompted - byChance) / max(1, long-byChance)
-	e.Sample = queues && afterAnEnd < 0.65 && e.UseWhileWaiting+afterAnEnd/2 < 0.82
+	afterAnEnd := startedAfterAnEnd(runs, long)
+	e.Sample = len(long) >= max(busyWeek, len(runs)/10) && afterAnEnd < 0.65 && e.UseWhileWaiting+afterAnEnd/2 < 0.82
 	return e
 }
 
-func weightedMean(values, weights *Curve) float64 {
+// activeSpans returns the hours after a start, in which the cluster cannot have been down for long.
+func activeSpans(runs []Run) []Span {
+	spans := make([]Span, len(runs))
+	for i := range runs {
+		spans[i] = Span{runs[i].Start, runs[i].Start + units.Hour}
+	}
+	return Union(spans)
+}
+
+func useWhileWaiting(use *Curve, long []Run, active []Span) float64 {
+	var steps []Step
+	for i := range long {
+		steps = append(steps, Step{long[i].Ready, 1}, Step{long[i].Start, -1})
+	}
+	waiting := NewCurve(steps)
 	var sum, total float64
-	for i, n := range weights.Value {
-		if n > 0 {
-			piece := weights.Span(i)
-			weight := float64(n) * piece.Length().Seconds()
-			sum, total = sum+float64(weight*values.Mean(piece)), total+weight
+	for i, n := range waiting.Value {
+		for _, piece := range Within(active, waiting.Span(i)) {
+			weight := float64(float64(n) * piece.Length().Seconds())
+			sum, total = sum+float64(weight*use.Mean(piece)), total+weight
 		}
 	}
-	return sum / total
+	return sum / max(total, 1)
+}
+
+// startedAfterAnEnd returns the share of long waits that an end in the log closed, beyond those that chance accounts for.
+func startedAfterAnEnd(runs, long []Run) float64 {
+	ends := TimesOf(runs, func(r *Run) sim.Time { return r.End })
+	prompted, byChance := 0, 0
+	for i := range long {
+		t, earlier := long[i].Start, long[i].Start-15*units.Minute
+		prompted, byChance = prompted+min(1, ends.Between(t-Reaction, t)), byChance+min(1, ends.Between(earlier-Reaction, earlier))
+	}
+	return float64(prompted-byChance) / float64(max(1, len(long)-byChance))
 }

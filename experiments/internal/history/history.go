@@ -80,6 +80,17 @@ func endsOfPredecessors(jobs []sim.Job) map[string]sim.Time {
 	return ends
 }
 
+// GroupBy leaves out the runs whose key is empty.
+func GroupBy(runs []Run, key func(*Run) string) map[string][]Run {
+	groups := map[string][]Run{}
+	for i := range runs {
+		if k := key(&runs[i]); k != "" {
+			groups[k] = append(groups[k], runs[i])
+		}
+	}
+	return groups
+}
+
 // A Span is the time from From up to To.
 type Span struct{ From, To sim.Time }
 
@@ -107,6 +118,12 @@ func Intersect(a, b []Span) (both []Span) {
 		}
 	}
 	return both
+}
+
+// Within returns the parts of spans, disjoint and in order, that lie in another.
+func Within(spans []Span, s Span) []Span {
+	first := sort.Search(len(spans), func(i int) bool { return spans[i].To > s.From })
+	return Intersect(spans[first:], []Span{s})
 }
 
 // Union sorts spans and joins those that touch. It reuses their memory.

@@ -37,6 +37,9 @@ func NewCurve(steps []Step) *Curve {
 // GPUs is the size of a run that most curves add up.
 func GPUs(r *Run) int64 { return r.GPUs }
 
+// Jobs is the size that counts runs, on the scale of GPUs.
+func Jobs(*Run) int64 { return units.OneGPU }
+
 // Use returns what the runs held over time.
 func Use(runs []Run, size func(*Run) int64) *Curve {
 	steps := make([]Step, 0, 2*len(runs))

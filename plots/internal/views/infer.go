@@ -94,6 +94,9 @@ func inferredClusterTable(r *infer.Result) *document.Table {
 	if c.Held+c.Dependencies > 0 {
 		t.AddRow("Holds", fmt.Sprintf("%s held, and %s after another job", words.Counted(float64(c.Held), "job"), words.Count(float64(c.Dependencies))))
 	}
+	if c.Demoted > 0 {
+		t.AddRow("Priorities", "lower for "+words.Counted(float64(c.Demoted), "job")+" that newer ones overtook")
+	}
 	for _, path := range metrics.Labels(r.Inferred) {
 		value := r.Inferred[path]
 		if delay, err := units.ParseDelay(value); err == nil && delay.Random() {
@@ -117,13 +120,16 @@ func dayOrDate(seconds float64, at time.Time) string {
 func outageSection(outages []infer.Outage) document.Section {
 	heading, shown := "Outages", slices.Clone(outages)
 	if len(shown) > maxOutageRows {
-		slices.SortStableFunc(shown, func(a, b infer.Outage) int { return cmp.Compare(b.Duration, a.Duration) })
-		heading, shown = fmt.Sprintf("Outages: the longest %d of %s", maxOutageRows, words.Count(float64(len(shown)))), shown[:maxOutageRows]
+		slices.SortStableFunc(shown, func(a, b infer.Outage) int {
+			// Those of whole pools come first, or one broken node could fill the table.
+			return cmp.Or(cmp.Compare(min(a.GPUs, 1), min(b.GPUs, 1)), cmp.Compare(b.Duration, a.Duration))
+		})
+		heading, shown = fmt.Sprintf("Outages: the worst %d of %s", maxOutageRows, words.Count(float64(len(shown)))), shown[:maxOutageRows]
 		slices.SortStableFunc(shown, func(a, b infer.Outage) int { return cmp.Compare(a.From, b.From) })
 	}
-	t := &document.Table{Header: []string{"from", "for", "what", "announced"}, Align: "lrl"}
+	t := &document.Table{Header: []string{"from", "for", "what", "announced", "source"}, Align: "lrl"}
 	for _, o := range shown {
-		what, announced := "all GPUs", "no"
+		what, announced, source := "all GPUs", "no", "inferred"
 		if o.GPUs > 0 {
 			what = words.Counted(float64(o.GPUs), "GPU")
 		}
@@ -133,7 +139,10 @@ func outageSection(outages []infer.Outage) document.Section {
 		if o.Announced {
 			announced = "yes"
 		}
-		t.AddRow(dayOrDate(o.From, o.At), units.HumanSeconds(o.Duration), what, announced)
+		if o.Given {
+			source = "given"
+		}
+		t.AddRow(dayOrDate(o.From, o.At), units.HumanSeconds(o.Duration), what, announced, source)
 	}
 	return document.Section{Heading: heading, Table: t}
 }

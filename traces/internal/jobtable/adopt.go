@@ -123,8 +123,7 @@ func (h *Header) unreadLike(f *trace.File, pattern *regexp.Regexp) (columns []in
 
 // isResult tells the columns that the results of a run hold, and nobody would take for input.
 func (h *Header) isResult(name string) bool {
-	return strings.HasPrefix(name, "wait_") || strings.HasPrefix(name, "recorded_") ||
-		name == "admitted_pods" || name == "node_list" && slices.Contains(h.Names, "admitted_pods")
+	return strings.HasPrefix(name, "wait_") || strings.HasPrefix(name, "recorded_") || name == "admitted_pods"
 }
 
 func isMapped(o trace.Options, name string) bool {

@@ -77,6 +77,7 @@ var fields = []spec{
 	{"outcome state status job_state final_status pod_phase phase", asText, inRecorded, func(j *sim.Job) any { return &j.More().Recorded.Outcome }},
 	{"preemptions", asCount, inRecorded, func(j *sim.Job) any { return &j.More().Recorded.Preemptions }},
 	{"flavor", asText, inRecorded, func(j *sim.Job) any { return &j.More().Recorded.Flavor }},
+	{"node_list", asText, inRecorded, func(j *sim.Job) any { return &j.More().Recorded.NodeList }},
 	{"wait wait_time queue_time", asLength, inRecorded, nil},
 
 	{"cluster", asText, slurmOnly, nil},

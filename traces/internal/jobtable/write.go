@@ -68,7 +68,8 @@ func NewColumns(jobs []sim.Job, recordedPrefix string) *Columns {
 	}
 	c.addShapeColumns()
 	for i, f := range fields {
-		if f.in == nil || f.part == inShape || f.part >= inDetails && !anyDetails || !isUsed(Field(i), jobs) {
+		// Only some exports name the nodes, and all exports of the same jobs give the same table.
+		if f.in == nil || f.part == inShape || Field(i).String() == "node_list" || f.part >= inDetails && !anyDetails || !isUsed(Field(i), jobs) {
 			continue
 		}
 		name := Field(i).String()

@@ -65,7 +65,7 @@ func (s *stateList) UnmarshalJSON(text []byte) error {
 // An entry is what sacct --json and squeue --json both tell, each in its own way.
 type entry struct {
 	ID                                             number `json:"job_id"`
-	Account, Partition, QOS, Cluster, User         string
+	Account, Partition, QOS, Cluster, User, Nodes  string
 	Priority                                       number
 	arrayID, task, hetID, hetOffset                number
 	submit, eligible, start, end, suspended, limit number
@@ -285,7 +285,7 @@ func (r *Reader) addEntry(at trace.Place, e *entry) error {
 	job := sim.Job{
 		ID: e.name(), Submit: e.submit.stamp().At, Duration: trace.Unknown, Limit: units.Minute.Scale(e.limit.Number),
 		Owner:   r.trace.Owner(sim.Owner{Queue: strings.ReplaceAll(e.Partition, ",", "|"), User: e.User, Account: e.Account, QOS: e.QOS, Reservation: e.reservation}),
-		Details: r.trace.Keep(&sim.Details{Recorded: sim.Recorded{Start: e.start.stamp(), End: e.end.stamp(), Outcome: trace.Outcomes[state]}}),
+		Details: r.trace.Keep(&sim.Details{Recorded: sim.Recorded{Start: e.start.stamp(), End: e.end.stamp(), Outcome: trace.Outcomes[state], NodeList: e.Nodes}}),
 	}
 	// The end of a running job is only the latest that its limit allows.
 	if job.Details.Recorded.Outcome != sim.Running && e.start.Number > 0 && e.end.Number >= e.start.Number {
