@@ -16,7 +16,8 @@ func init() {
 		name: "import", place: 80, arguments: "FILE...",
 		summary: "Turn any trace or cluster export into a job CSV on standard output.",
 		details: "Reads sacct and squeue, Kueue Workloads, Kubernetes Jobs and Pods, Argo Workflows,\n" +
-			"GitHub Actions jobs, SWF, Philly, Helios, Acme, Alibaba v2023 and any other table.\n" +
+			"Volcano jobs, PBS logs, GitHub Actions jobs, SWF, Philly, Helios, Acme, Alibaba v2023\n" +
+			"and any other table, as text, .xlsx or Parquet.\n" +
 			"Standard error tells what was read, and what was skipped and why. The other\n" +
 			"commands read the same files directly.",
 		examples: `

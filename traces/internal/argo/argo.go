@@ -4,6 +4,7 @@ package argo
 import (
 	"cmp"
 	"maps"
+	"reflect"
 
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/traces/internal/cell"
@@ -16,6 +17,7 @@ import (
 var Kind = kube.Kind{
 	Group: "argoproj.io", Name: "Workflow", Format: "Argo Workflows", Export: "kubectl get workflows,pods -A -o json",
 	Read: readWorkflow, Claim: attachPods, Finish: addWorkflows,
+	Fields: reflect.TypeFor[Workflow](), Unpack: unpackNodes, Withhold: withhold,
 }
 
 // A workflow is what is kept of an Argo Workflow.

@@ -63,6 +63,9 @@ func (g *nodeGraph) stepName(name string) string {
 	return step.String() + name[from:]
 }
 
+// stoppedWord is in the message of a node that a shutdown ended before its pod ran.
+const stoppedWord = "strategy"
+
 // maxNesting is above the depth of templates that Argo allows.
 const maxNesting = 128
 
@@ -74,7 +77,7 @@ func (g *nodeGraph) addPod(c *request.Catalog, id string, n *Node) error {
 	}
 	exit := n.Outputs.ExitCode
 	if p.stopped = ended && g.kept.shutdown != "" && p.outcome != sim.Succeeded && (exit == "" || exit == "143" || exit == "137"); p.stopped {
-		p.outcome, p.neverRan = sim.Cancelled, exit == "" && (n.Phase == "Pending" || strings.Contains(n.Message, "strategy"))
+		p.outcome, p.neverRan = sim.Cancelled, exit == "" && (n.Phase == "Pending" || strings.Contains(n.Message, stoppedWord))
 	}
 	g.findLocks(p, n)
 	p.holds, p.caps = g.w.Holds(id), g.capsOver(n)

@@ -139,10 +139,14 @@ func (w *Workflow) Unpack() error {
 	if len(w.Status.CompressedNodes) == 0 {
 		return nil
 	}
-	text, err := decompress(w.Status.CompressedNodes)
+	return decodeNodes(w.Status.CompressedNodes, &w.Status.Nodes)
+}
+
+func decodeNodes(packed []byte, into any) error {
+	text, err := decompress(packed)
 	if err == nil {
 		defer func() { _ = text.Close() }() // it only frees memory
-		err = json.NewDecoder(io.LimitReader(text, maxNodeBytes)).Decode(&w.Status.Nodes)
+		err = json.NewDecoder(io.LimitReader(text, maxNodeBytes)).Decode(into)
 	}
 	if err != nil {
 		return fmt.Errorf("compressedNodes is damaged, neither gzip nor zstd, or over %d MiB (%w); export it again", maxNodeBytes>>20, err)

@@ -95,13 +95,17 @@ func (k *Record) add() error {
 func acceleratorOf(shape *sim.Shape) string {
 	for _, set := range shape.Sets() {
 		for _, r := range set.Requests {
-			named := func(word string) bool { return strings.Contains(strings.ToLower(r.Resource), word) }
-			if r.Resource != units.GPU && slices.ContainsFunc([]string{"gpu", "/tpu", "nvidia.com/", "/neuron", "/gaudi", "/ascend"}, named) {
+			if r.Resource != units.GPU && isAccelerator(r.Resource) {
 				return r.Resource
 			}
 		}
 	}
 	return ""
+}
+
+func isAccelerator(resource string) bool {
+	named := func(word string) bool { return strings.Contains(strings.ToLower(resource), word) }
+	return slices.ContainsFunc([]string{"gpu", "/tpu", "nvidia.com/", "/neuron", "/gaudi", "/ascend"}, named)
 }
 
 // findWholes marks the Jobs and Pods that a Workload or a Job stands for, and hands their times up.
@@ -146,10 +150,14 @@ func (k *Record) learnFrom(pod *Record) {
 	if h.FirstStart.Known && own.End.Known && (!h.Start.Known || own.End.At <= h.Start.At) {
 		return // it is of an earlier admission
 	}
+	cutOff := k.Deleted && h.Outcome == sim.Cancelled
+	if cutOff && !k.DeletedAt.Known && !k.evicted.Known {
+		h.End = trace.Later(h.End, own.End)
+	}
 	if k.kind == "Job" {
 		// A Job starts when it makes its Pods, which may then wait for a node.
 		h.Admitted = trace.Earlier(h.Admitted, own.Start)
-		if h.Admitted.Known || !h.End.Known {
+		if h.Admitted.Known || !h.End.Known || cutOff {
 			h.Start = h.Admitted
 		}
 		if !k.HasPriority && pod.HasPriority && k.Owner.Queue == "" {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -30,12 +31,17 @@ type Kind struct {
 	Finish func(*trace.Builder, []*Record) error
 	// Gather may merge records, once the Pods of Jobs and Workloads are known.
 	Gather func(*trace.Builder, []*Record) error
+	// Fields is the type that Read decodes into. Unpack and Withhold, if set, run before and after Trim drops all else.
+	Fields   reflect.Type
+	Unpack   func(object map[string]any) error
+	Withhold func(object any)
 }
 
-var kinds = []Kind{
-	{Group: "v1", Name: "Pod", Format: "Kubernetes Pods", Export: PodsCommand, Read: (*Reader).readPod},
-	{Group: "batch", Name: "Job", Format: "Kubernetes Jobs", Export: "kubectl get jobs,pods -A -o json", Read: (*Reader).readJob},
-	{Group: "kueue.x-k8s.io", Name: "Workload", Format: "Kueue Workloads", Export: "kubectl get workloads -A -o json", Read: (*Reader).readWorkload},
+// Kinds are those of Kubernetes and Kueue.
+var Kinds = []Kind{
+	{Group: "v1", Name: "Pod", Format: "Kubernetes Pods", Export: PodsCommand, Read: (*Reader).readPod, Fields: reflect.TypeFor[Pod]()},
+	{Group: "batch", Name: "Job", Format: "Kubernetes Jobs", Export: "kubectl get jobs,pods -A -o json", Read: (*Reader).readJob, Fields: reflect.TypeFor[Job]()},
+	{Group: "kueue.x-k8s.io", Name: "Workload", Format: "Kueue Workloads", Export: "kubectl get workloads -A -o json", Read: (*Reader).readWorkload, Fields: reflect.TypeFor[Workload]()},
 }
 
 // A Reader holds the objects of all files, in the order they were read.
@@ -57,7 +63,7 @@ type Reader struct {
 // NewReader returns a reader of this package's kinds, and of more.
 func NewReader(b *trace.Builder, more ...Kind) *Reader {
 	return &Reader{
-		trace: b, kinds: slices.Concat(kinds, more), byKey: map[string]*Record{}, routes: map[localQueue]route{},
+		trace: b, kinds: slices.Concat(Kinds, more), byKey: map[string]*Record{}, routes: map[localQueue]route{},
 		watchedAt: map[string]int{}, gaps: map[*trace.File][]period{}, checkDelays: map[string][]sim.Time{},
 	}
 }

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"bytes"
+	"strings"
 
 	"github.com/gpuqsim/gpuqsim/traces/internal/trace"
 )
@@ -17,6 +18,16 @@ var unmodelled = []struct{ key, feature string }{
 	{`"preemptionGates":`, "preemptionGates"},
 	{`/admission-gated-by":`, "admission-gated-by"},
 	{`"resourceClaims":`, "dynamic resource allocation (resourceClaims)"},
+}
+
+// isUnmodelled reports whether a member with this key draws a warning.
+func isUnmodelled(key string) bool {
+	for _, u := range unmodelled {
+		if strings.Contains(`"`+key+`":"`, u.key) {
+			return true
+		}
+	}
+	return false
 }
 
 func warnOfUnmodelled(f *trace.File, object []byte) {

@@ -182,6 +182,10 @@ func (g *gang) join(b *trace.Builder, values map[string]int32) (err error) {
 		job.Priority, k.HasPriority = values[owner.PriorityClass]
 	}
 	g.record(&job, pods)
+	k.Deleted = !slices.ContainsFunc(all, func(part *kube.Record) bool { return !part.Deleted })
+	if h := &job.Details.Recorded; k.Deleted && !h.Outcome.Ended() {
+		h.Outcome = sim.Cancelled
+	}
 	g.noteGaps(k.At.File, &job.Details.Recorded)
 	for _, part := range all {
 		if outer := part.PartOf; outer != nil {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -27,8 +28,8 @@ const (
 
 // Kinds are Volcano's Job and its PodGroup.
 var Kinds = []kube.Kind{
-	{Group: jobGroup, Name: "Job", Format: "Volcano Jobs", Export: export, Read: readJob, Gather: gather},
-	{Group: "scheduling.volcano.sh", Name: "PodGroup", Format: "Volcano PodGroups", Export: export, Read: readPodGroup},
+	{Group: jobGroup, Name: "Job", Format: "Volcano Jobs", Export: export, Read: readJob, Gather: gather, Fields: reflect.TypeFor[Job]()},
+	{Group: "scheduling.volcano.sh", Name: "PodGroup", Format: "Volcano PodGroups", Export: export, Read: readPodGroup, Fields: reflect.TypeFor[PodGroup]()},
 }
 
 // present records that an object has a field whose content is not modelled.

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"syscall"
 	"testing"
 )
 
@@ -31,6 +32,8 @@ type Cluster struct {
 	URL    string
 	Client *http.Client
 	Token  string
+
+	serverArgs []string
 }
 
 // Kubernetes starts etcd and kube-apiserver.
@@ -45,21 +48,19 @@ func Kubernetes(t *testing.T) *Cluster {
 		"--listen-client-urls", clients, "--advertise-client-urls", clients,
 		"--listen-peer-urls", peers, "--initial-advertise-peer-urls", peers, "--initial-cluster", "default="+peers)
 	key, certificates := b.WriteFile("accounts.key", b.signingKey()), b.mkdir("certificates")
-	b.start("kube-apiserver", "--etcd-servers", clients, "--cert-dir", certificates,
+	c.serverArgs = []string{"--etcd-servers", clients, "--cert-dir", certificates,
 		"--bind-address", "127.0.0.1", "--advertise-address", "127.0.0.1", "--secure-port", strconv.Itoa(ports[2]),
 		"--endpoint-reconciler-type", "none", "--service-cluster-ip-range", "10.0.0.0/24",
 		"--token-auth-file", b.WriteFile("tokens.csv", c.Token+",admin,admin,system:masters\n"),
 		"--authorization-mode", "RBAC", "--anonymous-auth=false",
 		"--service-account-issuer", c.URL, "--service-account-key-file", key, "--service-account-signing-key-file", key,
 		// No controller makes service accounts, and an old etcd cannot serve streamed lists.
-		"--disable-admission-plugins", "ServiceAccount", "--feature-gates", "WatchList=false")
+		"--disable-admission-plugins", "ServiceAccount", "--feature-gates", "WatchList=false"}
+	b.start("kube-apiserver", c.serverArgs...)
 
 	authority := filepath.Join(certificates, "apiserver.crt")
 	b.setenv("KUBECONFIG", b.WriteFile("kubeconfig", fmt.Sprintf(kubeconfig, c.URL, authority, c.Token)))
-	b.Await("the API server", func() bool {
-		return exists(authority) && b.Command("kubectl", "get", "--raw", "/readyz").Run() == nil &&
-			b.Command("kubectl", "get", "namespace", "default").Run() == nil
-	})
+	b.Await("the API server", func() bool { return exists(authority) && c.ready() })
 	b.checkLoopback(ports...)
 
 	roots := x509.NewCertPool()
@@ -69,6 +70,22 @@ func Kubernetes(t *testing.T) *Cluster {
 	c.Client = &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}
 	t.Cleanup(c.Client.CloseIdleConnections)
 	return c
+}
+
+func (c *Cluster) ready() bool {
+	return c.Command("kubectl", "get", "--raw", "/readyz").Run() == nil && c.Command("kubectl", "get", "namespace", "default").Run() == nil
+}
+
+// Restart kills the API server and starts another, which has the objects but not their past changes.
+func (c *Cluster) Restart() {
+	c.t.Helper()
+	server := c.daemons[len(c.daemons)-1]
+	c.must(syscall.Kill(server.pid, syscall.SIGKILL))
+	<-server.exited
+	c.daemons = c.daemons[:len(c.daemons)-1]
+	c.Client.CloseIdleConnections()
+	c.start("kube-apiserver", c.serverArgs...)
+	c.Await("the API server", c.ready)
 }
 
 func (b *Bed) signingKey() string {
