@@ -3,7 +3,6 @@ package backfill
 import (
 	"slices"
 
-	"github.com/gpuqsim/gpuqsim/models/internal/backlog"
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
@@ -35,12 +34,4 @@ func (b *LowerBound) Earliest(plan uint64, length sim.Time) (start sim.Time) {
 func (b *LowerBound) Note(length, start sim.Time) {
 	b.marks = slices.DeleteFunc(b.marks, func(m mark) bool { return m.length >= length && m.start <= start })
 	b.marks = append(b.marks, mark{length, start})
-}
-
-// ByClass returns a class's element of a list, which it lengthens if need be.
-func ByClass[T any](list *[]T, c *backlog.Class) *T {
-	if short := c.ID + 1 - len(*list); short > 0 {
-		*list = append(*list, make([]T, short)...)
-	}
-	return &(*list)[c.ID]
 }

@@ -78,6 +78,13 @@ func (p *Plan) Considers(*backlog.Job) bool { return true }
 // Blocked implements [Reservations].
 func (p *Plan) Blocked(*backlog.Job) {}
 
+func (p *Plan) classPlan(c *backlog.Class) *classPlan {
+	if short := c.ID + 1 - len(p.classes); short > 0 {
+		p.classes = append(p.classes, make([]classPlan, short)...)
+	}
+	return &p.classes[c.ID]
+}
+
 func (p *Plan) profileOf(n *fleet.Node) *profile {
 	for n.ID >= len(p.profiles) {
 		p.profiles = append(p.profiles, &profile{undivided: p.cluster.Undivided()})
@@ -136,7 +143,7 @@ func (p *Plan) cap(n *fleet.Node, need *fleet.Need, pods int) int {
 
 // window returns the length of the longest job of a class that can start now.
 func (p *Plan) window(class *backlog.Class) sim.Time {
-	c, d := ByClass(&p.classes, class), class.Demand
+	c, d := p.classPlan(class), class.Demand
 	// Both numbers only grow, so their sum changes whenever either does.
 	if stamp := p.backlog.Version + p.search; c.windowAt != stamp {
 		c.windowAt, c.window = stamp, units.Never
@@ -154,7 +161,7 @@ func (p *Plan) Reserve(j *backlog.Job) bool {
 		// Its choice of nodes depends on those that come free before its start.
 		return p.bookFrom(j, p.now) < units.Never
 	}
-	bound := &ByClass(&p.classes, c).bound
+	bound := &p.classPlan(c).bound
 	earliest := max(p.now, bound.Earliest(p.filling, j.Length))
 	start := p.bookFrom(j, earliest)
 	if start > earliest {

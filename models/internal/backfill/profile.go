@@ -112,11 +112,14 @@ type Steps []sim.Time
 
 // At returns the step that a time falls in, or the first for an earlier time.
 func (s Steps) At(t sim.Time) int {
-	at, exact := slices.BinarySearch(s, t)
-	if exact || at == 0 {
-		return at
+	at := 0
+	for left := len(s); left > 1; {
+		half := left >> 1
+		if left -= half; s[at+half] <= t {
+			at += half
+		}
 	}
-	return at - 1
+	return at
 }
 
 // gpus returns the whole GPUs that some pods take, in thousandths.

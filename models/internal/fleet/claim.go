@@ -94,6 +94,9 @@ func (c *Cluster) Give(claims []Claim) {
 // move takes a claim if sign is 1, and gives it back if it is -1.
 func (c *Cluster) move(claim *Claim, sign int) {
 	n, need, pods := claim.Node, claim.Need, sign*claim.Pods
+	if pods == 0 {
+		return
+	}
 	if c.undivided {
 		c.moveUndivided(n, int64(pods)*need.Amounts[0])
 		return

@@ -112,6 +112,11 @@ func (d *Demand) Plain() bool {
 	return !d.choosy && !slices.ContainsFunc(d.Needs, func(need Need) bool { return need.byPool != nil || need.types != nil || need.freeMemory > 0 })
 }
 
+// Simple reports whether amounts alone decide which node has room for a pod, beside other such pods.
+func (need *Need) Simple() bool {
+	return need.fraction == 0 && !need.exclusive && need.byPool == nil && need.types == nil && need.freeMemory == 0
+}
+
 func (c *Cluster) need(set *sim.PodSet, r Request) Need {
 	need := Need{Pods: set.Pods, exclusive: set.Exclusive}
 	need.poolSet, need.options = c.withFeatures(c.allowed(set, r), set.Features)

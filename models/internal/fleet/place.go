@@ -13,6 +13,8 @@ type Filter struct {
 	Cap func(n *Node, need *Need, pods int) int
 	// Prefer holds nodes to fill before any other.
 	Prefer Set
+	// OnePodEach supposes that every other node has room for just one pod. The claims then take nothing.
+	OnePodEach bool
 }
 
 // A search places some pods of one need on some nodes.
@@ -151,7 +153,12 @@ func (s *search) all(yield func(*Node) bool) {
 }
 
 // lowest is the lowest level of the index that can hold a pod.
-func (s *search) lowest() int { return min(s.need.cards, len(s.c.atLeast)-1) }
+func (s *search) lowest() int {
+	if s.filter.OnePodEach {
+		return 0
+	}
+	return min(s.need.cards, len(s.c.atLeast)-1)
+}
 
 // next returns the first node from an ID on that the pods may use and that has
 // level whole GPUs free: exactly, or at least. The top level holds all with more.
@@ -167,7 +174,7 @@ func (s *search) next(from, level int, exactly bool) *Node {
 		if exactly && level+1 < len(c.atLeast) {
 			w &^= c.atLeast[level+1].Word(i)
 		}
-		if level == 0 && s.need.fraction > 0 {
+		if level == 0 && s.need.fraction > 0 && !s.filter.OnePodEach {
 			w &= c.atLeast[1].Word(i) | c.sharing.Word(i)
 		}
 		if w != 0 {
@@ -179,6 +186,9 @@ func (s *search) next(from, level int, exactly bool) *Node {
 
 // room returns how many pods, up to most, may go on n.
 func (s *search) room(n *Node, most int) int {
+	if s.filter.OnePodEach {
+		return 1
+	}
 	pods := n.Room(s.need, s.demand.mostPerNode(most))
 	if pods > 0 && s.filter.Cap != nil {
 		return s.filter.Cap(n, s.need.On(n), pods)
@@ -211,5 +221,8 @@ func (s *search) within(nodes Set) search {
 }
 
 func (s *search) take(claims []Claim, n *Node, pods int) []Claim {
+	if s.filter.OnePodEach && pods > 0 {
+		return append(claims, Claim{Node: n, Need: s.need})
+	}
 	return s.c.Claim(n, s.need, pods, claims)
 }

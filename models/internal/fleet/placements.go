@@ -40,6 +40,9 @@ func PlacementNamed(name string) Placement {
 	return treeOr(firstFit)
 }
 
+// GoesByRoom reports whether the rule of that name minds how much a node has free, once that is enough.
+func GoesByRoom(name string) bool { return name == "best-fit" || name == "spread" }
+
 func treeOr(flat Placement) Placement {
 	return func(s search, claims []Claim) []Claim {
 		if s.c.network != nil {

@@ -146,6 +146,9 @@ func (r *ranking) addAssociations() {
 // add lists a limit once, though a job may have its queue's QOS.
 func (r *ranking) add(k kind, most sim.Request, holder string, replaced bool) {
 	l, t := Limit{holder, most.Resource, most.Amount, scopes[k]}, r.terms
+	if t.dir.Slurm && l.Resource == "pods" && l.scope == allJobs {
+		l.Resource = distinctNodes
+	}
 	if (!replaced || l.scope == allJobs) && !slices.ContainsFunc(t.limits, func(other term) bool { return other.Limit == l }) {
 		t.limits = append(t.limits, term{l, replaced})
 	}

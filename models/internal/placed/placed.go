@@ -16,6 +16,8 @@ import (
 // Settings are what the scheduler's configuration says of placed jobs.
 type Settings struct {
 	Placement fleet.Placement
+	// ByRoom is [fleet.GoesByRoom] for that rule.
+	ByRoom bool
 	// Planner, if set, hears of each job's deadline.
 	Planner Planner
 	// Latency passes between a placement and the job's setting off.

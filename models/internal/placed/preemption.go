@@ -101,15 +101,6 @@ func (p *Preemption) WithoutVictims(j *backlog.Job, look func()) {
 	}
 }
 
-// Candidates lists whom a job may evict, on the nodes that f allows. It is good until the next call.
-func (p *Preemption) Candidates(j *backlog.Job, f *fleet.Filter) []*backlog.Job {
-	if !p.MayPreempt(j) {
-		return nil
-	}
-	p.gatherCandidates(j, f)
-	return p.candidates
-}
-
 // gatherCandidates lists whom a job may evict, and reports whether they hold GPUs enough.
 func (p *Preemption) gatherCandidates(j *backlog.Job, f *fleet.Filter) bool {
 	d, level, gpus, going := j.Demand(), p.level(j), p.jobs.cluster.FreeGPUs(), 0

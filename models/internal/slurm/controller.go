@@ -50,7 +50,7 @@ func New(p *Parameters, clock Clock, s *backfill.Scheduler, records *backlog.Rec
 		c.table = s.Plan // Slurm reserves whole nodes, which such a pool does not have
 	} else if backfills {
 		t := newTimetable(c)
-		c.table, s.Placed.Planner = t, &t.estimator
+		c.table, s.Placed.Planner = t, t.estimator
 	}
 	return c
 }

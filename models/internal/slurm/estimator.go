@@ -1,12 +1,14 @@
 package slurm
 
 import (
-	"encoding/binary"
+	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/backlog"
 	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/models/internal/placed"
+	"github.com/gpuqsim/gpuqsim/models/preempt"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -16,155 +18,275 @@ import (
 const firstBatch = 30 * units.Second
 
 // An estimator works out when and where a job would start as running jobs reach
-// their limits, and remembers its answers while those jobs stay the same.
+// their limits (_will_run_test in select/cons_tres).
 type estimator struct {
-	*Controller
+	placed *placed.Jobs
+	port   *sim.Port
+	clock  Clock
+	linear sim.Time
+	// views has first that of the jobs which preempt nobody.
+	views []*deadlines
 	// chosen is the nodes of the last answer.
 	chosen fleet.Set
 
-	// endings was taken at that time and version of the cluster. It has one
-	// element for each claim, in the order of the deadlines.
-	takenAt  sim.Time
-	version  uint64
-	endings  []ending
-	known    map[question]answer
-	answered fleet.Set
-
-	// The rest is scratch space.
-	key     []byte
-	open    fleet.Set
-	removed []fleet.Claim
+	// The rest serves one job, which needs so many nodes for its smallest pods. It is allowed some nodes,
+	// and its pods fit some. Of the first, open are those that are not avoided, and of both, usable.
+	*deadlines
+	demand                         *fleet.Demand
+	need                           *fleet.Need
+	pods                           int
+	ready                          *readiness
+	allowed, fitting, open, usable fleet.Set
+	// answer is the last one, for the nodes in open.
+	answer sim.Time
+	// Of the first scanned nodes in the order of readiness, so many are roomy: they have room for a pod.
+	// later has the endings that the other usable ones wait for.
+	scanned, count int
+	roomy          fleet.Set
+	later          []ending
+	filter         fleet.Filter
+	removed        []fleet.Claim
 }
 
-// An ending is the deadline of one claim.
-type ending struct {
-	at    sim.Time
-	node  int
-	claim *fleet.Claim
-	job   *backlog.Job
+func newEstimator(c *Controller) *estimator {
+	return &estimator{placed: c.Placed, port: c.Backlog.Port, clock: c.clock, linear: c.WindowLinear, views: []*deadlines{{cluster: c.Backlog.Cluster}}}
 }
 
-// A question is about a class of jobs and a set of nodes.
-type question struct {
-	class *backlog.Class
-	nodes string
-}
-
-// An answer has its nodes in that part of estimator.answered.
-type answer struct {
-	start    sim.Time
-	from, to int
-}
-
-func (e *estimator) Add(*backlog.Job)  {}
-func (e *estimator) Drop(*backlog.Job) {}
-
-func (e *estimator) takeStock() {
-	now := e.Backlog.Port.Now()
-	if e.takenAt == now && e.version == e.Backlog.Version {
-		return
+// Add implements [placed.Planner].
+func (e *estimator) Add(j *backlog.Job) {
+	for _, view := range e.views {
+		view.add(j, e.isPrey(j, view.standing))
 	}
-	e.takenAt, e.version, e.endings, e.answered = now, e.Backlog.Version, e.endings[:0], e.answered[:0]
-	for x := e.Placed.Deadlines.First; x != nil && sim.Time(x.Key) < units.Never; x = x.Next() {
-		for i := range x.Job.Claims {
-			claim := &x.Job.Claims[i]
-			e.endings = append(e.endings, ending{placed.Deadline(x, now), claim.Node.ID, claim, x.Job})
+}
+
+// Drop implements [placed.Planner].
+func (e *estimator) Drop(j *backlog.Job) {
+	for _, view := range e.views {
+		view.drop(j)
+	}
+}
+
+func (e *estimator) isPrey(j *backlog.Job, by *preempt.Standing) bool {
+	switch rule := e.placed.Rule; {
+	case by == nil || !j.Lane.Preemptible:
+		return false
+	case rule.Listed != nil:
+		return rule.Listed(by, &j.Lane.Standing)
+	default:
+		return rule.Level(&j.Lane.Standing) < rule.Level(by)
+	}
+}
+
+// viewOf returns the deadlines as they look to a job.
+func (e *estimator) viewOf(j *backlog.Job) *deadlines {
+	rule, own := e.placed.Rule, &j.Lane.Standing
+	if rule == nil || !rule.Slurm || !e.placed.MayPreempt(j) {
+		return e.views[0]
+	}
+	for _, view := range e.views[1:] {
+		if rule.Listed != nil && view.standing.QOS == own.QOS || rule.Listed == nil && rule.Level(view.standing) == rule.Level(own) {
+			return view
 		}
 	}
-	clear(e.known)
+	view := &deadlines{cluster: e.views[0].cluster, standing: own}
+	for x := e.placed.Deadlines.First; x != nil; x = x.Next() {
+		view.add(x.Job, e.isPrey(x.Job, own))
+	}
+	e.views = append(e.views, view)
+	return view
 }
 
-// expectedStart returns when a job could start on the nodes that f allows, and sets chosen.
-func (e *estimator) expectedStart(j *backlog.Job, f *fleet.Filter) sim.Time {
-	e.takeStock()
-	e.open, e.key = append(e.open[:0], *j.Lane.Nodes...), e.key[:0]
-	for i := range e.open {
-		e.open[i] &= e.Backlog.Cluster.OpenNodes().Word(i) &^ f.Avoid.Word(i)
-		e.key = binary.AppendUvarint(e.key, e.open[i])
+// begin prepares the searches for one job.
+func (e *estimator) begin(j *backlog.Job) {
+	e.deadlines, e.demand, e.pods = e.viewOf(j), j.Demand(), 1
+	e.need = &e.demand.Needs[len(e.demand.Needs)-1]
+	e.ready, e.answer = e.readiness(e.need), gone
+	if e.demand.PodPerNode {
+		e.pods = e.need.Pods
 	}
-	c := j.Lane.Class
-	if prey := e.Placed.Candidates(j, f); len(prey) > 0 {
-		return e.without(prey, c.Demand, f)
+	nodes, up, fitting := *j.Lane.Nodes, e.cluster.OpenNodes(), *e.need.Nodes()
+	words := (len(e.nodes) + 63) / 64
+	for _, set := range [...]*fleet.Set{&e.allowed, &e.fitting, &e.open, &e.usable, &e.roomy} {
+		*set = slices.Grow((*set)[:0], words)[:words]
 	}
-	a, ok := e.known[question{c, string(e.key)}]
-	if !ok {
-		a = answer{start: e.lookAhead(c.Demand, f), from: len(e.answered)}
-		e.answered = append(e.answered, e.chosen...)
-		a.to = len(e.answered)
-		e.known[question{c, string(e.key)}] = a
+	for i := range words {
+		e.allowed[i], e.fitting[i] = nodes.Word(i)&up.Word(i), fitting.Word(i)
 	}
-	e.chosen = append(e.chosen[:0], e.answered[a.from:a.to]...)
-	return a.start
 }
 
-// without is lookAhead for a job that may preempt, to which its prey is gone from the outset.
-func (e *estimator) without(prey []*backlog.Job, d *fleet.Demand, f *fleet.Filter) sim.Time {
-	all, gone := e.endings, map[*backlog.Job]bool{}
-	for _, v := range prey {
-		gone[v] = true
-		e.Backlog.Cluster.Give(v.Claims)
+// timeOf takes a job that is overdue to end at any moment.
+func (e *estimator) timeOf(x ending) sim.Time {
+	if x.at == gone {
+		return e.port.Now()
 	}
-	e.endings = slices.DeleteFunc(slices.Clone(all), func(x ending) bool { return gone[x.job] })
-	start := e.lookAhead(d, f)
-	for _, v := range prey {
-		e.Backlog.Cluster.Take(v.Claims)
-	}
-	e.endings = all
-	return start
+	return max(x.at, e.port.Now()+1)
 }
 
-// lookAhead takes the jobs on the open nodes away in batches that double in span,
-// so its answer is often later than the earliest start.
-func (e *estimator) lookAhead(d *fleet.Demand, f *fleet.Filter) sim.Time {
-	if e.Placed.Choose(d, f, &e.chosen) {
-		return e.takenAt
+// expectedStart returns when the job could start on the nodes that are not avoided, and sets chosen. Slurm takes
+// the jobs on those nodes away in batches that double in span, so that is often later than the earliest start.
+// Once the answer is sure to be past some time, any such is returned.
+func (e *estimator) expectedStart(avoid fleet.Set, past sim.Time) sim.Time {
+	var changed uint64
+	for i, word := range e.allowed {
+		word &^= avoid[i]
+		changed |= e.open[i] ^ word
+		e.open[i], e.usable[i] = word, word&e.fitting[i]
 	}
-	c, start, base, span := e.Backlog.Cluster, units.Never, sim.Time(-1), firstBatch
+	if changed != 0 || e.answer <= past {
+		e.answer = e.search(avoid, past)
+	}
+	return e.answer
+}
+
+func (e *estimator) search(avoid fleet.Set, past sim.Time) sim.Time {
+	if e.standing != nil && e.placed.Choose(e.demand, &fleet.Filter{Avoid: avoid}, &e.chosen) {
+		return e.port.Now()
+	}
+	earliest := e.earliest()
+	if at := e.timeOf(earliest); at > past || at == units.Never {
+		return at
+	}
+	e.count, e.later = 0, e.later[:0]
+	if earliest.at == gone && e.fitsAfter(ending{at: gone, job: math.MaxInt32}) {
+		return e.port.Now()
+	}
+	first := e.nextOpen(0)
+	if first == len(e.endings) {
+		return units.Never
+	}
+	base := e.timeOf(e.endings[first])
+	base += firstBatch - e.clock.unix(base)%firstBatch
+	earliest.node = 0
+	for next := e.nextOpen(placeOf(e.endings, earliest)); next < len(e.endings); {
+		end := e.endings[e.endOfBatch(next, first, base)]
+		if at := e.timeOf(end); at > past || e.fitsAfter(end) {
+			return at
+		}
+		next = e.nextOpen(placeOf(e.endings, ending{at: end.at, job: end.job + 1}))
+	}
+	return units.Never
+}
+
+// earliest returns the ending at which enough usable nodes have the GPUs for a pod.
+func (e *estimator) earliest() ending {
+	left, usable := e.pods, e.usable
+	for i, x := range e.ready.sorted {
+		if !has(usable, x.node) {
+			continue
+		}
+		if left == e.pods {
+			e.scanned = i
+		}
+		if left--; left == 0 {
+			return x
+		}
+	}
+	return ending{at: units.Never}
+}
+
+// has is [fleet.Set.Has] for a set that has a word for every node.
+func has(nodes fleet.Set, node int32) bool { return nodes[node>>6]&(1<<(node&63)) != 0 }
+
+// nextOpen returns the place of the first ending on an open node, from some place on.
+func (e *estimator) nextOpen(from int) int {
+	for open, endings := e.open, e.endings; from < len(endings) && !has(open, endings[from].node); {
+		from++
+	}
+	return from
+}
+
+// lastOpen returns the place of the last ending on an open node before some place. There must be one.
+func (e *estimator) lastOpen(before int) int {
+	for open, endings := e.open, e.endings; !has(open, endings[before-1].node); {
+		before--
+	}
+	return before - 1
+}
+
+// endOfBatch returns the place of the last job in the batch that has the job at some place.
+//
+// After each job on an open node, Slurm ends the batch if the very next job, wherever it runs, ends past the
+// bound, and then widens the bound just enough for that one. So whichever way the earlier batches went, the
+// bound is the first that holds the job which follows the previous one on an open node.
+func (e *estimator) endOfBatch(place, first int, base sim.Time) int {
+	span, endings := firstBatch, e.endings
+	if place > first {
+		previous := e.lastOpen(place)
+		follower := previous + 1
+		for follower < place && !endings[follower].after(endings[previous]) {
+			follower++
+		}
+		span = e.spanFor(endings[follower].at - base)
+	}
+	within := place + max(1, placeOf(endings[place:], ending{at: base + span + 1})) - 1
+	for within > place && !endings[within].after(endings[within-1]) {
+		within-- // to the job's first node
+	}
+	if last := e.nextOpen(within); last < len(endings) {
+		return last
+	}
+	return e.lastOpen(within)
+}
+
+// spanFor returns the first span of a batch that is at least some length.
+func (e *estimator) spanFor(least sim.Time) sim.Time {
+	switch {
+	case least <= firstBatch:
+		return firstBatch
+	case e.linear > 0:
+		return firstBatch + (least-firstBatch+e.linear-1)/e.linear*e.linear
+	}
+	return firstBatch << bits.Len64(uint64((least-1)/firstBatch))
+}
+
+// fitsAfter reports whether the job fits once all up to some ending have gone, and sets chosen.
+func (e *estimator) fitsAfter(end ending) bool {
+	if e.count == 0 {
+		clear(e.roomy)
+	}
+	e.later = slices.DeleteFunc(e.later, func(x ending) bool { return e.addIfRoomy(x, end) })
+	simple := e.need.Simple()
+	for sorted := e.ready.sorted; e.scanned < len(sorted) && !sorted[e.scanned].after(end); e.scanned++ {
+		if node := sorted[e.scanned].node; has(e.usable, node) {
+			if x := e.roomAt(node, int(e.ready.steps[node]), e.need, simple); !e.addIfRoomy(x, end) {
+				e.later = append(e.later, x)
+			}
+		}
+	}
+	return e.count >= e.pods && e.choose(end)
+}
+
+func (e *estimator) addIfRoomy(x, end ending) bool {
+	if x.after(end) {
+		return false
+	}
+	e.roomy.Add(int(x.node))
+	e.count++
+	return true
+}
+
+// choose takes the jobs off the nodes only if it matters how much room each then has.
+func (e *estimator) choose(end ending) bool {
+	nodes, f := e.roomy, &e.filter
+	if len(e.demand.Needs) > 1 {
+		nodes = e.open
+	}
+	f.Avoid, f.OnePodEach = f.Avoid[:0], len(e.demand.Needs) == 1 && (e.demand.PodPerNode || e.need.Pods == 1) && !e.placed.ByRoom
+	for _, word := range nodes {
+		f.Avoid = append(f.Avoid, ^word)
+	}
+	if f.OnePodEach {
+		return e.placed.Choose(e.demand, f, &e.chosen)
+	}
 	e.removed = e.removed[:0]
-	for rest := e.onOpenNodes(e.endings); len(rest) > 0 && start == units.Never; rest = e.onOpenNodes(rest) {
-		end, before := rest[0].at, len(e.removed)
-		if base < 0 {
-			base = end + firstBatch - e.clock.unix(end)%firstBatch
-		}
-		for job := rest[0].job; ; job = rest[0].job {
-			for end = rest[0].at; len(rest) > 0 && rest[0].job == job; rest = rest[1:] {
-				e.removed = append(e.removed, *rest[0].claim)
-			}
-			if len(rest) > 0 && rest[0].at > base+span {
-				span = e.widen(span, rest[0].at-base)
-				break
-			}
-			if rest = e.onOpenNodes(rest); len(rest) == 0 {
-				break
+	for id := range nodes.All {
+		for _, h := range e.nodes[id].holders {
+			if !h.after(end) {
+				e.removed = append(e.removed, h.claim...)
 			}
 		}
-		c.Give(e.removed[before:])
-		if e.Placed.Choose(d, f, &e.chosen) {
-			start = end
-		}
 	}
-	c.Take(e.removed)
-	return start
-}
-
-// onOpenNodes skips to the first ending on an open node.
-func (e *estimator) onOpenNodes(endings []ending) []ending {
-	open := e.open
-	for i := range endings {
-		if open.Has(endings[i].node) {
-			return endings[i:]
-		}
-	}
-	return nil
-}
-
-// widen grows a batch's span once, and then until it is at least some length.
-func (e *estimator) widen(span, least sim.Time) sim.Time {
-	if step := e.WindowLinear; step > 0 {
-		return span + max(1, (least-span+step-1)/step)*step
-	}
-	for span *= 2; span < least; {
-		span *= 2
-	}
-	return span
+	e.cluster.Give(e.removed)
+	defer e.cluster.Take(e.removed)
+	return e.placed.Choose(e.demand, f, &e.chosen)
 }

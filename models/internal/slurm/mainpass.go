@@ -49,11 +49,7 @@ func (c *Controller) isQueued(j *backlog.Job) bool {
 
 // hasNodesFor reports whether as many of its partition's nodes as a job needs are up and not withheld.
 func (c *Controller) hasNodesFor(j *backlog.Job) bool {
-	nodes, d := 1, j.Demand()
-	if d.PodPerNode {
-		nodes = d.Needs[0].Pods
-	}
-	return j.Lane.Queue.Usable.CountIn(c.Backlog.Cluster.OpenNodes(), c.withheld.Avoid) >= nodes
+	return j.Lane.Queue.Usable.CountIn(c.Backlog.Cluster.OpenNodes(), c.withheld.Avoid) >= nodesOf(j.Demand())
 }
 
 func lacksLicenses(j *backlog.Job) bool {

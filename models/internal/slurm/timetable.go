@@ -1,7 +1,7 @@
 package slurm
 
 import (
-	"slices"
+	"math"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/backfill"
 	"github.com/gpuqsim/gpuqsim/models/internal/backlog"
@@ -15,14 +15,12 @@ import (
 type timetable struct {
 	*Controller
 	now sim.Time
-	// From times[i] on, the nodes in reserved[i] are reserved.
-	times    backfill.Steps
-	reserved []fleet.Set
-	unused   []fleet.Set
+	bookings
 
+	// clear avoids the nodes that are reserved for the job at hand.
 	clear     fleet.Filter
-	bounds    []backfill.LowerBound
-	estimator estimator
+	bounds    map[boundKey]*backfill.LowerBound
+	estimator *estimator
 	// users, queues and arrays count the jobs that this pass has looked at.
 	users  map[string]int
 	queues map[*backlog.Queue]int
@@ -31,9 +29,15 @@ type timetable struct {
 	planned map[*backlog.Job]bool
 }
 
+// A boundKey holds all but its length that decides when enough nodes are unreserved for a job.
+type boundKey struct {
+	usable, queue *fleet.Set
+	nodes         int
+}
+
 func newTimetable(c *Controller) *timetable {
 	return &timetable{
-		Controller: c, estimator: estimator{Controller: c, known: map[question]answer{}},
+		Controller: c, estimator: newEstimator(c), bounds: map[boundKey]*backfill.LowerBound{},
 		users: map[string]int{}, queues: map[*backlog.Queue]int{}, arrays: map[*backlog.Lane]int{}, planned: map[*backlog.Job]bool{},
 	}
 }
@@ -43,8 +47,9 @@ func (t *timetable) Reset() {
 	clear(t.queues)
 	clear(t.arrays)
 	clear(t.planned)
-	t.now, t.unused = t.Backlog.Port.Now(), append(t.unused, t.reserved...)
-	t.times, t.reserved = append(t.times[:0], t.now), append(t.reserved[:0], t.copyOf(nil))
+	t.now = t.Backlog.Port.Now()
+	t.reset(t.now, len(t.Backlog.Cluster.Nodes()))
+	t.clear.Avoid = append(t.clear.Avoid[:0], t.at(0)...)
 	if first := t.Placed.Deadlines.First; first != nil {
 		t.changesAt(placed.Deadline(first, t.now)) // a job may overrun
 	}
@@ -52,14 +57,6 @@ func (t *timetable) Reset() {
 
 // changesAt notes a time from which a pass might plan otherwise, though nothing has happened.
 func (t *timetable) changesAt(at sim.Time) { t.backfillFrom = min(t.backfillFrom, max(at, t.now+1)) }
-
-func (t *timetable) copyOf(set fleet.Set) fleet.Set {
-	var spare fleet.Set
-	if last := len(t.unused) - 1; last >= 0 {
-		spare, t.unused = t.unused[last][:0], t.unused[:last]
-	}
-	return append(spare, set...)
-}
 
 func (t *timetable) Considers(j *backlog.Job) bool {
 	if !t.isQueued(j) || j.Lane.Array.Name != "" && t.arrays[j.Lane] >= max(1, t.MaxArrayResv) {
@@ -78,22 +75,12 @@ func admits[K comparable](counts map[K]int, key K, most int) bool {
 
 // Filter avoids the nodes that are reserved at any time up to the job's deadline.
 func (t *timetable) Filter(j *backlog.Job) *fleet.Filter {
-	t.clear.Avoid = t.clear.Avoid[:0]
-	for i := 0; i < len(t.times) && t.times[i] <= t.now+j.Length; i++ {
-		t.clear.Avoid.Merge(t.reserved[i])
-	}
-	return &t.clear
-}
-
-// nextFree returns the first step after a given one at which a reserved node of
-// a queue comes free, and its time.
-func (t *timetable) nextFree(q *backlog.Queue, after int) (int, sim.Time) {
-	for i := after + 1; i < len(t.times); i++ {
-		if t.reserved[i-1].MeetsBeyond(*q.Usable, t.reserved[i]) {
-			return i, t.times[i]
+	if t.taken(0, t.now+j.Length, *j.Demand().Needs[0].Nodes(), 1, t.clear.Avoid) >= 0 {
+		for i := range t.clear.Avoid {
+			t.clear.Avoid[i] = math.MaxUint64
 		}
 	}
-	return len(t.times), units.Never
+	return &t.clear
 }
 
 // Blocked counts the tasks of each array that do not start.
@@ -115,6 +102,7 @@ func (t *timetable) plan(j *backlog.Job) bool {
 	if after := t.times.At(t.now+j.Length) + 1; after < len(t.times) {
 		t.changesAt(t.times[after] - j.Length)
 	}
+	t.estimator.begin(j)
 	for step, from := t.earliestRoom(j); ; step, from = t.firstRoom(j, step, from) {
 		if from > t.now+t.Window {
 			t.changesAt(from - t.Window)
@@ -125,8 +113,8 @@ func (t *timetable) plan(j *backlog.Job) bool {
 			step, from = t.times.At(resume), resume
 			continue
 		}
-		start := max(from, t.estimator.expectedStart(j, &t.clear))
-		switch next, later := t.nextFree(j.Lane.Queue, step); {
+		next, later := t.nextFree(*j.Lane.Queue.Usable, step)
+		switch start := max(from, t.estimator.expectedStart(t.clear.Avoid, min(opening, later))); {
 		case opening < min(later, start):
 			step, from = t.times.At(opening), opening
 		case later < start:
@@ -136,7 +124,7 @@ func (t *timetable) plan(j *backlog.Job) bool {
 		case start > t.now+t.Window:
 			t.changesAt(start - t.Window)
 			return false
-		case t.book(t.roundDown(start), t.roundDown(start+j.Length)):
+		case t.bookChosen(t.roundDown(start), t.roundDown(start+j.Length)):
 			return true
 		default:
 			from = max(start, from+units.Second)
@@ -167,7 +155,12 @@ func (t *timetable) heedReservations(j *backlog.Job, from sim.Time) (resume, ope
 
 // earliestRoom is firstRoom from now on.
 func (t *timetable) earliestRoom(j *backlog.Job) (step int, from sim.Time) {
-	f := backfill.ByClass(&t.bounds, j.Lane.Class)
+	key := boundKey{j.Demand().Needs[0].Nodes(), j.Lane.Queue.Usable, nodesOf(j.Demand())}
+	f := t.bounds[key]
+	if f == nil {
+		f = &backfill.LowerBound{}
+		t.bounds[key] = f
+	}
 	earliest := max(t.now, f.Earliest(t.Backlog.Passes, j.Length))
 	step, from = t.firstRoom(j, t.times.At(earliest), earliest)
 	if from > earliest {
@@ -181,29 +174,23 @@ func (t *timetable) earliestRoom(j *backlog.Job) (step int, from sim.Time) {
 // length. It sets clear to the others. Going back from the job's end lets it skip
 // many such times at once.
 func (t *timetable) firstRoom(j *backlog.Job, step int, from sim.Time) (int, sim.Time) {
-	d := j.Demand()
-	usable, needed := *d.Needs[0].Nodes(), 1
-	if d.PodPerNode {
-		needed = d.Needs[0].Pods
-	}
-	for last := step; from <= t.now+t.Window; {
-		for last = max(last, step); last+1 < len(t.times) && t.times[last+1] <= from+j.Length; {
-			last++
-		}
-		t.clear.Avoid = t.clear.Avoid[:0]
-		i := last
-		for ; i >= step; i-- {
-			t.clear.Avoid.Merge(t.reserved[i])
-			if !usable.HasBeyond(t.clear.Avoid, needed) {
-				break
-			}
-		}
-		if i < step {
+	usable, nodes := *j.Demand().Needs[0].Nodes(), nodesOf(j.Demand())
+	for from <= t.now+t.Window {
+		blocked := t.taken(step, from+j.Length, usable, nodes, t.clear.Avoid)
+		if blocked < 0 {
 			break
 		}
-		step, from = t.nextFree(j.Lane.Queue, i)
+		step, from = t.nextFree(*j.Lane.Queue.Usable, blocked)
 	}
 	return step, from
+}
+
+// nodesOf returns the fewest nodes that a job's largest pods can have.
+func nodesOf(d *fleet.Demand) int {
+	if d.PodPerNode {
+		return d.Needs[0].Pods
+	}
+	return 1
 }
 
 func (t *timetable) roundDown(at sim.Time) sim.Time {
@@ -213,33 +200,9 @@ func (t *timetable) roundDown(at sim.Time) sim.Time {
 	return at - t.clock.unix(at)%t.Resolution
 }
 
-// book reserves the chosen nodes from one time to another, unless any is reserved then.
-func (t *timetable) book(from, to sim.Time) bool {
+// bookChosen reserves the chosen nodes from one time to another, unless any is reserved then.
+func (t *timetable) bookChosen(from, to sim.Time) bool {
 	t.changesAt(from)
-	if to <= max(from, t.now) {
-		return true
-	}
 	from = max(from, t.now)
-	for i := t.times.At(from); i < len(t.times) && t.times[i] < to; i++ {
-		if t.reserved[i].Meets(t.estimator.chosen) {
-			return false
-		}
-	}
-	for i, last := t.cut(from), t.cut(to); i < last; i++ {
-		t.reserved[i].Merge(t.estimator.chosen)
-	}
-	return true
-}
-
-// cut returns the step that begins at a time, which it makes if need be.
-func (t *timetable) cut(at sim.Time) int {
-	if at == units.Never {
-		return len(t.times)
-	}
-	i := t.times.At(at)
-	if t.times[i] == at {
-		return i
-	}
-	t.times, t.reserved = slices.Insert(t.times, i+1, at), slices.Insert(t.reserved, i+1, t.copyOf(t.reserved[i]))
-	return i + 1
+	return to <= from || t.book(t.estimator.chosen, from, to)
 }
