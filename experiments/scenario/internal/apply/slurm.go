@@ -221,6 +221,8 @@ func (list *slurmSettings) addLimit(line string, limit *keys.Node, jobsKey, tres
 			tres, value = "mem", fmt.Sprintf("%.0f", math.Ceil(float64(q)/(1<<20)))
 		case resource == "pods" || resource == "nodes":
 			tres = "node"
+		case strings.HasPrefix(resource, "tres/"):
+			tres = strings.TrimPrefix(resource, "tres/")
 		case strings.HasPrefix(resource, units.GPU):
 			tres = "gres/" + resource
 		case resource != units.CPU && !strings.Contains(resource, "/"):
