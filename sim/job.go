@@ -89,8 +89,9 @@ type Details struct {
 	// an eviction does not cost it its place, and if Protected, Volcano never evicts it.
 	MaxRestarts         int32
 	KeepsAge, Protected bool
-	// KillInvalid goes with AfterOK. Unlimited says that the job asked for no time limit, and so gets no default one.
-	KillInvalid, Unlimited bool
+	// KillInvalid goes with AfterOK. RanInFull says that the job is known to have had all its
+	// Duration, so that a default time limit must not cut it short.
+	KillInvalid, RanInFull bool
 	// FirstFlavor, as in "a" or "a+b", limits the flavors of the job's first admission to a quota.
 	FirstFlavor string
 	// Source is the "file:line" that defined the job, for messages.

@@ -39,8 +39,11 @@ func (g *Gate) admit(j *backlog.Job) {
 func (g *Gate) prepare(j *backlog.Job, l *backlog.Lane) {
 	t := j.Task
 	j.Lane, j.Limit = l, t.Limit
-	if t.Limit == 0 && !t.Background() && !t.More().Unlimited {
+	if t.Limit == 0 && !t.Background() {
 		j.Limit = l.DefaultLimit
+		if j.Limit > 0 && t.More().RanInFull {
+			j.Limit = max(j.Limit, t.Duration)
+		}
 	}
 	if j.Limit == 0 && g.lanes.Slurm && l.Queue.Name != "" && t.Duration < units.Year {
 		j.Limit = units.Year // as Slurm plans a job whose partition sets none

@@ -55,6 +55,9 @@ func (at Place) Add(job *sim.Job) error {
 		}
 		job.Details.Source = at.String()
 	}
+	if job.Limit == 0 && job.More().Recorded.End.Known {
+		job.Details.RanInFull = true
+	}
 	if b.list.count() >= MaxJobs {
 		return at.TooMany()
 	}
