@@ -56,6 +56,7 @@ func drawJob(t *rapid.T, c *request.Catalog, earlier []sim.Job) sim.Job {
 	case 1:
 		j.Details = &sim.Details{Cancel: stamp(), Container: stamp(), Hold: j.Duration / 2, Eligible: units.Hour, Locks: []string{"-db", "gpu"}}
 		j.Details.Recorded = sim.Recorded{Created: stamp(), Admitted: stamp(), Start: stamp(), End: stamp(), Flavor: text.Draw(t, "flavor"), Outcome: sim.Outcome(rapid.IntRange(0, 6).Draw(t, "outcome"))}
+		j.Details.RanInFull = j.Limit == 0 && j.Details.Recorded.End.Known
 		if len(earlier) > 0 && !strings.ContainsAny(earlier[0].ID, " \n") {
 			j.Details.After = []string{earlier[0].ID}
 		}

@@ -45,6 +45,7 @@ var lacking = map[string]struct{ what, set string }{
 	"argo/short-batch-notify3s":         {"the controller's notify delay", "lock.notify=3s"},
 	"argo/short-batch-requeue2s":        {"the controller's requeue time", "lock.requeue=2s"},
 	"slurm/mix-fairshare":               {"the phase of the controller's timers", "scheduler.uptime=30s"},
+	"slurm-site/mix-site-a":             {"the order of events within one second", ""},
 	"kueue-topology/provisioning-retry": {"the requests that failed", ""},
 }
 
@@ -57,7 +58,8 @@ func TestAccuracyReplayOfExports(t *testing.T) {
 		if len(files) == 0 {
 			continue
 		}
-		files = append(files, exportFiles(folder, "pods.json", "semaphore.yaml", "cluster-export.yaml", "slurm.conf", "assoc.txt", "qos.txt")...)
+		files = append(files, exportFiles(folder, "pods.json", "semaphore.yaml", "cluster-export.yaml", "slurm.conf", "assoc.txt", "qos.txt",
+			"topology.conf", "gres.conf", "node-events.txt", "reservations-history.txt")...)
 		name := strings.TrimPrefix(filepath.ToSlash(folder), "testdata/")
 		if strings.HasPrefix(name, "kueue-topology/") || strings.HasPrefix(name, "volcano/") {
 			files = append(files[:1], exportFiles(folder, "cluster.yaml", "nodes.json")...)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/keys"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/kueue"
+	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/traces"
 )
 
@@ -34,6 +35,8 @@ type conversion struct {
 	// settings is a tree from the scenario's root, or nil.
 	settings *keys.Node
 	warnings []string
+	// failures lists when nodes went down, by the cluster's own records.
+	failures []sim.Time
 }
 
 // A converter turns one system's files into settings.
@@ -80,7 +83,7 @@ func (f clusterFiles) convert() (conversion, error) {
 			return all, err
 		}
 		all.settings, all.warnings = keys.Merge(all.settings, part.settings), append(all.warnings, part.warnings...)
-		unread = slices.DeleteFunc(unread, c.takes)
+		all.failures, unread = append(all.failures, part.failures...), slices.DeleteFunc(unread, c.takes)
 	}
 	for _, section := range f.dropped {
 		all.settings = keys.Without(all.settings, section)

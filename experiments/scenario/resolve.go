@@ -25,7 +25,7 @@ func (in *Inputs) Resolve(overrides ...Setting) (*Scenario, error) {
 		return nil, err
 	}
 	s := &Scenario{cluster: files, Warnings: slices.Concat(files.trace.Warnings, converted.warnings)}
-	s.setTrace(files.trace)
+	s.setTrace(withoutLostRuns(files.trace, converted.failures))
 	s.given = keys.Merge(keys.Merge(&keys.Node{Kind: keys.Map}, converted.settings), written)
 	for _, o := range overrides {
 		s.Warnings = append(s.Warnings, o.additions(s.withEveryQueue(s.given))...)

@@ -8,6 +8,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/slurmconf"
 	"github.com/gpuqsim/gpuqsim/models/batch"
 	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/traces"
 )
 
@@ -55,6 +56,11 @@ func schedulerSettings(f clusterFiles) (conversion, error) {
 		if err := c.lay(settings, slurm[0].Name, settings.Warnings); err != nil {
 			return c, err
 		}
+		for _, o := range settings.Outages {
+			if o.Kind == "down" {
+				c.failures = append(c.failures, sim.Time(o.At))
+			}
+		}
 	}
 	if source == "" {
 		return c, nil
@@ -65,6 +71,31 @@ func schedulerSettings(f clusterFiles) (conversion, error) {
 	}{listed.Pools, batch.Config{Queues: listed.Queues, Split: listed.Split}}
 	err := c.lay(&settings, source, listed.Warnings)
 	return c, err
+}
+
+// withoutLostRuns gives a job that was requeued across a node's failure the duration of
+// its last run. The simulated failure loses work of its own, which would count twice.
+func withoutLostRuns(trace *traces.Trace, failures []sim.Time) *traces.Trace {
+	if len(failures) == 0 {
+		return trace
+	}
+	slices.Sort(failures)
+	mended := trace
+	for i := range trace.Jobs {
+		h := &trace.Jobs[i].More().Recorded
+		if !h.FirstStart.Known || !h.End.Known || trace.Jobs[i].Duration <= h.End.At-h.Start.At {
+			continue
+		}
+		if next, _ := slices.BinarySearch(failures, h.FirstStart.At); next == len(failures) || failures[next] > h.Start.At {
+			continue
+		}
+		if mended == trace {
+			mended = new(*trace)
+			mended.Jobs = slices.Clone(trace.Jobs)
+		}
+		mended.Jobs[i].Duration = h.End.At - h.Start.At
+	}
+	return mended
 }
 
 // readIncluded reads a file that slurm.conf includes, which must be a plain one.
