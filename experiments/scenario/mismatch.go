@@ -25,8 +25,8 @@ type census struct {
 	requested, queues map[string]bool
 	// noUser and noAccount count the jobs that name none.
 	total, noUser, noAccount int
-	// choosePools is set if some job names a GPU type or nodes of its own.
-	choosePools bool
+	// choosePools is set if some job names a GPU type or nodes of its own, and nameQOS if one names a QOS.
+	choosePools, nameQOS bool
 }
 
 func takeCensus(jobs []sim.Job) census {
@@ -38,7 +38,7 @@ func takeCensus(jobs []sim.Job) census {
 			shapes[job.Shape] = true
 		}
 		if i == 0 || job.Owner != jobs[i-1].Owner {
-			c.queues[job.Owner.Queue] = true
+			c.queues[job.Owner.Queue], c.nameQOS = true, c.nameQOS || job.Owner.QOS != ""
 		}
 		if job.Owner.User == "" {
 			c.noUser++
@@ -64,7 +64,7 @@ func (s *Scenario) Mismatches(jobs []sim.Job) []string {
 		return nil
 	}
 	c := takeCensus(jobs)
-	return slices.Concat(s.config.noGPUAsked(c), s.config.unnamedOwners(c), s.unboundPools(c))
+	return slices.Concat(s.config.noGPUAsked(c), s.config.noGPUListed(c), s.config.unnamedOwners(c), s.config.idleLimits(c), s.unboundPools(c))
 }
 
 func (c *config) noGPUAsked(jobs census) []string {
@@ -79,6 +79,40 @@ func (c *config) noGPUAsked(jobs census) []string {
 		}
 	}
 	return []string{"no job asks for a GPU, so the GPUs limit nothing; name the column of GPUs with --map gpu=NAME, or give the nodes what the jobs do ask for"}
+}
+
+// noGPUListed finds pools that list only resources for which no job asks.
+func (c *config) noGPUListed(jobs census) []string {
+	limits := func(p pool) bool {
+		return p.GPUs != nil || p.Autoscale != nil || slices.ContainsFunc(metrics.Labels(p.Resources), func(name string) bool { return jobs.requested[name] || name == "pods" })
+	}
+	if !jobs.requested[units.GPU] || c.GPUs != nil || len(c.Nodes) == 0 || slices.ContainsFunc(c.Nodes, limits) {
+		return nil
+	}
+	return []string{fmt.Sprintf("jobs ask for GPUs, but no pool lists any, so they are not limited; add them, as in nodes.%s.gpu=8", c.Nodes[0].Name)}
+}
+
+// idleLimits finds limits of queues or QOS, where nothing puts any job in one.
+func (c *config) idleLimits(jobs census) (warnings []string) {
+	s := c.Scheduler
+	if s == nil || !c.hasMachines() {
+		return nil
+	}
+	idle := func(key, column string) {
+		warnings = append(warnings, fmt.Sprintf("no job names a %s, so the limits under scheduler.%s hold none of them; add a column %[1]s, or name it with --map %[1]s=NAME", column, key))
+	}
+	var none batch.Limits
+	inQueue := len(jobs.queues) > 1 || !jobs.queues[""] || s.DefaultQueue != ""
+	if !inQueue && slices.ContainsFunc(s.Queues, func(q batch.Queue) bool { return q.Limits != none }) {
+		idle("queues", "queue")
+	}
+	// Accounts and queues may bring a QOS, and a job that gets none has normal.
+	inQOS := jobs.nameQOS || len(s.Accounts) > 0 || slices.ContainsFunc(s.Queues, func(q batch.Queue) bool { return q.QOS != "" }) ||
+		slices.ContainsFunc(s.QOS, func(q batch.QOS) bool { return q.Name == "normal" && q.Limits != none })
+	if !inQOS && slices.ContainsFunc(s.QOS, func(q batch.QOS) bool { return q.Limits != none }) {
+		idle("qos", "qos")
+	}
+	return warnings
 }
 
 // unnamedOwners finds limits and shares that tell users or accounts apart, where jobs name none.
@@ -103,12 +137,14 @@ func (c *config) unnamedOwners(jobs census) (warnings []string) {
 	asOne(perUser, jobs.noUser, "user")
 	asOne(perAccount, jobs.noAccount, "account")
 	limitsAccounts := slices.ContainsFunc(c.Scheduler.Accounts, func(a batch.Account) bool { return a.Limit != nil && a.Name != "root" })
+	weights := c.Scheduler.Multifactor
+	shares := c.Scheduler.Order == "fair-share" || c.Scheduler.Order == "multifactor" && weights != nil && weights.FairShare > 0
 	switch {
 	case jobs.noAccount < jobs.total:
 	case limitsAccounts:
 		warnings = append(warnings, "no job names an account, so the limits under scheduler.accounts hold none of them; add a column account, or name it with --map account=NAME")
-	case c.Scheduler.Order == "fair-share" && jobs.noUser == jobs.total:
-		warnings = append(warnings, "no job names a user or an account, so fair-share order has nobody to share between; add such a column, or name it with --map user=NAME")
+	case shares && jobs.noUser == jobs.total:
+		warnings = append(warnings, "no job names a user or an account, so fair share has nobody to share between; add such a column, or name it with --map user=NAME")
 	}
 	return warnings
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/run"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 )
 
 // A Sweep is a grid over a scenario, checked at every point and ready to run.
@@ -171,6 +172,6 @@ func assemble(grid Grid, settings string, runs []*finished, expect []metrics.Goa
 			result.Reused++
 		}
 	}
-	result.Warnings = paired.Distinct(warnings...)
+	result.Warnings = paired.Warnings(words.Each(grid, func(a Axis) string { return a.Path }), warnings...)
 	return result, nil
 }

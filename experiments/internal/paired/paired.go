@@ -91,9 +91,6 @@ func (r *Runner) maker(s *scenario.Scenario, key workload, replication int) func
 	return r.made[key]
 }
 
-// Distinct joins lists of warnings, without repeats.
-func Distinct(lists ...[]string) []string { return words.Distinct(lists...) }
-
 // Warnings joins the warnings of runs that differ in the settings at some paths. That a
 // setting has no effect is told only if it has none in any run, or is itself varied.
 func Warnings(varied []string, lists ...[]string) []string {
