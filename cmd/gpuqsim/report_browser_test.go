@@ -69,7 +69,7 @@ func TestReportInABrowser(t *testing.T) {
 
 func (v pageView) check(t *testing.T) {
 	allowed := strings.Fields(`html head meta title style body main section footer h1 h2 p ul li pre code div
-		table thead tbody tr th td small figure svg desc g path text`)
+		table thead tbody tr th td wbr small figure svg desc g path text`)
 	for _, tag := range v.Tags {
 		if !slices.Contains(allowed, tag) {
 			t.Errorf("the page has a <%s> element", tag)

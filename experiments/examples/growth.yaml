@@ -29,3 +29,5 @@ nodes:
 scheduler: {backfill: easy, placement: cheapest}
 starvation: {after: 4h}
 expect: ["wait.p95[queue=*] <= 1h"]
+variants:
+  one-large-node-fewer: {nodes.a100.count: 7}

@@ -39,3 +39,5 @@ quota:
     "*": {cohort: all, nominal: {gpu: 16}, preemption: {reclaim: any}}
 preemption: {checkpoint: 30m}
 starvation: {after: 4h}
+variants:
+  no-borrowing: {quota.queues.*.cohort: null, quota.queues.*.preemption: null}

@@ -11,6 +11,8 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/recorder"
 	"gonum.org/v1/plot/vg/vgimg"
+
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 )
 
 // The widths at which charts are drawn, in CSS pixels: for a page and for a phone.
@@ -103,13 +105,14 @@ func (c *Chart) keys() (keys []Key) {
 
 // legend flows keys into lines above the panels, where they cannot hide any data.
 func (p *pen) legend(keys []Key, top vg.Length) (bottom vg.Length) {
-	const swatch, gap, lineHeight = 14, 14, 18
+	const swatch, gap, lineHeight, nameWidth = 14, 14, 18, 260
 	if len(keys) == 0 {
 		return top
 	}
 	x := vg.Length(margin)
-	for _, key := range keys {
-		name := p.fit(labelText, key.Name, 260)
+	names := p.distinct(labelText, words.Each(keys, func(key Key) string { return key.Name }), nameWidth)
+	for i, key := range keys {
+		name := p.fit(labelText, names[i], nameWidth)
 		width := swatch + 5 + p.measure(labelText, name)
 		if x > margin && x+width > p.width-margin {
 			x, top = margin, top+lineHeight

@@ -125,6 +125,8 @@ type pageSection struct {
 type pageCell struct {
 	// Note is what follows the first clause of a fact on the first page.
 	Text, Note string
+	// Parts splits a long path in a table's header at its dots, where it may wrap.
+	Parts []string
 	// Class is "number", "prose", one of the tones or empty.
 	Class string
 }
@@ -202,6 +204,9 @@ func pageList(items []string) []string {
 	return list
 }
 
+// longestName is the length past which a cell may wrap.
+const longestName = 24
+
 func newPageSection(s document.Section) pageSection {
 	p := pageSection{Heading: pageText(s.Heading), Paragraphs: pageList(s.Paragraphs), Bullets: pageList(s.Bullets)}
 	p.Class = string(s.Kind)
@@ -209,7 +214,6 @@ func newPageSection(s document.Section) pageSection {
 		return p
 	}
 	cells := func(row []string) (out []pageCell) {
-		const longestName = 24
 		for column, text := range row {
 			cell := pageCell{Text: pageText(text)}
 			if s.Kind == document.Answer && s.Table.Header == nil && column > 0 {
@@ -227,6 +231,11 @@ func newPageSection(s document.Section) pageSection {
 		return out
 	}
 	p.Header, p.LeftOut = cells(s.Table.Header), max(0, len(s.Table.Rows)-maxPageRows)
+	for i := range p.Header {
+		if cell := &p.Header[i]; len(cell.Text) > longestName {
+			cell.Parts = strings.SplitAfter(cell.Text, ".")
+		}
+	}
 	for _, row := range s.Table.Rows[:len(s.Table.Rows)-p.LeftOut] {
 		p.Rows = append(p.Rows, cells(row))
 	}

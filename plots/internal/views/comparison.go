@@ -228,7 +228,7 @@ func otherChanges(baseline, r compare.Run) string {
 		}
 		from, _ := compare.Value(baseline.Summary, m.Metric)
 		switch by := r.Change[m.Name].Difference / from; {
-		case from == 0:
+		case from == 0 || by >= 10:
 			parts = append(parts, m.title+" up to "+m.cell(r.Summary))
 		case by < -0.95:
 			parts = append(parts, m.title+" down to "+m.cell(r.Summary))

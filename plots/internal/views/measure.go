@@ -35,11 +35,6 @@ var (
 	monthlyMeasure     = measureOf("cost_per_month")
 )
 
-// measuresOf picks the columns that say something about these runs.
-func measuresOf(runs []compare.Run) []measure {
-	return append(jobMeasures(runs), clusterMeasures(runs)...)
-}
-
 // jobMeasures picks the figures that users feel.
 func jobMeasures(runs []compare.Run) (measures []measure) {
 	if slices.ContainsFunc(runs, func(r compare.Run) bool { return r.Summary.Drain != nil && !isLongTrace(r.Summary) }) {

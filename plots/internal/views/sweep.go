@@ -27,8 +27,9 @@ func Sweep(r *sweep.Result) *document.Document {
 		d.Add(document.Section{Heading: fmt.Sprintf("This shard has none of the grid's %s", words.Counted(float64(r.Grid.Len()), "run"))})
 		return d
 	}
-	d.Add(document.Section{Kind: document.Answer, Heading: sweepHeadline(r), Table: sweepFacts(r.Runs)})
-	d.Add(runSection(r))
+	headline, where := sweepHeadline(r)
+	d.Add(document.Section{Kind: document.Answer, Heading: headline, Paragraphs: where, Table: sweepFacts(r.Runs)})
+	addRuns(d, r)
 	addMisses(d, r.Runs)
 	return d
 }
@@ -55,7 +56,8 @@ func feltMeasure(runs []compare.Run) measure {
 	return meanWaitMeasure
 }
 
-func sweepHeadline(r *sweep.Result) string {
+// sweepHeadline leaves the best run's settings to a further sentence if they are several.
+func sweepHeadline(r *sweep.Result) (headline string, where []string) {
 	served := fullyServed(r.Runs)
 	m := feltMeasure(served)
 	byFigure := func(a, b compare.Run) int { return cmp.Compare(m.valueOrNaN(a), m.valueOrNaN(b)) }
@@ -68,12 +70,12 @@ func sweepHeadline(r *sweep.Result) string {
 	case from == to:
 		text = "stays at " + to
 	case len(best.Set) > 1:
-		text = fmt.Sprintf("goes from %s to %s, the least with %s", from, to, best.Name)
+		text, where = fmt.Sprintf("goes from %s to %s", from, to), []string{"It is least with " + best.Name + "."}
 	}
 	if n := best.Summary.Unserved(); n > 0 {
 		text += ", but every run leaves " + words.Counted(n, "job") + " or more unserved"
 	}
-	return best.Summary.Name + ": the " + m.title + " " + text
+	return best.Summary.Name + ": the " + m.title + " " + text, where
 }
 
 // span writes the least and the most of a figure over some runs.
@@ -154,27 +156,47 @@ func unservedCaution(runs []compare.Run) string {
 	return fmt.Sprintf("In %s more jobs are rejected or wait for good, which can make the waits look short.", words.Counted(float64(short), "run"))
 }
 
-// runSection has a row for each run, and a column for each of their settings.
-func runSection(r *sweep.Result) document.Section {
-	runs, paths := r.Runs, settingPaths(r.Runs[0])
-	measures := slices.DeleteFunc(measuresOf(runs), func(m measure) bool { return slices.Contains(paths, m.Name) })
-	figures := words.Each(measures, measure.heading)
+// maxRunColumns is the most settings and figures that fit across a page, beside the cause and the teams.
+const maxRunColumns = 9
+
+// addRuns has a row for each run, and a column for each of their settings. The
+// cluster's figures go into a second table if the first would be too wide.
+func addRuns(d *document.Document, r *sweep.Result) {
+	runs, paths := r.Runs[:min(len(r.Runs), maxRunRows)], settingPaths(r.Runs[0])
+	isVaried := func(m measure) bool { return slices.Contains(paths, m.Name) }
+	first, second := slices.DeleteFunc(jobMeasures(r.Runs), isVaried), slices.DeleteFunc(clusterMeasures(r.Runs), isVaried)
+	if len(paths)+len(first)+len(second) <= maxRunColumns {
+		first, second = append(first, second...), nil
+	}
+	t := settingTable(runs, first)
+	addColumn := func(heading, align string, cell func(compare.Run) string) {
+		t.Header, t.Align = append(t.Header, heading), t.Align+align
+		for i, run := range runs {
+			t.Rows[i] = append(t.Rows[i], cell(run))
+		}
+	}
 	if anyWithoutHolds(runs) {
-		figures = append(figures, withoutHoldsHeading)
+		addColumn(withoutHoldsHeading, "r", func(run compare.Run) string { return waitWithoutHolds(run.Summary) })
 	}
-	t := &document.Table{Header: slices.Concat(paths, figures, []string{"main cause", "teams"}), Align: strings.Repeat("r", len(paths)+len(figures)) + "l"}
-	if len(ownTeams(runs[0]).List) < 2 {
-		t.Header[len(t.Header)-1] = "target"
-	}
-	for _, run := range runs[:min(len(runs), maxRunRows)] {
-		cells := append(words.Each(measures, func(m measure) string { return m.cellWithMargin(run.Summary) }), waitWithoutHolds(run.Summary))
-		t.AddRow(slices.Concat(settingCells(run), cells[:len(figures)], []string{mainCause(run.Summary), teamsCell(ownTeams(run))})...)
-	}
+	addColumn("main cause", "l", func(run compare.Run) string { return mainCause(run.Summary) })
+	addColumn(strings.ToLower(teamsTitle(ownTeams(runs[0]))), "l", func(run compare.Run) string { return teamsCell(ownTeams(run)) })
 	s := document.Section{Heading: "Each run", Paragraphs: sweepNotes(r), Table: t}
-	if len(runs) > maxRunRows {
-		s.Heading = fmt.Sprintf("The first %d of %d runs; JSON and CSV have them all", maxRunRows, len(runs))
+	if len(r.Runs) > maxRunRows {
+		s.Heading = fmt.Sprintf("The first %d of %d runs; JSON and CSV have them all", maxRunRows, len(r.Runs))
 	}
-	return s
+	d.Add(s)
+	if len(second) > 0 {
+		d.Add(document.Section{Heading: "What the cluster sees", Table: settingTable(runs, second)})
+	}
+}
+
+func settingTable(runs []compare.Run, measures []measure) *document.Table {
+	t := &document.Table{Header: append(settingPaths(runs[0]), words.Each(measures, measure.heading)...)}
+	t.Align = strings.Repeat("r", len(t.Header))
+	for _, run := range runs {
+		t.AddRow(append(settingCells(run), words.Each(measures, func(m measure) string { return m.cellWithMargin(run.Summary) })...)...)
+	}
+	return t
 }
 
 // addMisses says for each expectation which runs miss it.

@@ -45,7 +45,11 @@ func SweepReport(r *sweep.Result, d *document.Document) *render.Report {
 		report.Charts = append(report.Charts, costChart("sweep-cost", r.Runs, feltMeasure(r.Runs)))
 	}
 	if len(g.rows) == 1 || len(r.Runs) <= maxChartRows {
-		report.Charts = append(report.Charts, causesByRunChart("sweep-causes", thinned(r.Runs, maxChartRows)))
+		causes := causesByRunChart("sweep-causes", thinned(r.Runs, maxChartRows))
+		if len(r.Grid) > 1 {
+			causes.Note = strings.TrimSpace("Rows are labelled with " + words.Listed(settingPaths(r.Runs[0])) + ". " + causes.Note)
+		}
+		report.Charts = append(report.Charts, causes)
 	}
 	return report
 }
@@ -162,7 +166,7 @@ func (g *flatGrid) heatChart() *chart.Chart {
 	x, y := chart.Axis{Title: g.axis.Path, Names: settingValues(thinned(rows[0], maxHeatCells), g.along)}, chart.Axis{}
 	for _, row := range rows {
 		if name := g.rowName(row); len(g.others) > 1 {
-			y.Names = append(y.Names, name)
+			y.Title, y.Names = strings.Join(words.Each(g.others, func(a sweep.Axis) string { return a.Path }), ", "), append(y.Names, name)
 		} else {
 			y.Title, y.Names = g.others[0].Path, append(y.Names, row[0].Set[1-g.along].Value)
 		}
