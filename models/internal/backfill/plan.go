@@ -1,6 +1,7 @@
 package backfill
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 
@@ -18,11 +19,15 @@ type Plan struct {
 	backlog   *backlog.Backlog
 	cluster   *fleet.Cluster
 	deadlines *backlog.Tree
+	endings   endings
+	bounds    map[gpuKey]*LowerBound
 	classes   []classPlan
 	// profiles is by node ID. One is up to date if its epoch is the plan's.
 	profiles []*profile
 	epoch    uint64
 	now      sim.Time
+	// holdsUntil is when a pass might first plan otherwise, though nothing has happened.
+	holdsUntil sim.Time
 	// filling changes whenever room comes free, which outdates the lower bounds.
 	filling uint64
 	// starts and ends of the reservations are in time order.
@@ -39,6 +44,8 @@ type Plan struct {
 	candidates []*profile
 	total      int
 	booked     []booking
+	// gpusUntil is the first time at which it found a node short of something other than GPUs.
+	gpusUntil sim.Time
 	// barred holds the nodes that the cluster's reservations keep from the job at the time under trial.
 	barred fleet.Set
 }
@@ -56,11 +63,19 @@ type classPlan struct {
 	// window is the longest job that can start without delaying a reservation, as of windowAt.
 	window   sim.Time
 	windowAt uint64
-	bound    LowerBound
+	// bound is its own, and byGPUs that of all classes which differ only in other resources.
+	bound  LowerBound
+	byGPUs *LowerBound
+}
+
+type gpuKey struct {
+	nodes  *fleet.Set
+	access fleet.Access
+	gpus   int64
 }
 
 func newPlan(b *backlog.Backlog, deadlines *backlog.Tree) *Plan {
-	p := &Plan{backlog: b, cluster: b.Cluster, deadlines: deadlines, epoch: 1}
+	p := &Plan{backlog: b, cluster: b.Cluster, deadlines: deadlines, bounds: map[gpuKey]*LowerBound{}, epoch: 1}
 	p.clear.Cap = p.cap
 	return p
 }
@@ -70,6 +85,9 @@ func (p *Plan) Reset() {
 	p.epoch++
 	p.filling++
 	p.now, p.starts, p.ends = p.backlog.Port.Now(), p.starts[:0], p.ends[:0]
+	if p.holdsUntil = units.Never; p.deadlines.First != nil {
+		p.holdsUntil = sim.Time(p.deadlines.First.Key)
+	}
 }
 
 // Considers implements [Reservations].
@@ -98,25 +116,27 @@ func (p *Plan) Add(j *backlog.Job) {
 	for i := range j.Claims {
 		claim := &j.Claims[i]
 		f := p.profileOf(claim.Node)
-		f.hold(sim.Time(j.Key), claim)
+		f.hold(holder{sim.Time(j.Key), claim, j.Index})
 		if f.epoch == p.epoch && f.reservedFrom < units.Never && p.now == p.backlog.Port.Now() {
 			f.book(claim.Need, claim.Pods, p.now, placed.Deadline(&j.Item, p.now), 1)
 		} else {
 			f.epoch = 0
 		}
 	}
+	p.follow(j, true)
 }
 
 // Drop forgets a job. Reservations that this pass has made around it stay as they are.
 func (p *Plan) Drop(j *backlog.Job) {
-	p.filling++
+	p.filling, p.holdsUntil = p.filling+1, 0
 	for i := range j.Claims {
 		f := p.profiles[j.Claims[i].Node.ID]
-		f.release(sim.Time(j.Key), &j.Claims[i])
+		f.release(holder{sim.Time(j.Key), &j.Claims[i], j.Index})
 		if f.reservedFrom == units.Never {
 			f.epoch = 0
 		}
 	}
+	p.follow(j, false)
 }
 
 // Filter implements [Reservations].
@@ -161,11 +181,21 @@ func (p *Plan) Reserve(j *backlog.Job) bool {
 		// Its choice of nodes depends on those that come free before its start.
 		return p.bookFrom(j, p.now) < units.Never
 	}
-	bound := &p.classPlan(c).bound
-	earliest := max(p.now, bound.Earliest(p.filling, j.Length))
+	own := p.classPlan(c)
+	if own.byGPUs == nil {
+		key := gpuKey{c.Demand.Needs[0].Nodes(), c.Access, c.Demand.GPUs}
+		own.byGPUs = cmp.Or(p.bounds[key], &LowerBound{})
+		p.bounds[key] = own.byGPUs
+	}
+	shared := max(p.now, own.byGPUs.Earliest(p.filling, j.Length))
+	earliest := max(shared, own.bound.Earliest(p.filling, j.Length))
 	start := p.bookFrom(j, earliest)
+	if forAll := min(start, p.gpusUntil); earliest == shared && forAll > shared {
+		own.byGPUs.Note(j.Length, forAll)
+		earliest = forAll
+	}
 	if start > earliest {
-		bound.Note(j.Length, start)
+		own.bound.Note(j.Length, start)
 	}
 	return start < units.Never
 }
@@ -174,22 +204,26 @@ func (p *Plan) Reserve(j *backlog.Job) bool {
 func (p *Plan) bookFrom(j *backlog.Job, at sim.Time) sim.Time {
 	d := j.Demand()
 	p.search++
-	p.candidates, p.total = p.candidates[:0], 0
+	p.candidates, p.total, p.gpusUntil = p.candidates[:0], 0, units.Never
 	// Room on a node grows only when a job or a reservation on it ends.
-	running, ended := p.deadlines.First, p.firstEnd(at)
+	running, ended, gpus := p.endingsFrom(0), p.firstEnd(at), d.Needs[len(d.Needs)-1].Amounts[0]
 	opening, openings := p.nextOpening(at), 0
 	p.bar(j, at)
 	if at == p.now {
 		for n := range p.cluster.Roomy(&d.Needs[0], backlog.Anywhere) {
 			p.consider(n, j, at)
 		}
+		for _, f := range p.candidates {
+			// Once the job would reach a reservation there, the nodes come in another order.
+			p.holdsUntil = min(p.holdsUntil, f.reservedFrom-min(f.reservedFrom, j.Length))
+		}
 	} else if at > p.now+1 { // which is when overdue jobs end
-		running = p.deadlines.From(int64(at))
+		running = p.endingsFrom(at)
 	}
 	for p.total < d.Needs[0].Pods || !p.commit(j, at) {
 		at = units.Never
-		if running != nil {
-			at = placed.Deadline(running, p.now)
+		if running = freeing(running, gpus, p.now); len(running) > 0 {
+			at = max(running[0].at, p.now+1)
 		}
 		if ended < len(p.ends) {
 			at = min(at, p.ends[ended].end)
@@ -207,9 +241,9 @@ func (p *Plan) bookFrom(j *backlog.Job, at sim.Time) sim.Time {
 				p.consider(n, j, at)
 			}
 		}
-		for ; running != nil && placed.Deadline(running, p.now) == at; running = running.Next() {
-			for i := range running.Job.Claims {
-				p.consider(running.Job.Claims[i].Node, j, at)
+		for ; len(running) > 0 && running[0].at <= at; running = running[1:] {
+			if running[0].gpus >= gpus || at == p.now+1 {
+				p.consider(p.cluster.Nodes()[running[0].node], j, at)
 			}
 		}
 		for ; ended < len(p.ends) && p.ends[ended].end == at; ended++ {
@@ -257,7 +291,9 @@ func (p *Plan) consider(n *fleet.Node, j *backlog.Job, at sim.Time) {
 	pods := p.room(f, j, &d.Needs[0], at)
 	p.total, f.pods = p.total+pods-f.pods, pods
 	if pods == 0 {
-		f.notBefore = f.fullUntil
+		if f.notBefore = f.fullUntil; f.hadGPUs {
+			p.gpusUntil = min(p.gpusUntil, at)
+		}
 	} else if !f.listed {
 		f.listed, p.candidates = true, append(p.candidates, f)
 	}
@@ -269,7 +305,7 @@ func (p *Plan) room(f *profile, j *backlog.Job, need *fleet.Need, at sim.Time) i
 		f.build(p.now)
 	}
 	if p.barred.Has(f.node.ID) {
-		f.fullUntil = at
+		f.fullUntil, f.hadGPUs = at, false
 		return 0
 	}
 	most := need.Pods
@@ -298,7 +334,7 @@ func (p *Plan) commit(j *backlog.Job, at sim.Time) bool {
 		}
 	}
 	first, _ := slices.BinarySearch(p.starts, at)
-	p.starts = slices.Insert(p.starts, first, at)
+	p.starts, p.holdsUntil = slices.Insert(p.starts, first, at), min(p.holdsUntil, at)
 	p.ends = slices.Insert(p.ends, p.firstEnd(end), p.booked...)
 	for _, b := range p.booked {
 		b.reservedFrom = min(b.reservedFrom, at)

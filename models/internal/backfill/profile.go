@@ -24,8 +24,9 @@ type profile struct {
 	reservedFrom sim.Time
 	// asBuilt is whether nothing has been held, released or booked since build.
 	asBuilt bool
-	// fullUntil is the end of the step in which room last found none.
+	// fullUntil is the end of the step in which room last found none, and hadGPUs whether those were enough.
 	fullUntil sim.Time
+	hadGPUs   bool
 
 	// What the present search has found here.
 	search    uint64
@@ -37,6 +38,7 @@ type profile struct {
 type holder struct {
 	end   sim.Time
 	claim *fleet.Claim
+	job   int
 }
 
 func (f *profile) holderAt(end sim.Time) int {
@@ -44,13 +46,13 @@ func (f *profile) holderAt(end sim.Time) int {
 	return at
 }
 
-func (f *profile) hold(end sim.Time, claim *fleet.Claim) {
-	f.holders, f.asBuilt = slices.Insert(f.holders, f.holderAt(end), holder{end, claim}), false
+func (f *profile) hold(h holder) {
+	f.holders, f.asBuilt = slices.Insert(f.holders, f.holderAt(h.end), h), false
 }
 
-func (f *profile) release(end sim.Time, claim *fleet.Claim) {
-	at := f.holderAt(end)
-	at += slices.Index(f.holders[at:], holder{end, claim})
+func (f *profile) release(h holder) {
+	at := f.holderAt(h.end)
+	at += slices.Index(f.holders[at:], h)
 	f.holders, f.asBuilt = slices.Delete(f.holders, at, at+1), false
 }
 
@@ -142,7 +144,7 @@ func (f *profile) room(need *fleet.Need, most int, from, to sim.Time) int {
 			most--
 		}
 		if most == 0 {
-			f.fullUntil = units.Never
+			f.fullUntil, f.hadGPUs = units.Never, f.gpus(need, 1) <= step[0]
 			if i+1 < len(f.times) {
 				f.fullUntil = f.times[i+1]
 			}

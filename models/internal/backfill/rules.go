@@ -1,6 +1,8 @@
 package backfill
 
 import (
+	"slices"
+
 	"github.com/gpuqsim/gpuqsim/models/internal/backlog"
 	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -147,7 +149,29 @@ func (s *Scheduler) window(l *backlog.Lane) sim.Time {
 const windowsAhead = 4
 
 // conservative reserves for every blocked job, up to a depth past which jobs wait.
-func conservative(s *Scheduler) { s.ReserveAll(s.Plan, s.depth) }
+// While the order stays, a pass takes over the blocked jobs of the last one, and goes on from there.
+func conservative(s *Scheduler) {
+	b := s.Backlog
+	resumes, version := b.Stuck != nil, b.Version
+	switch {
+	case resumes && s.barren == version && b.Port.Now() < s.Plan.holdsUntil:
+		return // only jobs past the depth have come
+	case !s.AnyHope():
+		return
+	case resumes:
+		b.Resume()
+	default:
+		b.Begin()
+		s.blocked = s.blocked[:0]
+	}
+	b.Stuck = nil
+	s.reserveFrom(s.Plan, s.depth)
+	// A job may have started in a later queue than that in which it was blocked.
+	started := func(j *backlog.Job) bool { return j.State != backlog.Waiting }
+	if len(s.blocked) == s.depth && !slices.ContainsFunc(s.blocked, started) && b.Ranker == nil && len(b.Counters) == 0 && !b.Reserved && s.Placed.Rule == nil {
+		s.barren, b.Stuck, b.Resumes = version, s.blocked[s.depth-1], true
+	}
+}
 
 // Reservations are those of one pass.
 type Reservations interface {
@@ -164,32 +188,59 @@ type Reservations interface {
 // ReserveAll starts each job that is clear of the reservations of all the jobs
 // ahead of it. Those are made only as long as they could be what stops a start.
 func (s *Scheduler) ReserveAll(r Reservations, depth int) {
-	if !s.AnyHope() {
-		return
+	if s.AnyHope() {
+		s.Backlog.Begin()
+		s.blocked = s.blocked[:0]
+		s.reserveFrom(r, depth)
 	}
-	b, reserved := s.Backlog, 0
-	b.Begin()
+}
+
+// reserveFrom looks again at the jobs in blocked, and then at those that the walk has yet to come to.
+func (s *Scheduler) reserveFrom(r Reservations, depth int) {
+	b, known, hope := s.Backlog, s.blocked, true
 	r.Reset()
-	s.blocked = s.blocked[:0]
-	for j := b.Front(); j != nil && len(s.blocked) < depth; j = b.Front() {
-		if !r.Considers(j) {
-			b.MoveOn(nil)
-			continue
+	s.blocked, s.reserved = s.blocked[:0], 0
+	for _, j := range known {
+		switch {
+		case j.State != backlog.Waiting: // it has started in another queue
+		case hope && s.tryBehind(r, j):
+			hope = s.AnyHope()
+		default:
+			s.block(r, j)
 		}
-		preempts := s.Placed.MayPreempt(j)
-		possible := preempts || b.Fits(j.Lane.Class)
-		for ; possible && reserved < len(s.blocked) && (preempts || b.Cluster.Fits(j.Demand(), s.Narrow(j, r.Filter(j)))); reserved++ {
-			r.Reserve(s.blocked[reserved])
-		}
-		if possible && reserved == len(s.blocked) && s.Try(j, r.Filter(j)) {
-			if !s.AnyHope() {
-				return
-			}
-			continue
-		}
-		b.Block(j)
-		r.Blocked(j)
-		s.blocked = append(s.blocked, j)
-		b.MoveOn(j.Next())
 	}
+	for j := b.Front(); j != nil && len(s.blocked) < depth; j = b.Front() {
+		switch {
+		case !hope && len(known) == 0:
+			return
+		case !r.Considers(j):
+			b.MoveOn(nil)
+		case hope && s.tryBehind(r, j):
+			hope = s.AnyHope()
+		default:
+			s.block(r, j)
+			b.MoveOn(j.Next())
+		}
+	}
+}
+
+func (s *Scheduler) block(r Reservations, j *backlog.Job) {
+	s.Backlog.Block(j)
+	r.Blocked(j)
+	s.blocked = append(s.blocked, j)
+}
+
+// tryBehind starts a job if it is clear of the reservations of the blocked ones.
+func (s *Scheduler) tryBehind(r Reservations, j *backlog.Job) bool {
+	b, preempts := s.Backlog, s.Placed.MayPreempt(j)
+	if !preempts && !b.Fits(j.Lane.Class) {
+		return false
+	}
+	for ; s.reserved < len(s.blocked); s.reserved++ {
+		if !preempts && !b.Cluster.Fits(j.Demand(), s.Narrow(j, r.Filter(j))) {
+			return false
+		}
+		r.Reserve(s.blocked[s.reserved])
+	}
+	return s.Try(j, r.Filter(j))
 }

@@ -22,8 +22,11 @@ type Scheduler struct {
 
 	rule  *Rule
 	depth int
-	// blocked lists the jobs that a pass has gone past, in order.
-	blocked []*backlog.Job
+	// blocked lists the jobs that a pass has gone past, in order. So many of them have their reservations.
+	blocked  []*backlog.Job
+	reserved int
+	// barren is the version of the backlog at which conservative's last pass began.
+	barren uint64
 	// withheld avoids the nodes of blocked queues.
 	withheld fleet.Filter
 	// own is scratch space for Narrow.

@@ -52,8 +52,11 @@ type Backlog struct {
 	Lanes []*Lane
 	// Fresh lists the jobs that have arrived since the last pass.
 	Fresh []*Job
-	// Stuck, if set, is the first waiting job in an order that cannot change, and blocks all others.
+	// Stuck, if set, is the last job that a pass looks at in an order that cannot change.
+	// It is cleared when a job up to that one comes or goes.
 	Stuck *Job
+	// Resumes has the jobs that come after Stuck join the walk, for [Walk.Resume].
+	Resumes bool
 	// Counters are those of the lanes' charges.
 	Counters limits.Counters
 	// Reserved is whether the cluster has any reservations.
@@ -87,7 +90,7 @@ func New(port *sim.Port, cluster *fleet.Cluster, scaler fleet.Scaler) *Backlog {
 // Reset forgets all classes, lanes and counters. No job may be in a row.
 func (b *Backlog) Reset(order Order) {
 	b.Order, b.Fresh, b.Counters = order, b.Fresh[:0], limits.Counters{}
-	b.Walk = Walk{backlog: b, Passes: b.Passes, Heads: b.Heads}
+	b.Stuck, b.Resumes, b.Walk = nil, false, Walk{backlog: b, Passes: b.Passes, Heads: b.Heads}
 	b.byDemand, b.merged, b.rows = map[classKey]*Class{}, map[string]*Class{}, map[rowKey]*Lane{}
 }
 
@@ -142,7 +145,13 @@ func (b *Backlog) enqueue(j *Job) {
 		j.crossing = container.Nowhere
 		b.findReach(j)
 	}
-	if s := b.Stuck; s != nil && (l.Tier != s.Lane.Tier || j.before(&s.Item)) {
+	if b.disturb(j); b.Stuck != nil && b.Resumes && (l.Cursor == nil || j.before(l.Cursor)) {
+		b.move(l, &j.Item)
+	}
+}
+
+func (b *Backlog) disturb(j *Job) {
+	if s := b.Stuck; s != nil && (j.Row.Tier > s.Row.Tier || j.Row.Tier == s.Row.Tier && !s.before(&j.Item)) {
 		b.Stuck = nil
 	}
 }
@@ -172,9 +181,7 @@ func (b *Backlog) remove(j *Job) {
 	if l.Cursor == &j.Item {
 		b.move(l, j.Next())
 	}
-	if j == b.Stuck {
-		b.Stuck = nil
-	}
+	b.disturb(j)
 	if j.Offered {
 		b.withdrawOffer(j)
 	}

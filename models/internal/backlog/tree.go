@@ -170,18 +170,6 @@ func (x *Item) Next() *Item {
 	return x.parent
 }
 
-// From returns the first item whose key is at least the given one, or nil.
-func (t *Tree) From(key int64) (found *Item) {
-	for x := t.root; x != nil; {
-		if x.Key >= key {
-			found, x = x, x.left
-		} else {
-			x = x.right
-		}
-	}
-	return found
-}
-
 // After returns the first item that sorts after x, which may be in another tree, or nil.
 func (t *Tree) After(x *Item) (found *Item) {
 	for y := t.root; y != nil; {

@@ -51,6 +51,9 @@ func (w *Walk) Begin() {
 	w.kept, w.epoch = r == nil || !r.Immediate(), epoch
 }
 
+// Resume starts a pass where the last one ended, just after [Backlog.Stuck].
+func (w *Walk) Resume() { w.Passes, w.Heads = w.Passes+1, w.Heads[:0] }
+
 // BeginWithThoseThatFit leaves out the lanes for which there is no room.
 func (w *Walk) BeginWithThoseThatFit() {
 	w.Passes, w.Heads = w.Passes+1, w.Heads[:0]
