@@ -22,7 +22,7 @@ func fullPool(count int, gpus units.Quantity) nodes.Config {
 func unlikeJobs(r *rand.Rand, specs []spec) []sim.Job {
 	for i := range specs {
 		s := &specs[i]
-		s.cpu, s.memory = float64(1+r.IntN(min(48, 20*int(s.gpu)))), float64(1+r.IntN(min(400, 150*int(s.gpu))))
+		s.cpu, s.memory = float64(1+r.IntN(min(48, int(20*s.gpu)))), float64(1+r.IntN(min(400, int(150*s.gpu))))
 	}
 	return jobsOf(specs...)
 }

@@ -61,8 +61,7 @@ func byPriority(g *Gate, j *backlog.Job) (key, tie int64) {
 func byAge(g *Gate, j *backlog.Job) (key, tie int64) {
 	eligible, submit := g.lanes.eligible(j)
 	if r := j.Lane.Class.Access.Named(); r != nil && !r.Flex {
-		from, _ := r.Next(submit)
-		eligible = max(eligible, from)
+		eligible = max(eligible, r.Coming(submit).From)
 	}
 	if !g.lanes.ages {
 		eligible = submit

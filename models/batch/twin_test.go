@@ -97,6 +97,92 @@ func TestAgreesWithANaiveScheduler(t *testing.T) {
 	}
 }
 
+// naiveNodes is conservative backfill of single pods in submit order, with a naiveGate for each node.
+type naiveNodes struct {
+	naiveGate
+	nodes []naiveGate
+}
+
+func (n *naiveNodes) Leave(t *sim.Task, _ bool) {
+	for i := range n.nodes {
+		n.nodes[i].running = slices.DeleteFunc(n.nodes[i].running, func(s span) bool { return s.task == t })
+	}
+	n.port.RequestPass()
+}
+
+func (n *naiveNodes) Pass() {
+	now, plans, blocked := n.port.Now(), make([][]span, len(n.nodes)), 0
+	for i := range plans {
+		plans[i] = slices.Clone(n.nodes[i].running)
+	}
+	n.waiting = slices.DeleteFunc(n.waiting, func(t *sim.Task) bool {
+		if blocked == n.Depth {
+			return false
+		}
+		node, start := 0, units.Never
+		for i, plan := range plans {
+			for _, s := range append(slices.Clip(plan), span{to: now}) {
+				if s.to < start && n.nodes[i].fits(t, s.to, plan) {
+					node, start = i, s.to
+				}
+			}
+		}
+		booked := span{t, start, start + t.Limit}
+		if plans[node] = append(plans[node], booked); start > now {
+			blocked++
+			return false
+		}
+		n.nodes[node].running = append(n.nodes[node].running, booked)
+		n.port.Grant(t)
+		return true
+	})
+}
+
+func TestConservativeAgreesWithANaiveOneOnNodes(t *testing.T) {
+	for seed := range uint64(30) {
+		r := rand.New(rand.NewPCG(seed, 6))
+		specs := randomSpecs(r, 80)
+		for i := range specs {
+			// No two limits end together, so the earliest node is never a matter of choice. CPUs only set classes apart.
+			specs[i].pods, specs[i].limit, specs[i].cpu = 1, specs[i].limit+r.Float64(), float64(r.IntN(3))
+		}
+		config, jobs := Config{Order: "fifo", Backfill: "conservative", Depth: pick(r, 3, 10)}, jobsOf(specs...)
+		naive := &naiveNodes{naiveGate{Config: config}, slices.Repeat([]naiveGate{{gpus: 4 * units.OneGPU}}, 3)}
+		want := startsOf(mustRun(t, sim.Config{Jobs: jobs, Gates: []sim.Gate{naive}}))
+		if got := startsOf(mustRun(t, configOf(onNodes(config, fullPool(3, 4)), jobs))); !slices.Equal(got, want) {
+			t.Fatalf("seed %d:\n got %v\nwant %v", seed, got, want)
+		}
+	}
+}
+
+// A forgetfulGate begins every pass afresh.
+type forgetfulGate struct{ *Gate }
+
+func (f forgetfulGate) Pass() {
+	f.backlog.Stuck = nil
+	f.Gate.Pass()
+}
+
+func TestGoingOnFromTheLastPassChangesNothing(t *testing.T) {
+	for seed := range uint64(100) {
+		r := rand.New(rand.NewPCG(seed, 7))
+		specs := randomSpecs(r, 80)
+		for i := range specs {
+			specs[i].gpu, specs[i].owner.Queue = pick(r, specs[i].gpu, specs[i].gpu, 0.5), pick(r, "a", "b", "b|a")
+		}
+		setup := onNodes(Config{
+			Backfill: pick(r, "conservative", "conservative", "none"), Depth: pick(r, 2, 8), Queues: []Queue{{Name: "a", Tier: r.IntN(2)}, {Name: "b"}},
+		}, fullPool(5, 4))
+		cfg := configOf(setup, unlikeJobs(r, specs))
+		cfg.Startup.Process = units.Fixed(minutes(pick(r, 0.0, 1)))
+		got := startsOf(mustRun(t, cfg))
+		cfg.Gates = []sim.Gate{forgetfulGate{New(setup)}}
+		if want := startsOf(mustRun(t, cfg)); !slices.Equal(got, want) {
+			t.Fatalf("seed %d:\n got %v\nwant %v", seed, got, want)
+		}
+	}
+}
+
 // A restlessGate runs Slurm's timed passes at every tick.
 type restlessGate struct {
 	*Gate
@@ -107,7 +193,7 @@ func (r *restlessGate) Pass() {
 	r.controller.(*slurm.Controller).Wake()
 	r.Gate.Pass()
 	r.timer.Fire = r.port.RequestPass
-	r.port.Set(&r.timer, r.port.Now()+30*units.Second)
+	r.port.Set(&r.timer, (r.port.Now()/(30*units.Second)+1)*30*units.Second)
 }
 
 func TestRestingSlurmTimersChangeNothing(t *testing.T) {

@@ -90,6 +90,9 @@ func (p *Plan) Reset() {
 	}
 }
 
+// PlansPastLimit implements [Reservations].
+func (p *Plan) PlansPastLimit(*backlog.Job) bool { return false }
+
 // Considers implements [Reservations].
 func (p *Plan) Considers(*backlog.Job) bool { return true }
 

@@ -176,6 +176,8 @@ func conservative(s *Scheduler) {
 // Reservations are those of one pass.
 type Reservations interface {
 	Reset()
+	// PlansPastLimit reports whether a job that a limit holds gets a reservation all the same.
+	PlansPastLimit(j *backlog.Job) bool
 	// Considers reports whether the pass looks at a job, and so at the rest of its lane.
 	Considers(j *backlog.Job) bool
 	// Blocked tells of a job that does not start, and that Reserve may later be called for.
@@ -209,13 +211,15 @@ func (s *Scheduler) reserveFrom(r Reservations, depth int) {
 			s.block(r, j)
 		}
 	}
-	for j := b.Front(); j != nil && len(s.blocked) < depth; j = b.Front() {
-		switch {
+	for j := b.Peek(); j != nil && len(s.blocked) < depth; j = b.Peek() {
+		switch allowed := j.Row.Allows(&j.Size); {
 		case !hope && len(known) == 0:
 			return
+		case !allowed && !r.PlansPastLimit(j):
+			b.SkipLimited()
 		case !r.Considers(j):
 			b.MoveOn(nil)
-		case hope && s.tryBehind(r, j):
+		case hope && allowed && s.tryBehind(r, j):
 			hope = s.AnyHope()
 		default:
 			s.block(r, j)

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/gpuqsim/gpuqsim/models/nodes"
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -20,6 +21,8 @@ type Reservation struct {
 	All bool
 	// growing is whether it also takes the machines that a scaler adds.
 	growing bool
+	// parts are its further windows, which are listed as NAME~2 and so on.
+	parts []*Reservation
 }
 
 // A Window is one occurrence of a reservation.
@@ -45,8 +48,15 @@ func (k *calendar) addReservations() {
 		k.reservations = append(k.reservations, &Reservation{Reservation: &setup.Reservations[i]})
 	}
 	slices.SortStableFunc(k.reservations, func(a, b *Reservation) int { return cmp.Compare(a.At, b.At) })
+	byName := map[string]*Reservation{}
+	for _, r := range k.reservations {
+		byName[r.Name] = r
+	}
 	var active []*Reservation
 	for _, r := range k.reservations {
+		if name, _, isPart := strings.Cut(r.Name, "~"); isPart && byName[name] != nil {
+			byName[name].parts = append(byName[name].parts, r)
+		}
 		active = slices.DeleteFunc(active, func(other *Reservation) bool {
 			from, _ := other.Next(sim.Time(r.At))
 			return from == units.Never
@@ -129,6 +139,29 @@ func (r *Reservation) next(after sim.Time) Window {
 	return Window{from, to, r}
 }
 
+// Coming returns the first window, of the reservation or its parts, that ends after some time.
+func (r *Reservation) Coming(after sim.Time) Window {
+	first := r.next(after)
+	for _, part := range r.parts {
+		if w := part.next(after); w.From < first.From {
+			first = w
+		}
+	}
+	return first
+}
+
+// End returns when the reservation is next out of force, from some time on, or [units.Never].
+func (r *Reservation) End(from sim.Time) sim.Time {
+	for range len(r.parts) + 2 {
+		w := r.Coming(from)
+		if w.From > from || from == units.Never {
+			return from
+		}
+		from = w.To
+	}
+	return units.Never
+}
+
 // NextEnd returns the earliest end of any reservation from some time on, or [units.Never].
 func (k *calendar) NextEnd(from sim.Time) sim.Time {
 	end := units.Never
@@ -153,7 +186,7 @@ func (a Access) Named() *Reservation { return a.named }
 
 // Admits reports whether the job may use a reservation's nodes.
 func (a Access) Admits(r *Reservation) bool {
-	return r == a.named || a.magnets != nil && slices.Contains(*a.magnets, r)
+	return r == a.named || a.named != nil && slices.Contains(a.named.parts, r) || a.magnets != nil && slices.Contains(*a.magnets, r)
 }
 
 // Access returns what a job's owner may use, or else a clause that says why the job is refused.
@@ -207,9 +240,9 @@ func (r *Reservation) allows(who *sim.Owner) bool {
 func (k *calendar) Barred(a Access, from, until sim.Time, set Set) Set {
 	until = heeded(from, until)
 	if r := a.named; r != nil && !r.Flex {
-		inside := r.next(from).From <= from
+		w := r.Coming(from)
 		for id := range k.c.nodes {
-			if !inside || !r.Nodes.Has(id) {
+			if w.From > from || !w.Nodes.Has(id) {
 				set.Add(id)
 			}
 		}
@@ -239,7 +272,7 @@ func heeded(from, until sim.Time) sim.Time {
 
 // BarsNewNodes reports whether Barred would hold any machine that a scaler added.
 func (k *calendar) BarsNewNodes(a Access, from, until sim.Time) bool {
-	if r := a.named; r != nil && !r.Flex && (!r.growing || r.next(from).From > from) {
+	if r := a.named; r != nil && !r.Flex && (!r.growing || r.Coming(from).From > from) {
 		return true
 	}
 	for w := range k.Windows(from, heeded(from, until)) {

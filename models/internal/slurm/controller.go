@@ -50,7 +50,7 @@ func New(p *Parameters, clock Clock, s *backfill.Scheduler, records *backlog.Rec
 		c.table = s.Plan // Slurm reserves whole nodes, which such a pool does not have
 	} else if backfills {
 		t := newTimetable(c)
-		c.table, s.Placed.Planner = t, t.estimator
+		c.table, s.Placed.Planner = t, t
 	}
 	return c
 }
@@ -63,7 +63,7 @@ func (c *Controller) Deadline(j *backlog.Job) sim.Time {
 	now := c.Backlog.Port.Now()
 	end := j.LimitFrom(now)
 	if r := j.Lane.Class.Access.Named(); r != nil && !r.Flex {
-		if _, to := r.Next(now); to < units.Never {
+		if to := r.End(now); to < units.Never {
 			end = min(end, to+c.ResvOverRun+1)
 		}
 	}

@@ -52,15 +52,13 @@ func newEstimator(c *Controller) *estimator {
 	return &estimator{placed: c.Placed, port: c.Backlog.Port, clock: c.clock, linear: c.WindowLinear, views: []*deadlines{{cluster: c.Backlog.Cluster}}}
 }
 
-// Add implements [placed.Planner].
-func (e *estimator) Add(j *backlog.Job) {
+func (e *estimator) add(j *backlog.Job) {
 	for _, view := range e.views {
 		view.add(j, e.isPrey(j, view.standing))
 	}
 }
 
-// Drop implements [placed.Planner].
-func (e *estimator) Drop(j *backlog.Job) {
+func (e *estimator) drop(j *backlog.Job) {
 	for _, view := range e.views {
 		view.drop(j)
 	}

@@ -1,11 +1,8 @@
 package slurm
 
 import (
-	"slices"
-
 	"github.com/gpuqsim/gpuqsim/models/internal/backlog"
 	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
-	"github.com/gpuqsim/gpuqsim/models/internal/limits"
 )
 
 // startInOrder is the main pass (_schedule in job_scheduler.c). A job that cannot start closes its
@@ -43,17 +40,12 @@ func (c *Controller) isQueued(j *backlog.Job) bool {
 	if r == nil || r.Flex {
 		return true
 	}
-	from, _ := r.Next(now)
-	return from <= now
+	return r.Coming(now).From <= now
 }
 
 // hasNodesFor reports whether as many of its partition's nodes as a job needs are up and not withheld.
 func (c *Controller) hasNodesFor(j *backlog.Job) bool {
 	return j.Lane.Queue.Usable.CountIn(c.Backlog.Cluster.OpenNodes(), c.withheld.Avoid) >= nodesOf(j.Demand())
-}
-
-func lacksLicenses(j *backlog.Job) bool {
-	return slices.ContainsFunc(j.Lane.Charges, func(c limits.Charge) bool { return c.IsLicense() && c.Used+c.Amount > c.Most })
 }
 
 func (c *Controller) fitsEmpty(j *backlog.Job, d *fleet.Demand) bool {

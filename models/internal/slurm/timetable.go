@@ -2,10 +2,12 @@ package slurm
 
 import (
 	"math"
+	"slices"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/backfill"
 	"github.com/gpuqsim/gpuqsim/models/internal/backlog"
 	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
+	"github.com/gpuqsim/gpuqsim/models/internal/limits"
 	"github.com/gpuqsim/gpuqsim/models/internal/placed"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -21,6 +23,8 @@ type timetable struct {
 	clear     fleet.Filter
 	bounds    map[boundKey]*backfill.LowerBound
 	estimator *estimator
+	// licenses is nil without bf_licenses.
+	licenses licensePlan
 	// users, queues and arrays count the jobs that this pass has looked at.
 	users  map[string]int
 	queues map[*backlog.Queue]int
@@ -36,10 +40,32 @@ type boundKey struct {
 }
 
 func newTimetable(c *Controller) *timetable {
-	return &timetable{
+	t := &timetable{
 		Controller: c, estimator: newEstimator(c), bounds: map[boundKey]*backfill.LowerBound{},
 		users: map[string]int{}, queues: map[*backlog.Queue]int{}, arrays: map[*backlog.Lane]int{}, planned: map[*backlog.Job]bool{},
 	}
+	if c.Licenses {
+		t.licenses = licensePlan{}
+	}
+	return t
+}
+
+// Add implements [placed.Planner].
+func (t *timetable) Add(j *backlog.Job) {
+	t.estimator.add(j)
+	if now := t.Backlog.Port.Now(); now == t.now {
+		t.licenses.book(j, now, placed.Deadline(&j.Item, now))
+	}
+}
+
+// Drop implements [placed.Planner].
+func (t *timetable) Drop(j *backlog.Job) { t.estimator.drop(j) }
+
+// PlansPastLimit is true of a job that lacks only licences, under bf_licenses.
+func (t *timetable) PlansPastLimit(j *backlog.Job) bool {
+	return t.Licenses && !slices.ContainsFunc(j.Lane.Charges, func(c limits.Charge) bool {
+		return !c.IsLicense() && limits.Charges{c}.Full([2]int64{}) != nil
+	})
 }
 
 func (t *timetable) Reset() {
@@ -50,6 +76,9 @@ func (t *timetable) Reset() {
 	t.now = t.Backlog.Port.Now()
 	t.reset(t.now, len(t.Backlog.Cluster.Nodes()))
 	t.clear.Avoid = append(t.clear.Avoid[:0], t.at(0)...)
+	if t.Licenses {
+		t.licenses.reset(&t.Placed.Deadlines, t.now)
+	}
 	if first := t.Placed.Deadlines.First; first != nil {
 		t.changesAt(placed.Deadline(first, t.now)) // a job may overrun
 	}
@@ -73,9 +102,10 @@ func admits[K comparable](counts map[K]int, key K, most int) bool {
 	return most == 0 || counts[key] <= most
 }
 
-// Filter avoids the nodes that are reserved at any time up to the job's deadline.
+// Filter avoids the nodes that are reserved at any time up to the job's deadline, and all if its licences are.
 func (t *timetable) Filter(j *backlog.Job) *fleet.Filter {
-	if t.taken(0, t.now+j.Length, *j.Demand().Needs[0].Nodes(), 1, t.clear.Avoid) >= 0 {
+	end := t.now + j.Length
+	if t.licenses.shortUntil(j, t.now, end) > 0 || t.taken(0, end, *j.Demand().Needs[0].Nodes(), 1, t.clear.Avoid) >= 0 {
 		for i := range t.clear.Avoid {
 			t.clear.Avoid[i] = math.MaxUint64
 		}
@@ -109,7 +139,7 @@ func (t *timetable) plan(j *backlog.Job) bool {
 			return false
 		}
 		resume, opening := t.heedReservations(j, from)
-		if resume > from {
+		if resume = max(resume, t.licenses.shortUntil(j, from, from+j.Length)); resume > from {
 			step, from = t.times.At(resume), resume
 			continue
 		}
@@ -124,7 +154,7 @@ func (t *timetable) plan(j *backlog.Job) bool {
 		case start > t.now+t.Window:
 			t.changesAt(start - t.Window)
 			return false
-		case t.bookChosen(t.roundDown(start), t.roundDown(start+j.Length)):
+		case t.bookChosen(j, t.roundDown(start), t.roundDown(start+j.Length)):
 			return true
 		default:
 			from = max(start, from+units.Second)
@@ -201,8 +231,15 @@ func (t *timetable) roundDown(at sim.Time) sim.Time {
 }
 
 // bookChosen reserves the chosen nodes from one time to another, unless any is reserved then.
-func (t *timetable) bookChosen(from, to sim.Time) bool {
+func (t *timetable) bookChosen(j *backlog.Job, from, to sim.Time) bool {
 	t.changesAt(from)
-	from = max(from, t.now)
-	return to <= from || t.book(t.estimator.chosen, from, to)
+	if from = max(from, t.now); to <= from {
+		return true
+	}
+	// Its start may have been rounded down to before the end of the job whose licences it takes.
+	if from+t.Resolution < to && t.licenses.shortUntil(j, from+t.Resolution, to) > 0 || !t.book(t.estimator.chosen, from, to) {
+		return false
+	}
+	t.licenses.book(j, from, to)
+	return true
 }
