@@ -22,7 +22,7 @@ type delay struct {
 	median sim.Time
 }
 
-// findDelay takes the short waits of the jobs that had room on arrival.
+// findDelay takes the short waits of the jobs that had room.
 func (m *model) findDelay() {
 	var waits []sim.Time
 	for _, p := range m.pools {
@@ -38,8 +38,10 @@ func (m *model) findDelay() {
 	}
 }
 
+// startedPromptly reports whether a job's wait was short, and it had room all along.
 func startedPromptly(r *history.Run, room *history.Room) bool {
-	return r.Start-r.Ready < history.LongWait && room.Value[room.Piece(r.Ready-1)] >= r.GPUs
+	wait := history.Span{From: r.Ready - 1, To: r.Start}
+	return wait.Length() <= history.LongWait && history.Total(room.Fits(r.GPUs, wait)) == wait.Length()
 }
 
 // distribution writes sorted waits shortly enough to read: as the mean of each class,

@@ -131,3 +131,15 @@ func BenchmarkInfer(b *testing.B) {
 		})
 	}
 }
+
+func TestShortWaitsOnAFullClusterAreNoDelay(t *testing.T) {
+	// Batches of eight one-minute jobs go through two GPUs.
+	log := "submit,start,end\n"
+	for i := range 80 {
+		start := i/8*1000 + i%8/2*60
+		log += fmt.Sprintf("%d,%d,%d\n", i/8*1000, start, start+60)
+	}
+	if r := mustInfer(t, log, ""); r.Cluster.NeverFull || r.Inferred["gpus"] != "2" || r.Inferred["startup.delay"] != "" || r.Past.Waiting[Full] != 1 {
+		t.Errorf("inferred %v, with the waiting %v", r.Inferred, r.Past.Waiting)
+	}
+}

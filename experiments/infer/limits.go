@@ -82,8 +82,11 @@ func (s *scope) owner(r *history.Run) string {
 
 // below returns the parts of holes in which r's start would have kept to the limit.
 func (l *limit) below(r *history.Run, holes []history.Span) []history.Span {
+	if len(holes) == 0 {
+		return nil
+	}
 	room := l.rooms[l.owner(r)]
-	if len(holes) == 0 || room == nil || l.name(r.Job.Owner) != l.holder {
+	if room == nil || l.name(r.Job.Owner) != l.holder {
 		return holes
 	}
 	return history.Intersect(holes, room.Fits(l.size(r), history.Span{From: holes[0].From, To: holes[len(holes)-1].To}))
@@ -102,6 +105,9 @@ func (m *model) findLimits() {
 	for _, s := range scopes {
 		holders := history.GroupBy(m.runs, func(r *history.Run) string { return s.name(r.Job.Owner) })
 		for _, holder := range slices.Sorted(maps.Keys(holders)) {
+			if !longInHoles(holders[holder], holes) {
+				continue
+			}
 			owners := history.GroupBy(holders[holder], s.owner)
 			for _, by := range measures {
 				l := &limit{scope: s, measure: by, holder: holder}
@@ -115,6 +121,17 @@ func (m *model) findLimits() {
 			}
 		}
 	}
+}
+
+// longInHoles reports whether enough jobs sat in holes for any limit to show.
+func longInHoles(runs []history.Run, holes [][]history.Span) bool {
+	jobs := 0
+	for i := 0; i < len(runs) && jobs < jobsAtLimit; i++ {
+		if history.Total(holes[runs[i].Index]) > timeAtLimit {
+			jobs++
+		}
+	}
+	return jobs == jobsAtLimit
 }
 
 // shown sets the limit to the most that any owner had, and reports whether enough sat at it.

@@ -39,7 +39,7 @@ type model struct {
 func (g *given) newModel(runs []history.Run, pools []*pool) *model {
 	m := &model{given: g, runs: runs, pools: pools, losses: make([][]history.Outage, len(pools)), policy: g.policies()[0]}
 	for n, p := range pools {
-		if g.machinesCanChange {
+		if g.machinesCanChange && p.capacity > 0 {
 			p.given = g.statedOutages(p, n == 0)
 			p.eras = p.findEras()
 			p.outages = p.findOutages()

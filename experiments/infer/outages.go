@@ -63,7 +63,7 @@ func (o *outageSigns) firstChance(r *history.Run, during history.Span) sim.Time 
 func (o *outageSigns) stalls() (found []history.Span) {
 	for i := 1; i < len(o.starts); i++ {
 		gap := history.Span{From: o.starts[i-1], To: o.starts[i]}
-		if gap.Length() < shortestStall || o.ends.Between(gap.To-history.Reaction, gap.To) > 0 {
+		if gap.Length() < shortestStall || o.promptedByAnEnd(gap.To) {
 			continue
 		}
 		kept := o.restarted(history.Span{From: gap.To, To: gap.To + history.LongWait}, gap.To-shortestStall)
@@ -81,6 +81,13 @@ func (o *outageSigns) stalls() (found []history.Span) {
 		}
 	}
 	return found
+}
+
+// promptedByAnEnd reports whether jobs that start at t may only be taking the place of others,
+// as under a limit. On a large cluster some job has always just ended, so a leap in use overrules that.
+func (o *outageSigns) promptedByAnEnd(t sim.Time) bool {
+	before, after := history.Span{From: t - history.Reaction, To: t}, history.Span{From: t, To: t + history.LongWait}
+	return o.ends.Between(before.From, t) > 0 && 2*(o.use.Peak(after)-o.use.Peak(before)) < o.capacity
 }
 
 // severalUsers tells an outage from a hold on one user's jobs.

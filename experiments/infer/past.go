@@ -155,7 +155,11 @@ func (m *model) explainWait(r *history.Run, nominal, actual *history.Room, secon
 		return
 	}
 	if startedPromptly(r, nominal) {
-		add(Delayed, rest)
+		if m.delay.text != "" || m.scenario.Configured("startup") {
+			add(Delayed, rest)
+		} else {
+			add(Unexplained, rest)
+		}
 		return
 	}
 	possible := nominal.Holes(r, released)

@@ -107,7 +107,7 @@ func byType(whole *pool) (pools []*pool) {
 		pools = append(pools, p)
 	}
 	if i := slices.IndexFunc(pools, func(p *pool) bool { return p.names[0] == unknown }); i >= 0 {
-		pools[i].capacity = max(units.OneGPU, pools[i].capacity+whole.capacity-totalCapacity(pools))
+		pools[i].capacity = max(0, pools[i].capacity+whole.capacity-totalCapacity(pools))
 	}
 	return pools
 }

@@ -144,11 +144,13 @@ func formsOfOutages(m *model) []*model {
 	return []*model{m, m.with(func(m *model) { m.noOutages = true })}
 }
 
+// formsOfDelay drops one that the configuration or the order of the queue accounts for.
 func formsOfDelay(m *model) []*model {
+	none := m.with(func(m *model) { m.delay = delay{} })
 	if m.open {
-		return []*model{m}
+		return []*model{m, none}
 	}
-	return []*model{m.with(func(m *model) { m.delay = delay{} }), m} // the configuration may account for it
+	return []*model{none, m}
 }
 
 func formsOfSize(m *model) []*model {

@@ -64,6 +64,9 @@ func (m *model) poolSettings() (list []setting) {
 		if p.names == nil && each == 0 {
 			return []setting{{[]string{"gpus"}, gpus}}
 		}
+		if gpus == 0 {
+			continue
+		}
 		if name := p.name(); each == 0 {
 			set(gpus, "nodes", name, "gpus")
 		} else {

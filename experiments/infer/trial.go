@@ -98,7 +98,7 @@ func (t *trial) loss(m *model) (float64, error) {
 }
 
 // lossOf compares waits job by job, week by week, in the mean and in the tail. All are
-// by ratio, so that no long wait outweighs the rest.
+// by ratio or by rank, so that no long wait outweighs the rest.
 func lossOf(runs []history.Run, simulated func(*history.Run) sim.Time) float64 {
 	n := len(runs)
 	recorded, predicted := make([]float64, n), make([]float64, n)
@@ -112,6 +112,9 @@ func lossOf(runs []history.Run, simulated func(*history.Run) sim.Time) float64 {
 	})
 	for _, w := range weeks {
 		byWeek += distance(w.Recorded, w.Predicted) / float64(len(weeks))
+	}
+	if agreement := history.RankCorrelation(weeks); !math.IsNaN(agreement) {
+		byWeek += 1 - agreement
 	}
 	slices.Sort(recorded)
 	slices.Sort(predicted)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gpuqsim/gpuqsim/experiments/run"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -58,8 +59,15 @@ func (p *resolver) fit() (*Fit, error) {
 	}
 	measured, startups := sample.startupTrials(s)
 	best := measured
-	// Start-up lengthens a hand-off in steps, so each is tried with each timer.
 	var timers trial
+	// Start-up lengthens a lock's hand-off in steps, so there each is tried with each timer.
+	if len(startups) > 1 && !s.Given("lock") {
+		i, err := p.best(words.Each(startups, func(t trial) trial { return slices.Concat(measured, t) }), sample)
+		if err != nil {
+			return nil, err
+		}
+		startups = startups[i : i+1]
+	}
 	for _, choices := range timerTrials(s, sample) {
 		var trials []trial
 		for _, choice := range choices {

@@ -82,10 +82,14 @@ func endsOfPredecessors(jobs []sim.Job) map[string]sim.Time {
 
 // GroupBy leaves out the runs whose key is empty.
 func GroupBy(runs []Run, key func(*Run) string) map[string][]Run {
+	sizes := map[string]int{}
+	for i := range runs {
+		sizes[key(&runs[i])]++
+	}
 	groups := map[string][]Run{}
 	for i := range runs {
 		if k := key(&runs[i]); k != "" {
-			groups[k] = append(groups[k], runs[i])
+			groups[k] = append(slices.Grow(groups[k], sizes[k]-len(groups[k])), runs[i])
 		}
 	}
 	return groups

@@ -2,6 +2,7 @@ package history
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -80,19 +81,17 @@ func (c *Curve) Mean(s Span) float64 {
 // Level returns the value that is exceeded for half a percent of the time in which
 // there is any. Unlike the peak, it ignores stamps that overlap by a few seconds.
 func (c *Curve) Level() int64 {
-	var pieces []Step
-	var busy sim.Time
+	timeAt := map[int64]sim.Time{}
+	var busy, above sim.Time
 	for i, v := range c.Value[:len(c.Value)-1] {
 		if v > 0 {
-			pieces, busy = append(pieces, Step{c.Span(i).Length(), v}), busy+c.Span(i).Length()
+			timeAt[v] += c.Span(i).Length()
+			busy += c.Span(i).Length()
 		}
 	}
-	slices.SortFunc(pieces, func(a, b Step) int { return cmp.Compare(b.By, a.By) })
-	var above sim.Time
-	for _, p := range pieces {
-		above += p.At
-		if above > busy/200 {
-			return p.By
+	for _, v := range slices.Backward(slices.Sorted(maps.Keys(timeAt))) {
+		if above += timeAt[v]; above > busy/200 {
+			return v
 		}
 	}
 	return 0
