@@ -187,7 +187,7 @@ var hiddenClusters = []struct {
 	{name: "failing nodes", cluster: "nodes: {n: {count: 9, gpu: 8, mtbf: 15d, repair: 2d}}\nscheduler: {split: true, backfill: easy}"},
 	{name: "a group's reservation", cluster: "nodes: {n: {count: 9, gpu: 8}}\nscheduler: {split: true, backfill: easy}\nreservations: {r: {at: 5d, duration: 4d, every: 10d, gpus: 24, accounts: [g0]}}"},
 	{
-		name: "too few cores", unseen: true, cluster: "nodes: {n: {count: 4, gpu: 20, cpu: 160}}\nscheduler: {backfill: easy}",
+		name: "too few cores", cluster: "nodes: {n: {count: 4, gpu: 20, cpu: 160}}\nscheduler: {backfill: easy}",
 		change: func(i int, jobs []job) { jobs[i].cpus = jobs[i].gpus * []int{4, 10, 10}[jobs[i].user%3] },
 	},
 }
