@@ -16,10 +16,7 @@ func (c *cycle) preempt() {
 	}
 	// Room that a job holds without an eviction matters only to those that come after it.
 	hopeful := func(r *row) bool { return hasVictims(r) || podFits(r.kind) }
-	all := func(k *kind) bool { return !k.neverPreempts }
-	queues := slices.DeleteFunc(slices.Clone(c.waiting.gather(inqueue, all)), func(q *queue) bool { return !slices.ContainsFunc(q.walk.rows, hopeful) })
-	slices.SortFunc(queues, c.policy.compareQueues)
-	for _, q := range queues {
+	for q := range c.claimants(hopeful) {
 		c.evictForJobs(q, hopeful, c.mayPreempt, c.preemptFor)
 		q.walk.resume(nil)
 		for j := range q.walk.jobs(func(r *row) bool { return podFits(r.kind) }) {

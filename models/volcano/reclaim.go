@@ -1,16 +1,11 @@
 package volcano
 
-import "slices"
-
 // reclaim makes room for waiting jobs at the cost of other queues. Priority plays no part.
 func (c *cycle) reclaim() {
 	hopeful := func(r *row) bool {
 		return tryEveryJob || r.pod == nil || c.policy.mayReclaim(r.queue, r.leastPod)
 	}
-	all := func(k *kind) bool { return !k.neverPreempts }
-	queues := slices.DeleteFunc(slices.Clone(c.waiting.gather(inqueue, all)), func(q *queue) bool { return !slices.ContainsFunc(q.walk.rows, hopeful) })
-	slices.SortFunc(queues, c.policy.compareQueues)
-	for _, q := range queues {
+	for q := range c.claimants(hopeful) {
 		if !c.policy.overused(q) {
 			c.evictForJobs(q, hopeful, c.mayReclaim, c.reclaimFor)
 		}

@@ -2,8 +2,27 @@ package volcano
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 )
+
+// claimants yields the queues that have a hopeful row when their turn comes, in the order
+// that they have now. One queue's evictions can give hope to a later one.
+func (c *cycle) claimants(hopeful func(*row) bool) iter.Seq[*queue] {
+	queues := c.waiting.gather(inqueue, func(k *kind) bool { return !k.neverPreempts })
+	hasHope := func(q *queue) bool { return slices.ContainsFunc(q.walk.rows, hopeful) }
+	return func(yield func(*queue) bool) {
+		if !slices.ContainsFunc(queues, hasHope) {
+			return
+		}
+		slices.SortFunc(queues, c.policy.compareQueues)
+		for _, q := range queues {
+			if hasHope(q) && !yield(q) {
+				return
+			}
+		}
+	}
+}
 
 // victimsOn lists a node's running pods that pass a test, in the order in which they would
 // go. It is empty if the claimant would not fit even without them all.
