@@ -8,12 +8,12 @@ import "math/bits"
 //
 // The zero value is ready for [Port.Charge]. It must not be copied once used.
 type Clock struct {
-	total [causeCount]Time
 	// used has a bit for each total that may be above zero.
 	used  uint32
 	cause Cause
 	since Time
 	jobs  int
+	total [causeCount]Time
 }
 
 // Cause returns what the clock is charging now.

@@ -88,13 +88,15 @@ func (f *fairSharing) open(n *ledger.Node, parent *target, reach ledger.Reach) *
 	return t
 }
 
-// take evicts h, and reports whether that is enough.
+// take evicts h, and reports whether that is enough. The bid is in the books, so nothing may be overdrawn.
 func (f *fairSharing) take(h *ledger.Holding) bool {
 	f.evict(h)
-	f.Queue.Return(f.Claims)
-	fits := f.Fits()
-	f.Queue.Take(f.Claims)
-	return fits
+	for _, c := range f.Claims {
+		if f.Queue.Free(c.Cell) < 0 {
+			return false
+		}
+	}
+	return f.Nodes == nil || f.Nodes.Fits()
 }
 
 func (f *fairSharing) firstRound() bool {
@@ -118,11 +120,7 @@ func (f *fairSharing) firstFair(t *target) *ledger.Holding {
 	}
 	// No eviction raises a share, so a bid above the initial one spares them all.
 	for f.finalShare && share <= initial && len(t.rest) > 0 {
-		h := t.rest[0]
-		h.Queue.Return(h.Claims)
-		final := theirs.Share()
-		h.Queue.Take(h.Claims)
-		if share <= final {
+		if share <= theirs.ShareWithout(t.rest[0]) {
 			return f.pop(&t.candidates)
 		}
 		t.setAside()

@@ -51,9 +51,10 @@ type head struct {
 	stops      []resumePoint
 	// resumed is whether its scan left out flavors that an earlier one had tried.
 	resumed bool
-	// cachedFailure is whether it is known to fail, and was given no assignment.
-	cachedFailure bool
-	outcome       outcome
+	// unassigned is whether it is known to fail, and has yet to get the assignment with which it may block others.
+	unassigned bool
+	turn
+	outcome outcome
 	// The assignment holds for all of the class madeFor, while the ledger stays at version.
 	madeFor *class
 	version int64
@@ -76,15 +77,16 @@ func (g *Gate) better(q *queue, a, b grade) bool {
 
 // offer gives a new head its assignment, unless it is bound to fail.
 func (g *Gate) offer(h *head) {
-	w, cache := h.workload, h.queue.failures
-	if cache.fails(w) {
-		h.status, h.mode, h.victims = w.failure.status, noFit, h.victims[:0]
-		h.cachedFailure, h.unfinished, h.resumed, h.tooLong, h.madeFor = true, false, false, false, nil
+	w := h.workload
+	if !g.plain && w.fails() {
+		f := &w.kind.failure
+		h.status, h.mode, h.victims = f.status, noFit, h.victims[:0]
+		h.unassigned, h.unfinished, h.resumed, h.tooLong, h.madeFor = !f.noFit, false, false, false, nil
 		return
 	}
 	g.nominate(w)
 	if h.madeFor != nil && !h.viable() && !h.unfinished {
-		cache.record(w, h.status)
+		h.recordFailure()
 	}
 }
 
@@ -95,8 +97,8 @@ func (g *Gate) nominate(w *workload) {
 		w.forgetScan()
 	}
 	w.scanReleases, w.scanCycle = q.releases, g.cycles
-	h.workload, h.resumed, h.cachedFailure = w, len(w.resume) > 0, false
-	if version := q.tree.root.Version; h.resumed || h.madeFor != w.class || h.version != version {
+	h.workload, h.resumed, h.unassigned = w, len(w.resume) > 0, false
+	if version := q.tree.root.Version; h.resumed || h.madeFor != w.class || h.version != version || g.plain {
 		g.assign(h)
 		// Victims may depend on more than the class and the ledger: on age, or on past usage. So may nodes.
 		h.madeFor, h.version = w.class, version
@@ -122,14 +124,14 @@ func (g *Gate) assignAs(h *head, k *kind) {
 	h.asked, h.grade, h.status, h.placedSet = k, grade{mode: fit}, plainMessage, -1
 	h.claims, h.contested, h.victims, h.flavors, h.stops = h.claims[:0], h.contested[:0], h.victims[:0], h.flavors[:0], h.stops[:0]
 	h.requests, h.deferred, h.tooLong = h.requests[:0], h.deferred[:0], false
-	if !h.takeFirstWithRoom() {
+	if g.plain || !h.takeFirstWithRoom() {
 		g.scanAll(h)
 	}
 	forNodes := h.mode != noFit && g.placer.assess(h)
 	switch {
 	case h.mode == noFit || h.mode == fit:
 		h.victims = h.victims[:0]
-	case forNodes || len(k.demands) > 1 || len(h.claims) > 1 || k.countsPods:
+	case forNodes || len(k.demands) > 1 || len(h.claims) > 1 || k.countsPods || g.plain:
 		// For a single cell, scan has made this very search.
 		g.findVictims(h)
 	}
@@ -283,7 +285,7 @@ func (g *Gate) gradeCell(h *head, c ledger.Claim, search bool) grade {
 	if !mayPreempt || !search {
 		return grade{mode: noFit}
 	}
-	if !q.mayFindVictims(c, short, h.Priority) {
+	if !g.plain && (g.gradeIsMoot(h) || !q.mayFindVictims(c, short, h.Priority)) {
 		return grade{noVictims, level}
 	}
 	g.oneClaim[0], g.oneCell[0] = c, c.Cell
@@ -306,9 +308,16 @@ func (g *Gate) gradeCell(h *head, c ledger.Claim, search bool) grade {
 	return got
 }
 
+// gradeIsMoot reports whether the victims for one cell of h can decide nothing. They rank flavors, of
+// which it has one, and give its level, which fair sharing ignores. The whole request gets its own search.
+func (g *Gate) gradeIsMoot(h *head) bool {
+	k, q := h.asked, h.queue
+	return g.fair && len(q.tree.scope.trees) == 1 && q.rules.Reclaim == ledger.Any && k.perOption > 1 && k.sole.flavors == 1
+}
+
 func (g *Gate) victims(w *workload, claims []ledger.Claim, contested []int, requests []*topology.Request) []*ledger.Holding {
 	q, b := w.queue, &g.bid
-	if q.rules.Within == ledger.Never && q.rules.Reclaim == ledger.Never {
+	if !q.preempts() {
 		return nil
 	}
 	b.Queue, b.Rules, b.Priority, b.Queued, b.Claims, b.Contested = q.node, q.rules, w.Priority, w.Queued, claims, contested

@@ -1,7 +1,9 @@
 package quota
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
 	"github.com/gpuqsim/gpuqsim/models/internal/topology"
@@ -15,31 +17,54 @@ const maxAttributed = 256
 // waiters is what a queue needs to name the causes of its waits.
 type waiters struct {
 	// waiting lists the kinds that have waiters; fitting counts those that fit.
-	waiting []waitingKind
+	waiting []*kind
 	fitting int
 	// blocked is whether the last head stayed in front without being admitted.
 	blocked bool
 }
 
-// A waitingKind copies what it takes to skip a kind that still lacks GPUs, which keeps the scan in one array.
-type waitingKind struct {
-	*kind
-	// gpus is the most that it needs of one flavor.
-	gpus    int64
+// charging is the state of a kind while it has waiters, who share its clock.
+type charging struct {
+	// fitting is whether its quota is free.
 	fitting bool
+	// It is queue.waiting[index] and, unless it is past maxAttributed there, size.kinds[inSize].
+	size  *size
+	clock sim.Clock
+
+	waiters, index, inSize int
+}
+
+// A size is the waiting kinds of one room that need so many GPUs of one flavor. While
+// the room has fewer, they need no look.
+type size struct {
+	gpus    int64
+	kinds   []*kind
+	fitting int
 }
 
 // wait starts charging the wait of w to the clock of its kind.
 func (g *Gate) wait(w *workload) {
-	k := w.kind
+	k, q := w.kind, w.queue
 	k.waiters++
 	if k.waiters == 1 {
-		k.index, w.queue.waiting = len(w.queue.waiting), append(w.queue.waiting, waitingKind{kind: k, gpus: k.smallest.gpus})
-		need := &w.queue.tree.needs[w.queue.number]
-		need.gpus = min(need.gpus, k.smallest.gpus)
-		g.attribute(k)
+		k.index, q.waiting = len(q.waiting), append(q.waiting, k)
+		g.follow(k)
 	}
 	g.bar(w, false)
+}
+
+// follow gives k its cause, and keeps that exact from now on if its place in its queue allows.
+func (g *Gate) follow(k *kind) {
+	if r, gpus := k.room, k.smallest.gpus; k.index < maxAttributed {
+		at, found := slices.BinarySearchFunc(r.sizes, gpus, func(s *size, gpus int64) int { return cmp.Compare(s.gpus, gpus) })
+		if !found {
+			r.sizes = slices.Insert(r.sizes, at, &size{gpus: gpus})
+		}
+		k.setFitting(false)
+		k.size = r.sizes[at]
+		k.inSize, k.size.kinds = len(k.size.kinds), append(k.size.kinds, k)
+	}
+	g.attribute(k)
 }
 
 // bar charges the wait of w to a coming reservation, or with false to the clock of its kind again.
@@ -59,57 +84,74 @@ func (g *Gate) stopWaiting(w *workload) {
 	q.noteHead()
 	k.waiters--
 	if k.waiters == 0 {
-		q.setFitting(&q.waiting[k.index], false)
-		g.strand(k, nil)
-		last := q.waiting[len(q.waiting)-1]
-		q.waiting[k.index], last.index = last, k.index
-		q.waiting = q.waiting[:len(q.waiting)-1]
+		g.unlist(k)
 	}
 	if q.sticky == w {
 		q.sticky = nil
 	}
 }
 
-func (q *queue) setFitting(k *waitingKind, fitting bool) {
+// unlist drops a kind that has no waiters left.
+func (g *Gate) unlist(k *kind) {
+	k.setFitting(false)
+	g.strand(k, nil)
+	if s := k.size; s != nil {
+		last := s.kinds[len(s.kinds)-1]
+		s.kinds[k.inSize], last.inSize = last, k.inSize
+		s.kinds, k.size = s.kinds[:len(s.kinds)-1], nil
+	}
+	q := k.queue
+	last := q.waiting[len(q.waiting)-1]
+	q.waiting[k.index], last.index = last, k.index
+	q.waiting = q.waiting[:len(q.waiting)-1]
+	if last != k && last.size == nil && last.index < maxAttributed {
+		g.follow(last)
+	}
+}
+
+func (k *kind) setFitting(fitting bool) {
 	if k.fitting == fitting {
 		return
 	}
 	change := -1
-	k.fitting = fitting
-	if fitting {
+	if k.fitting = fitting; fitting {
 		change = 1
 	}
-	q.fitting += change
-	q.tree.fitting += change
+	k.queue.fitting += change
+	if k.size != nil {
+		k.size.fitting += change
+	}
 }
 
-func (g *Gate) attribute(k *kind) {
-	q := k.queue
-	g.charge(q, &q.waiting[k.index], g.fits(k, q.room.current()))
-}
+func (g *Gate) attribute(k *kind) { g.charge(k, g.fits(k, k.room.current())) }
 
-func (g *Gate) charge(q *queue, k *waitingKind, fitting bool) {
-	q.setFitting(k, fitting)
-	cause := sim.CauseControlPlane
-	if !fitting {
-		cause = sim.CauseQuota
-	} else if q.blocked {
-		cause = sim.CauseOrder
+func (g *Gate) charge(k *kind, fitting bool) {
+	k.setFitting(fitting)
+	cause := sim.CauseQuota
+	if fitting {
+		cause = k.queue.causeIfFitting()
 	}
 	if k.places {
-		var lacking *topology.Request
-		if fitting {
-			lacking = k.smallest.unplaceable(q.room.current(), g.placer.hosts, topology.Now)
-		}
-		if lacking != nil {
-			cause = lacking.Cause()
-		}
-		if cause != sim.CauseTopology {
-			lacking = nil
-		}
-		g.strand(k.kind, lacking)
+		cause = g.causeOnNodes(k, cause)
 	}
 	g.port.Charge(&k.clock, cause)
+}
+
+// causeOnNodes returns what keeps k off the nodes although it has quota, or else otherwise.
+func (g *Gate) causeOnNodes(k *kind, otherwise sim.Cause) sim.Cause {
+	var lacking *topology.Request
+	if k.fitting {
+		lacking = k.smallest.unplaceable(k.room.current(), g.placer.hosts, topology.Now)
+	}
+	cause := otherwise
+	if lacking != nil {
+		cause = lacking.Cause()
+	}
+	if cause != sim.CauseTopology {
+		lacking = nil
+	}
+	g.strand(k, lacking)
+	return cause
 }
 
 // strand notes that k waits only for the topology of a request, or with nil that it does not.
@@ -142,51 +184,41 @@ demands:
 	return nil
 }
 
-func (g *Gate) reattributeTree(t *tree) {
-	for i := 0; t.fitting > 0 && i < len(t.queues); i++ {
-		g.reattribute(t.queues[i])
+// setBlocked notes whether the head of q stays in front, which is then what holds the kinds that fit.
+func (g *Gate) setBlocked(q *queue, blocked bool) {
+	if q.blocked == blocked {
+		return
 	}
-}
-
-// reattribute looks again at the causes in a queue, where no quota was freed: what
-// did not fit still does not.
-func (g *Gate) reattribute(q *queue) {
+	q.blocked = blocked
 	for i := 0; q.fitting > 0 && i < min(len(q.waiting), maxAttributed); i++ {
-		if k := &q.waiting[i]; k.fitting {
-			g.charge(q, k, g.fits(k.kind, q.room.current()))
+		if k := q.waiting[i]; k.fitting && (k.clock.Cause() == sim.CauseOrder || k.clock.Cause() == sim.CauseControlPlane) {
+			g.port.Charge(&k.clock, q.causeIfFitting())
 		}
 	}
 }
 
-// A need lets a whole queue be passed over while its room has fewer GPUs than any of
-// its waiting kinds asks for.
-type need struct {
-	room *room
-	gpus int64
+func (q *queue) causeIfFitting() sim.Cause {
+	if q.blocked {
+		return sim.CauseOrder
+	}
+	return sim.CauseControlPlane
 }
 
-// attributeFreed looks again at the causes in a tree in which quota was freed.
-func (g *Gate) attributeFreed(t *tree) {
-	for number := range t.needs {
-		need := &t.needs[number]
-		if need.gpus == math.MaxInt64 {
-			continue
-		}
-		free := need.room.current()
-		if need.gpus > need.room.gpus && t.fitting == 0 {
-			continue
-		}
-		q := t.queues[number]
-		need.gpus = math.MaxInt64
-		for i := range min(len(q.waiting), maxAttributed) {
-			k := &q.waiting[i]
-			if fitting := k.gpus <= need.room.gpus && g.fits(k.kind, free); fitting || k.fitting {
-				g.charge(q, k, fitting)
+// reattribute looks again at the causes in a tree. Unless quota was freed, what did not fit still does not.
+func (g *Gate) reattribute(t *tree, freed bool) {
+	for _, r := range t.rooms {
+		for _, s := range r.sizes {
+			if len(s.kinds) == 0 || s.fitting == 0 && !freed && !g.plain {
+				continue
 			}
-			need.gpus = min(need.gpus, k.gpus)
-		}
-		if len(q.waiting) > maxAttributed {
-			need.gpus = 0 // others may move up
+			free := r.current()
+			enough := s.gpus <= r.gpus || g.plain
+			for i := 0; i < len(s.kinds) && (s.fitting > 0 || enough); i++ {
+				k := s.kinds[i]
+				if fitting := enough && g.fits(k, free); fitting != k.fitting || fitting && k.places || g.plain {
+					g.charge(k, fitting)
+				}
+			}
 		}
 	}
 }
@@ -194,7 +226,7 @@ func (g *Gate) attributeFreed(t *tree) {
 // fits reports whether the room that its queue has now would do for k.
 func (g *Gate) fits(k *kind, room []int64) bool {
 	k = k.smallest
-	if k.claims == nil {
+	if k.claims == nil || g.plain {
 		return k.defect == "" && !k.queue.node.Closed && k.firstShort(&g.scratch, k.queue.node.Free) == nil
 	}
 	// Without a branch on the amounts, which would often be mispredicted.

@@ -37,10 +37,7 @@ type tree struct {
 	queues []*queue
 	// offering holds the queues that have a head.
 	offering container.Set
-	// fitting counts the waiting kinds that fit, in all its queues.
-	fitting int
-	// needs has, for each queue, a lower bound on the GPUs that any waiting kind asks for.
-	needs []need
+	rooms    []*room
 
 	scope *scope
 
@@ -71,8 +68,7 @@ type queue struct {
 	// preemptsToBorrow is whether a request above its nominal quota may evict others.
 	preemptsToBorrow bool
 
-	room     *room
-	failures *failureCache
+	room *room
 
 	backlog
 	waiters
@@ -294,7 +290,6 @@ func (c *cluster) buildTrees(queues []*queue, cells *cellNumbers) {
 		q.tree, q.number = trees[root], len(trees[root].queues)
 		q.tree.queues = append(q.tree.queues, q)
 		rooms.assign(q, cells)
-		q.tree.needs = append(q.tree.needs, need{room: q.room})
 		c.checkActive(q, circular[root])
 	}
 	resources := cells.byResource()

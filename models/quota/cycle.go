@@ -54,7 +54,7 @@ func (g *Gate) schedule() {
 		for _, t := range s.trees {
 			viable = g.takeHeads(t) || viable
 		}
-		if viable {
+		if viable || g.plain {
 			g.decide(s, c.heads[before:])
 		}
 	}
@@ -106,39 +106,41 @@ func (g *Gate) lookAhead(h *head) bool {
 func (g *Gate) decide(s *scope, heads []*head) {
 	c := &g.current
 	c.contenders = c.contenders[:0]
+	viable := 0
 	for _, h := range heads {
-		if h.cachedFailure && !g.failsQuietly(h.queue) {
+		if h.unassigned && !g.failsQuietly(h.queue) {
 			g.nominate(h.workload)
 		}
 		if h.mode != noFit {
 			h.outcome, c.contenders = undecided, append(c.contenders, h)
 			g.placer.plan(h)
 		}
+		if h.viable() {
+			viable++
+		}
 	}
 	someAdmitted := false
-	if !g.fair || len(s.trees) > 1 {
-		slices.SortFunc(c.contenders, compareHeads)
-	}
-	for rest := c.contenders; len(rest) > 0 && !g.halted; rest = rest[1:] {
-		if g.fair && len(rest) > 1 {
-			i := max(0, fairest(rest[0].queue.tree.root, rest))
-			rest[0], rest[i] = rest[i], rest[0]
+	for h := range g.inTurn(s, c.contenders) {
+		if h.viable() {
+			viable--
 		}
-		rest[0].outcome = g.decideHead(rest[0], len(rest) == 1)
-		someAdmitted = someAdmitted || rest[0].outcome == admitted
+		h.outcome = g.decideHead(h, viable == 0 && !g.plain)
+		if someAdmitted = someAdmitted || h.outcome == admitted; g.halted {
+			break
+		}
 	}
 	c.reserve(-1)
 	c.reserved, c.plans, c.chosen = c.reserved[:0], c.plans[:0], c.chosen[:0]
 	if someAdmitted {
 		c.admitted, s.idleCycles = true, 0
 		for _, t := range s.trees {
-			g.reattributeTree(t)
+			g.reattribute(t, false)
 		}
 		g.placer.notice()
 	}
 }
 
-// decideHead gives h its turn. Nothing need be reserved after the last head.
+// decideHead gives h its turn. Nothing need be kept for it if no viable head is left.
 func (g *Gate) decideHead(h *head, last bool) outcome {
 	c := &g.current
 	if h.plan != nil && h.viable() && c.stillFits(h) && !g.keepsNodes(h) {
@@ -288,10 +290,7 @@ func (g *Gate) putBack(h *head) {
 			w.forgetScan()
 		}
 	}
-	if q.blocked == parks {
-		q.blocked = !parks
-		g.reattribute(q)
-	}
+	g.setBlocked(q, !parks)
 	if w.barred != h.tooLong {
 		g.bar(w, h.tooLong)
 	}

@@ -1,23 +1,14 @@
 package quota
 
 import (
-	"fmt"
 	"math"
+	"math/bits"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
-	"github.com/gpuqsim/gpuqsim/sim"
 )
 
-// A failureCache spares the heads that are bound to fail their flavor assignment. Under
-// load nearly every attempt fails, and mostly all that matters of it is the status
-// message, which the cache finds with less work and never with another result.
-// Queues that share a room share a cache.
-type failureCache struct {
-	room *room
-	// shared holds the entries of kinds that never evict, by their claims. Those depend on
-	// nothing but the room, so like kinds of different queues use one entry.
-	shared map[string]*failure
-}
+// Under load nearly every attempt fails, and mostly all that matters of it is the status
+// message. This file finds that with less work than an assignment, and never with another result.
 
 // A failure says that a kind fails at these priorities, with that message, for as
 // long as the ledger of its tree stays at that version.
@@ -25,73 +16,62 @@ type failure struct {
 	version         int64
 	lowest, highest int32
 	status          statusMessage
+	// noFit is whether it is known that no flavor is assigned, so that the head keeps no quota from others.
+	noFit bool
 }
 
-// entryFor returns the place for the failures of a new kind.
-func (c *failureCache) entryFor(k *kind) *failure {
-	if k.claims == nil || k.evicts || k.oversize || k.places || k.spare > 0 {
-		return &failure{}
-	}
-	key := fmt.Sprint(k.perOption, k.claims)
-	if c.shared[key] == nil {
-		c.shared[key] = &failure{}
-	}
-	return c.shared[key]
+// fails reports whether w is bound to fail, in which case the failure of its kind says how.
+func (w *workload) fails() bool {
+	k := w.kind
+	f := &k.failure
+	known := f.version == k.room.root.Version && f.lowest <= w.Priority && w.Priority <= f.highest
+	return len(w.resume) == 0 && (known || k.predict(w.Priority))
 }
 
-// fails reports whether w is bound to fail, in which case w.failure has the message.
-func (c *failureCache) fails(w *workload) bool {
-	f := w.failure
-	known := f.version == c.room.root.Version && f.lowest <= w.Priority && w.Priority <= f.highest
-	return len(w.resume) == 0 && (known || c.predict(w.kind, w.Priority))
-}
-
-// record keeps the failure that a full assignment found.
-func (c *failureCache) record(w *workload, status statusMessage) {
-	*w.failure = failure{c.room.root.Version, w.Priority, w.Priority, status}
+// recordFailure keeps what a full assignment found.
+func (h *head) recordFailure() {
+	h.kind.failure = failure{h.kind.room.root.Version, h.Priority, h.Priority, h.status, h.mode == noFit}
 }
 
 // predict enters the failure of k if each of its flavors lacks something that no
 // eviction can supply.
-func (c *failureCache) predict(k *kind, priority int32) bool {
-	if probablyFits := k.clock.Cause() != sim.CauseQuota; probablyFits || k.claims == nil || k.spare > 0 {
+func (k *kind) predict(priority int32) bool {
+	if k.claims == nil || k.spare > 0 {
 		return false
 	}
-	q, free := k.queue, c.room.current()
-	status, short := plainMessage, 0
-	for _, claim := range k.claims {
-		by := claim.Amount - free[claim.Cell]
-		if by <= 0 {
+	free := k.room.current()
+	f := failure{k.room.version, math.MinInt32, math.MaxInt32, plainMessage, true}
+	for from := 0; from < len(k.claims); from += k.perOption {
+		var short uint64
+		for i := from; i < from+k.perOption; i++ {
+			c := k.claims[i]
+			if by := c.Amount - free[c.Cell]; by > 0 {
+				if short |= 1 << i; k.oversize>>i&1 == 0 {
+					f.status = f.status.mention(int64(c.Cell), by)
+				}
+			}
+		}
+		if short&^k.evicts != 0 {
 			continue
 		}
-		short++
-		if !k.oversize || !q.exceeds(claim) {
-			status = status.mention(int64(claim.Cell), by)
+		if !k.lacksVictims(short, free, priority) {
+			return false
 		}
+		f.highest, f.noFit = priority, false
 	}
-	if (k.evicts || short < len(k.claims)) && !k.hopeless(free, priority) {
-		return false
-	}
-	if !k.evicts {
-		priority = math.MaxInt32
-	}
-	*k.failure = failure{c.room.version, math.MinInt32, priority, status}
+	k.failure = f
 	return true
 }
 
-// hopeless reports whether every option of k has a claim that neither free quota nor victims can meet.
-func (k *kind) hopeless(free []int64, priority int32) bool {
-	q := k.queue
-options:
-	for rest := k.claims; len(rest) > 0; rest = rest[k.perOption:] {
-		for _, c := range rest[:k.perOption] {
-			if short := c.Amount - free[c.Cell]; short > 0 && (!k.evicts || q.exceeds(c) || !k.countsPods && !q.mayFindVictims(c, short, priority)) {
-				continue options
-			}
+// lacksVictims reports whether victims cannot supply one of the claims that are short, which has a bit for each.
+func (k *kind) lacksVictims(short uint64, free []int64, priority int32) bool {
+	for ; short != 0 && !k.countsPods; short &= short - 1 {
+		c := k.claims[bits.TrailingZeros64(short)]
+		if !k.queue.mayFindVictims(c, c.Amount-free[c.Cell], priority) {
+			return true
 		}
-		return false
 	}
-	return true
+	return false
 }
 
 // exceeds reports whether c is more than q could ever use.
@@ -102,9 +82,16 @@ func (q *queue) mayEverPreempt(c ledger.Claim) bool {
 	return c.Amount <= q.node.Cells[c.Cell].Nominal || q.nested() || q.preemptsToBorrow
 }
 
+func (q *queue) preempts() bool {
+	return q.rules.Within != ledger.Never || q.rules.Reclaim != ledger.Never
+}
+
 // mayFindVictims reports false only if no search finds victims for a workload of
 // this priority, or a lower one, that is so much short of a claim.
 func (q *queue) mayFindVictims(c ledger.Claim, short int64, priority int32) bool {
+	if !q.preempts() {
+		return false
+	}
 	n, maxPriority := q.node, q.rules.Within.MaxPriority(priority)
 	own := n.HeldUpTo(c.Cell, maxPriority)
 	switch cell := &n.Cells[c.Cell]; {

@@ -25,8 +25,10 @@ type Gate struct {
 	countsGPUs   bool
 	cells        cellNumbers
 	shrunkShapes map[shrunkShape]*sim.Shape
-	placer       placer
-	checker      checker
+	// plain switches every short cut off, for the tests to compare.
+	plain   bool
+	placer  placer
+	checker checker
 
 	tasks sim.Table[taskState]
 	// workloads holds every workload object, by its Owner number; spare, the unused ones.

@@ -25,27 +25,25 @@ type kindKey struct {
 
 // A kind is one shape in one queue, with the flavors that it may use worked out.
 type kind struct {
+	// What every attempt and every change of cause reads comes first.
 	queue *queue
-	kindKey
+	room  *room
 	// claims has perOption claims for each option, in one piece. It is nil unless the
 	// kind has a single demand, no defect and an open queue.
 	claims    []ledger.Claim
 	perOption int
-	// evicts is false if Kueue seeks victims for none of these claims; oversize is
-	// true if one of them exceeds the queue.
-	evicts, oversize bool
-	few              [2]ledger.Claim
-	failure          *failure
-
-	// While it has waiters, they share clock and the kind is queue.waiting[index].
-	waiters, index int
-	clock          sim.Clock
-
 	// spare is how many pods it can do without, and smallest the kind without them, or itself.
 	spare    int
 	smallest *kind
+	few      [3]ledger.Claim
 	// places is whether any of its options has a topology; countsPods whether any claims pods.
 	places, countsPods bool
+	// These have a bit for each of the claims: that Kueue may seek victims for it, and that it exceeds the queue.
+	evicts, oversize uint64
+	failure          failure
+	charging
+
+	kindKey
 	// strands is the tree for whose topology alone its waiters wait, if any.
 	strands *topology.Tree
 
@@ -113,7 +111,7 @@ func (g *Gate) kindOf(q *queue, key kindKey) *kind {
 	if k != nil {
 		return k
 	}
-	k = &kind{queue: q, kindKey: key, classes: map[int32]*class{}}
+	k = &kind{queue: q, room: q.room, kindKey: key, classes: map[int32]*class{}}
 	q.kinds[key] = k
 	sets := key.shape.Sets()
 	for i, pods := range podGroups(sets) {
@@ -136,20 +134,27 @@ func (g *Gate) kindOf(q *queue, key kindKey) *kind {
 		k.spare = sets[i].Pods - sets[i].MinPods
 		k.smallest = g.shrunk(k, k.spare)
 	}
-	k.failure = q.failures.entryFor(k)
 	return k
 }
 
 func (k *kind) joinClaims() {
 	options := k.demands[0].options
+	if len(options)*len(options[0].claims) > 64 {
+		return // too many for a bit each
+	}
 	k.perOption = len(options[0].claims)
 	k.sole, k.claims = k.demands[0], slices.Grow(k.few[:0], len(options)*k.perOption)
 	for i, o := range options {
 		k.claims = append(k.claims, o.claims...)
 		options[i].claims = k.claims[i*k.perOption:][:k.perOption]
 	}
-	k.evicts = slices.ContainsFunc(k.claims, k.queue.mayEverPreempt)
-	k.oversize = slices.ContainsFunc(k.claims, k.queue.exceeds)
+	for i, c := range k.claims {
+		if k.queue.exceeds(c) {
+			k.oversize |= 1 << i
+		} else if k.queue.mayEverPreempt(c) {
+			k.evicts |= 1 << i
+		}
+	}
 }
 
 // requests returns what all the pods of a group need quota for, their count first.

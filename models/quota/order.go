@@ -2,17 +2,71 @@ package quota
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
 )
 
-// compareHeads orders a cycle's heads: those that borrow least, then in queue order.
+// A turn is what orders the heads of a cycle before their own keys do.
+type turn struct {
+	// rank is a head's level or, under fair sharing, 1 if it borrows at all.
+	rank  int
+	share float64
+}
+
+// turnAt returns the turn of h among the members of a cohort, one of which it is or is under.
+func (h *head) turnAt(member *ledger.Node) (t turn) {
+	if member == h.queue.node {
+		if t.share = member.ShareWith(h.claims); !member.Covers(member, h.claims) {
+			t.rank = 1
+		}
+		return t
+	}
+	h.queue.node.Take(h.claims)
+	t.share = member.Share()
+	if slices.ContainsFunc(h.claims, func(c ledger.Claim) bool { return member.Over(c.Cell) }) {
+		t.rank = 1
+	}
+	h.queue.node.Return(h.claims)
+	return t
+}
+
+func (t turn) compare(other turn) int {
+	if t.rank != other.rank {
+		return t.rank - other.rank
+	}
+	return cmp.Compare(t.share, other.share)
+}
+
 func compareHeads(a, b *head) int {
-	if a.level != b.level {
-		return a.level - b.level
+	if a.turn != b.turn {
+		return a.turn.compare(b.turn)
 	}
 	return compareKeys(a, b)
+}
+
+// inTurn yields the heads of a scope in the order in which they are decided: those that borrow
+// least first. The share of a queue moves only with its own head, so one sort does for a flat cohort.
+func (g *Gate) inTurn(s *scope, heads []*head) iter.Seq[*head] {
+	flat := g.fair && len(s.trees) == 1 && !s.trees[0].root.Nests() && !g.plain
+	for _, h := range heads {
+		if h.turn = (turn{rank: h.level}); flat && len(heads) > 1 {
+			h.turn = h.turnAt(h.queue.node)
+		}
+	}
+	slices.SortFunc(heads, compareHeads)
+	return func(yield func(*head) bool) {
+		for rest := heads; len(rest) > 0; rest = rest[1:] {
+			if g.fair && !flat && len(rest) > 1 {
+				i := max(0, fairest(rest[0].queue.tree.root, rest))
+				rest[0], rest[i] = rest[i], rest[0]
+			}
+			if !yield(rest[0]) {
+				return
+			}
+		}
+	}
 }
 
 // compareKeys leaves the UID for last. Kueue orders heads that tie afresh in every cycle,
@@ -34,17 +88,10 @@ func compareKeys(a, b *head) int {
 // fairest returns the index of the head under n that fair sharing takes next, or
 // -1. Each cohort picks among the picks of its children.
 func fairest(n *ledger.Node, heads []*head) int {
-	best, bestBorrows, bestShare := -1, 0, 0.0
+	best, bestTurn := -1, turn{}
 	weigh := func(child *ledger.Node, i int) {
-		h := heads[i]
-		h.queue.node.Take(h.claims)
-		borrows, share := 0, child.Share()
-		if slices.ContainsFunc(h.claims, func(c ledger.Claim) bool { return child.Over(c.Cell) }) {
-			borrows = 1
-		}
-		h.queue.node.Return(h.claims)
-		if best < 0 || cmp.Or(borrows-bestBorrows, cmp.Compare(share, bestShare), compareKeys(h, heads[best])) < 0 {
-			best, bestBorrows, bestShare = i, borrows, share
+		if t := heads[i].turnAt(child); best < 0 || cmp.Or(t.compare(bestTurn), compareKeys(heads[i], heads[best])) < 0 {
+			best, bestTurn = i, t
 		}
 	}
 	for i, h := range heads {

@@ -22,8 +22,8 @@ func pick[T any](t *rapid.T, label string, from ...T) T {
 	return rapid.SampledFrom(from).Draw(t, label)
 }
 
-func drawQuotas(t *rapid.T, hasParent bool) (q quota.Quotas) {
-	for _, flavor := range testFlavors {
+func drawQuotas(t *rapid.T, flavors []string, hasParent bool) (q quota.Quotas) {
+	for _, flavor := range flavors {
 		nominal, borrowing, lending := map[string]units.Quantity{}, map[string]units.Quantity{}, map[string]units.Quantity{}
 		for _, resource := range testResources {
 			nominal[resource] = pick[units.Quantity](t, "nominal", 4, 0, 2, 8)
@@ -43,17 +43,18 @@ func drawQuotas(t *rapid.T, hasParent bool) (q quota.Quotas) {
 }
 
 func drawConfig(t *rapid.T) *quota.Config {
+	flavors, inner := testFlavors[:pick(t, "flavors", 2, 1)], pick(t, "inner", "inner", "root")
 	cfg := &quota.Config{
 		Version: pick(t, "version", "0.19", "0.15", "0.17"), Shuffle: rapid.Bool().Draw(t, "shuffle"),
 		FairSharing:          &quota.FairSharing{Enable: rapid.Bool().Draw(t, "fair")},
 		AdmissionFairSharing: &quota.AdmissionFairSharing{HalfLife: units.Minute, Interval: 10 * units.Second},
 		PodsReady:            quota.PodsReady{Block: pick(t, "block", false, false, true)},
-		Cohorts:              []quota.Cohort{{Name: "root", Quotas: drawQuotas(t, false)}, {Name: "inner", Parent: "root", Quotas: drawQuotas(t, true)}},
+		Cohorts:              []quota.Cohort{{Name: "root", Quotas: drawQuotas(t, flavors, false)}, {Name: "inner", Parent: "root", Quotas: drawQuotas(t, flavors, true)}},
 	}
 	cfg.Ideal, cfg.LookAhead = rapid.Bool().Draw(t, "ideal"), pick(t, "look ahead", 0, 0, 2)
 	for i := range 4 {
 		q := quota.Queue{
-			Name: fmt.Sprint("q", i), Cohort: pick(t, "cohort", "root", "inner", "inner", ""),
+			Name: fmt.Sprint("q", i), Cohort: pick(t, "cohort", "root", inner, inner, ""),
 			Strategy: pick(t, "strategy", "best-effort", "best-effort", "strict"), UsageBased: pick(t, "usage", false, false, true),
 			Preemption: quota.Preemption{
 				Within:  pick(t, "within", "never", "lower-priority", "lower-or-newer-equal"),
@@ -67,7 +68,7 @@ func drawConfig(t *rapid.T) *quota.Config {
 		if q.Preemption.Reclaim != "never" {
 			q.Preemption.Borrow = pick(t, "borrow", "never", "lower-priority")
 		}
-		q.Quotas = drawQuotas(t, q.Cohort != "")
+		q.Quotas = drawQuotas(t, flavors, q.Cohort != "")
 		cfg.Queues = append(cfg.Queues, q)
 		for _, namespace := range []string{"x", "y"} {
 			cfg.LocalQueues = append(cfg.LocalQueues, quota.LocalQueue{Name: namespace + "/" + q.Name, Queue: q.Name})
@@ -106,7 +107,6 @@ func drawJobs(t *rapid.T) []sim.Job {
 type auditor struct {
 	t    *rapid.T
 	cfg  *quota.Config
-	gate *quota.Gate
 	port *sim.Port
 	// used is keyed by queue, flavor and resource.
 	used map[[3]string]units.Quantity
@@ -121,9 +121,6 @@ func (a *auditor) Enter(t *sim.Task) {
 	a.count(t, 1)
 	for _, resource := range testResources {
 		a.audit("", slices.Index(testFlavors, t.Flavor()), resource)
-	}
-	if err := a.gate.CheckShortcuts(); err != nil {
-		a.t.Fatal(err)
 	}
 	a.port.Grant(t)
 }
@@ -171,7 +168,7 @@ func TestNoQuotaIsExceededAndNoJobIsLost(t *testing.T) {
 		run := func(watch []int) *sim.Result {
 			gate := quota.New(cfg, preemption)
 			r, err := sim.Run(sim.Config{
-				Jobs: jobs, Gates: []sim.Gate{gate, &auditor{t: t, cfg: cfg, gate: gate}}, Watch: watch,
+				Jobs: jobs, Gates: []sim.Gate{gate, &auditor{t: t, cfg: cfg}}, Watch: watch,
 				Preemption: preemption.Cost(), Startup: startup, Retry: sim.Retry{Limit: 2},
 				Changes: []sim.Change{
 					{At: stopAt, Apply: func() { gate.Update(&stopped, preemption) }},

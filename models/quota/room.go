@@ -17,6 +17,8 @@ type room struct {
 	cells, gpuCells []int
 	// gpus is the most that is free in one of gpuCells.
 	gpus int64
+	// sizes has the kinds that wait for it and whose causes are kept exact, smallest first.
+	sizes []*size
 }
 
 // current returns what is free, by cell. It must not be called while a cycle holds
@@ -38,20 +40,21 @@ func (r *room) measure() {
 	}
 }
 
-// rooms holds the room of each node that has one, with its failure cache.
-type rooms map[*ledger.Node]*failureCache
+// rooms holds the room of each node that has one.
+type rooms map[*ledger.Node]*room
 
-// assign gives q, which must have its place in its tree, its room and its failure cache.
+// assign gives q, which must have its place in its tree, its room.
 func (all rooms) assign(q *queue, cells *cellNumbers) {
 	n := q.node
 	for n.Parent != nil && !n.Limited() {
 		n = n.Parent
 	}
 	if all[n] == nil {
-		all[n] = &failureCache{&room{node: n, root: n.Root(), free: make([]int64, len(n.Cells))}, map[string]*failure{}}
+		all[n] = &room{node: n, root: n.Root(), free: make([]int64, len(n.Cells))}
+		q.tree.rooms = append(q.tree.rooms, all[n])
 	}
-	r := all[n].room
-	q.room, q.failures = r, all[n]
+	r := all[n]
+	q.room = r
 	for _, cell := range q.cells {
 		if at, listed := slices.BinarySearch(r.cells, cell); !listed {
 			r.cells = slices.Insert(r.cells, at, cell)

@@ -28,7 +28,7 @@ func (g *Gate) Update(cfg *Config, preemption *preempt.Config) {
 			}
 		}
 		// The holders of a queue that is gone still release into its old tree.
-		t.queues, t.needs, t.anyParked, t.scope = nil, nil, false, &scope{}
+		t.queues, t.rooms, t.anyParked, t.scope = nil, nil, false, &scope{}
 	}
 	for _, w := range g.workloads {
 		if w.state >= reserved {

@@ -42,9 +42,8 @@ type workload struct {
 // stay is the part of a workload that starts from zero. What every attempt reads comes first.
 type stay struct {
 	// kind and class are nil for a workload that is, or will be, unqueued.
-	queue   *queue
-	kind    *kind
-	failure *failure // that of its kind
+	queue *queue
+	kind  *kind
 	// message was written to its status at written, and events have been sent since.
 	message statusMessage
 	written sim.Time
@@ -156,7 +155,7 @@ func (g *Gate) classify(w *workload) {
 	}
 	w.class = g.classOf(w.queue, key, w.Priority)
 	w.kind = w.class.kind
-	w.failure, w.entry = w.kind.failure, &w.class.entry
+	w.entry = &w.class.entry
 	if !g.hashing && !w.queue.usageBased {
 		w.entry, w.ownEntry = &w.ownEntry, pendingEntry{}
 	}
@@ -180,8 +179,7 @@ func (g *Gate) withdraw(w *workload) {
 	g.reportMisfit(w)
 	if w.class != nil {
 		g.stopWaiting(w)
-		w.queue.blocked = false
-		g.reattribute(w.queue)
+		g.setBlocked(w.queue, false)
 		g.wakeIfTrying(w.queue.tree.scope)
 		g.unparkSoon(w.queue.tree)
 		g.noteStatus(w.queue)
@@ -192,7 +190,7 @@ func (g *Gate) withdraw(w *workload) {
 func (g *Gate) admit(h *head) {
 	w := h.workload
 	g.stopWaiting(w)
-	w.queue.blocked = false
+	g.setBlocked(w.queue, false)
 	w.reservations++
 	w.state, w.flavor, w.shape, w.deferred = reserved, joinFlavors(h.flavors), h.asked.shape, slices.Clone(h.deferred)
 	w.Queue, w.Claims = w.queue.node, append(w.Claims[:0], h.claims...)
@@ -261,7 +259,7 @@ func (g *Gate) free(w *workload) {
 	w.queue.releases++
 	g.noteStatus(w.queue)
 	g.placer.notice()
-	g.attributeFreed(t)
+	g.reattribute(t, true)
 	g.recycle(w)
 	g.wakeIfTrying(t.scope)
 	if g.cfg.Ideal && w.Leaving && t.scope.busy {

@@ -181,6 +181,9 @@ func (n *Node) Covers(queue *Node, claims []Claim) bool {
 	return true
 }
 
+// Nests reports whether any member of n is a cohort with members.
+func (n *Node) Nests() bool { return n.height > 1 }
+
 // Root returns the top of the tree.
 func (n *Node) Root() *Node {
 	for n.Parent != nil {

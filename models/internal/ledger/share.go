@@ -29,22 +29,33 @@ func (n *Node) findBorrowable(resources [][]int) {
 // of any resource that n is borrowing, in thousandths, over its weight.
 func (n *Node) Share() float64 {
 	if !n.shareKnown {
-		n.share, n.shareKnown = n.shareAfter(Claim{}, Nobody), true
+		n.share, n.shareKnown = n.shareAfter(nil, 0, Nobody), true
 	}
 	return n.share
 }
 
-// shareAfter returns the share that n has with one more claim, and without its
-// holders up to a priority.
-func (n *Node) shareAfter(claim Claim, maxPriority int64) float64 {
+// ShareWithout returns the Share that n would have if a holder at or below it had left.
+func (n *Node) ShareWithout(h *Holding) float64 {
+	if h.Queue == n {
+		return n.shareAfter(h.Claims, -1, Nobody)
+	}
+	h.Queue.Return(h.Claims)
+	share := n.Share()
+	h.Queue.Take(h.Claims)
+	return share
+}
+
+// ShareWith returns the Share that the queue n would have with more claims.
+func (n *Node) ShareWith(claims []Claim) float64 { return n.shareAfter(claims, 1, Nobody) }
+
+// shareAfter returns the share that n has with some claims added (1) or taken away (-1),
+// and without its holders up to a priority.
+func (n *Node) shareAfter(claims []Claim, sign, maxPriority int64) float64 {
 	ratio := 0.0
 	for _, r := range n.resources {
 		borrowed := 0.0
 		for _, cell := range r.cells {
-			over := n.Cells[cell].Used - n.Cells[cell].Total
-			if cell == claim.Cell {
-				over += claim.Amount
-			}
+			over := n.Cells[cell].Used - n.Cells[cell].Total + sign*AmountOf(claims, cell)
 			if maxPriority != Nobody {
 				over -= n.HeldUpTo(cell, maxPriority)
 			}
@@ -60,7 +71,7 @@ func (n *Node) shareAfter(claim Claim, maxPriority int64) float64 {
 // Outshared reports whether another member of its cohort has at least the share that
 // the queue n has with one more claim, and without its holders up to a priority.
 func (n *Node) Outshared(claim Claim, maxPriority int64) bool {
-	least := n.shareAfter(claim, maxPriority)
+	least := n.shareAfter([]Claim{claim}, 1, maxPriority)
 	for _, other := range n.Parent.ByShare() {
 		if other.Node != n {
 			return other.Share >= least
