@@ -28,9 +28,20 @@ func (c *cycle) mayAllocate(k *kind) bool {
 	case k.nominated > 0 || c.mayHoldPart(k):
 		return true
 	case c.holding || c.vacating.First() >= 0 || k.pod == nil:
-		return c.holding || k.floor.GPUs <= c.fleet.FreeGPUs()+c.leavingGPUs
+		return (c.holding || k.floor.GPUs <= c.fleet.FreeGPUs()+c.leavingGPUs) && c.mayFitPod(k)
 	}
 	return c.fleet.Fits(k.floor, c.filter(k.family, c.number))
+}
+
+// mayFitPod is false only if no node has room for one pod of a kind, now or once its leaving pods have gone.
+func (c *cycle) mayFitPod(k *kind) bool {
+	if c.future.version != c.version {
+		c.future.version, c.future.gpus = c.version, -1
+		for id := range c.vacating.All {
+			c.future.gpus = max(c.future.gpus, c.node(id).futureGPUs())
+		}
+	}
+	return k.pod == nil || k.pod.GPUs <= c.future.gpus || c.fleet.Fits(k.pod, c.filter(k.family, c.number))
 }
 
 func (c *cycle) allocateJob(j *job) bool {
@@ -125,7 +136,7 @@ func (c *cycle) bestNode(p *pod) *node {
 	choices := c.choices
 	if len(choices) == 0 {
 		for id := range c.vacating.All {
-			if n := c.node(id); c.usable(p, n) && n.futureFits(p.set) {
+			if n := c.node(id); n.futureFits(p.set) && c.usable(p, n) {
 				choices = append(choices, choice{n, c.policy.score(p.set, n)})
 			}
 		}

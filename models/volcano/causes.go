@@ -1,26 +1,32 @@
 package volcano
 
-import "github.com/gpuqsim/gpuqsim/sim"
+import (
+	"cmp"
+
+	"github.com/gpuqsim/gpuqsim/sim"
+)
 
 // nameCauses charges each row's wait to what holds its first job. held says that a job kept
 // room in this cycle without starting. Most rows need more GPUs than there are, and so need no look.
 func (c *controller) nameCauses(held bool) {
+	resized := c.namedFor != c.totalVersion
+	c.namedFor = c.totalVersion
 	for _, k := range c.waiting.active {
 		cause, blocked := c.fleet.Cause(k.floor, c.filter(k.family, c.number).Avoid)
-		if k.settled && blocked && k.blocked && cause == k.cause && c.inInnerQueues == 0 {
+		if k.settled && !resized && blocked && k.blocked && cause == k.cause && c.inInnerQueues == 0 {
 			continue
 		}
-		k.cause, k.blocked, k.settled = cause, blocked, c.inInnerQueues == 0 && !k.queueFirst(cause)
+		k.cause, k.blocked, k.settled = cause, blocked, c.inInnerQueues == 0
 		for _, r := range k.rows {
 			c.port.Charge(&r.clock, c.causeOf(r, held))
 		}
 	}
-	for _, q := range c.queues.capped {
-		for i := 0; q.capped.changed && i < len(q.rows); i++ {
+	for _, q := range c.queues.all {
+		for i := 0; cmp.Or(q.capped, q).changed && i < len(q.rows); i++ {
 			c.port.Charge(&q.rows[i].clock, c.causeOf(q.rows[i], held))
 		}
 	}
-	for _, q := range c.queues.capped {
+	for _, q := range c.queues.all {
 		q.changed = false
 	}
 }
@@ -32,6 +38,9 @@ func (c *controller) causeOf(r *row, held bool) sim.Cause {
 	}
 	if r.blocked && r.misfit {
 		return sim.CauseCapacity
+	}
+	if r.blocked && !r.queueFirst(r.cause) {
+		return r.cause
 	}
 	j, cause, blocked := c.waiting.jobAt(r.jobs.First), r.cause, r.blocked
 	if !blocked {

@@ -109,6 +109,8 @@ func (cl *cluster) setLeaving(p *pod, sign int) {
 	}
 }
 
+func (n *node) futureGPUs() int64 { return max(0, n.Free()[0]-n.promised[0]) }
+
 // idleFits reports whether a pod can be placed on the node now, without taking what is promised.
 func (n *node) idleFits(set *podSet) bool {
 	return n.Room(set.need, 1) > 0 && (n.pipelined == 0 || n.fitsWithout(set, nil))

@@ -21,8 +21,9 @@ func (c *controller) runCycle(followsLast bool) (changed bool) {
 		c.run()
 	}
 	evictions := c.close()
-	changed = len(c.enqueued)+len(c.bound)+len(c.nominated)+len(evictions) > 0 || c.justBound[atPods] > 0
+	changed = len(c.enqueued)+len(c.bound)+len(evictions) > 0 || c.justBound[atPods] > 0
 	c.commit(evictions)
+	changed = c.nominate() || changed
 	held := c.holding
 	c.forget()
 	c.noteKeptOut(fresh)
@@ -97,16 +98,24 @@ func (c *controller) commit(evictions []step) {
 	for _, j := range c.bound {
 		c.bind(j)
 	}
-	for _, j := range c.nominated {
-		if j.phase == inqueue {
-			c.file(j)
-		}
-	}
 	for _, e := range evictions {
 		if e.job.phase == bound {
 			c.restart(e.job, e.by)
 		}
 	}
+}
+
+// nominate writes the cycle's nominations, and reports whether any pod has its first.
+func (c *controller) nominate() (first bool) {
+	for _, n := range c.nominations {
+		if j := n.pod.job; n.pod.nomination == nil && j.phase == inqueue {
+			j.nominated++
+			first = true
+			c.file(j)
+		}
+		n.pod.nomination = n.node
+	}
+	return first
 }
 
 func (c *controller) bind(j *job) {

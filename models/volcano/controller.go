@@ -34,6 +34,8 @@ type controller struct {
 	deadlines container.Heap[*job]
 	// inInnerQueues counts the jobs that stop all scheduling by being in a queue with children.
 	inInnerQueues int
+	// namedFor is the version of the total under which causes were last named.
+	namedFor uint64
 }
 
 func (c *controller) anyWaiting() bool { return len(c.unseen)+len(c.waiting.active) > 0 }

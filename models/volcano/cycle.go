@@ -28,11 +28,19 @@ type cycle struct {
 	number uint64
 
 	// What it has decided, besides the statement's evictions.
-	enqueued, bound, nominated []*job
+	enqueued, bound []*job
+	nominations     []nomination
 	// holding is whether a job keeps room for a part of its pods, or for pipelined ones.
 	holding bool
 
+	// future is the most GPUs that a node with leaving pods will have free, as of a version.
+	future struct {
+		version uint64
+		gpus    int64
+	}
+
 	// The rest is scratch space.
+	surplus    surplus
 	searches   uint64
 	choices    []choice
 	candidates []*pod
@@ -62,7 +70,7 @@ func (c *cycle) forget() {
 	for _, j := range c.voted {
 		j.queue.expect(j.total, -1)
 	}
-	c.voted, c.enqueued, c.bound, c.nominated, c.holding = c.voted[:0], c.enqueued[:0], c.bound[:0], c.nominated[:0], false
+	c.voted, c.enqueued, c.bound, c.nominations, c.holding = c.voted[:0], c.enqueued[:0], c.bound[:0], c.nominations[:0], false
 }
 
 // hopeful remembers a test of a kind for as long as no pod moves.

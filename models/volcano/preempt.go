@@ -8,9 +8,7 @@ import (
 // preempt makes room for waiting jobs at the cost of others in their queue.
 func (c *cycle) preempt() {
 	onlyLower := everyTier(c.policy.preempters, func(p *plugin) bool { return p.sparesPeers })
-	podFits := c.hopeful(func(k *kind) bool {
-		return k.pod == nil || c.vacating.First() >= 0 || c.fleet.Fits(k.pod, c.filter(k.family, c.number))
-	})
+	podFits := c.hopeful(c.mayFitPod)
 	hasVictims := func(r *row) bool {
 		return tryEveryJob || len(r.queue.running.jobs) > 0 && (!onlyLower || r.queue.running.anyBelow(r.priority))
 	}

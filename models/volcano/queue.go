@@ -33,8 +33,8 @@ type queue struct {
 	groups int
 	// share is of deserved, or NaN when it must be worked out again.
 	share float64
-	// capped is the highest of it and its ancestors that has a capability, and changed
-	// is whether that one's figures have changed since the causes were named.
+	// capped is the highest of it and its ancestors that has a capability. On that one,
+	// or else on itself, changed is whether figures have changed since the causes were named.
 	capped  *queue
 	changed bool
 
@@ -50,8 +50,6 @@ type queues struct {
 	resources resources
 	all       []*queue
 	byName    map[string]*queue
-	// capped lists those under a capability.
-	capped []*queue
 	// version changes with what proportion divides the cluster by.
 	version uint64
 }
@@ -72,9 +70,6 @@ func newQueues(c *Config, r resources) *queues {
 			if q.depth++; len(up.Capability) > 0 {
 				q.capped = up
 			}
-		}
-		if q.capped != nil {
-			qs.capped = append(qs.capped, q)
 		}
 	}
 	return qs
@@ -136,12 +131,8 @@ func (q *queue) allocate(r vector, pods float64) {
 	}
 }
 
-// touch has the causes of the jobs under the same capability looked at again.
-func (q *queue) touch() {
-	if q.capped != nil {
-		q.capped.changed = true
-	}
-}
+// touch has the causes of its jobs, and of all under the same capability, looked at again.
+func (q *queue) touch() { cmp.Or(q.capped, q).changed = true }
 
 // expect counts a job's total among the Inqueue ones, or with -1 takes it out.
 func (q *queue) expect(total vector, sign float64) {

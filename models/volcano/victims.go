@@ -67,19 +67,17 @@ func (c *cycle) evictFor(p *pod, n *node, victims []*pod, allowed func() bool) b
 		victims = victims[1:]
 	}
 	if len(c.steps) > from {
-		c.nominate(p, n)
+		c.nominations = append(c.nominations, nomination{p, n})
 	}
 	c.pipeline(p, n)
 	return true
 }
 
-// nominate reserves nothing, and stands even if the attempt is undone.
-func (c *cycle) nominate(p *pod, n *node) {
-	if p.nomination == nil {
-		p.job.nominated++
-		c.nominated = append(c.nominated, p.job)
-	}
-	p.nomination = n
+// A nomination reserves nothing, and stands even if the attempt is undone. It is written
+// to the pod when the cycle ends.
+type nomination struct {
+	pod  *pod
+	node *node
 }
 
 // evictForJobs gives each job of a queue's walk one attempt, in which forPod tries each of its

@@ -24,8 +24,8 @@ func (t *tally) withLeader() int {
 	return t.units - t.loss
 }
 
-// count fills in the tallies for r (Kueue's fillInCounts).
-func (r *Request) count(view View) {
+// count fills in the tallies for r (Kueue's fillInCounts). Unless all are wanted, it may stop once r fits.
+func (r *Request) count(view View, all bool) {
 	t := r.tree
 	t.grow()
 	for level, domains := range t.counted {
@@ -34,7 +34,7 @@ func (r *Request) count(view View) {
 		}
 		t.counted[level] = domains[:0]
 	}
-	r.countLeaves(view)
+	r.countLeaves(view, all || r.leader != nil || r.layers != nil)
 	slice := r.slice()
 	for level := t.last(); level >= 0; level-- {
 		multiple := r.multiple(level)
@@ -49,23 +49,36 @@ func (r *Request) count(view View) {
 	}
 }
 
-func (r *Request) countLeaves(view View) {
-	t := r.tree
+func (r *Request) countLeaves(view View, all bool) {
+	t, found := r.tree, 0
 	var barred fleet.Set
 	if view < unreserved {
 		barred = t.hosts.barred(r.access, r.until)
 	}
-	// In a busy cluster few nodes have a GPU free, and only those need a look.
-	if view == Now && t.byHost() && r.need.Amounts[0] > 0 && r.leader == nil {
-		for id := range t.hosts.withGPUs.All {
-			if leaf := t.leafOf[id]; leaf != nil && (len(leaf.nodes) == 1 || leaf.pods == 0) {
-				r.countLeaf(leaf, view, barred)
+	enough := func(leaf *domain) bool {
+		r.countLeaf(leaf, view, barred)
+		if r.mode == sim.Required {
+			found = 0
+		}
+		found += leaf.pods
+		return found >= r.pods && !all
+	}
+	// In a busy cluster few nodes have enough GPUs free, and only those need a look.
+	if gpus := r.need.Amounts[0]; view == Now && t.byHost() && gpus > 0 && r.leader == nil {
+		if len(t.leaves) < len(t.nodes) {
+			gpus = 0 // some nodes share a host name, and count together
+		}
+		for id := range t.hosts.withGPUs[t.hosts.setFor(gpus)].All {
+			if leaf := t.leafOf[id]; leaf != nil && leaf.pods == 0 && enough(leaf) {
+				return
 			}
 		}
 		return
 	}
 	for _, leaf := range t.leaves {
-		r.countLeaf(leaf, view, barred)
+		if enough(leaf) {
+			return
+		}
 	}
 }
 
@@ -138,11 +151,11 @@ func (r *Request) holds(d *tally) int {
 }
 
 // mostUnits counts r, and returns how many of its units could be placed, up to all.
-func (r *Request) mostUnits(view View) int {
+func (r *Request) mostUnits(view View, all bool) int {
 	if !r.valid() {
 		return -1
 	}
-	r.count(view)
+	r.count(view, all)
 	most := 0
 	if r.mode == sim.Required {
 		for _, d := range r.tree.counted[r.level] {
@@ -150,12 +163,12 @@ func (r *Request) mostUnits(view View) int {
 		}
 		return min(most, r.units())
 	}
-	var all tally
+	var sum tally
 	for _, d := range r.tree.counted[0] {
-		all.units += d.units
-		if d.leads && (!all.leads || d.loss < all.loss) {
-			all.leads, all.loss = true, d.loss
+		sum.units += d.units
+		if d.leads && (!sum.leads || d.loss < sum.loss) {
+			sum.leads, sum.loss = true, d.loss
 		}
 	}
-	return min(r.holds(&all), r.units())
+	return min(r.holds(&sum), r.units())
 }

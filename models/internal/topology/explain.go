@@ -34,7 +34,7 @@ func (t *Tree) total() *totals {
 // FreeGPUs returns how many are free on the nodes of the trees, in thousandths.
 func (h *Hosts) FreeGPUs(trees []*Tree) (free int64) {
 	h.Version()
-	for id := range h.withGPUs.All {
+	for id := range h.withGPUs[0].All {
 		if slices.ContainsFunc(trees, func(t *Tree) bool { return id < len(t.leafOf) && t.leafOf[id] != nil }) {
 			free += h.cluster.Nodes()[id].Free()[0] - h.reserved[id][0]
 		}

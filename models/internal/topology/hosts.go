@@ -18,8 +18,10 @@ type Hosts struct {
 	// reserved and placed hold an amount of each resource for each node. placed is what
 	// Kueue's own workloads have, whether in the fleet or reserved.
 	reserved, placed [][]int64
-	// withGPUs holds the open nodes that have any part of a GPU free.
-	withGPUs container.Set
+	// withGPUs[i] holds the open nodes that have at least i GPUs free; for 0, any part of one.
+	// listed gives the number of these sets that each node is in.
+	withGPUs [9]container.Set
+	listed   []int
 
 	// version moves with every change, and foreign with those that are not Kueue's own.
 	version, foreign uint64
@@ -55,18 +57,27 @@ func (h *Hosts) refresh() {
 	for id, n := range h.cluster.Nodes() {
 		if id == len(h.placed) {
 			h.reserved, h.placed = append(h.reserved, make([]int64, len(n.Free()))), append(h.placed, make([]int64, len(n.Free())))
+			h.listed = append(h.listed, 0)
 		}
 		h.index(n)
 	}
 }
 
 func (h *Hosts) index(n *fleet.Node) {
-	if n.Open() && n.Free()[0] > h.reserved[n.ID][0] {
-		h.withGPUs.Add(n.ID)
-	} else {
-		h.withGPUs.Remove(n.ID)
+	sets, listed := 0, &h.listed[n.ID]
+	if free := n.Free()[0] - h.reserved[n.ID][0]; n.Open() && free > 0 {
+		sets = h.setFor(free) + 1
+	}
+	for ; *listed < sets; *listed++ {
+		h.withGPUs[*listed].Add(n.ID)
+	}
+	for ; *listed > sets; *listed-- {
+		h.withGPUs[*listed-1].Remove(n.ID)
 	}
 }
+
+// setFor returns the smallest of withGPUs that has every node with so many GPUs free.
+func (h *Hosts) setFor(gpus int64) int { return int(min(gpus/units.OneGPU, int64(len(h.withGPUs)-1))) }
 
 // needOf returns what one pod of a set takes, and which nodes it accepts.
 func (h *Hosts) needOf(set sim.PodSet) *fleet.Need {

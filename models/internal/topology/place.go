@@ -42,7 +42,7 @@ func (h *Hosts) extend(p *Placement, r, owner *Request, view View) bool {
 	for i := range p.spots {
 		h.add(h.reserved, &p.spots[i], 1)
 	}
-	fits := r.mostUnits(view) == r.units()
+	fits := r.mostUnits(view, true) == r.units()
 	for i := range p.spots {
 		h.add(h.reserved, &p.spots[i], -1)
 	}
@@ -86,10 +86,10 @@ func (h *Hosts) Short(r *Request, view View) int {
 	case view == Empty || view == Whole:
 		version = h.foreign
 	case h.trials > 0:
-		return r.units() - r.mostUnits(view)
+		return r.units() - r.mostUnits(view, false)
 	}
 	if known.version != version {
-		*known = verdict{version, r.mostUnits(view)}
+		*known = verdict{version, r.mostUnits(view, false)}
 	}
 	return r.units() - known.units
 }

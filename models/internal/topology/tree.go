@@ -20,8 +20,9 @@ const Hostname = "kubernetes.io/hostname"
 type Tree struct {
 	hosts *Hosts
 	// levels holds the label of each level, widest first.
-	levels []string
-	sees   func(*fleet.Node) bool
+	levels     []string
+	hostLeaves bool
+	sees       func(*fleet.Node) bool
 	// leaves are the domains of the last level; leafOf finds them by node ID, and has nil for the nodes of others.
 	leaves, leafOf []*domain
 	nodes          []*fleet.Node
@@ -47,11 +48,11 @@ type domain struct {
 
 // NewTree returns the tree of those nodes that sees accepts and that have every level's label.
 func (h *Hosts) NewTree(levels []string, sees func(*fleet.Node) bool) *Tree {
-	return &Tree{hosts: h, levels: levels, sees: sees, requests: map[requestKey]*Request{}, counted: make([][]*domain, len(levels))}
+	return &Tree{hosts: h, levels: levels, hostLeaves: levels[len(levels)-1] == Hostname, sees: sees, requests: map[requestKey]*Request{}, counted: make([][]*domain, len(levels))}
 }
 
 // byHost reports whether the leaves are single nodes. If not, Kueue adds up the nodes of a leaf.
-func (t *Tree) byHost() bool { return t.levels[t.last()] == Hostname }
+func (t *Tree) byHost() bool { return t.hostLeaves }
 
 func (t *Tree) last() int { return len(t.levels) - 1 }
 
