@@ -36,8 +36,9 @@ func (c *console) note(line string) {
 }
 
 func (c *console) warn(warnings ...string) {
+	told := len(c.warnings)
 	c.warnings = words.Distinct(c.warnings, warnings)
-	for _, w := range warnings {
+	for _, w := range c.warnings[told:] {
 		c.note("warning: " + w)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 	"github.com/gpuqsim/gpuqsim/traces"
 )
 
@@ -144,7 +145,7 @@ func (f *inputFlags) load(c *console, files []string) (*loaded, error) {
 		}
 	}
 	// The lines above have told these. What has no effect here may have some once settings are varied.
-	c.warnings = append(c.warnings, s.FileWarnings(f.snapshot)...)
+	c.warnings = words.Distinct(c.warnings, s.FileWarnings(f.snapshot))
 	for _, warning := range s.Warnings {
 		if _, unused := scenario.Unused(warning); !unused || !f.varies {
 			c.warn(warning)

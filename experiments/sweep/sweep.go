@@ -149,7 +149,7 @@ func (s *Sweep) finish(point int, runner *paired.Runner, store *Store, opts run.
 	if err != nil {
 		return nil, fmt.Errorf("at %s: %w", s.grid.Settings(s.grid.Indexes(point)), err)
 	}
-	f := &finished{Summary: outcome.Summary, Expect: at.Expect, Warnings: slices.Concat(at.Warnings, outcome.Warnings)}
+	f := &finished{Summary: outcome.Summary, Expect: at.Expect, Warnings: slices.Concat(at.FileWarnings(false), at.Warnings, outcome.Warnings)}
 	if store != nil {
 		err = store.write(point, f)
 	}
