@@ -79,12 +79,12 @@ var (
 	flowLater = regexp.MustCompile(`\n---\s*(#.*\n\s*)*\{\s*["\w]`)
 	// buriedObjects finds an export below a code fence, a tool's warning or the headers of a reply.
 	buriedObjects = regexp.MustCompile(`\A(?:[^\n]*\n){1,5}[\[{]\s*["\[{]|\AHTTP/\d|\A\s*` + "```(?:ya?ml|json)")
-	yamlKey       = regexp.MustCompile(`(?m)^(- +)?["']?(apiVersion|kind|items|metadata|spec)["']? *:(\s|$)|^object:\s*\n +apiVersion:`)
+	yamlKey       = regexp.MustCompile(`(?m)(^|\r)(- +)?["']?(apiVersion|kind|items|metadata|spec)["']? *:(\s|$)|^object:\s*\n +apiVersion:`)
 )
 
 // isFlowYAML tells YAML with documents that are written like JSON, as kubectl -o kyaml does.
 func isFlowYAML(f *trace.File) bool {
-	return flowStart.Match(f.Head) || bytes.Contains(f.Head, []byte("\n---")) && (jsonStart.Match(f.Head) || flowLater.Match(f.Head))
+	return flowStart.Match(f.Head) || !bytes.HasPrefix(f.Head, []byte("```")) && bytes.Contains(f.Head, []byte("\n---")) && (jsonStart.Match(f.Head) || flowLater.Match(f.Head))
 }
 
 func matches(pattern *regexp.Regexp) func(*trace.File) bool {

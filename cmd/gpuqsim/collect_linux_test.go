@@ -125,6 +125,16 @@ func (w *watchedCluster) playOtherKinds() {
 	}
 }
 
+// checkSavedWatch reads what kubectl itself prints of a watch. It exits with an error at its time-out.
+func (w *watchedCluster) checkSavedWatch() {
+	for _, format := range []string{"json", "yaml"} {
+		saved, _ := w.cluster.Command("kubectl", "get", "workloads", "--watch", "--output-watch-events", "--request-timeout=3s", "--output="+format).Output()
+		if jobs := w.cluster.Output("gpuqsim", "import", w.cluster.WriteFile("saved", string(saved))); !strings.Contains(jobs, "\nearlier,0,5,") {
+			w.t.Errorf("a watch saved as %s gives %s", format, jobs)
+		}
+	}
+}
+
 // newWatchedCluster applies the Deployment, and gives its service account to the context "collector".
 func newWatchedCluster(t *testing.T) *watchedCluster {
 	cluster := testbed.Kubernetes(t)
@@ -150,6 +160,7 @@ func TestCollectAcrossRestarts(t *testing.T) {
 		w.await("BOOKMARK", resource)
 	}
 	w.playOtherKinds()
+	w.checkSavedWatch()
 	w.runAndDelete("plain", 10, 70)
 	w.admit("preempted", 20)
 	w.setConditions("preempted", w.condition("Evicted", "Preempted", 30))

@@ -15,7 +15,13 @@ var (
 
 // withoutHelmWords blanks what Helm prints around manifests. Lines keep their numbers.
 func withoutHelmWords(text []byte) []byte {
-	if !bytes.Contains(text, []byte("MANIFEST:")) && !bytes.Contains(text, []byte("Digest: sha256:")) || !helmOutput.Match(text) {
+	if !bytes.Contains(text, []byte("MANIFEST:")) && !bytes.Contains(text, []byte("Digest: sha256:")) {
+		return text
+	}
+	if !bytes.Contains(text, []byte("\n")) {
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	}
+	if !helmOutput.Match(text) {
 		return text
 	}
 	var out []byte

@@ -84,13 +84,13 @@ func (t *Table) isAside(cells [][]byte) bool {
 	return cell.IsTotal(label) || first < len(t.Names) && label == t.Names[first]
 }
 
-// Amount reads a cell as a job table would. A bare number counts in the given unit, and no value is 0.
+// Amount reads a cell as a job table would. A bare number counts in the given unit, and an empty one is 0.
 func (t *Table) Amount(text string, unit units.Quantity) (units.Quantity, error) {
 	parser, trimmed := cell.Parser{Decimal: '.'}, cell.Trim([]byte(text))
 	if t.layout.Separator == ";" {
 		parser.Decimal = ','
 	}
-	if cell.Absent(trimmed) {
+	if len(trimmed) == 0 || string(trimmed) == "-" {
 		return 0, nil
 	}
 	return parser.Quantity(trimmed, float64(unit))

@@ -3,6 +3,7 @@ package machines
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +23,9 @@ const (
 	leastMemory = 32 << 20
 )
 
+// totalLabel is what may stand in place of a name beside the sum of the rows above.
+var totalLabel = regexp.MustCompile(`(?i)^$|\b(total|sum|all)\b`)
+
 // A list is a table of machines that is being read.
 type list struct {
 	*Cluster
@@ -30,6 +34,8 @@ type list struct {
 	// repeats counts the nodes that were listed before, and tiny is set by a memory that lacks its unit.
 	repeats int
 	tiny    bool
+	// gpus sums up the rows so far.
+	gpus units.Quantity
 }
 
 // AddList adds a file that IsList accepted. Of a table by day it takes the last
@@ -122,6 +128,11 @@ func (l *list) addRow(row []string) error {
 	if err != nil {
 		return err
 	}
+	label, named := cells[machineName]
+	if named && l.gpus > 0 && m.Resources[units.GPU] == l.gpus && totalLabel.MatchString(label) {
+		return nil
+	}
+	l.gpus += m.Resources[units.GPU] * units.Quantity(max(machines, len(hosts)))
 	if _, given := m.Resources[units.GPU]; !given {
 		m.Resources[units.GPU] = virtualNodeGPUs
 	}

@@ -56,6 +56,7 @@ var lists = map[string]string{
 	"Our nodes\n\nHost Name;# GPUs;GPU Type;Rack\ng[01-03],x;8,0;A100;r1\nHost Name;# GPUs;GPU Type;Rack\nx;8;A100;r1;\nc;;;\nTotal;32;;\n": "a100-8gpu 4x8 A100; cpu 1x0 ",
 	"gpu_type\tnodes\tgpus\nh100\t1,024\t8\n":                              "h100-8gpu 1024x8 h100",
 	`[{"node": "n[1-2]", "gpu": 4}, {"node": "m", "gpu": 4, "rack": 1}]`:   "4gpu 3x4 unknown",
+	"node,gpu\nn[1-2],4\nm,8\n,16\nAll 3 nodes,16\n":                       "4gpu 2x4 unknown; 8gpu 1x8 unknown",
 	"vc,node num\nred,3\n":                                                 "red 3x8 unknown",
 	"date,red,total\n2020-01-01,8,8\n2020-02-01,16,16\n2020-03-01,24,24\n": "red 2x8 unknown",
 }
@@ -72,7 +73,7 @@ func TestLists(t *testing.T) {
 			t.Errorf("jobs with %s are taken for machines", header)
 		}
 	}
-	for text, want := range map[string]string{"node,gpu\na,1\nb,x\n": "list.csv:3: gpu", "node,gpu\na,0.5\n": "whole number", "node,gpu\na\n": "list.csv:2", "node,gpu\n": "no machines", "node,gpu,count\nn[1-2],8,3\n": "names 2 nodes", "node,gpu\nn[1-,8\n": "brackets"} {
+	for text, want := range map[string]string{"node,gpu\na,1\nb,x\n": "list.csv:3: gpu", "node,gpu\na,0.5\n": "whole number", "node,gpu\na\n": "list.csv:2", "node,gpu\n": "no machines", "node,gpu\na,n/a\n": "list.csv:2: gpu", "node,gpu,count\nn[1-2],8,3\n": "names 2 nodes", "node,gpu\nn[1-,8\n": "brackets"} {
 		if err := new(Cluster).AddList("list.csv", []byte(text), time.Time{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
