@@ -3,7 +3,9 @@ package keys
 import (
 	"encoding"
 	"reflect"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -15,19 +17,41 @@ type field struct {
 	tag         reflect.StructTag
 }
 
+// A layout is a field without its value, and the way to that.
+type layout struct {
+	field
+	index []int
+}
+
+// layouts holds those of each struct type, since a large site has the same for thousands of users.
+var layouts sync.Map
+
 // fieldsOf lists the tagged fields of an addressable struct and of those that it embeds.
 func fieldsOf(v reflect.Value) []field {
-	var fields []field
-	for i := range v.NumField() {
-		f := v.Type().Field(i)
-		if tag, tagged := f.Tag.Lookup("key"); tagged {
-			key, option, _ := strings.Cut(tag, ",")
-			fields = append(fields, field{v.Field(i), key, option, f.Tag})
-		} else if f.Anonymous && f.Type.Kind() == reflect.Struct {
-			fields = append(fields, fieldsOf(v.Field(i))...)
-		}
+	known, isKnown := layouts.Load(v.Type())
+	if !isKnown {
+		known, _ = layouts.LoadOrStore(v.Type(), layoutsOf(v.Type(), nil))
+	}
+	all, _ := known.([]layout)
+	fields := make([]field, len(all))
+	for i, l := range all {
+		fields[i] = l.field
+		fields[i].value = v.FieldByIndex(l.index)
 	}
 	return fields
+}
+
+func layoutsOf(t reflect.Type, above []int) (all []layout) {
+	for f := range t.Fields() {
+		index := slices.Concat(above, f.Index)
+		if tag, tagged := f.Tag.Lookup("key"); tagged {
+			key, option, _ := strings.Cut(tag, ",")
+			all = append(all, layout{field{key: key, option: option, tag: f.Tag}, index})
+		} else if f.Anonymous && f.Type.Kind() == reflect.Struct {
+			all = append(all, layoutsOf(f.Type, index)...)
+		}
+	}
+	return all
 }
 
 func withOption(fields []field, option string) *field {

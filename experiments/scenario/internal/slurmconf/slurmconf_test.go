@@ -188,7 +188,13 @@ func TestRealConfigurations(t *testing.T) {
 }
 
 func FuzzConvert(f *testing.F) {
-	for _, text := range []string{conf, nodesConf, gresConf, qosList, assoc, shownNodes, "PartitionName=p Nodes=n[1-3] TotalNodes=3 TRES=gres/gpu=7\n"} {
+	for _, text := range []string{
+		conf, nodesConf, gresConf, qosList, assoc, shownNodes, "PartitionName=p Nodes=n[1-3] TotalNodes=3 TRES=gres/gpu=7\n",
+		"SwitchName=a Nodes=g[01-03]\nSwitchName=b Switches=a\n", "- topology: t\n  block: {block_sizes: [2], blocks: [{block: b, nodes: g01}]}\n",
+		"ReservationName=r StartTime=2026-03-03T08:00:00 EndTime=2026-03-03T10:00:00 Nodes=g01 Flags=WEEKDAY Users=-ann\n",
+		"NodeName|TimeStart|TimeEnd|State\ng01|2026-03-02T01:00:00|Unknown|DOWN\n", "Account|User|RawShares|RawUsage\nlab||1|9\n lab|ann|1|9\n",
+		"Cluster - c\nParent - root\nAccount - lab:MaxJobs=2\n", `{"nodes": [{"name": "n", "real_memory": 1, "partitions": ["p"]}]}`,
+	} {
 		f.Add(text, "")
 		f.Add(conf, text)
 	}

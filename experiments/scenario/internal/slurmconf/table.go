@@ -1,6 +1,7 @@
 package slurmconf
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -29,14 +30,8 @@ func findTable(text []byte) *traces.Table {
 	return t
 }
 
-// putColumn adds a cell under our name for its column. Messages keep the file's.
-func (r record) putColumn(s setting) {
-	key := columnKey(s.key)
-	if own := columnNames[key]; own != "" {
-		key = own
-	}
-	r[key] = s.plain()
-}
+// ownKey returns our name for a column. Messages keep the file's.
+func ownKey(name string) string { return cmp.Or(columnNames[columnKey(name)], columnKey(name)) }
 
 // cutColumns are those whose values may end in the "+" with which sacctmgr cuts them short, as nothing rests on them.
 var cutColumns = strings.Fields("cluster reason tresrunmins tres assocs")
@@ -45,13 +40,17 @@ var cutColumns = strings.Fields("cluster reason tresrunmins tres assocs")
 func (c *converter) table(f File, kind string) (rows []record) {
 	t := findTable(f.Text)
 	isRuled := ruledHeader.Match(f.Text)
+	keys, labels := make([]string, len(t.Names)), make([]string, len(t.Names))
+	for i, name := range t.Names {
+		keys[i], labels[i] = ownKey(name), strings.Join(strings.Fields(name), "")
+	}
 	c.fail(t.Each(f.Name, func(line int, cells []string) error {
 		if totalLabel.MatchString(cells[0]) {
 			return nil
 		}
 		row := record{}
 		for i, name := range t.Names {
-			key, cell := columnKey(name), strings.TrimRight(cells[i], " ")
+			key, cell := keys[i], strings.TrimRight(cells[i], " ")
 			if key != "account" || isRuled && kind == kindAssoc && strings.HasSuffix(cells[i], cell+" ") {
 				cell = strings.TrimSpace(cell)
 			}
@@ -60,7 +59,7 @@ func (c *converter) table(f File, kind string) (rows []record) {
 			}
 			// An empty cell still shows that these were listed.
 			if cell != "" || key == "gres" || key == "nodename" || key == "state" {
-				row.putColumn(setting{strings.Join(strings.Fields(name), ""), cell, f.Name, line})
+				row[key] = setting{labels[i], cell, f.Name, line}.plain()
 			}
 		}
 		rows = append(rows, row)
@@ -96,7 +95,9 @@ func (c *converter) readDump(f File) {
 			return
 		}
 		row, name := record{}, strings.Trim(parts[2], `'"`)
-		put := func(key, value string) { row.putColumn(setting{key, strings.Trim(value, `'"`), f.Name, number}) }
+		put := func(key, value string) {
+			row[ownKey(key)] = setting{key, strings.Trim(value, `'"`), f.Name, number}.plain()
+		}
 		options := dumpOption.FindAllStringSubmatchIndex(parts[3], -1)
 		for i, at := range options {
 			end := len(parts[3])
