@@ -66,6 +66,10 @@ var fields = []spec{
 	{"container_start", asLength, inDetails, func(j *sim.Job) any { return &j.More().Container }},
 	{"hold", asLength, inDetails, func(j *sim.Job) any { return &j.More().Hold }},
 	{"checkpoint", asLength, inDetails, func(j *sim.Job) any { return &j.More().Checkpoint }},
+	{"sla_waiting_time", asLength, inDetails, func(j *sim.Job) any { return &j.More().SLA }},
+	{"max_restarts", asCount, inDetails, func(j *sim.Job) any { return &j.More().MaxRestarts }},
+	{"keeps_age", asText, inDetails, func(j *sim.Job) any { return flagCell{&j.More().KeepsAge} }},
+	{"not_preemptable", asText, inDetails, func(j *sim.Job) any { return flagCell{&j.More().Protected} }},
 
 	{"pod_created", asInstant, inRecorded, func(j *sim.Job) any { return &j.More().Recorded.Created }},
 	{"admitted admitted_at", asInstant, inRecorded, func(j *sim.Job) any { return &j.More().Recorded.Admitted }},
