@@ -2,6 +2,7 @@ package slurmconf
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,9 +12,24 @@ import (
 // DenyOnLimit is how every limit is modelled: a job that could never start is refused.
 const modelledQOSFlags = "OverPartQOS PartitionTimeLimit PartitionMaxNodes PartitionMinNodes DenyOnLimit Deleted"
 
+// oldLimit matches the columns, such as GrpCPUs and MaxNodesPU, that show one entry of a list of TRES.
+var oldLimit = regexp.MustCompile(`^(grp|max|min)(cpu|node|mem)(?:s|ory)?(pu|pa)?$`)
+
+// foldOldLimits moves those into their lists.
+func foldOldLimits(r record) {
+	for _, key := range sortedKeys(r) {
+		if parts := oldLimit.FindStringSubmatch(key); parts != nil {
+			list := parts[1] + "tres" + parts[3]
+			r[list] = r[key].as(cmp.Or(r[list].key, r[key].key), parts[2]+"="+r[key].value+","+r[list].value)
+			delete(r, key)
+		}
+	}
+}
+
 func (c *converter) convertQOS() {
 	seen := map[string]bool{}
 	for _, r := range c.qosRows {
+		foldOldLimits(r)
 		q := batch.QOS{
 			Name: r["name"].value, Priority: c.count(r["priority"], 0), Grace: c.duration(r["gracetime"], 0), Preempts: words(r["preempt"]),
 			OverQueue: r.lists("flags", "overpartqos"), OverMaxTime: r.lists("flags", "partitiontimelimit"),
@@ -120,6 +136,7 @@ func (t *accountTree) inherit(r record, account string) {
 func (c *converter) convertAccounts() {
 	t := &accountTree{index: map[string]int{}, users: map[[2]string]int{}, rows: map[string]record{}}
 	for _, r := range c.ownCluster(c.assocRows) {
+		foldOldLimits(r)
 		c.skipRest(r, assocKeys)
 		c.assocByID[r["id"].value] = r
 		switch {

@@ -10,14 +10,17 @@ import (
 	"github.com/gpuqsim/gpuqsim/models/nodes"
 )
 
-var socketNote = regexp.MustCompile(`\([^)]*\)`)
+var (
+	socketNote = regexp.MustCompile(`\([^)]*\)`)
+	gresCount  = regexp.MustCompile(`^\d+K?$`)
+)
 
 // readNodeGres reads "gpu:a100:4(S:0-1),shard:32".
 func (c *converter) readNodeGres(w *hardware, gres setting) {
 	types := map[string]int{}
 	for _, item := range words(gres.as("", socketNote.ReplaceAllString(gres.value, ""))) {
 		parts, amount := strings.Split(item, ":"), "1"
-		if last := parts[len(parts)-1]; len(parts) > 2 || last != "" && strings.Trim(last, digits) == "" {
+		if last := parts[len(parts)-1]; len(parts) > 2 || gresCount.MatchString(last) {
 			amount, parts = last, parts[:len(parts)-1]
 		}
 		switch {

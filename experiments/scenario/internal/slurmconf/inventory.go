@@ -39,6 +39,12 @@ func (r record) renamed(keys map[string]string) record {
 func (c *converter) readSinfo(f File) {
 	for _, row := range c.table(f, kindNodes) {
 		names := row.first("nodelist", "hostnames")
+		if names.key == "" && row["gres"].value != "" {
+			c.fail(row["gres"].errorf("the row does not name its nodes; export it with %s", sinfoCommand))
+		}
+		if states := row["cpus(a/i/o/t)"]; row["cpus"].value == "" && row["hostnames"].value != "" {
+			row["cpus"] = states.as("CPUS", states.value[strings.LastIndexByte(states.value, '/')+1:])
+		}
 		if names.value == "" || strings.EqualFold(names.value, "n/a") {
 			continue
 		}
@@ -51,6 +57,9 @@ func (c *converter) readSinfo(f File) {
 		}
 		node := row.renamed(sinfoNodeKeys)
 		node["nodename"] = names
+		if node["cputot"].value == "" {
+			node.put(names.as("CPUs", "0")) // not limited, where slurm.conf would mean one
+		}
 		c.listedNodes = append(c.listedNodes, node)
 		c.addMember(row["partition"], names, row.renamed(sinfoPartitionKeys))
 	}

@@ -30,7 +30,7 @@ var (
 		Control* CoreSpecPlugin CpuFreq* CredType CryptoType DataParserParameters DebugFlags DefaultStorage* EioTimeout EpilogMsgTime EpilogTimeout ExtSensors*
 		FastSchedule FirstJobId GetEnvTimeout GpuFreqDef GresTypes GroupUpdate* HASH_VAL HashPlugin HealthCheckInterval HealthCheckNodeState HttpParserType
 		InteractiveStepOptions JobAcct* JobCheckpointDir JobComp* JobContainerType JobCredential* JobFileAppend KeepAliveTime KillOnBadExit Launch* LogTimeFormat
-		Mail* MaxDBDMsgs MaxJobId MaxNodeCount MaxStepCount MCSParameters MessageTimeout MetricsType MinJobAge Mpi* MULTIPLE_SLURMD NamespaceType NEXT_JOB_ID
+		Mail* MaxDBDMsgs MaxJobId MaxNodeCount MaxStepCount MCSParameters MessageTimeout Metrics* MinJobAge Mpi* MULTIPLE_SLURMD NamespaceType NEXT_JOB_ID
 		PluginDir PlugStackConfig PowerParameters PrEp* PriorityParameters PrioritySiteFactorParameters PrivateData ProctrackType PrologEpilogTimeout PrologFlags
 		PrologTimeout Propagate* RebootProgram ReconfigFlags ResumeFailProgram ResumeRate ResumeTimeout ResvEpilog ResvProlog ReturnToService RoutePlugin
 		SallocDefaultCommand SchedulerPort SchedulerTimeSlice ScronParameters SLURM_CONF Slurmctld* Slurmd* SlurmSched* SlurmUser Srun* StateSaveLocation

@@ -102,7 +102,7 @@ func tableKind(head []byte) string {
 	}
 	switch {
 	case slices.ContainsFunc(header, jobColumn.MatchString): // a table of jobs may have a name and a priority too
-	case has("hostnames", "nodelist") && has("gres", "avail", "s:c:t", "avail_features", "memory"):
+	case has("hostnames", "nodelist") && has("gres", "avail", "s:c:t", "avail_features", "memory"), has("partition") && has("nodes") && has("gres"):
 		return kindNodes
 	case has("timestamp"):
 	case has("timestart") && has("name"):

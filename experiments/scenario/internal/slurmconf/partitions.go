@@ -7,6 +7,7 @@ import (
 
 	"github.com/gpuqsim/gpuqsim/models/batch"
 	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
 func (c *converter) convertPartitions() {
@@ -35,6 +36,7 @@ func (c *converter) convertPartitions() {
 	for at, r := range c.partitions {
 		q := c.queue(r)
 		members := c.members(r["nodes"])
+		q.Billing = c.prices(r["tresbillingweights"], members)
 		for _, h := range members {
 			if !slices.Contains(h.partitions[max(0, len(h.partitions)-1):], at) {
 				h.partitions = append(h.partitions, at)
@@ -55,7 +57,7 @@ func (c *converter) queue(r record) batch.Queue {
 	priority := c.count(r["priority"], 1)
 	q := batch.Queue{
 		Name: r["partitionname"].value, Tier: c.count(r["prioritytier"], priority), Priority: c.count(r["priorityjobfactor"], priority),
-		Grace: c.seconds(r["gracetime"], 0), Billing: c.tres(r["tresbillingweights"], true), JobDefaults: c.jobDefaults(r),
+		Grace: c.seconds(r["gracetime"], 0), JobDefaults: c.jobDefaults(r),
 		MaxNodes: c.count(r["maxnodes"], 0), MinNodes: c.count(r["minnodes"], 0), MaxCPUsPerNode: c.count(r["maxcpuspernode"], 0),
 		Exclusive: r.lists("oversubscribe", "exclusive") || r.lists("shared", "exclusive") || r.lists("exclusive", "node"),
 	}
@@ -89,6 +91,26 @@ func (c *converter) queue(r record) batch.Queue {
 	}
 	c.skipRest(r, partitionKeys)
 	return q
+}
+
+// prices reads TRESBillingWeights. Where all the GPUs of some nodes have one type, its price is that of a GPU.
+func (c *converter) prices(weights setting, members []*host) map[string]float64 {
+	types := map[string]bool{}
+	for _, h := range members {
+		if h.gpus > 0 {
+			types[strings.ToLower(h.gpuType)] = true
+		}
+	}
+	only := strings.Join(sortedKeys(types), "|")
+	if only == "" || only == nodes.UnknownType || strings.Contains(only, "|") {
+		return c.tres(weights, true)
+	}
+	isTyped := func(item string) bool { return strings.HasPrefix(strings.ToLower(item), "gres/gpu:") }
+	prices := c.tres(weights.as(weights.key, strings.Join(slices.DeleteFunc(words(weights), isTyped), ",")), true)
+	if own := c.number(pairs(weights)["gres/gpu:"+only], 0); own > 0 {
+		prices[units.GPU] += own
+	}
+	return prices
 }
 
 // members returns the nodes in a partition's list, which may name node sets.

@@ -89,6 +89,23 @@ func TestListings(t *testing.T) {
 			files: []string{"sep=;\nHOSTNAMES;CPUS;GRES\nn1;8;gpu:4\nTotal;8;\n", "NodeName,TimeStart,TimeEnd,State\nn1,2026/03/02 01:00:00,2 Mar 2026 02:00:00,DOWN\n"},
 			want:  map[string]string{"nodes.n1.gpu": "4", "nodes.Total": "", "outages.n1~1.at": "1h", "outages.n1~1.duration": "1h"},
 		},
+		"sinfo may leave out the CPUs, or give their states": {
+			files: []string{"PARTITION NODES GRES NODELIST\np 1 gpu:4,shard:1K n1\n", "HOSTNAMES CPUS(A/I/O/T) GRES\nn2 2/30/0/32 gpu:4\n"},
+			want:  map[string]string{"nodes.n1.cpu": "", "nodes.n1.gres/shard": "1024", "nodes.n2.cpu": "32"},
+		},
+		"limits may have their old columns": {
+			files: []string{"Name|Priority|GrpCPUs|GrpTRES|GrpMem|MaxNodes|MaxCPUsPU\nq|0|64|gres/gpu=4|2G|2|8\n"},
+			want: map[string]string{
+				"scheduler.qos.q.limit.cpu": "64", "scheduler.qos.q.limit.gpu": "4", "scheduler.qos.q.limit.memory": "2Gi",
+				"scheduler.qos.q.per_job.pods": "2", "scheduler.qos.q.per_user.cpu": "8",
+			},
+		},
+		"a type's price holds in a partition of that type": {
+			files: []string{"NodeName=a Gres=gpu:A100:4\nNodeName=v Gres=gpu:v100:4\nPartitionName=DEFAULT TRESBillingWeights=CPU=1,GRES/gpu=1,GRES/gpu:a100=8,GRES/gpu:v100=2\n" +
+				"PartitionName=p Nodes=a\nPartitionName=both Nodes=a,v"},
+			want:    map[string]string{"scheduler.queues.p.billing.gpu": "9", "scheduler.queues.both.billing.gpu": "1"},
+			warning: "TRESBillingWeights GRES/gpu:a100",
+		},
 		"an unmodelled column is named": {
 			files: []string{"Name|Priority|GrpTRESMins|MaxJobsAccruePU\nq|1|gres/gpu=600|\n"}, want: map[string]string{"scheduler.qos.q.priority": "1"}, warning: "not modelled: GrpTRESMins",
 		},

@@ -18,6 +18,7 @@ var headerWords = strings.Fields(`name account user cluster priority share fairs
 var columnNames = map[string]string{
 	"parname": "parentname", "fairshare": "share", "defaultqos": "defqos", "grpsubmitjobs": "grpsubmit", "maxsubmitjobs": "maxsubmit",
 	"maxtresperjob": "maxtres", "maxwalldurationperjob": "maxwall", "mintresperjob": "mintres", "nodenames": "nodename",
+	"maxcpusperuser": "maxcpuspu", "maxnodesperuser": "maxnodespu",
 	"maxtresperuser": "maxtrespu", "maxjobsperuser": "maxjobspu", "maxsubmitjobspu": "maxsubmitpu", "maxsubmitjobsperuser": "maxsubmitpu",
 	"maxtresperaccount": "maxtrespa", "maxjobsperaccount": "maxjobspa", "maxsubmitjobspa": "maxsubmitpa", "maxsubmitjobsperaccount": "maxsubmitpa",
 }
@@ -34,7 +35,7 @@ func findTable(text []byte) *traces.Table {
 func ownKey(name string) string { return cmp.Or(columnNames[columnKey(name)], columnKey(name)) }
 
 // cutColumns are those whose values may end in the "+" with which sacctmgr cuts them short, as nothing rests on them.
-var cutColumns = strings.Fields("cluster reason tresrunmins tres assocs")
+var cutColumns = strings.Fields("cluster reason tresrunmins tres assocs qos")
 
 // table reads what sacctmgr, sshare or sinfo lists. Only accounts keep their leading blanks, which show their depth.
 func (c *converter) table(f File, kind string) (rows []record) {
