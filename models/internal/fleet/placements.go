@@ -139,6 +139,9 @@ func consecutive(s search, claims []Claim) []Claim {
 			continue
 		}
 		if n.ID != last+1 {
+			if len(runs) > 0 && runs[len(runs)-1].pods == s.pods {
+				break // no run suits better
+			}
 			runs = append(runs, run{first: n})
 		}
 		runs[len(runs)-1].pods, last = runs[len(runs)-1].pods+pods, n.ID
