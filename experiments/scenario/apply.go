@@ -35,10 +35,10 @@ func (s *Scenario) Apply(create func(name string, write func(io.Writer) error) e
 	if err != nil {
 		return err
 	}
-	files := append(folder.Files,
+	folder.Files = append(folder.Files,
 		apply.File{Name: restFile, Text: append([]byte("# The settings that gpuqsim needs beside the manifests. They are not for the cluster.\n"), rest...)},
 		apply.File{Name: "README.md", Text: instructions(folder, site)})
-	for _, f := range files {
+	for _, f := range folder.Files {
 		if err := create(f.Name, func(w io.Writer) error { _, err := w.Write(f.Text); return err }); err != nil {
 			return err
 		}

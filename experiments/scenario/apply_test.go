@@ -80,7 +80,7 @@ func TestEveryRecordedClusterRunsTheSameFromItsAppliedFolder(t *testing.T) {
 		t.Run(strings.TrimPrefix(manifest, recordings), func(t *testing.T) {
 			jobs := filepath.Join(filepath.Dir(manifest), "jobs.csv")
 			nodes, _ := filepath.Glob(filepath.Join(filepath.Dir(manifest), "nodes.json*"))
-			files := append(nodes, manifest, jobs)
+			files := append([]string{manifest, jobs}, nodes...)
 			own, _ := os.ReadFile(manifest)
 			s := changedBy(t, "", files...)
 			if got := applied(t, s, jobs)["cluster.yaml"]; got != string(own) {

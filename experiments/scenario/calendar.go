@@ -125,7 +125,7 @@ func (v *inventory) checkSpan(c *config, s *nodes.Span, partial string) *units.K
 		return &units.KeyError{Path: []string{"gpus"}, Message: "an undivided pool " + partial}
 	}
 	for _, name := range slices.Concat(s.Pools, slices.Sorted(maps.Keys(s.Nodes))) {
-		message := ""
+		var message string
 		switch p, count := v.pools[name], s.Nodes[name]; {
 		case p == nil:
 			message = noSuch("pool", name, slices.Sorted(maps.Keys(v.pools)))

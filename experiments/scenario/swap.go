@@ -56,7 +56,7 @@ func (f *clusterFiles) swapSystem(written *keys.Node, other clusterFiles, otherW
 	case !slices.ContainsFunc(other.objects, isKueues):
 		now.kueue = false // a quota section alone goes in front of the scheduler that is there
 	}
-	if !(now.kueue && !was.kueue || now.slurm && !was.slurm || now.volcano && !was.volcano) {
+	if anotherSystem := now.kueue && !was.kueue || now.slurm && !was.slurm || now.volcano && !was.volcano; !anotherSystem {
 		return written
 	}
 	drop := func(section string, objects func(traces.Object) bool, texts func(textFile) bool) {

@@ -38,15 +38,16 @@ func (s *Scaler) pack() {
 		c := s.order.Pop()
 		w, l := c.oldest(), c.lane
 		s.untidy, w.bumped = s.untidy || w.bumped, false
-		if s.barred(w.task) {
+		switch {
+		case s.barred(w.task):
 			s.Leave(w.task)
 			s.park(w, c)
 			c.list()
-		} else if s.seat(w) {
+		case s.seat(w):
 			c.unseated.Pop()
 			l.unseated--
 			c.list()
-		} else {
+		default:
 			// Where one job of a class does not fit, the rest do not either.
 			l.oldestUnseated, l.passed = min(l.oldestUnseated, w.since), append(l.passed, c)
 		}

@@ -27,7 +27,7 @@ const (
 	beginning
 )
 
-func (k *calendar) open() {
+func (k *calendar) openCalendar() {
 	for i := range k.c.setup.Outages {
 		o := &outage{Outage: &k.c.setup.Outages[i]}
 		k.repeat(&o.Span, 0, func() { k.begin(o) }, func() { k.shift(o, -1) })

@@ -101,7 +101,7 @@ func New(port *sim.Port, setup nodes.Setup) *Cluster {
 	c.atLeast = make([]Set, min(max(1, c.mostCards), maxLevel)+1)
 	c.network = newNetwork(c)
 	c.apply()
-	c.calendar.open()
+	c.openCalendar()
 	return c
 }
 
@@ -109,7 +109,7 @@ func New(port *sim.Port, setup nodes.Setup) *Cluster {
 func (c *Cluster) Advance() {
 	c.state = min(c.state+1, len(c.setup.States)-1)
 	c.apply()
-	c.calendar.wind()
+	c.wind()
 	notify(c.watchers.service)
 }
 
@@ -129,7 +129,7 @@ func (c *Cluster) apply() {
 				c.Remove(n)
 			}
 			c.refresh(n)
-			c.calendar.followMTBF(n)
+			c.followMTBF(n)
 		}
 	}
 	c.switches++ // speeds may have changed

@@ -77,7 +77,8 @@ func meetsFeatures(features, tokens []string) bool {
 	type level struct{ value, or bool }
 	stack := []level{{value: true}}
 	for _, token := range tokens {
-		top, operand := len(stack)-1, false
+		var operand bool
+		top := len(stack) - 1
 		switch {
 		case token == "(":
 			stack = append(stack, level{value: true})
@@ -100,7 +101,7 @@ func meetsFeatures(features, tokens []string) bool {
 func (c *Cluster) unknownFeature(constraint string) string {
 	for _, token := range featureToken.FindAllString(featureCount.ReplaceAllString(constraint, ""), -1) {
 		known := func(p *Pool) bool { return slices.Contains(p.Config.Features, token) }
-		if !strings.Contains("&|,()", token) && !slices.ContainsFunc(c.pools, known) {
+		if !strings.ContainsAny(token, "&|,()") && !slices.ContainsFunc(c.pools, known) {
 			return token
 		}
 	}

@@ -80,7 +80,8 @@ func (c *Cluster) placeBy(d *Demand, rule Placement, f *Filter, claims []Claim) 
 // inOneOption places the pods within the first of the need's options that can take them all.
 func (s *search) inOneOption(rule Placement, claims []Claim) ([]Claim, bool) {
 	for _, option := range s.need.choices() {
-		part, before, placed := *s, len(claims), false
+		var placed bool
+		part, before := *s, len(claims)
 		part.nodes = option.nodes
 		if s.demand.confined {
 			claims, placed = s.c.network.placeInRegions(part, rule, claims)

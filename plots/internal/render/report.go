@@ -20,7 +20,10 @@ import (
 )
 
 // PageFile is the name of a report's page, and SeriesFile of its figures over time.
-const PageFile, SeriesFile = "report.html", "series.json"
+const (
+	PageFile   = "report.html"
+	SeriesFile = "series.json"
+)
 
 // A Report is an answer with its charts and its inputs.
 type Report struct {

@@ -26,7 +26,6 @@ var (
 	drainMeasure       = measureOf("drain")
 	meanWaitMeasure    = measureOf("wait.mean")
 	p95WaitMeasure     = measureOf("wait.p95")
-	starvedMeasure     = measureOf("starved")
 	utilizationMeasure = measureOf("utilization")
 	costMeasure        = measureOf("cost")
 	turnaroundMeasure  = measureOf("turnaround.mean")

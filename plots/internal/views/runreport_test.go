@@ -106,7 +106,7 @@ func TestLoadAgreesWithTheSummary(t *testing.T) {
 func TestTimelineBarsAddUpToEachJobsWaitsAndRun(t *testing.T) {
 	for _, settings := range []string{busyQueues(2, 100), "gpus: 2\nuntil: 1h\nworkload: {generate: {j: {count: 20, every: 1m, duration: 10m}}}"} {
 		o := loggedRun(t, settings)
-		jobs := evenly(0, len(o.First.Jobs), len(o.First.Jobs))
+		jobs := evenly(len(o.First.Jobs), len(o.First.Jobs))
 		line, err := newTimeline(o, jobs)
 		if err != nil {
 			t.Fatal(err)

@@ -134,7 +134,7 @@ func (g *flatGrid) lineChart() *chart.Chart {
 		c.Note = "Bands and whiskers are 95% intervals."
 	}
 	x, at := settingAxis(g.axis.Path, settingValues(thinned(g.rows[0], maxLinePoints), g.along))
-	order := evenly(0, len(at), len(at))
+	order := evenly(len(at), len(at))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(at[a], at[b]) })
 	style := chart.Line
 	if _, ordered := g.axis.Ascending(); !ordered {

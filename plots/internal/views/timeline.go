@@ -34,7 +34,7 @@ func timelineChart(o *run.Outcome, clock runClock) (*chart.Chart, error) {
 	r := o.First
 	c := &chart.Chart{Name: timelineName, Title: "Job timeline", Note: "Waits are coloured by cause, with each job's total on the right."}
 	submitted := sort.Search(len(r.Jobs), func(i int) bool { return r.Records[i].Outcome == sim.Unsubmitted })
-	shown, worst, heading := evenly(0, submitted, maxTimelineJobs), []int(nil), ""
+	shown, worst, heading := evenly(submitted, maxTimelineJobs), []int(nil), ""
 	if submitted > maxTimelineJobs {
 		worst = o.Rules().Longest(r, worstJobs, func(record *sim.Record) bool { return record.Wait > 0 })
 		shown, clock, heading = sampleJobs(r, submitted, worst, clock)
@@ -78,7 +78,7 @@ func sampleJobs(r *sim.Result, submitted int, worst []int, whole runClock) (show
 	if len(worst) == 0 {
 		last := slices.MaxFunc(r.Records[:sampledJobs], func(a, b sim.Record) int { return cmp.Compare(a.End, b.End) })
 		clock = whole.within(newPeriod(whole.from, min(last.End, whole.to)))
-		return evenly(0, sampledJobs, sampledJobs), clock, fmt.Sprintf("The first %d of %s", sampledJobs, all)
+		return evenly(sampledJobs, sampledJobs), clock, fmt.Sprintf("The first %d of %s", sampledJobs, all)
 	}
 	longest := worst[0]
 	submit, record := r.Jobs[longest].Submit, &r.Records[longest]

@@ -61,18 +61,18 @@ func appendNew(list []string, item string) []string {
 	return append(list, item)
 }
 
-// evenly picks at most n of the indexes from one up to another, both ends among them.
-func evenly(from, to, n int) (picked []int) {
-	n = min(n, to-from)
+// evenly picks at most n of the indexes below a length, both ends among them.
+func evenly(length, n int) (picked []int) {
+	n = min(n, length)
 	for i := range n {
-		picked = append(picked, from+i*(to-from-1)/max(1, n-1))
+		picked = append(picked, i*(length-1)/max(1, n-1))
 	}
 	return picked
 }
 
 // thinned keeps at most n items, the first and the last among them.
 func thinned[T any](items []T, n int) []T {
-	return words.Each(evenly(0, len(items), n), func(i int) T { return items[i] })
+	return words.Each(evenly(len(items), n), func(i int) T { return items[i] })
 }
 
 // someOf lists the first few names of a larger number of things.
