@@ -33,7 +33,8 @@ func TestPBS(t *testing.T) {
 			t.Errorf("unfinished: %v", trace.Unfinished)
 		}
 	}
-	_, err := readTexts(Options{}, pbsTuesday[:strings.Index(pbsTuesday, "end=")])
+	cut, _, _ := strings.Cut(pbsTuesday, "end=")
+	_, err := readTexts(Options{}, cut)
 	wantError(t, err, "a:1:", "cut short")
 	_, err = readTexts(Options{}, strings.Replace(pbsTuesday, "select=ngpus=1", "select=ngpus=one", 1))
 	wantError(t, err, "a:3:", `ngpus is "one"`)

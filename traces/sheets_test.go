@@ -72,6 +72,41 @@ func TestWorkbookOf1904(t *testing.T) {
 	}
 }
 
+// bareWorkbook has only the parts that a workbook must have, and any styles.
+func bareWorkbook(t *testing.T, styles, sheet string) string {
+	const schemas = "http://schemas.openxmlformats.org/"
+	const main, links = ` xmlns="` + schemas + `spreadsheetml/2006/main"`, schemas + "officeDocument/2006/relationships"
+	link := func(kind, target string) string {
+		return `<Relationships xmlns="` + schemas + `package/2006/relationships"><Relationship Id="a" Type="` + links + "/" + kind + `" Target="` + target + `"/></Relationships>`
+	}
+	parts := fstest.MapFS{}
+	for name, text := range map[string]string{
+		"_rels/.rels":                link("officeDocument", "xl/workbook.xml"),
+		"xl/_rels/workbook.xml.rels": link("worksheet", "worksheets/sheet1.xml"),
+		"xl/workbook.xml":            `<workbook` + main + ` xmlns:r="` + links + `"><sheets><sheet name="a" sheetId="1" r:id="a"/></sheets></workbook>`,
+		"xl/styles.xml":              `<styleSheet` + main + `>` + styles + `</styleSheet>`,
+		"xl/worksheets/sheet1.xml": `<worksheet` + main + `><sheetData><row><c t="inlineStr"><is><t>submit</t></is></c><c t="inlineStr"><is><t>gpu</t></is></c></row>` +
+			`<row><c s="1"><v>46083.5</v></c>` + sheet,
+	} {
+		parts[name] = &fstest.MapFile{Data: []byte(text)}
+	}
+	var out bytes.Buffer
+	if w := zip.NewWriter(&out); w.AddFS(parts) != nil || w.Close() != nil {
+		t.Fatal("the workbook cannot be zipped")
+	}
+	return out.String()
+}
+
+func TestBareWorkbooks(t *testing.T) {
+	const dated, end = `<cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs>`, `</row></sheetData></worksheet>`
+	if got := mustRead(t, bareWorkbook(t, dated, `<c><v>2</v></c>`+end)).Origin.Format(time.DateTime); got != "2026-03-02 12:00:00" {
+		t.Errorf("the submit is %s", got)
+	}
+	wantWarning(t, mustRead(t, bareWorkbook(t, "", `<c><f>1+1</f><v/></c>`+end)), "no saved result")
+	_, err := readTexts(Options{}, bareWorkbook(t, dated, `<c><v>2</v></c></row><row><c`))
+	wantError(t, err, "cut short")
+}
+
 func TestZipThatIsNoWorkbook(t *testing.T) {
 	for size, want := range map[uint64]string{0: "zip archive", 1 << 30: "over 512 MiB"} {
 		var out bytes.Buffer

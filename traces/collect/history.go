@@ -91,15 +91,16 @@ func (h *history) load(file *os.File) error {
 			return foreign
 		}
 		line, err := lines.ReadBytes('\n')
-		if errors.Is(err, io.EOF) && len(line) > 0 {
-			if number == 1 && json.Valid(line) && !bytes.Contains(line, []byte(`"watched":`)) {
-				return foreign
-			}
-			return file.Truncate(whole)
-		} else if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
+		switch {
+		case err == nil:
+		case !errors.Is(err, io.EOF):
 			return err
+		case len(line) == 0:
+			return nil
+		case number == 1 && json.Valid(line) && !bytes.Contains(line, []byte(`"watched":`)):
+			return foreign
+		default:
+			return file.Truncate(whole)
 		}
 		var e event
 		var object struct{ Metadata struct{ UID string } }

@@ -67,7 +67,7 @@ func (p *Prometheus) JobCSV(ctx context.Context, from, to time.Time) (text []byt
 	}
 	if err != nil {
 		shown := url.URL{Scheme: p.URL.Scheme, Host: p.URL.Host, Path: p.URL.Path}
-		return nil, r.warnings, fmt.Errorf("Prometheus at %s: %w", &shown, err) //nolint:staticcheck // a name
+		return nil, r.warnings, fmt.Errorf("Prometheus at %s: %w", &shown, err)
 	}
 	if r.empty > 0 {
 		r.warnf("%.1f of the %.1f days show no GPU pod; Prometheus keeps 15 days unless told otherwise", r.empty.Hours()/24, to.Sub(from).Hours()/24)

@@ -14,8 +14,12 @@ import (
 
 // The types of watch events. Gap is collect's own.
 const (
-	Added, Modified, Deleted = "ADDED", "MODIFIED", "DELETED"
-	Bookmark, Failure, Gap   = "BOOKMARK", "ERROR", "GAP"
+	Added    = "ADDED"
+	Modified = "MODIFIED"
+	Deleted  = "DELETED"
+	Bookmark = "BOOKMARK"
+	Failure  = "ERROR"
+	Gap      = "GAP"
 )
 
 // IsEvent tells an event of a watch.

@@ -25,13 +25,13 @@ const maxRows = 21_000_000
 // A speller writes one value of a column.
 type speller func(parquet.Value) string
 
-func openParquet(content []byte) (iter.Seq2[[]string, error], string, error) {
+func openParquet(content []byte) (iter.Seq2[[]string, error], []string, error) {
 	file, err := parquet.OpenFile(bytes.NewReader(content), int64(len(content)), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
-		return nil, "", damaged(err)
+		return nil, nil, damaged(err)
 	}
 	if file.NumRows() > maxRows {
-		return nil, "", fmt.Errorf("it has %d rows, which is over the limit of 20 million; export a shorter period", file.NumRows())
+		return nil, nil, fmt.Errorf("it has %d rows, which is over the limit of 20 million; export a shorter period", file.NumRows())
 	}
 	var names []string
 	var spellers []speller
@@ -62,7 +62,7 @@ func openParquet(content []byte) (iter.Seq2[[]string, error], string, error) {
 				return
 			}
 		}
-	}, "", nil
+	}, nil, nil
 }
 
 // spellRow joins the values of a list by blanks. A list of fractions is a series of measurements, and is left out.

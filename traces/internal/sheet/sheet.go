@@ -24,8 +24,8 @@ const (
 
 // A Text is a table as CSV. Close it.
 type Text struct {
-	// Warning tells what was left unread, or is empty.
-	Warning string
+	// Warnings tell what was left unread.
+	Warnings []string
 
 	next   func() ([]string, error, bool)
 	stop   func()
@@ -36,7 +36,7 @@ type Text struct {
 }
 
 // An opener returns the rows of a file. They may share their memory.
-type opener func(file []byte) (rows iter.Seq2[[]string, error], warning string, err error)
+type opener func(file []byte) (rows iter.Seq2[[]string, error], warnings []string, err error)
 
 // Open reads r if its first bytes are those of a workbook or of Parquet, and otherwise returns nil.
 func Open(r io.Reader, first []byte) (text *Text, err error) {
@@ -57,11 +57,11 @@ func Open(r io.Reader, first []byte) (text *Text, err error) {
 		return nil, fmt.Errorf("a workbook or a Parquet file may be at most %d MiB; split it, or convert it to CSV", maxBytes>>20)
 	}
 	defer catch(&err)
-	rows, warning, err := open(file)
+	rows, warnings, err := open(file)
 	if err != nil {
 		return nil, err
 	}
-	text = &Text{Warning: warning, budget: freeText + maxRatio*len(file)}
+	text = &Text{Warnings: warnings, budget: freeText + maxRatio*len(file)}
 	text.writer = csv.NewWriter(&text.buffer)
 	text.next, text.stop = iter.Pull2(rows)
 	return text, nil

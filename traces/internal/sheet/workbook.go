@@ -2,9 +2,11 @@ package sheet
 
 import (
 	"bytes"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"iter"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,23 +18,26 @@ import (
 	"github.com/gpuqsim/gpuqsim/traces/internal/cell"
 )
 
-func openWorkbook(file []byte) (iter.Seq2[[]string, error], string, error) {
+func openWorkbook(file []byte) (iter.Seq2[[]string, error], []string, error) {
 	// With equal limits, excelize keeps every part in memory.
 	book, err := excelize.OpenReader(bytes.NewReader(file), excelize.Options{UnzipSizeLimit: maxBytes, UnzipXMLSizeLimit: maxBytes})
 	if err != nil {
-		return nil, "", fmt.Errorf("this is a zip archive, or a workbook that is damaged or unzips to over %d MiB (%w); unzip it, or save the sheet as CSV", maxBytes>>20, err)
+		return nil, nil, fmt.Errorf("this is a zip archive, or a workbook that is damaged or unzips to over %d MiB (%w); unzip it, or save the sheet as CSV", maxBytes>>20, err)
 	}
 	name, others := longestSheet(book)
 	if name == "" {
-		return nil, "", errors.New("this is a zip archive, or a workbook with no sheet of .xlsx; unzip it, or save the sheet as CSV")
+		return nil, nil, errors.New("this is a zip archive, or a workbook with no sheet of .xlsx; unzip it, or save the sheet as CSV")
 	}
-	warning := ""
+	warnings, err := checkSheets(book)
+	if err != nil {
+		return nil, nil, damaged(err)
+	}
 	if len(others) > 0 {
-		warning = fmt.Sprintf("the longest sheet, %q, was read, and not %s; to read another, save it as a file of its own", name, cell.Listed(others))
+		warnings = append(warnings, fmt.Sprintf("the longest sheet, %q, was read, and not %s; to read another, save it as a file of its own", name, cell.Listed(others)))
 	}
 	props, err := book.GetWorkbookProps()
 	if err = errors.Join(err, markTimes(book)); err != nil {
-		return nil, "", damaged(err)
+		return nil, nil, damaged(err)
 	}
 	rows, err := book.Rows(name)
 	return func(yield func([]string, error) bool) {
@@ -48,7 +53,27 @@ func openWorkbook(file []byte) (iter.Seq2[[]string, error], string, error) {
 		if err := rows.Error(); err != nil {
 			yield(nil, err)
 		}
-	}, warning, err
+	}, warnings, err
+}
+
+// noResult finds a formula that a program wrote and no spreadsheet has worked out.
+var noResult = regexp.MustCompile(`</f>(<v ?/>|<v></v>)?</c>`)
+
+// checkSheets finds what excelize passes over in silence.
+func checkSheets(book *excelize.File) (warnings []string, err error) {
+	for name, part := range book.Pkg.Range {
+		text, _ := part.([]byte)
+		if isSheet, _ := path.Match("xl/worksheets/*.xml", fmt.Sprint(name)); !isSheet {
+			continue
+		}
+		if !bytes.Contains(text[max(0, len(text)-200):], []byte("worksheet>")) && bytes.Contains(text, []byte("row")) {
+			return nil, errors.New("a sheet has no end")
+		}
+		if noResult.Match(text) {
+			warnings = []string{"some formulas have no saved result, and are read as empty; open the workbook in a spreadsheet and save it"}
+		}
+	}
+	return warnings, nil
 }
 
 // longestSheet returns the visible sheet with the most rows, and the others that have any.
@@ -90,9 +115,8 @@ var (
 // markTimes replaces the number formats, which round and drop seconds: those of times by one
 // with timeMark, and all others by none.
 func markTimes(book *excelize.File) error {
-	marked, err := book.NewStyle(&excelize.Style{CustomNumFmt: new(`"` + timeMark + `"0.0000000000`)})
-	if err != nil {
-		return err
+	if book.Styles == nil || book.Styles.CellXfs == nil {
+		return nil
 	}
 	isTime := map[int]bool{}
 	// The built-in formats of dates and times: ECMA-376, part 1, 18.8.30.
@@ -101,18 +125,22 @@ func markTimes(book *excelize.File) error {
 			isTime[id] = true
 		}
 	}
-	for _, own := range book.Styles.NumFmts.NumFmt {
+	for i := 0; book.Styles.NumFmts != nil && i < len(book.Styles.NumFmts.NumFmt); i++ {
+		own := book.Styles.NumFmts.NumFmt[i]
 		isTime[own.NumFmtID] = timeCode.MatchString(notTime.ReplaceAllString(strings.ToLower(own.FormatCode), ""))
 	}
+	const marked, none = 200, -1
 	styles := book.Styles.CellXfs.Xf
 	for i := range styles {
-		if id := styles[i].NumFmtID; i == marked || id != nil && isTime[*id] {
-			styles[i].NumFmtID = styles[marked].NumFmtID
+		if id := styles[i].NumFmtID; id != nil && isTime[*id] {
+			styles[i].NumFmtID = new(marked)
 		} else {
-			styles[i].NumFmtID = new(-1)
+			styles[i].NumFmtID = new(none)
 		}
 	}
-	return nil
+	// NewStyle would do this too, but fails on a workbook that declares no fonts.
+	book.Styles.NumFmts = nil
+	return xml.Unmarshal(fmt.Appendf(nil, `<numFmts><numFmt numFmtId="%d" formatCode='"%s"0.0000000000'/></numFmts>`, marked, timeMark), &book.Styles.NumFmts)
 }
 
 // spellTime writes a marked number as a date or, if it is too small for one since 1970, as a length of time.

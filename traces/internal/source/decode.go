@@ -44,8 +44,8 @@ func (s *Source) decode(r io.Reader, first []byte) (io.Reader, error) {
 // Warnings tells what may be wrong with the text that has been read so far, without naming the file.
 func (s *Source) Warnings() []string {
 	switch {
-	case s.unread != "":
-		return []string{s.unread}
+	case s.converted:
+		return s.unread
 	case !s.doubtful:
 		return nil
 	case s.opener.Encoding != "":

@@ -31,7 +31,7 @@ type Source struct {
 	doubtful bool
 	// converted is set for a workbook or Parquet, and unread tells what of it was passed over.
 	converted bool
-	unread    string
+	unread    []string
 }
 
 // New returns a source that reads from r. Close leaves r open.

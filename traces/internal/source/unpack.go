@@ -54,7 +54,7 @@ func (s *Source) start(r io.Reader) error {
 	}
 	if table != nil {
 		s.text, s.closers, s.size = bufio.NewReaderSize(table, HeadSize), append(s.closers, table), 0
-		s.converted, s.unread = true, table.Warning
+		s.converted, s.unread = true, table.Warnings
 		return nil
 	}
 	decoded, err := s.decode(text, first)
