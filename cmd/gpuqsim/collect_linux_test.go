@@ -139,9 +139,9 @@ func (w *watchedCluster) checkSavedWatch() {
 func newWatchedCluster(t *testing.T) *watchedCluster {
 	cluster := testbed.Kubernetes(t)
 	cluster.Output("kubectl", "create", "--filename", cluster.WriteFile("setup.yaml", cluster.Output("gpuqsim", "collect", "--emit=kubernetes")+
-		definition("argoproj.io", "v1alpha1", "Workflow", "workflows", "Namespaced")+
-		definition("kueue.x-k8s.io", "v1beta2", "Workload", "workloads", "Namespaced")+
-		definition("batch.volcano.sh", "v1alpha1", "Job", "jobs", "Namespaced")))
+		definition("argoproj.io", "v1alpha1", "Workflow", "workflows")+
+		definition("kueue.x-k8s.io", "v1beta2", "Workload", "workloads")+
+		definition("batch.volcano.sh", "v1alpha1", "Job", "jobs")))
 	token := cluster.Output("kubectl", "create", "token", "gpuqsim-collect", "--namespace=gpuqsim")
 	cluster.Output("kubectl", "config", "set-credentials", "collector", "--token="+strings.TrimSpace(token))
 	cluster.Output("kubectl", "config", "set-context", "collector", "--cluster=testbed", "--user=collector")

@@ -151,13 +151,13 @@ func TestValidateViaSlurm(t *testing.T) {
 	}
 }
 
-func definition(group, version, kind, plural, scope string) string {
+func definition(group, version, kind, plural string) string {
 	return fmt.Sprintf(`---
 {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
  metadata: {name: %[4]s.%[1]s, annotations: {api-approved.kubernetes.io: unapproved}},
- spec: {group: %[1]s, scope: %[5]s, names: {kind: %[3]s, plural: %[4]s}, versions: [{name: %[2]s, served: true, storage: true,
+ spec: {group: %[1]s, scope: Namespaced, names: {kind: %[3]s, plural: %[4]s}, versions: [{name: %[2]s, served: true, storage: true,
   schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}
-`, group, version, kind, plural, scope)
+`, group, version, kind, plural)
 }
 
 const (
@@ -182,9 +182,9 @@ func TestValidateViaKubernetes(t *testing.T) {
 			t.Parallel()
 			cluster := testbed.Kubernetes(t)
 			b := &validateBed{cluster.Bed, t, []string{"--via=" + via, "--image=jobs:1", "--set=" + settings}}
-			definitions := b.WriteFile("definitions.yaml", definition("argoproj.io", "v1alpha1", "Workflow", "workflows", "Namespaced")+
-				definition("kueue.x-k8s.io", "v1beta2", "Workload", "workloads", "Namespaced")+
-				definition("kueue.x-k8s.io", "v1beta2", "LocalQueue", "localqueues", "Namespaced"))
+			definitions := b.WriteFile("definitions.yaml", definition("argoproj.io", "v1alpha1", "Workflow", "workflows")+
+				definition("kueue.x-k8s.io", "v1beta2", "Workload", "workloads")+
+				definition("kueue.x-k8s.io", "v1beta2", "LocalQueue", "localqueues"))
 			b.Output("kubectl", "create", "--filename", definitions)
 			b.Await("the new kinds", func() bool { return b.Command("kubectl", "get", "workflows,workloads,localqueues").Run() == nil })
 			b.Output("kubectl", "create", "--filename", b.WriteFile("cluster.yaml", kueueCluster))

@@ -63,16 +63,8 @@ func (c *Cluster) AddNodes(objects []traces.Object) error {
 			continue
 		}
 		var err error
-		host := cmp.Or(n.Metadata.Labels[hostLabel], n.Metadata.Name)
-		if c.pinned[n.Metadata.Name] {
-			host = n.Metadata.Name
-		}
-		if machines[i], err = n.machine(); err != nil {
+		if machines[i], err = n.machine(c.pinned); err != nil {
 			return fmt.Errorf("%s:%d: node %q: %w", o.File, o.Line, n.Metadata.Name, err)
-		}
-		if c.pinned[host] {
-			machines[i].Labels = map[string]string{hostLabel: host}
-			maps.Copy(machines[i].Labels, n.Metadata.Labels)
 		}
 		seen[n.Metadata.Name], names[i] = true, n.Metadata.Name
 		if !n.ready() {
@@ -122,8 +114,8 @@ func (n *node) ready() bool {
 	return !n.Spec.Unschedulable
 }
 
-func (n *node) machine() (nodes.Config, error) {
-	m := nodes.Config{Resources: map[string]units.Quantity{}, Labels: n.Metadata.Labels}
+func (n *node) machine(pinned map[string]bool) (nodes.Config, error) {
+	m := nodes.Config{Resources: map[string]units.Quantity{}}
 	amounts := n.Status.Allocatable
 	if len(amounts) == 0 {
 		amounts = n.Status.Capacity
@@ -147,9 +139,7 @@ func (n *node) machine() (nodes.Config, error) {
 			m.Resources[name] = units.Quantity(int64(size) >> 20 << 20)
 		}
 	}
-	for _, label := range perNodeLabels {
-		delete(m.Labels, label)
-	}
+	m.Labels = n.labels(pinned)
 	for _, t := range n.Spec.Taints {
 		// These only repeat that the node is cordoned or not ready.
 		if !strings.HasPrefix(t.Key, "node.kubernetes.io/") {
@@ -165,6 +155,21 @@ func (n *node) machine() (nodes.Config, error) {
 	}
 	m.Name = cmp.Or(firstLabel(m.Labels, groupLabels), poolName(short, m.Resources[units.GPU]))
 	return m, nil
+}
+
+// labels leaves out those that differ from node to node, but for a host's name that jobs select.
+func (n *node) labels(pinned map[string]bool) map[string]string {
+	labels := map[string]string{}
+	maps.Copy(labels, n.Metadata.Labels)
+	for _, label := range perNodeLabels {
+		delete(labels, label)
+	}
+	for _, host := range []string{n.Metadata.Name, n.Metadata.Labels[hostLabel]} {
+		if pinned[host] {
+			labels[hostLabel] = host
+		}
+	}
+	return labels
 }
 
 func firstLabel(labels map[string]string, keys []string) string {
