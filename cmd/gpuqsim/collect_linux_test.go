@@ -128,7 +128,11 @@ func (w *watchedCluster) playOtherKinds() {
 // checkSavedWatch reads what kubectl itself prints of a watch. It exits with an error at its time-out.
 func (w *watchedCluster) checkSavedWatch() {
 	for _, format := range []string{"json", "yaml"} {
-		saved, _ := w.cluster.Command("kubectl", "get", "workloads", "--watch", "--output-watch-events", "--request-timeout=3s", "--output="+format).Output()
+		var saved []byte
+		w.cluster.Await("a saved watch", func() bool {
+			saved, _ = w.cluster.Command("kubectl", "get", "workloads", "--watch", "--output-watch-events", "--request-timeout=2s", "--output="+format).Output()
+			return len(saved) > 0
+		})
 		if jobs := w.cluster.Output("gpuqsim", "import", w.cluster.WriteFile("saved", string(saved))); !strings.Contains(jobs, "\nearlier,0,5,") {
 			w.t.Errorf("a watch saved as %s gives %s", format, jobs)
 		}
