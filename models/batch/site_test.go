@@ -68,6 +68,21 @@ func TestAPreemptorIsPlannedAsIfItsPreyHadGone(t *testing.T) {
 		spec{at: 1, run: 5, limit: 5, gpu: 4, pods: 2, owner: sim.Owner{QOS: "high"}}, spec{at: 2, run: 30, limit: 30, gpu: 1}), 15, 0, 10, 15)
 }
 
+func TestAnExclusiveJobHoldsItsWholeNodeInPlansAndAsAVictim(t *testing.T) {
+	whole := func(s *sim.Shape) { s.Exclusive = true }
+	jobs := jobsOf(spec{run: 10, limit: 10, gpu: 1}, spec{at: 1, run: 5, limit: 5, gpu: 1}, spec{at: 2, run: 30, limit: 30, gpu: 1})
+	reshape(&jobs[1], whole)
+	for _, backfill := range []string{"easy", "conservative", "slurm"} {
+		wantStarts(t, mustRun(t, configOf(onNodes(Config{Backfill: backfill}, pool("n", 1, 4)), jobs)), 0, 10, 15)
+	}
+
+	jobs = jobsOf(spec{run: 10, gpu: 1}, spec{at: 1, run: 5, gpu: 4, priority: 1})
+	reshape(&jobs[0], whole)
+	setup := onNodes(Config{}, pool("n", 1, 4))
+	setup.Preemption = "priority"
+	wantStarts(t, mustRun(t, configOf(setup, jobs)), 6, 1)
+}
+
 func TestAJobThatNamesAReservationUsesAllItsParts(t *testing.T) {
 	setup := onNodes(slurmWith(func(*Config) {}), pool("a", 1, 4), pool("b", 1, 4))
 	for i, span := range []nodes.Span{spanOf(10, 10), spanOf(20, 10), spanOf(50, 10)} {

@@ -187,8 +187,10 @@ func (p *Plan) Reserve(j *backlog.Job) bool {
 	own := p.classPlan(c)
 	if own.byGPUs == nil {
 		key := gpuKey{c.Demand.Needs[0].Nodes(), c.Access, c.Demand.GPUs}
-		own.byGPUs = cmp.Or(p.bounds[key], &LowerBound{})
-		p.bounds[key] = own.byGPUs
+		if own.byGPUs = new(LowerBound{}); c.Demand.Plain() {
+			own.byGPUs = cmp.Or(p.bounds[key], own.byGPUs)
+			p.bounds[key] = own.byGPUs
+		}
 	}
 	shared := max(p.now, own.byGPUs.Earliest(p.filling, j.Length))
 	earliest := max(shared, own.bound.Earliest(p.filling, j.Length))
@@ -315,7 +317,7 @@ func (p *Plan) room(f *profile, j *backlog.Job, need *fleet.Need, at sim.Time) i
 	if j.Demand().PodPerNode {
 		most = 1
 	}
-	return f.room(need, most, at, min(at+j.Length, units.Never))
+	return f.room(need.On(f.node), most, at, min(at+j.Length, units.Never))
 }
 
 // commit books a job at some time, if all its pods still have room then.
@@ -363,8 +365,9 @@ func (p *Plan) bookPods(j *backlog.Job, need *fleet.Need, at, end sim.Time) bool
 			continue
 		}
 		if pods := min(left, p.room(f, j, need, at)); pods > 0 {
-			f.book(need, pods, at, end, 1)
-			p.booked, left = append(p.booked, booking{f, need, pods, end}), left-pods
+			taken := need.On(f.node)
+			f.book(taken, pods, at, end, 1)
+			p.booked, left = append(p.booked, booking{f, taken, pods, end}), left-pods
 		}
 	}
 	return left == 0

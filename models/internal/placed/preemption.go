@@ -29,6 +29,8 @@ type Preemption struct {
 	// Pending lists the jobs that wait for victims, of which leavers have not stopped.
 	Pending []*backlog.Job
 	leavers int
+	// Told counts the victims that have been told to go.
+	Told uint64
 
 	jobs    *Jobs
 	requeue func(*backlog.Job)
@@ -110,7 +112,9 @@ func (p *Preemption) gatherCandidates(j *backlog.Job, f *fleet.Filter) bool {
 		if p.Rule.Listed != nil && !p.Rule.Listed(&j.Lane.Standing, &v.Lane.Standing) || !InTheWay(v, d, f.Avoid) {
 			continue
 		}
-		gpus += v.Demand().GPUs
+		for i := range v.Claims { // which may hold more than it asked for
+			gpus += int64(v.Claims[i].Pods) * v.Claims[i].Need.Amounts[0]
+		}
 		if v.Task != nil && v.Task.Evicting() {
 			// It has been evicted already, so it costs nothing.
 			p.candidates = slices.Insert(p.candidates, going, v)
@@ -131,6 +135,9 @@ func (p *Preemption) Evict(v *backlog.Job, by *sim.Task) {
 		p.jobs.Release(v)
 		p.requeue(v)
 	default:
+		if !v.Task.Evicting() {
+			p.Told++
+		}
 		if !p.jobs.NoClaim {
 			p.jobs.giveBack(v)
 			v.State = backlog.Leaving

@@ -123,16 +123,17 @@ func (c *Controller) Schedule() sim.Cause {
 		c.Wake()
 	}
 	c.refresh(now - 1)
+	told := c.Placed.Told
 	if c.submitted {
 		c.mainPass()
-		c.backfillPass()
+		c.backfillPass(told)
 	}
 	c.Settle()
 	c.refresh(now)
 	if c.freed || c.clock.nextTick(c.SchedInterval, max(now, c.mainFrom)) == now {
 		c.mainPass()
 	}
-	c.backfillPass()
+	c.backfillPass(told)
 	c.submitted, c.freed = false, false
 	c.sleep()
 	b.Reattribute()
@@ -156,9 +157,15 @@ func (c *Controller) mainPass() {
 	c.unseen, c.mainFrom, c.backfillFrom = false, units.Never, c.Backlog.Port.Now()
 }
 
-func (c *Controller) backfillPass() {
+// backfillPass runs if it is due. If victims have been told to go since the count was told, it runs later in
+// this instant, so that the main pass comes first to the places of those who go at once.
+func (c *Controller) backfillPass(told uint64) {
 	now, version := c.Backlog.Port.Now(), c.Backlog.Version
 	if c.table == nil || c.clock.nextTick(c.Interval, max(now, c.backfillFrom)) != now {
+		return
+	}
+	if c.Placed.NoClaim && c.Placed.Told != told {
+		c.Backlog.Port.RequestPass()
 		return
 	}
 	c.backfillFrom = units.Never
