@@ -26,7 +26,7 @@ type afterCell struct {
 	ok bool
 }
 
-func (c afterCell) parse(_ *Parser, text string) error {
+func (c afterCell) parse(_ *Parser, text string) error { //nolint:unparam // it implements compound
 	ids := strings.Fields(text)
 	c.After = slices.Clip(append(c.After, ids...))
 	if c.ok {
