@@ -29,35 +29,37 @@ type resumePoint struct{ demand, position int }
 
 // A head is the workload that a queue offers to one cycle, with its assignment.
 type head struct {
+	// What every attempt writes comes first.
 	*workload
-	grade
 	// asked is the kind that the assignment is for: its own, or one with fewer pods.
-	asked     *kind
-	claims    []ledger.Claim
-	contested []int
-	victims   []*ledger.Holding
-	flavors   []string
+	asked *kind
+	room  *room
+	grade
+	// status names every shortfall.
+	status statusMessage
+	// The assignment holds for all of the class madeFor, while the ledger stays at version.
+	madeFor *class
+	outcome outcome
+	// unassigned is whether it is known to fail, and has yet to get the assignment with which it may block others.
+	unassigned bool
+	// unfinished is whether flavors remain that its scan did not get to, and resumed
+	// whether it left out those that an earlier one had tried.
+	unfinished, resumed bool
+	// tooLong is whether its pods would fit, but for a reservation that begins before the workload ends.
+	tooLong bool
+	victims []*ledger.Holding
+	claims  []ledger.Claim
+	turn
+	// plan is where the requests go, while a cycle decides on it.
+	plan *topology.Placement
+
 	// requests are to be placed at its admission, and deferred after it. placedSet is the last pod set that has one.
 	requests, deferred []*topology.Request
 	placedSet          int
-	// tooLong is whether they would fit, but for a reservation that begins before the workload ends.
-	tooLong bool
-	// plan is where the requests go, while a cycle decides on it.
-	plan *topology.Placement
-	// status names every shortfall.
-	status statusMessage
-	// unfinished is whether flavors remain that its scan did not get to.
-	unfinished bool
-	stops      []resumePoint
-	// resumed is whether its scan left out flavors that an earlier one had tried.
-	resumed bool
-	// unassigned is whether it is known to fail, and has yet to get the assignment with which it may block others.
-	unassigned bool
-	turn
-	outcome outcome
-	// The assignment holds for all of the class madeFor, while the ledger stays at version.
-	madeFor *class
-	version int64
+	contested          []int
+	flavors            []string
+	stops              []resumePoint
+	version            int64
 }
 
 // viable reports whether h fits, or would once its victims have gone.
@@ -77,17 +79,43 @@ func (g *Gate) better(q *queue, a, b grade) bool {
 
 // offer gives a new head its assignment, unless it is bound to fail.
 func (g *Gate) offer(h *head) {
-	w := h.workload
-	if !g.plain && w.fails() {
+	h.unassigned, h.unfinished, h.resumed, h.tooLong = false, false, false, false
+	switch w := h.workload; {
+	case !g.plain && w.kind.oneWay && h.assignOneWay():
+	case !g.plain && w.fails():
 		f := &w.kind.failure
-		h.status, h.mode, h.victims = f.status, noFit, h.victims[:0]
-		h.unassigned, h.unfinished, h.resumed, h.tooLong, h.madeFor = !f.noFit, false, false, false, nil
-		return
+		h.status, h.mode, h.victims, h.unassigned, h.madeFor = f.status, noFit, h.victims[:0], !f.noFit, nil
+	default:
+		if g.nominate(w); h.madeFor != nil && !h.viable() && !h.unfinished {
+			h.recordFailure()
+		}
 	}
-	g.nominate(w)
-	if h.madeFor != nil && !h.viable() && !h.unfinished {
-		h.recordFailure()
+}
+
+// assignOneWay is assign for a kind with no choice of flavor. It reports false if that takes a search for victims.
+func (h *head) assignOneWay() bool {
+	k := h.kind
+	short, status := k.shortfall(0, h.room.current(), plainMessage)
+	switch {
+	case short&^k.evicts != 0:
+		h.grade = grade{mode: noFit}
+	case short == 0:
+		h.grade = grade{mode: fit}
+	case k.queue.preempts() || k.queue.nested():
+		return false
+	default:
+		h.grade = grade{mode: noVictims}
 	}
+	h.asked, h.status, h.victims, h.madeFor = k, status, h.victims[:0], nil
+	if h.mode == noFit {
+		return true
+	}
+	h.claims = h.claims[:0]
+	for _, c := range k.claims {
+		level, _ := k.queue.node.Level(c.Cell, c.Amount)
+		h.level, h.claims = max(h.level, level), append(h.claims, c)
+	}
+	return true
 }
 
 // nominate assigns flavors to w, and finds its victims if it needs any.

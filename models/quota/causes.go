@@ -40,6 +40,22 @@ type size struct {
 	gpus    int64
 	kinds   []*kind
 	fitting int
+	// most is the most that any of them has claimed of each cell, unless one is irregular:
+	// it has no single list of claims, or its cause rests on nodes.
+	most      []ledger.Claim
+	irregular bool
+}
+
+func (s *size) add(k *kind) {
+	k.size, k.inSize, s.kinds = s, len(s.kinds), append(s.kinds, k)
+	if k.fitting {
+		s.fitting++
+	}
+	s.irregular = s.irregular || k.smallest.claims == nil || k.places
+	for _, c := range k.smallest.claims {
+		c.Amount = max(0, c.Amount-ledger.AmountOf(s.most, c.Cell))
+		s.most = addClaims(s.most, []ledger.Claim{c})
+	}
 }
 
 // wait starts charging the wait of w to the clock of its kind.
@@ -48,23 +64,23 @@ func (g *Gate) wait(w *workload) {
 	k.waiters++
 	if k.waiters == 1 {
 		k.index, q.waiting = len(q.waiting), append(q.waiting, k)
-		g.follow(k)
+		k.follow()
+		g.attribute(k)
 	}
 	g.bar(w, false)
 }
 
-// follow gives k its cause, and keeps that exact from now on if its place in its queue allows.
-func (g *Gate) follow(k *kind) {
-	if r, gpus := k.room, k.smallest.gpus; k.index < maxAttributed {
-		at, found := slices.BinarySearchFunc(r.sizes, gpus, func(s *size, gpus int64) int { return cmp.Compare(s.gpus, gpus) })
-		if !found {
-			r.sizes = slices.Insert(r.sizes, at, &size{gpus: gpus})
-		}
-		k.setFitting(false)
-		k.size = r.sizes[at]
-		k.inSize, k.size.kinds = len(k.size.kinds), append(k.size.kinds, k)
+// follow keeps the cause of k exact from now on, if its place in its queue allows.
+func (k *kind) follow() {
+	r, gpus := k.room, k.smallest.gpus
+	if k.size != nil || k.index >= maxAttributed {
+		return
 	}
-	g.attribute(k)
+	at, found := slices.BinarySearchFunc(r.sizes, gpus, func(s *size, gpus int64) int { return cmp.Compare(s.gpus, gpus) })
+	if !found {
+		r.sizes = slices.Insert(r.sizes, at, &size{gpus: gpus})
+	}
+	r.sizes[at].add(k)
 }
 
 // bar charges the wait of w to a coming reservation, or with false to the clock of its kind again.
@@ -104,8 +120,8 @@ func (g *Gate) unlist(k *kind) {
 	last := q.waiting[len(q.waiting)-1]
 	q.waiting[k.index], last.index = last, k.index
 	q.waiting = q.waiting[:len(q.waiting)-1]
-	if last != k && last.size == nil && last.index < maxAttributed {
-		g.follow(last)
+	if last != k {
+		last.follow()
 	}
 }
 
@@ -211,14 +227,20 @@ func (g *Gate) reattribute(t *tree, freed bool) {
 			if len(s.kinds) == 0 || s.fitting == 0 && !freed && !g.plain {
 				continue
 			}
-			free := r.current()
-			enough := s.gpus <= r.gpus || g.plain
-			for i := 0; i < len(s.kinds) && (s.fitting > 0 || enough); i++ {
-				k := s.kinds[i]
-				if fitting := enough && g.fits(k, free); fitting != k.fitting || fitting && k.places || g.plain {
-					g.charge(k, fitting)
-				}
-			}
+			g.reattributeSize(s, r)
+		}
+	}
+}
+
+func (g *Gate) reattributeSize(s *size, r *room) {
+	free := r.current()
+	some, all := s.gpus <= r.gpus || g.plain, !s.irregular && lack(s.most, free) == 0 && !g.plain
+	for _, k := range s.kinds {
+		if all && s.fitting == len(s.kinds) || !some && s.fitting == 0 {
+			return
+		}
+		if fitting := all || some && g.fits(k, free); fitting != k.fitting || fitting && k.places || g.plain {
+			g.charge(k, fitting)
 		}
 	}
 }

@@ -61,12 +61,14 @@ type queue struct {
 	// number is its index in the tree's queues.
 	number int
 
-	strict                                   bool
+	strict, closed                           bool
 	nextOnBorrow, nextOnPreempt, levelsFirst bool
 	// byShare is whether fair sharing chooses its victims.
 	byShare bool
 	// preemptsToBorrow is whether a request above its nominal quota may evict others.
 	preemptsToBorrow bool
+	// places is whether any of its flavors has a topology, and onlyPlaces whether all have.
+	places, onlyPlaces bool
 
 	room *room
 
@@ -78,9 +80,7 @@ type queue struct {
 	// statusTimer is set while a write of its status is due.
 	statusTimer sim.Timer
 
-	// places is whether any of its flavors has a topology, and onlyPlaces whether all have.
-	places, onlyPlaces bool
-	checks             []queueCheck
+	checks []queueCheck
 
 	groups []group
 	cells  []int
@@ -303,7 +303,8 @@ func (c *cluster) checkActive(q *queue, circular bool) {
 	if circular {
 		q.defect = fmt.Sprintf("ClusterQueue %s is inactive, since its cohort %s is its own ancestor (break the cycle of parents)", q.Name, q.tree.root.Name)
 	}
-	q.node.Closed = q.defect != "" || stopped(q.Stop)
+	q.closed = q.defect != "" || stopped(q.Stop)
+	q.node.Closed = q.closed
 	if q.defect == "" && q.Namespaces.Match == "none" {
 		q.defect = fmt.Sprintf("ClusterQueue %s has no namespaceSelector, which matches no namespace (write namespaceSelector: {} to match all)", q.Name)
 	}

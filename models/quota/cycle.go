@@ -74,17 +74,23 @@ func (g *Gate) takeHeads(t *tree) (viable bool) {
 	if g.cfg.AdmissionFairSharing != nil {
 		g.sampleUsage(t)
 	}
-	heads := g.current.heads
+	c := &g.current
+	from := len(c.heads)
+	// Each of these loops is short, so that the processor fetches the data of many heads at once.
 	for number := range t.offering.All {
 		q := t.queues[number]
-		h := &q.head
-		h.workload, g.current.tried = q.first(), true
-		g.offer(h)
-		if g.lookAheads == 0 || g.lookAhead(h) {
-			h.outcome, heads, viable = failed, append(heads, h), viable || h.viable()
+		q.head.workload, c.heads = q.first(), append(c.heads, &q.head)
+	}
+	heads := c.heads[from:]
+	for _, h := range heads {
+		h.outcome, h.room = failed, h.kind.room
+	}
+	c.heads, c.tried = c.heads[:from], c.tried || len(heads) > 0
+	for _, h := range heads {
+		if g.offer(h); g.lookAheads == 0 || g.lookAhead(h) {
+			c.heads, viable = append(c.heads, h), viable || h.viable()
 		}
 	}
-	g.current.heads = heads
 	return viable
 }
 
@@ -113,7 +119,9 @@ func (g *Gate) decide(s *scope, heads []*head) {
 		}
 		if h.mode != noFit {
 			h.outcome, c.contenders = undecided, append(c.contenders, h)
-			g.placer.plan(h)
+			if h.queue.places {
+				g.placer.plan(h)
+			}
 		}
 		if h.viable() {
 			viable++
@@ -290,7 +298,9 @@ func (g *Gate) putBack(h *head) {
 			w.forgetScan()
 		}
 	}
-	g.setBlocked(q, !parks)
+	if q.blocked == parks {
+		g.setBlocked(q, !parks)
+	}
 	if w.barred != h.tooLong {
 		g.bar(w, h.tooLong)
 	}

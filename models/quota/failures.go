@@ -43,14 +43,7 @@ func (k *kind) predict(priority int32) bool {
 	f := failure{k.room.version, math.MinInt32, math.MaxInt32, plainMessage, true}
 	for from := 0; from < len(k.claims); from += k.perOption {
 		var short uint64
-		for i := from; i < from+k.perOption; i++ {
-			c := k.claims[i]
-			if by := c.Amount - free[c.Cell]; by > 0 {
-				if short |= 1 << i; k.oversize>>i&1 == 0 {
-					f.status = f.status.mention(int64(c.Cell), by)
-				}
-			}
-		}
+		short, f.status = k.shortfall(from, free, f.status)
 		if short&^k.evicts != 0 {
 			continue
 		}
@@ -61,6 +54,20 @@ func (k *kind) predict(priority int32) bool {
 	}
 	k.failure = f
 	return true
+}
+
+// shortfall returns a bit for each claim of one option that lacks room, and status with those in it.
+func (k *kind) shortfall(from int, free []int64, status statusMessage) (short uint64, _ statusMessage) {
+	bit := uint64(1) << from
+	for _, c := range k.claims[from : from+k.perOption] {
+		if by := c.Amount - free[c.Cell]; by > 0 {
+			if short |= bit; k.oversize&bit == 0 {
+				status = status.mention(int64(c.Cell), by)
+			}
+		}
+		bit <<= 1
+	}
+	return short, status
 }
 
 // lacksVictims reports whether victims cannot supply one of the claims that are short, which has a bit for each.

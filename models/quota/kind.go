@@ -25,23 +25,26 @@ type kindKey struct {
 
 // A kind is one shape in one queue, with the flavors that it may use worked out.
 type kind struct {
-	// What every attempt and every change of cause reads comes first.
-	queue *queue
-	room  *room
+	// What every attempt reads comes first, then what every change of cause does.
+	room *room
 	// claims has perOption claims for each option, in one piece. It is nil unless the
 	// kind has a single demand, no defect and an open queue.
 	claims    []ledger.Claim
 	perOption int
+	// These have a bit for each of the claims: that Kueue may seek victims for it, and that it exceeds the queue.
+	evicts, oversize uint64
+	few              [3]ledger.Claim
+	// oneWay is whether those claims are all that it could be given: its queue has one flavor for them and places no pods.
+	oneWay bool
+	// places is whether any of its options has a topology; countsPods whether any claims pods.
+	places, countsPods bool
+	queue              *queue
+	charging
+
+	failure failure
 	// spare is how many pods it can do without, and smallest the kind without them, or itself.
 	spare    int
 	smallest *kind
-	few      [3]ledger.Claim
-	// places is whether any of its options has a topology; countsPods whether any claims pods.
-	places, countsPods bool
-	// These have a bit for each of the claims: that Kueue may seek victims for it, and that it exceeds the queue.
-	evicts, oversize uint64
-	failure          failure
-	charging
 
 	kindKey
 	// strands is the tree for whose topology alone its waiters wait, if any.
@@ -134,6 +137,7 @@ func (g *Gate) kindOf(q *queue, key kindKey) *kind {
 		k.spare = sets[i].Pods - sets[i].MinPods
 		k.smallest = g.shrunk(k, k.spare)
 	}
+	k.oneWay = k.claims != nil && k.sole.flavors == 1 && k.spare == 0 && !q.places
 	return k
 }
 

@@ -5,18 +5,22 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
 	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
 )
 
-// A turn is what orders the heads of a cycle before their own keys do.
+// A turn is what orders the heads of a cycle.
 type turn struct {
 	// rank is a head's level or, under fair sharing, 1 if it borrows at all.
 	rank  int
 	share float64
+	// place is the key of its workload, at hand for the sort.
+	place container.Key
 }
 
 // turnAt returns the turn of h among the members of a cohort, one of which it is or is under.
 func (h *head) turnAt(member *ledger.Node) (t turn) {
+	t.place = h.place
 	if member == h.queue.node {
 		if t.share = member.ShareWith(h.claims); !member.Covers(member, h.claims) {
 			t.rank = 1
@@ -40,7 +44,7 @@ func (t turn) compare(other turn) int {
 }
 
 func compareHeads(a, b *head) int {
-	if a.turn != b.turn {
+	if a.rank != b.rank || a.share != b.share {
 		return a.turn.compare(b.turn)
 	}
 	return compareKeys(a, b)
@@ -51,7 +55,7 @@ func compareHeads(a, b *head) int {
 func (g *Gate) inTurn(s *scope, heads []*head) iter.Seq[*head] {
 	flat := g.fair && len(s.trees) == 1 && !s.trees[0].root.Nests() && !g.plain
 	for _, h := range heads {
-		if h.turn = (turn{rank: h.level}); flat && len(heads) > 1 {
+		if h.turn = (turn{rank: h.level, place: h.key()}); flat && len(heads) > 1 {
 			h.turn = h.turnAt(h.queue.node)
 		}
 	}
@@ -73,16 +77,16 @@ func (g *Gate) inTurn(s *scope, heads []*head) iter.Seq[*head] {
 // so one that can go ahead is not held back for long by one that cannot.
 func compareKeys(a, b *head) int {
 	switch {
-	case a.Priority != b.Priority:
-		return cmp.Compare(b.Priority, a.Priority)
-	case a.Queued != b.Queued:
-		return cmp.Compare(a.Queued, b.Queued)
+	case a.place.Major != b.place.Major:
+		return int(a.place.Major - b.place.Major)
+	case a.place.Minor != b.place.Minor:
+		return int(a.place.Minor - b.place.Minor)
 	case a.viable() && !b.viable():
 		return -1
 	case b.viable() && !a.viable():
 		return 1
 	}
-	return cmp.Compare(a.UID, b.UID)
+	return cmp.Compare(a.place.Tie, b.place.Tie)
 }
 
 // fairest returns the index of the head under n that fair sharing takes next, or

@@ -12,7 +12,7 @@ func (q *queue) enqueue(w *workload) {
 
 // noteHead tells the tree whether q has a head to offer.
 func (q *queue) noteHead() {
-	if q.pending.empty() || q.node.Closed {
+	if q.pending.empty() || q.closed {
 		q.tree.offering.Remove(q.number)
 	} else {
 		q.tree.offering.Add(q.number)

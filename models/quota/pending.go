@@ -2,7 +2,6 @@ package quota
 
 import (
 	"slices"
-
 	"sort"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/container"
@@ -28,6 +27,8 @@ type pendingList struct {
 	// front[next] is the first entry that is not.
 	front []*pendingEntry
 	next  int
+	// mixed is whether any entry after next may be parked.
+	mixed bool
 	rest  container.Heap[*pendingEntry]
 	// rounds counts the unparkings; reach is about how far the latest rounds got.
 	rounds int64
@@ -48,6 +49,7 @@ func (l *pendingList) parked(e *pendingEntry) bool { return e.parkedIn > l.round
 // add enters e with the key of first.
 func (l *pendingList) add(e *pendingEntry, first *workload) {
 	e.first, e.Key, e.index = first, first.key(), container.Nowhere
+	l.mixed = l.mixed || l.next > 0 || l.parked(e)
 	if len(l.rest) > 0 && l.rest[0].Before(&e.Key) {
 		l.putInRest(e)
 		return
@@ -91,6 +93,11 @@ func (l *pendingList) search(e *pendingEntry) int {
 // park sets e aside for this round, even if it is removed and added again.
 func (l *pendingList) park(e *pendingEntry) {
 	e.parkedIn = l.rounds + 1
+	if next := l.next + 1; !l.mixed && next < len(l.front) && l.front[l.next] == e {
+		l.next = next
+		return
+	}
+	l.mixed = l.mixed || l.empty() || l.front[l.next] != e
 	l.skipParked()
 }
 
@@ -108,7 +115,7 @@ func (l *pendingList) skipParked() {
 // unpark begins a new round, in which nothing is parked.
 func (l *pendingList) unpark() {
 	l.rounds++
-	l.reach, l.next = max(l.next, l.reach-l.reach/32), 0
+	l.reach, l.next, l.mixed = max(l.next, l.reach-l.reach/32), 0, false
 }
 
 // unparked yields the entries that may be tried, in no particular order.

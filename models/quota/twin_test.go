@@ -33,10 +33,12 @@ func compareWithTwin(t *rapid.T, cfg *quota.Config, jobs []sim.Job, machines nod
 	}
 	fast, plain := run(quota.New(cfg, preemption)), run(quota.New(cfg, preemption).Plain())
 	for i, job := range jobs {
-		if fast.Records[i] != plain.Records[i] || !slices.Equal(fast.Waits(i), plain.Waits(i)) || fast.NodeList(i) != plain.NodeList(i) {
-			t.Fatalf("job %s has %+v, waits %v and nodes %q; without short cuts %+v, %v and %q",
-				job.ID, fast.Records[i], fast.Waits(i), fast.NodeList(i), plain.Records[i], plain.Waits(i), plain.NodeList(i))
+		if !slices.Equal(fast.Waits(i), plain.Waits(i)) || fast.NodeList(i) != plain.NodeList(i) {
+			t.Fatalf("job %s has the waits %v and nodes %q; without short cuts %v and %q", job.ID, fast.Waits(i), fast.NodeList(i), plain.Waits(i), plain.NodeList(i))
 		}
+	}
+	if !slices.Equal(fast.Records, plain.Records) {
+		t.Fatalf("the records are %v, and without short cuts %v", fast.Records, plain.Records)
 	}
 	if !slices.Equal(fast.Figures, plain.Figures) {
 		t.Fatalf("the figures are %v, and without short cuts %v", fast.Figures, plain.Figures)

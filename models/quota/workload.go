@@ -28,12 +28,12 @@ const (
 // A workload is one stay of a task in the gate, from Enter until its quota is
 // freed. The objects are reused.
 type workload struct {
+	stay
 	ledger.Holding
 	// few backs the Claims of most, which saves a cache miss.
 	few [1]ledger.Claim
 	// resume is empty unless its last flavor scan was unfinished.
 	resume []resumePoint
-	stay
 	// serial voids the workload's entries in delay queues when it moves on.
 	serial uint64
 	limit  sim.Timer
@@ -44,6 +44,8 @@ type stay struct {
 	// kind and class are nil for a workload that is, or will be, unqueued.
 	queue *queue
 	kind  *kind
+	// entry is that of its class, or its own.
+	entry *pendingEntry
 	// message was written to its status at written, and events have been sent since.
 	message statusMessage
 	written sim.Time
@@ -52,11 +54,9 @@ type stay struct {
 	unready bool
 	// barred is whether it last failed only because it would run into a reservation.
 	barred bool
-	// entry is that of its class, or its own.
-	entry    *pendingEntry
-	ownEntry pendingEntry
 
-	class *class
+	ownEntry pendingEntry
+	class    *class
 	// index is its place in its lane or in parkedAlone.
 	index int
 	task  *sim.Task
@@ -192,6 +192,9 @@ func (g *Gate) admit(h *head) {
 	g.stopWaiting(w)
 	g.setBlocked(w.queue, false)
 	w.reservations++
+	if h.asked.oneWay {
+		h.flavors = append(h.flavors[:0], h.asked.sole.options[0].flavor)
+	}
 	w.state, w.flavor, w.shape, w.deferred = reserved, joinFlavors(h.flavors), h.asked.shape, slices.Clone(h.deferred)
 	w.Queue, w.Claims = w.queue.node, append(w.Claims[:0], h.claims...)
 	w.requeuedAs, w.Queued, w.Admitted = w.created, w.created, wholeSeconds(g.api.now)
