@@ -22,6 +22,11 @@ type endings struct {
 	list []ending
 	// credit is how many more changes it will follow; at 0 it is out of date.
 	credit int
+
+	// piecemeal suits a rule that searches about once a pass, which does not repay the upkeep:
+	// each search copies only as far as it looks. rest is where it goes on.
+	piecemeal bool
+	rest      *backlog.Item
 }
 
 // changesFollowed cost about as much as a new copy.
@@ -36,6 +41,10 @@ func (e *endings) placeOf(at sim.Time, job int) int {
 // endingsFrom returns the endings from some time on.
 func (p *Plan) endingsFrom(at sim.Time) []ending {
 	e := &p.endings
+	if e.piecemeal {
+		e.rest = p.deadlines.From(int64(at))
+		return nil
+	}
 	if e.credit == 0 {
 		e.list = e.list[:0]
 		for x := p.deadlines.First; x != nil; x = x.Next() {
@@ -49,6 +58,17 @@ func (p *Plan) endingsFrom(at sim.Time) []ending {
 	}
 	e.credit = changesFollowed
 	return e.list[e.placeOf(at, 0):]
+}
+
+// nextPiece copies the endings of the next instant, or all that are overdue.
+func (e *endings) nextPiece(now sim.Time) []ending {
+	e.list = e.list[:0]
+	for until := max(e.rest.Key, int64(now+1)); e.rest != nil && e.rest.Key <= until; e.rest = e.rest.Next() {
+		for i := range e.rest.Job.Claims {
+			e.list = append(e.list, endingOf(e.rest.Job, i))
+		}
+	}
+	return e.list
 }
 
 func endingOf(j *backlog.Job, claim int) ending {
@@ -96,11 +116,16 @@ func (e *endings) count(f *profile) {
 }
 
 // freeing skips to the first ending that leaves its node so many GPUs, or is overdue.
-func freeing(list []ending, gpus int64, now sim.Time) []ending {
-	for i := range list {
-		if list[i].gpus >= gpus || list[i].at <= now+1 {
-			return list[i:]
+func (e *endings) freeing(list []ending, gpus int64, now sim.Time) []ending {
+	for {
+		for i := range list {
+			if list[i].gpus >= gpus || list[i].at <= now+1 {
+				return list[i:]
+			}
 		}
+		if e.rest == nil {
+			return nil
+		}
+		list = e.nextPiece(now)
 	}
-	return nil
 }

@@ -227,7 +227,7 @@ func (p *Plan) bookFrom(j *backlog.Job, at sim.Time) sim.Time {
 	}
 	for p.total < d.Needs[0].Pods || !p.commit(j, at) {
 		at = units.Never
-		if running = freeing(running, gpus, p.now); len(running) > 0 {
+		if running = p.endings.freeing(running, gpus, p.now); len(running) > 0 {
 			at = max(running[0].at, p.now+1)
 		}
 		if ended < len(p.ends) {

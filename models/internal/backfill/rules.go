@@ -15,6 +15,8 @@ type Rule struct {
 	pass func(*Scheduler)
 	// plans is whether the rule looks at time limits.
 	plans bool
+	// headsOnly is whether it reserves for just the first blocked job of each queue.
+	headsOnly bool
 	// yields is whether a job that cannot start is of no concern to any other.
 	yields bool
 }
@@ -25,7 +27,7 @@ func (r *Rule) String() string { return r.name }
 var Rules = []*Rule{
 	{name: "none", pass: inOrder},
 	{name: "greedy", pass: greedy, yields: true},
-	{name: "easy", pass: easy, plans: true},
+	{name: "easy", pass: easy, plans: true, headsOnly: true},
 	{name: "conservative", pass: conservative, plans: true},
 	{name: "slurm", pass: inOrder, plans: true}, // its backfill is a pass of its own, on a timer
 }

@@ -41,7 +41,7 @@ func New(rule *Rule, depth int, b *backlog.Backlog, p *placed.Jobs) *Scheduler {
 	s := &Scheduler{Backlog: b, Placed: p, rule: rule, depth: cmp.Or(depth, DefaultDepth)}
 	if rule.plans {
 		s.Plan = newPlan(b, &p.Deadlines)
-		p.Planner = s.Plan
+		p.Planner, s.Plan.endings.piecemeal = s.Plan, rule.headsOnly
 	}
 	return s
 }

@@ -223,3 +223,15 @@ func (x *Item) findBelow(test func(*Size) bool) *Item {
 	}
 	return x.right.findBelow(test)
 }
+
+// From returns the first item whose key is at least the given one, or nil.
+func (t *Tree) From(key int64) (found *Item) {
+	for x := t.root; x != nil; {
+		if x.Key >= key {
+			found, x = x, x.left
+		} else {
+			x = x.right
+		}
+	}
+	return found
+}
