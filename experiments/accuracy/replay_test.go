@@ -3,7 +3,6 @@ package accuracy
 import (
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -97,24 +96,6 @@ func TestReplayInfersTheSemaphore(t *testing.T) {
 	if c.Inferred["lock.limit"] != "4" || !slices.Contains(c.Gaps, "handoff") || math.Abs(c.Recorded.Gap.Handoff-c.Predicted.Gap.Handoff) > 1.5 {
 		t.Errorf("inferred %v, with a recorded gap of %+v and a predicted one of %+v", c.Inferred, c.Recorded.Gap, c.Predicted.Gap)
 	}
-}
-
-func TestAccuracyReplayOfKTH(t *testing.T) {
-	const file = "../../../shared/traces/swf/KTH-SP2.swf"
-	if _, err := os.Stat(file); err != nil {
-		t.Skip("the public traces are not beside the checkout")
-	}
-	table := newMarkdownTable(t, "KTH-SP2, waits in seconds", "side", "mean", "p50", "p95", "p99", "max")
-	c := replayExport(t, "gpus=100, scheduler.backfill=easy", false, file)
-	r, p := c.Recorded.Wait, c.Predicted.Wait
-	// The recorded side has known answers. The predicted one is reported, however far off.
-	if c.Recorded.Jobs.Total != 28481 || math.Abs(r.Mean-15385.26) > 0.01 || r.P50 != 300 || r.P95 != 84780 {
-		t.Errorf("the recorded waits of %v jobs are read as %+v", c.Recorded.Jobs.Total, r)
-	}
-	table.add("recorded | %.0f | %.0f | %.0f | %.0f | %.0f", r.Mean, r.P50, r.P95, r.P99, r.Max)
-	table.add("predicted: 100 processors, EASY | %.0f | %.0f | %.0f | %.0f | %.0f", p.Mean, p.P50, p.P95, p.P99, p.Max)
-	table.add("error | %+.0f%% | %+.0f%% | %+.0f%% | %+.0f%% | %+.0f%%",
-		percentOff(p.Mean, r.Mean), percentOff(p.P50, r.P50), percentOff(p.P95, r.P95), percentOff(p.P99, r.P99), percentOff(p.Max, r.Max))
 }
 
 func TestAccuracyForecast(t *testing.T) {

@@ -62,6 +62,9 @@ func newGiven(in *scenario.Inputs, opts Options) (*given, error) {
 	if !g.machinesCanChange {
 		g.notes = append(g.notes, "Outages and capacity over time are inferred only for fixed nodes or GPUs. Here the waits in an outage may be called held.")
 	}
+	if s.Trust != nil {
+		g.notes = append(g.notes, "The scenario was itself fitted to a log. If that is this one, the backtest looks better than it should.")
+	}
 	if g.open {
 		g.nodeSize = nodeSizeOf(g.runs)
 		return g, g.readCalendar()

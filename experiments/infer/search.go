@@ -83,12 +83,16 @@ func (t *trial) choosePolicy(m *model) (*model, error) {
 // refine goes through the mechanisms once, and keeps of each the simplest form that no other beats by its gain.
 func (t *trial) refine(m *model) (*model, error) {
 	var err error
+	delayGain := clearGain
+	if t.open {
+		delayGain = 0.1 // it was seen and not fitted, and its draws alone move the loss
+	}
 	for _, mechanism := range []struct {
 		forms func(*model) []*model
 		gain  float64
 	}{
 		{t.formsOfBackfill, clearGain}, {formsOfPacking, clearGain}, {t.formsOfPriorities, largeGain}, {formsOfHolds, clearGain},
-		{formsOfLosses, clearGain}, {formsOfOutages, clearGain}, {formsOfDelay, clearGain}, {formsOfSize, largeGain},
+		{formsOfLosses, clearGain}, {formsOfOutages, clearGain}, {formsOfDelay, delayGain}, {formsOfSize, largeGain},
 	} {
 		if m, err = t.bestBy(mechanism.gain, mechanism.forms(m)); err != nil {
 			break

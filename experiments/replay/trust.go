@@ -30,7 +30,11 @@ type verdict struct {
 }
 
 func (v *verdict) add(g grade, format string, args ...any) {
-	v.grade, v.reasons = max(v.grade, g), append(v.reasons, fmt.Sprintf(format, args...))
+	at := len(v.reasons)
+	if g > v.grade {
+		at = 0 // what decides comes first
+	}
+	v.grade, v.reasons = max(v.grade, g), slices.Insert(v.reasons, at, fmt.Sprintf(format, args...))
 }
 
 // gradeOf places a figure, of which less is better, between the bounds of good and of rough.

@@ -165,7 +165,7 @@ func backtestSection(periods []infer.Period) document.Section {
 	}
 	s.Table.AddRow(append([]string{"Typically off by", "", ""}, words.Each(factors[:], func(f float64) string { return fmt.Sprintf("%.1fx", math.Exp(f)) })...)...)
 	s.Paragraphs = []string{strings.Join([]string{
-		"The model alone knows no later outage or hold.",
+		"The model alone has none of the inferred outages, holds or priorities.",
 		"Corrected adds the errors that it made on like jobs before.",
 		"Same as before repeats the earlier mean.",
 	}, " ")}
