@@ -50,7 +50,8 @@ func (g *given) backtest() ([]Period, error) {
 	for i := range g.runs {
 		largest.capacity = max(largest.capacity, g.runs[i].GPUs)
 	}
-	if m.ample != nil {
+	// If jobs hardly ever waited for room, their use shows no ceiling for later ones.
+	if m.ample != nil || m.open && m.explain().Waiting[Full] < 0.05 {
 		m.ample = slices.Repeat([]int64{peakDemand(g.runs, func(r *history.Run) sim.Time { return r.Ready })}, len(m.pools))
 	}
 	s, err := m.scenarioOf(m.settings())

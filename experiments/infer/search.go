@@ -15,8 +15,9 @@ const (
 	// mostPlanned bounds the cost of a trial that plans for every waiting job.
 	mostPlanned = 2_000_000
 	// clearGain is the share by which a candidate must lower the loss to replace a simpler one.
-	// largeGain is asked where it takes much more to describe, or limits what is asked of the model later.
-	clearGain, largeGain = 0.01, 0.03
+	// What binds later answers more needs largeGain: a priority for each job, or a ceiling.
+	// The draws of a start delay can move the loss by up to noiseGain.
+	clearGain, largeGain, noiseGain = 0.01, 0.03, 0.1
 )
 
 // search returns the model that reproduces the runs best.
@@ -85,7 +86,7 @@ func (t *trial) refine(m *model) (*model, error) {
 	var err error
 	delayGain := clearGain
 	if t.open {
-		delayGain = 0.1 // it was seen and not fitted, and its draws alone move the loss
+		delayGain = noiseGain
 	}
 	for _, mechanism := range []struct {
 		forms func(*model) []*model
@@ -157,6 +158,7 @@ func formsOfDelay(m *model) []*model {
 	return []*model{none, m}
 }
 
+// formsOfSize first tries a cluster that was never full, whose use shows no ceiling.
 func formsOfSize(m *model) []*model {
 	if !m.open {
 		return []*model{m}

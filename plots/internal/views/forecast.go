@@ -24,7 +24,11 @@ func Forecast(r *forecast.Result, verdicts []metrics.Verdict) *document.Document
 	f, d := &r.Forecast, &document.Document{}
 	added, running := jobsIn(f, forecast.Added), jobsIn(f, forecast.Running)
 	waiting := jobsIn(f, forecast.Pending, forecast.Held)
-	d.Add(document.Section{Heading: forecastHeadline(r), Table: forecastOverview(r, len(running), len(waiting))})
+	overview := forecastOverview(r, len(running), len(waiting))
+	if r.Trust != nil {
+		overview.AddRow("Trust", trustWords(r.Summary))
+	}
+	d.Add(document.Section{Heading: forecastHeadline(r), Table: overview})
 	if len(added) > 0 {
 		d.Add(document.Section{Heading: "If added now", Table: waitingTable(r, added)})
 	}
