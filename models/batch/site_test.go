@@ -169,3 +169,21 @@ func TestRandomSitesDrainAndMissNoPass(t *testing.T) {
 		}
 	}
 }
+
+// Under bf_licenses no plan is put off, and where no job needs a licence it does nothing else.
+func TestPuttingPlansOffChangesNothing(t *testing.T) {
+	for seed := range uint64(100) {
+		var starts [2][]float64
+		for i := range starts {
+			setup, jobs := randomSite(seed)
+			for k := range jobs {
+				jobs[k].Shape.Licenses = nil
+			}
+			setup.Configs[0].Backfill, setup.Configs[0].Slurm.Licenses = "slurm", i == 1
+			starts[i] = startsOf(mustRun(t, configOf(setup, jobs)))
+		}
+		if !slices.Equal(starts[0], starts[1]) {
+			t.Errorf("seed %d:\n got %v\nwant %v", seed, starts[0], starts[1])
+		}
+	}
+}

@@ -96,6 +96,11 @@ func (p *Plan) PlansPastLimit(*backlog.Job) bool { return false }
 // Considers implements [Reservations].
 func (p *Plan) Considers(*backlog.Job) bool { return true }
 
+// Rivals implements [Reservations].
+func (p *Plan) Rivals(_ *backlog.Job, _ *fleet.Filter, blocked []*backlog.Job) []*backlog.Job {
+	return blocked
+}
+
 // Blocked implements [Reservations].
 func (p *Plan) Blocked(*backlog.Job) {}
 

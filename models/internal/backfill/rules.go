@@ -186,6 +186,8 @@ type Reservations interface {
 	Blocked(j *backlog.Job)
 	// Filter keeps a job that starts now clear of the reservations.
 	Filter(j *backlog.Job) *fleet.Filter
+	// Rivals shortens a list of blocked jobs to the last whose reservation could matter to j under a filter.
+	Rivals(j *backlog.Job, f *fleet.Filter, blocked []*backlog.Job) []*backlog.Job
 	Reserve(j *backlog.Job) bool
 }
 
@@ -242,11 +244,17 @@ func (s *Scheduler) tryBehind(r Reservations, j *backlog.Job) bool {
 	if !preempts && !b.Fits(j.Lane.Class) {
 		return false
 	}
-	for ; s.reserved < len(s.blocked); s.reserved++ {
-		if !preempts && !b.Cluster.Fits(j.Demand(), s.Narrow(j, r.Filter(j))) {
-			return false
+	for rivals := s.blocked[s.reserved:]; len(rivals) > 0; rivals, s.reserved = rivals[1:], s.reserved+1 {
+		if !preempts {
+			f := s.Narrow(j, r.Filter(j))
+			if !b.Cluster.Fits(j.Demand(), f) {
+				return false
+			}
+			if rivals = r.Rivals(j, f, rivals); len(rivals) == 0 {
+				break
+			}
 		}
-		r.Reserve(s.blocked[s.reserved])
+		r.Reserve(rivals[0])
 	}
 	return s.Try(j, r.Filter(j))
 }

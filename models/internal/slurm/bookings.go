@@ -17,6 +17,8 @@ type bookings struct {
 	times    backfill.Steps
 	reserved []uint64
 	words    int
+	// firstReserved is by node.
+	firstReserved []sim.Time
 
 	// A search slides a window over the steps. For each i from low up to middle, the i-th set of
 	// suffixes joins those from i up to middle; rest joins those from middle up to high.
@@ -25,7 +27,10 @@ type bookings struct {
 }
 
 func (b *bookings) reset(now sim.Time, nodes int) {
-	b.words = (nodes + 63) / 64
+	b.words, b.firstReserved = (nodes+63)/64, b.firstReserved[:0]
+	for range nodes {
+		b.firstReserved = append(b.firstReserved, units.Never)
+	}
 	b.times, b.reserved = append(b.times[:0], now), append(b.reserved[:0], make([]uint64, b.words)...)
 	b.rest, b.middle = append(b.rest[:0], b.reserved...), 0
 }
@@ -105,6 +110,9 @@ func (b *bookings) book(nodes fleet.Set, from, to sim.Time) bool {
 		for step := first; word != 0 && step < last; step++ {
 			b.reserved[step*b.words+i] |= word
 		}
+	}
+	for id := range nodes.All {
+		b.firstReserved[id] = min(b.firstReserved[id], from)
 	}
 	b.middle = 0
 	return true

@@ -70,11 +70,14 @@ type nodeDeadlines struct {
 	simple, changed bool
 }
 
+// A holder is one claim of a job, by its place.
 type holder struct {
 	ending
-	// claim has one element.
-	claim []fleet.Claim
+	owner *backlog.Job
+	claim int
 }
+
+func (h *holder) claims() []fleet.Claim { return h.owner.Claims[h.claim : h.claim+1] }
 
 // A readiness has the ending at which each node has so many GPUs free: by node, and in order.
 type readiness struct {
@@ -100,7 +103,7 @@ func (d *deadlines) add(j *backlog.Job, isPrey bool) {
 		for at > 0 && n.holders[at-1].after(x) {
 			at--
 		}
-		n.holders = slices.Insert(n.holders, at, holder{x, j.Claims[i : i+1]})
+		n.holders = slices.Insert(n.holders, at, holder{x, j, i})
 		if x.at > gone && x.at < units.Never {
 			d.endings = slices.Insert(d.endings, placeOf(d.endings, x), x)
 		}
@@ -110,7 +113,7 @@ func (d *deadlines) add(j *backlog.Job, isPrey bool) {
 func (d *deadlines) drop(j *backlog.Job) {
 	for i := range j.Claims {
 		n := d.change(int32(j.Claims[i].Node.ID))
-		at := slices.IndexFunc(n.holders, func(h holder) bool { return &h.claim[0] == &j.Claims[i] })
+		at := slices.IndexFunc(n.holders, func(h holder) bool { return h.owner == j && h.claim == i })
 		if x := n.holders[at].ending; x.at > gone && x.at < units.Never {
 			place := placeOf(d.endings, x)
 			d.endings = slices.Delete(d.endings, place, place+1)
@@ -162,7 +165,7 @@ func (d *deadlines) readiness(need *fleet.Need) *readiness {
 func (n *nodeDeadlines) refresh(node *fleet.Node) {
 	n.free, n.simple, n.changed = append(n.free[:0], node.Free()...), true, false
 	for _, h := range n.holders {
-		claim := &h.claim[0]
+		claim := &h.owner.Claims[h.claim]
 		before := n.free[len(n.free)-len(claim.Need.Amounts):]
 		for r, amount := range claim.Need.Amounts {
 			n.free = append(n.free, before[r]+amount*int64(claim.Pods))
@@ -215,11 +218,11 @@ func (d *deadlines) roomAt(node int32, step int, need *fleet.Need, simple bool) 
 	}
 	for step = 0; step <= len(n.holders) && d.cluster.Nodes()[node].Room(need, 1) == 0; step++ {
 		if step < len(n.holders) {
-			d.cluster.Give(n.holders[step].claim)
+			d.cluster.Give(n.holders[step].claims())
 		}
 	}
 	for _, h := range n.holders[:min(step, len(n.holders))] {
-		d.cluster.Take(h.claim)
+		d.cluster.Take(h.claims())
 	}
 	return n.endingAt(step, node)
 }

@@ -87,8 +87,12 @@ func (e *estimator) viewOf(j *backlog.Job) *deadlines {
 		}
 	}
 	view := &deadlines{cluster: e.views[0].cluster, standing: own}
-	for x := e.placed.Deadlines.First; x != nil; x = x.Next() {
-		view.add(x.Job, e.isPrey(x.Job, own))
+	for id := range e.views[0].nodes {
+		for _, h := range e.views[0].nodes[id].holders {
+			if h.claim == 0 {
+				view.add(h.owner, e.isPrey(h.owner, own))
+			}
+		}
 	}
 	e.views = append(e.views, view)
 	return view
@@ -96,12 +100,9 @@ func (e *estimator) viewOf(j *backlog.Job) *deadlines {
 
 // begin prepares the searches for one job.
 func (e *estimator) begin(j *backlog.Job) {
-	e.deadlines, e.demand, e.pods = e.viewOf(j), j.Demand(), 1
-	e.need = &e.demand.Needs[len(e.demand.Needs)-1]
+	e.deadlines, e.demand = e.viewOf(j), j.Demand()
+	e.need, e.pods = smallestPods(e.demand)
 	e.ready, e.answer = e.readiness(e.need), gone
-	if e.demand.PodPerNode {
-		e.pods = e.need.Pods
-	}
 	nodes, up, fitting := *j.Lane.Nodes, e.cluster.OpenNodes(), *e.need.Nodes()
 	words := (len(e.nodes) + 63) / 64
 	for _, set := range [...]*fleet.Set{&e.allowed, &e.fitting, &e.open, &e.usable, &e.roomy} {
@@ -110,6 +111,14 @@ func (e *estimator) begin(j *backlog.Job) {
 	for i := range words {
 		e.allowed[i], e.fitting[i] = nodes.Word(i)&up.Word(i), fitting.Word(i)
 	}
+}
+
+// smallestPods returns those of a job, and the fewest nodes that they can have.
+func smallestPods(d *fleet.Demand) (need *fleet.Need, nodes int) {
+	if need = &d.Needs[len(d.Needs)-1]; d.PodPerNode {
+		return need, need.Pods
+	}
+	return need, 1
 }
 
 // timeOf takes a job that is overdue to end at any moment.
@@ -280,7 +289,7 @@ func (e *estimator) choose(end ending) bool {
 	for id := range nodes.All {
 		for _, h := range e.nodes[id].holders {
 			if !h.after(end) {
-				e.removed = append(e.removed, h.claim...)
+				e.removed = append(e.removed, h.claims()...)
 			}
 		}
 	}

@@ -18,6 +18,7 @@ type timetable struct {
 	*Controller
 	now sim.Time
 	bookings
+	postponed
 
 	// clear avoids the nodes that are reserved for the job at hand.
 	clear     fleet.Filter
@@ -50,17 +51,6 @@ func newTimetable(c *Controller) *timetable {
 	return t
 }
 
-// Add implements [placed.Planner].
-func (t *timetable) Add(j *backlog.Job) {
-	t.estimator.add(j)
-	if now := t.Backlog.Port.Now(); now == t.now {
-		t.licenses.book(j, now, placed.Deadline(&j.Item, now))
-	}
-}
-
-// Drop implements [placed.Planner].
-func (t *timetable) Drop(j *backlog.Job) { t.estimator.drop(j) }
-
 // PlansPastLimit is true of a job that lacks only licences, under bf_licenses.
 func (t *timetable) PlansPastLimit(j *backlog.Job) bool {
 	return t.Licenses && !slices.ContainsFunc(j.Lane.Charges, func(c limits.Charge) bool {
@@ -69,6 +59,8 @@ func (t *timetable) PlansPastLimit(j *backlog.Job) bool {
 }
 
 func (t *timetable) Reset() {
+	t.catchUp(t.blocked)
+	t.blocked, t.made, t.holesOf = 0, 0, nil
 	clear(t.users)
 	clear(t.queues)
 	clear(t.arrays)
@@ -113,19 +105,24 @@ func (t *timetable) Filter(j *backlog.Job) *fleet.Filter {
 	return &t.clear
 }
 
-// Blocked counts the tasks of each array that do not start.
+// Blocked counts the jobs that do not start, and the tasks of each array among them.
 func (t *timetable) Blocked(j *backlog.Job) {
+	t.blocked++
 	if j.Lane.Array.Name != "" {
 		t.arrays[j.Lane]++
 	}
 }
 
-func (t *timetable) Reserve(j *backlog.Job) bool {
-	if !t.OneResvPerJob {
-		return t.plan(j)
+func (t *timetable) Reserve(j *backlog.Job) (booked bool) {
+	t.rewind()
+	booked = t.OneResvPerJob && t.planned[j.Main()] || t.plan(j)
+	t.replay()
+	if t.OneResvPerJob {
+		t.planned[j.Main()] = booked
 	}
-	t.planned[j.Main()] = t.planned[j.Main()] || t.plan(j)
-	return t.planned[j.Main()]
+	t.made++
+	t.catchUp(t.made)
+	return booked
 }
 
 func (t *timetable) plan(j *backlog.Job) bool {

@@ -1,0 +1,136 @@
+package slurm
+
+import (
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/models/internal/backlog"
+	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
+	"github.com/gpuqsim/gpuqsim/models/internal/placed"
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
+
+// Most blocked jobs could never reserve the nodes that a later job fits now. Their plans are put off
+// until some job needs them, and are then made without the jobs that have started in between.
+type postponed struct {
+	// blocked counts the jobs that this pass has gone past, and made those that have had their turn to be planned.
+	blocked, made int
+	// starts lists the jobs that the estimator has yet to hear of.
+	starts []start
+
+	// holes are the nodes that have room for a pod of one job, and are not reserved before its end.
+	holes   fleet.Set
+	holesOf *backlog.Job
+	gaps    []gap
+}
+
+// A start came after so many blocked jobs.
+type start struct {
+	job   *backlog.Job
+	after int
+}
+
+// A gap is the longest time for which some hole is unreserved, once it has the GPUs.
+type gap struct {
+	*readiness
+	length sim.Time
+}
+
+// Add implements [placed.Planner].
+func (t *timetable) Add(j *backlog.Job) {
+	t.starts = append(t.starts, start{j, t.blocked})
+	t.catchUp(t.made)
+}
+
+// Drop implements [placed.Planner].
+func (t *timetable) Drop(j *backlog.Job) {
+	t.catchUp(t.blocked)
+	t.estimator.drop(j)
+}
+
+// catchUp takes in the starts that came after at most so many blocked jobs.
+func (t *timetable) catchUp(blocked int) {
+	done := 0
+	for ; done < len(t.starts) && t.starts[done].after <= blocked; done++ {
+		j := t.starts[done].job
+		t.estimator.add(j)
+		if t.now == t.Backlog.Port.Now() {
+			t.licenses.book(j, t.now, placed.Deadline(&j.Item, t.now))
+		}
+	}
+	t.starts = slices.Delete(t.starts, 0, done)
+}
+
+// rewind takes off their nodes the jobs that the estimator has not heard of, until replay.
+func (t *timetable) rewind() {
+	for _, s := range t.starts {
+		t.Backlog.Cluster.Give(s.job.Claims)
+	}
+}
+
+func (t *timetable) replay() {
+	for _, s := range t.starts {
+		t.Backlog.Cluster.Take(s.job.Claims)
+	}
+}
+
+// Rivals implements [backfill.Reservations].
+func (t *timetable) Rivals(j *backlog.Job, f *fleet.Filter, blocked []*backlog.Job) []*backlog.Job {
+	if t.Licenses {
+		return blocked
+	}
+	t.findHoles(j, f)
+	t.gaps = t.gaps[:0]
+	t.rewind()
+	for len(blocked) > 0 && !t.isRival(blocked[len(blocked)-1], j) {
+		blocked = blocked[:len(blocked)-1]
+	}
+	t.replay()
+	return blocked
+}
+
+// findHoles makes use of the filter's only getting narrower while it is for the same job.
+func (t *timetable) findHoles(j *backlog.Job, f *fleet.Filter) {
+	if t.holesOf == j {
+		for i := range t.holes {
+			t.holes[i] &^= f.Avoid.Word(i)
+		}
+		return
+	}
+	t.holes, t.holesOf = t.holes[:0], j
+	for i := range j.Demand().Needs {
+		need := &j.Demand().Needs[i]
+		for n := range t.Backlog.Cluster.Roomy(need, f) {
+			if n.Room(need, 1) > 0 {
+				t.holes.Add(n.ID)
+			}
+		}
+	}
+}
+
+// isRival reports whether a blocked job might reserve one of j's holes from before j's end. The hole must have its
+// GPUs by then, and the job must end before the hole's first reservation. Times are rounded down by up to Resolution.
+func (t *timetable) isRival(blocked, j *backlog.Job) bool {
+	if blocked.Main() == j.Main() {
+		return true // its plan cannot be made once it has started
+	}
+	if !blocked.Lane.Nodes.Meets(t.holes) {
+		return false
+	}
+	need, pods := smallestPods(blocked.Demand())
+	ready, by := t.estimator.viewOf(blocked).readiness(need), t.now+j.Length+t.Resolution
+	if pods > len(ready.sorted) || ready.sorted[pods-1].at > by {
+		return false
+	}
+	at := slices.IndexFunc(t.gaps, func(g gap) bool { return g.readiness == ready })
+	if at < 0 {
+		longest := -units.Never
+		for id := range t.holes.All {
+			if from := max(t.now, ready.byNode[id].at); from <= by {
+				longest = max(longest, t.firstReserved[id]-from)
+			}
+		}
+		at, t.gaps = len(t.gaps), append(t.gaps, gap{ready, longest})
+	}
+	return min(blocked.Length, units.Never/2)-t.Resolution <= t.gaps[at].length
+}
