@@ -48,19 +48,29 @@ type Config struct {
 	Slurm *Slurm `key:"slurm"`
 }
 
-// The parts of a Config.
 type (
-	Queue        = directory.Queue        // a Slurm partition, or the like
-	Account      = directory.Account      // a group of users, which may be part of another
-	User         = directory.User         // one user's part in an account
-	AccountQueue = directory.AccountQueue // an account's users in one queue
-	JobDefaults  = directory.JobDefaults  // what a job gets where it asks for nothing
-	QOS          = directory.QOS          // a Slurm quality of service
-	Limits       = directory.Limits       // the caps of a queue or a QOS
-	Limit        = directory.Limit        // caps the jobs that hold nodes, and their total of each resource
-	FairShare    = fairshare.Config       // how past use is counted
-	Multifactor  = slurm.Weights          // the weights of Slurm's priority/multifactor
-	Slurm        = slurm.Parameters       // Slurm's SchedulerParameters, under their own names
+	// A Queue is a Slurm partition, or the like.
+	Queue = directory.Queue
+	// An Account is a group of users, which may be part of another.
+	Account = directory.Account
+	// A User is one user's part in an account.
+	User = directory.User
+	// An AccountQueue is an account's users in one queue.
+	AccountQueue = directory.AccountQueue
+	// JobDefaults are what a job gets where it asks for nothing.
+	JobDefaults = directory.JobDefaults
+	// A QOS is a Slurm quality of service.
+	QOS = directory.QOS
+	// Limits are the caps of a queue or a QOS.
+	Limits = directory.Limits
+	// A Limit caps the jobs that hold nodes, and their total of each resource.
+	Limit = directory.Limit
+	// FairShare says how past use is counted.
+	FairShare = fairshare.Config
+	// Multifactor holds the weights of Slurm's priority/multifactor.
+	Multifactor = slurm.Weights
+	// Slurm holds Slurm's SchedulerParameters, under their own names.
+	Slurm = slurm.Parameters
 )
 
 // Check refuses names that lead nowhere.

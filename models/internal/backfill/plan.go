@@ -220,13 +220,7 @@ func (p *Plan) bookFrom(j *backlog.Job, at sim.Time) sim.Time {
 	opening, openings := p.nextOpening(at), 0
 	p.bar(j, at)
 	if at == p.now {
-		for n := range p.cluster.Roomy(&d.Needs[0], backlog.Anywhere) {
-			p.consider(n, j, at)
-		}
-		for _, f := range p.candidates {
-			// Once the job would reach a reservation there, the nodes come in another order.
-			p.holdsUntil = min(p.holdsUntil, f.reservedFrom-min(f.reservedFrom, j.Length))
-		}
+		p.considerRoomy(j)
 	} else if at > p.now+1 { // which is when overdue jobs end
 		running = p.endingsFrom(at)
 	}
@@ -261,6 +255,17 @@ func (p *Plan) bookFrom(j *backlog.Job, at sim.Time) sim.Time {
 		}
 	}
 	return at
+}
+
+// considerRoomy looks at the nodes that have room now.
+func (p *Plan) considerRoomy(j *backlog.Job) {
+	for n := range p.cluster.Roomy(&j.Demand().Needs[0], backlog.Anywhere) {
+		p.consider(n, j, p.now)
+	}
+	for _, f := range p.candidates {
+		// Once the job would reach a reservation there, the nodes come in another order.
+		p.holdsUntil = min(p.holdsUntil, f.reservedFrom-min(f.reservedFrom, j.Length))
+	}
 }
 
 // maxOpenings bounds the ends of reservations that are tried on an empty cluster, since they may repeat for ever.
