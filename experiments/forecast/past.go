@@ -47,7 +47,7 @@ func pastForecasts(s *scenario.Scenario, q *snapshot, times *runTimes, depth int
 		then.startClockAtFirstSubmit()
 		p, err := newPlan(s, then, nil, times)
 		if err != nil {
-			return nil // no run time could be guessed for some job, so that forecast is left out
+			return nil //nolint:nilerr // no run time could be guessed for some job, so that forecast is left out
 		}
 		waits, err := p.plainWaits()
 		found[k] = samplesOf(jobs, present[k], picks[k], waits, depth*pastSamples/len(picks))

@@ -77,7 +77,7 @@ func poolOfRoutes(runs []history.Run, others []*pool) *pool {
 			p.queues = append(p.queues, queue)
 		}
 	}
-	name := cmp.Or(runs[0].Job.Owner.Queue, typeOf(&runs[0]), "gpu")
+	name := cmp.Or(poolName(runs[0].Job.Owner.Queue), typeOf(&runs[0]), "gpu")
 	if slices.ContainsFunc(others, func(other *pool) bool { return other.name() == name }) {
 		name = fmt.Sprintf("%s-%d", name, len(others)+1)
 	}

@@ -50,6 +50,9 @@ func (p *pool) name() string {
 	return p.names[0]
 }
 
+// poolName names a pool after a queue. In a list of outages, "+" stands between pools.
+func poolName(queue string) string { return strings.ReplaceAll(queue, "+", "_") }
+
 // size returns the capacity over time that some outages leave.
 func (p *pool) size(outages ...[]history.Outage) *history.Curve {
 	return history.NewRoom(history.NewCurve(nil), p.capacity, slices.Concat(outages...)).Curve
@@ -130,7 +133,7 @@ func queuePools(runs []history.Run) (pools []*pool) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(queues)) {
 		p := newPool(queues[name])
-		p.names, p.queues = []string{name}, []string{name}
+		p.names, p.queues = []string{poolName(name)}, []string{name}
 		pools = append(pools, p)
 	}
 	slices.SortStableFunc(pools, func(a, b *pool) int { return cmp.Compare(b.capacity, a.capacity) })
@@ -178,7 +181,7 @@ func bySize(whole *pool) (splits [][]*pool) {
 	if slices.ContainsFunc(runs, func(r history.Run) bool { return r.Job.Owner.Queue != "" }) {
 		return nil
 	}
-	for most := int64(units.OneGPU); most <= 64*units.OneGPU; most *= 2 {
+	for most := units.OneGPU; most <= 64*units.OneGPU; most *= 2 {
 		parts := history.GroupBy(runs, func(r *history.Run) string { return map[bool]string{true: "small", false: "large"}[r.GPUs <= most] })
 		if 20*min(len(parts["small"]), len(parts["large"])) <= len(runs) || !slices.ContainsFunc(parts["small"], func(r history.Run) bool { return r.GPUs == most }) {
 			continue

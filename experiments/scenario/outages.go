@@ -65,7 +65,7 @@ func readOutages(file textFile, stem string) (*keys.Node, error) {
 	err := table.Each(file.name, func(line int, cells []string) error {
 		row := map[string]string{}
 		for i, cell := range cells {
-			if cell = strings.TrimSpace(cell); cell != "" && columns[i] != "" {
+			if cell = traces.CellText(cell); cell != "" && columns[i] != "" {
 				row[columns[i]] = cell
 			}
 		}
