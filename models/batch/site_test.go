@@ -83,6 +83,18 @@ func TestAnExclusiveJobHoldsItsWholeNodeInPlansAndAsAVictim(t *testing.T) {
 	wantStarts(t, mustRun(t, configOf(setup, jobs)), 6, 1)
 }
 
+func TestALimitOnNodesHoldsWhenTheSharedNodeIsReserved(t *testing.T) {
+	setup := onNodes(slurmWith(func(c *Config) {
+		c.Accounts = []Account{{Name: "x", Limit: &Limit{Resources: map[string]units.Quantity{"pods": 1}}}}
+	}), pool("a", 1, 4), pool("b", 1, 4))
+	setup.Cluster.Reservations = []nodes.Reservation{{Span: spanOf(20, 10)}}
+	setup.Cluster.Reservations[0].Pools = []string{"a"}
+	x := sim.Owner{Account: "x"}
+	wantStarts(t, simulate(t, setup,
+		spec{run: 10, limit: 10, gpu: 1, owner: x}, spec{at: 1, run: 30, limit: 30, gpu: 1, owner: x},
+		spec{at: 2, run: 5, limit: 5, gpu: 1, owner: x}, spec{at: 3, run: 30, limit: 30, gpu: 1}), 0, 10, 2, 3)
+}
+
 func TestAJobThatNamesAReservationUsesAllItsParts(t *testing.T) {
 	setup := onNodes(slurmWith(func(*Config) {}), pool("a", 1, 4), pool("b", 1, 4))
 	for i, span := range []nodes.Span{spanOf(10, 10), spanOf(20, 10), spanOf(50, 10)} {

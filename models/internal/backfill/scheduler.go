@@ -60,7 +60,8 @@ func (s *Scheduler) StartAlone() bool {
 		return false
 	}
 	j := b.Fresh[0]
-	if j.State != backlog.Arrived || len(j.Others) > 0 || j.AtLimit() != nil || !s.Placed.Claim(j, s.Narrow(j, backlog.Anywhere)) {
+	if j.State != backlog.Arrived || len(j.Others) > 0 || j.AtLimit() != nil || j.Lane.Charges.MustShare() ||
+		!s.Placed.Claim(j, s.Narrow(j, backlog.Anywhere)) {
 		return false
 	}
 	s.Placed.Start(j)
@@ -119,10 +120,14 @@ func (s *Scheduler) NextToMeetFewer(j *backlog.Job) *backlog.Item {
 // Try starts the front job if it fits, or can be made to by preemption.
 func (s *Scheduler) Try(j *backlog.Job, f *fleet.Filter) bool {
 	f = s.Narrow(j, f)
-	if !s.Placed.Claim(j, f) && !s.Placed.MakeRoom(j, f) {
+	b, shares := s.Backlog, j.Lane.Charges.MustShare()
+	if !s.Placed.Claim(j, f) && (shares || !s.Placed.MakeRoom(j, f)) {
 		return false
 	}
-	b := s.Backlog
+	if shares && j.Lane.Charges.Exceeded(j.Claims) {
+		b.Cluster.Give(j.Claims)
+		return false
+	}
 	s.Placed.Start(b.Take(j))
 	if b.Ranker != nil && b.Ranker.Immediate() {
 		b.Reorder()

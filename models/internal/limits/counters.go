@@ -195,6 +195,24 @@ func (c *Charge) shared() int64 {
 	return counted(distinctNodes, float64(min(nodes, need.Pods)))
 }
 
+// MustShare reports whether a limit on distinct nodes has room for a job only on some that it counts already.
+func (cs Charges) MustShare() bool {
+	return slices.ContainsFunc(cs, func(c Charge) bool { return len(c.claims) > 0 && !c.unchecked && c.Used+c.Amount > c.Most })
+}
+
+// Exceeded reports whether a job's claims would take it past a limit on distinct nodes.
+func (cs Charges) Exceeded(claims []fleet.Claim) bool {
+	return slices.ContainsFunc(cs, func(c Charge) bool {
+		nodes := len(c.claims)
+		for i := range claims {
+			if c.claims[claims[i].Node] == 0 && (i == 0 || claims[i].Node != claims[i-1].Node) {
+				nodes++
+			}
+		}
+		return len(c.claims) > 0 && !c.unchecked && counted(distinctNodes, float64(nodes)) > c.Most
+	})
+}
+
 // Preferred returns the nodes that a job should fill first, as limits on distinct nodes count them already.
 func (cs Charges) Preferred() (nodes []*fleet.Node) {
 	for i := range cs {

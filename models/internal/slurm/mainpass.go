@@ -23,6 +23,8 @@ func (c *Controller) startInOrder() {
 		case !j.Row.Allows(&j.Size):
 			b.SkipLimited()
 		case c.Try(j, &c.withheld):
+		case j.Lane.Charges.MustShare():
+			b.MoveOn(c.NextShorter(j))
 		case !c.fitsEmpty(j, j.Demand()):
 			c.skip(j)
 		case j.Lane.Group.Reservation != nil:
