@@ -3,6 +3,7 @@ package scenario
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -132,8 +133,8 @@ func parseHold(names, cells []string) (h Hold, err error) {
 		case name == "held":
 			h.Held, err = units.ParseTime(cell)
 		case name == "priority":
-			var points int64
-			if points, err = strconv.ParseInt(cell, 10, 30); err != nil {
+			var points float64
+			if points, err = strconv.ParseFloat(cell, 64); err != nil || points != math.Trunc(points) || math.Abs(points) >= 1e8 {
 				err = fmt.Errorf("%q is not a whole number of up to eight digits", cell)
 			}
 			h.Priority = int32(points)
