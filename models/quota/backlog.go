@@ -19,7 +19,8 @@ type backlog struct {
 
 // A class is what Kueue's equivalence hashing takes as equal: one shape at one priority.
 type class struct {
-	kind *kind
+	kind     *kind
+	priority int32
 	// Parking entry parks the whole class, later arrivals too.
 	entry pendingEntry
 	// lanes has one heap for each LocalQueue if the queue is usage-based, else just one.

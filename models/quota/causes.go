@@ -27,9 +27,10 @@ type waiters struct {
 type charging struct {
 	// fitting is whether its quota is free.
 	fitting bool
-	// It is queue.waiting[index] and, unless it is past maxAttributed there, size.kinds[inSize].
-	size  *size
-	clock sim.Clock
+	// It is queue.waiting[index] and, if followed, size.kinds[inSize].
+	followed bool
+	size     *size
+	clock    sim.Clock
 
 	waiters, index, inSize int
 }
@@ -46,16 +47,19 @@ type size struct {
 	irregular bool
 }
 
-func (s *size) add(k *kind) {
-	k.size, k.inSize, s.kinds = s, len(s.kinds), append(s.kinds, k)
-	if k.fitting {
-		s.fitting++
+// sizeOf returns the size that k belongs to, which from now on allows for its claims.
+func (r *room) sizeOf(k *kind) *size {
+	at, found := slices.BinarySearchFunc(r.sizes, k.smallest.gpus, func(s *size, gpus int64) int { return cmp.Compare(s.gpus, gpus) })
+	if !found {
+		r.sizes = slices.Insert(r.sizes, at, &size{gpus: k.smallest.gpus})
 	}
+	s := r.sizes[at]
 	s.irregular = s.irregular || k.smallest.claims == nil || k.places
 	for _, c := range k.smallest.claims {
 		c.Amount = max(0, c.Amount-ledger.AmountOf(s.most, c.Cell))
 		s.most = addClaims(s.most, []ledger.Claim{c})
 	}
+	return s
 }
 
 // wait starts charging the wait of w to the clock of its kind.
@@ -72,15 +76,17 @@ func (g *Gate) wait(w *workload) {
 
 // follow keeps the cause of k exact from now on, if its place in its queue allows.
 func (k *kind) follow() {
-	r, gpus := k.room, k.smallest.gpus
-	if k.size != nil || k.index >= maxAttributed {
+	if k.followed || k.index >= maxAttributed {
 		return
 	}
-	at, found := slices.BinarySearchFunc(r.sizes, gpus, func(s *size, gpus int64) int { return cmp.Compare(s.gpus, gpus) })
-	if !found {
-		r.sizes = slices.Insert(r.sizes, at, &size{gpus: gpus})
+	if k.size == nil {
+		k.size = k.room.sizeOf(k)
 	}
-	r.sizes[at].add(k)
+	s := k.size
+	k.followed, k.inSize, s.kinds = true, len(s.kinds), append(s.kinds, k)
+	if k.fitting {
+		s.fitting++
+	}
 }
 
 // bar charges the wait of w to a coming reservation, or with false to the clock of its kind again.
@@ -110,11 +116,11 @@ func (g *Gate) stopWaiting(w *workload) {
 // unlist drops a kind that has no waiters left.
 func (g *Gate) unlist(k *kind) {
 	k.setFitting(false)
-	g.strand(k, nil)
-	if s := k.size; s != nil {
+	g.strand(&k.strands, nil)
+	if s := k.size; k.followed {
 		last := s.kinds[len(s.kinds)-1]
 		s.kinds[k.inSize], last.inSize = last, k.inSize
-		s.kinds, k.size = s.kinds[:len(s.kinds)-1], nil
+		s.kinds, k.followed = s.kinds[:len(s.kinds)-1], false
 	}
 	q := k.queue
 	last := q.waiting[len(q.waiting)-1]
@@ -134,7 +140,7 @@ func (k *kind) setFitting(fitting bool) {
 		change = 1
 	}
 	k.queue.fitting += change
-	if k.size != nil {
+	if k.followed {
 		k.size.fitting += change
 	}
 }
@@ -166,18 +172,18 @@ func (g *Gate) causeOnNodes(k *kind, otherwise sim.Cause) sim.Cause {
 	if cause != sim.CauseTopology {
 		lacking = nil
 	}
-	g.strand(k, lacking)
+	g.strand(&k.strands, lacking)
 	return cause
 }
 
-// strand notes that k waits only for the topology of a request, or with nil that it does not.
-func (g *Gate) strand(k *kind, lacking *topology.Request) {
-	before := k.strands
-	k.strands = nil
+// strand notes that a kind or a workload waits only for the topology of a request, or with nil that it does not.
+func (g *Gate) strand(strands **topology.Tree, lacking *topology.Request) {
+	before := *strands
+	*strands = nil
 	if lacking != nil {
-		k.strands = lacking.Tree()
+		*strands = lacking.Tree()
 	}
-	g.placer.stranded.move(&g.placer, before, k.strands)
+	g.placer.stranded.move(&g.placer, before, *strands)
 }
 
 // unplaceable returns a request of k that no flavor with enough quota can place, or nil.

@@ -82,9 +82,10 @@ type queue struct {
 
 	checks []queueCheck
 
-	groups []group
-	cells  []int
-	kinds  map[kindKey]*kind
+	groups    []group
+	cells     []int
+	kinds     map[kindKey]*kind
+	lastKinds map[*sim.Shape]*kind
 	// defect says why it can never admit anything, if so.
 	defect string
 	// own is the LocalQueue of the jobs that name this queue directly.
@@ -146,7 +147,7 @@ func newCluster(cfg *Config, policy string, cells *cellNumbers) *cluster {
 func (c *cluster) newQueue(spec *Queue, policy string, cells *cellNumbers) *queue {
 	q := &queue{
 		Queue: spec, groups: spec.Nominal.groups(), rules: spec.Preemption.rules(policy),
-		kinds:  map[kindKey]*kind{},
+		kinds: map[kindKey]*kind{}, lastKinds: map[*sim.Shape]*kind{},
 		strict: spec.Strategy == strict, backlog: backlog{usageBased: spec.UsageBased && c.cfg.AdmissionFairSharing != nil},
 		nextOnBorrow: spec.Fungibility.Borrow == nextFlavor, nextOnPreempt: spec.Fungibility.Preempt != stopSearch,
 		levelsFirst: spec.Fungibility.Prefer == preferEvict,

@@ -127,15 +127,18 @@ func (g *Gate) decide(s *scope, heads []*head) {
 			viable++
 		}
 	}
-	someAdmitted := false
-	for h := range g.inTurn(s, c.contenders) {
+	someAdmitted, sorted := false, g.sortHeads(s, c.contenders)
+	for rest := c.contenders; len(rest) > 0 && !g.halted; rest = rest[1:] {
+		if !sorted && len(rest) > 1 {
+			i := max(0, fairest(rest[0].queue.tree.root, rest))
+			rest[0], rest[i] = rest[i], rest[0]
+		}
+		h := rest[0]
 		if h.viable() {
 			viable--
 		}
 		h.outcome = g.decideHead(h, viable == 0 && !g.plain)
-		if someAdmitted = someAdmitted || h.outcome == admitted; g.halted {
-			break
-		}
+		someAdmitted = someAdmitted || h.outcome == admitted
 	}
 	c.reserve(-1)
 	c.reserved, c.plans, c.chosen = c.reserved[:0], c.plans[:0], c.chosen[:0]

@@ -36,23 +36,23 @@ func (h *head) recordFailure() {
 // predict enters the failure of k if each of its flavors lacks something that no
 // eviction can supply.
 func (k *kind) predict(priority int32) bool {
-	if k.claims == nil || k.spare > 0 {
+	if k.fitting || k.claims == nil || k.spare > 0 {
 		return false
 	}
 	free := k.room.current()
-	f := failure{k.room.version, math.MinInt32, math.MaxInt32, plainMessage, true}
+	status, highest, unfit := plainMessage, int32(math.MaxInt32), true
 	for from := 0; from < len(k.claims); from += k.perOption {
 		var short uint64
-		short, f.status = k.shortfall(from, free, f.status)
+		short, status = k.shortfall(from, free, status)
 		if short&^k.evicts != 0 {
 			continue
 		}
 		if !k.lacksVictims(short, free, priority) {
 			return false
 		}
-		f.highest, f.noFit = priority, false
+		highest, unfit = priority, false
 	}
-	k.failure = f
+	k.failure = failure{k.room.version, math.MinInt32, highest, status, unfit}
 	return true
 }
 

@@ -186,6 +186,7 @@ func (g *Gate) Leave(t *sim.Task, granted bool) {
 func (g *Gate) detach(w *workload) {
 	g.markReady(w)
 	g.checker.giveUp(w)
+	g.strand(&w.strands, nil)
 	w.limit.Stop()
 	w.task, w.state = nil, leaving
 	w.serial++

@@ -50,7 +50,9 @@ type kind struct {
 	// strands is the tree for whose topology alone its waiters wait, if any.
 	strands *topology.Tree
 
-	classes map[int32]*class // by priority
+	// recent has the classes last asked for, by priority modulo 7, and classes has all.
+	recent  [7]*class
+	classes map[int32]*class
 
 	demands []demand
 	// sole repeats the single demand, and few backs claims if it can. Both save a cache miss.
@@ -101,21 +103,31 @@ func podGroups(sets []sim.PodSet) (groups []podGroup) {
 	return groups
 }
 
-func (g *Gate) classOf(q *queue, key kindKey, priority int32) *class {
-	k := g.kindOf(q, key)
-	if k.classes[priority] == nil {
-		k.classes[priority] = &class{kind: k}
+func (k *kind) classOf(priority int32) *class {
+	c := &k.recent[uint32(priority)%7]
+	if *c == nil || (*c).priority != priority {
+		if k.classes[priority] == nil {
+			k.classes[priority] = &class{kind: k, priority: priority}
+		}
+		*c = k.classes[priority]
 	}
-	return k.classes[priority]
+	return *c
 }
 
 func (g *Gate) kindOf(q *queue, key kindKey) *kind {
-	k := q.kinds[key]
-	if k != nil {
-		return k
+	// Nearly all the jobs of one shape have the same key, which is slow to hash.
+	k := q.lastKinds[key.shape]
+	if k == nil || k.access != key.access || k.only != key.only {
+		if k = q.kinds[key]; k == nil {
+			k = g.newKind(q, key)
+		}
+		q.kinds[key], q.lastKinds[key.shape] = k, k
 	}
-	k = &kind{queue: q, room: q.room, kindKey: key, classes: map[int32]*class{}}
-	q.kinds[key] = k
+	return k
+}
+
+func (g *Gate) newKind(q *queue, key kindKey) *kind {
+	k := &kind{queue: q, room: q.room, kindKey: key, classes: map[int32]*class{}}
 	sets := key.shape.Sets()
 	for i, pods := range podGroups(sets) {
 		requests := g.requests(pods)

@@ -2,7 +2,6 @@ package quota
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/container"
@@ -45,32 +44,25 @@ func (t turn) compare(other turn) int {
 
 func compareHeads(a, b *head) int {
 	if a.rank != b.rank || a.share != b.share {
-		return a.turn.compare(b.turn)
+		return a.compare(b.turn)
 	}
 	return compareKeys(a, b)
 }
 
-// inTurn yields the heads of a scope in the order in which they are decided: those that borrow
-// least first. The share of a queue moves only with its own head, so one sort does for a flat cohort.
-func (g *Gate) inTurn(s *scope, heads []*head) iter.Seq[*head] {
+// sortHeads puts those that borrow least first, and reports whether that order stands. Under fair
+// sharing it does in a flat cohort, where the share of a queue moves only with its own head.
+func (g *Gate) sortHeads(s *scope, heads []*head) (final bool) {
+	if len(heads) < 2 {
+		return true
+	}
 	flat := g.fair && len(s.trees) == 1 && !s.trees[0].root.Nests() && !g.plain
 	for _, h := range heads {
-		if h.turn = (turn{rank: h.level, place: h.key()}); flat && len(heads) > 1 {
+		if h.turn = (turn{rank: h.level, place: h.key()}); flat {
 			h.turn = h.turnAt(h.queue.node)
 		}
 	}
 	slices.SortFunc(heads, compareHeads)
-	return func(yield func(*head) bool) {
-		for rest := heads; len(rest) > 0; rest = rest[1:] {
-			if g.fair && !flat && len(rest) > 1 {
-				i := max(0, fairest(rest[0].queue.tree.root, rest))
-				rest[0], rest[i] = rest[i], rest[0]
-			}
-			if !yield(rest[0]) {
-				return
-			}
-		}
-	}
+	return flat || !g.fair
 }
 
 // compareKeys leaves the UID for last. Kueue orders heads that tie afresh in every cycle,

@@ -58,7 +58,11 @@ func (p *placer) placeLater(w *workload, delay sim.Time) {
 			p.g.checker.giveUp(w)
 			p.placeLater(w, 0)
 		} else if !p.placeNow(w) {
-			p.g.port.Hold(w.task, w.deferred[0].Cause())
+			lacking := w.deferred[0]
+			if p.g.port.Hold(w.task, lacking.Cause()); lacking.Cause() != sim.CauseTopology {
+				lacking = nil
+			}
+			p.g.strand(&w.strands, lacking)
 			p.placeLater(w, min(2*max(delay, batchPeriod), longestSecondPassBackoff))
 		}
 	})
@@ -72,6 +76,7 @@ func (p *placer) placeNow(w *workload) bool {
 	p.keepClear(w, requests)
 	if plan := p.hosts.Place(requests, topology.Now); plan != nil {
 		w.deferred = nil
+		g.strand(&w.strands, nil)
 		p.occupy(w, plan)
 		p.notice()
 		g.proceed(w, g.api.writeAdmission())

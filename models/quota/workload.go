@@ -71,6 +71,8 @@ type stay struct {
 	placement *topology.Placement
 	// deferred is what is still to be placed once its checks are ready.
 	deferred []*topology.Request
+	// strands is the tree for whose topology alone that waits, if any.
+	strands *topology.Tree
 	// unhealthy is a node of its placement that has failed.
 	unhealthy *fleet.Node
 	checkState
@@ -153,8 +155,8 @@ func (g *Gate) classify(w *workload) {
 	if w.queue.places && g.placer.on() {
 		key.access, _ = g.placer.fleet.Access(w.task.Owner)
 	}
-	w.class = g.classOf(w.queue, key, w.Priority)
-	w.kind = w.class.kind
+	w.kind = g.kindOf(w.queue, key)
+	w.class = w.kind.classOf(w.Priority)
 	w.entry = &w.class.entry
 	if !g.hashing && !w.queue.usageBased {
 		w.entry, w.ownEntry = &w.ownEntry, pendingEntry{}

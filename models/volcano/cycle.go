@@ -89,8 +89,8 @@ func (c *cycle) inOrder(queues []*queue, hopeful func(*kind) bool, p phase) iter
 	before := func(a, b *queue) bool { return c.policy.compareQueues(a, b) < 0 }
 	anyHope := func(k *kind) bool { return k.phase == p && hopeful(k) }
 	return func(yield func(*queue) bool) {
-		heap := append(c.queueHeap[:0], queues...)
-		c.queueHeap = heap
+		c.queueHeap = append(c.queueHeap[:0], queues...)
+		heap := c.queueHeap
 		for i := len(heap)/2 - 1; i >= 0; i-- {
 			container.Sink(heap, i, before)
 		}

@@ -59,8 +59,8 @@ func (c *controller) explainNodes(j *job) sim.Blocker {
 }
 
 func (c *controller) explainQueue(j *job) sim.Blocker {
-	q, bound, name := j.queue.atCapability(j.total), vector(nil), "limit"
-	var inqueue vector
+	q, name := j.queue.atCapability(j.total), "limit"
+	var bound, inqueue vector
 	switch {
 	case q != nil:
 		bound, name = q.capability, "capability"

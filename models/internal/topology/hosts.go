@@ -116,10 +116,12 @@ func (h *Hosts) free(nodes []*fleet.Node, view View, barred fleet.Set) (sum []in
 		}
 		for i, amount := range n.Free() {
 			amount -= reserved[i]
-			if view == Empty {
+			switch view {
+			case Empty:
 				amount += placed[i]
-			} else if view == Whole {
+			case Whole:
 				amount = n.Pool.Capacity()[i]
+			default:
 			}
 			sum[i] = min(sum[i]+amount, 2*units.MaxAmount)
 		}
