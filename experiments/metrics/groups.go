@@ -69,13 +69,13 @@ func Labels[T any](groups map[string]T) []string {
 }
 
 // group merges cells into the groups of d; nil if they would say nothing.
-func (d dimension) group(jobs *grid, all *Group, room *tally) map[string]*Group {
+func (d dimension) group(jobs *grid, all *Group) map[string]*Group {
 	if d.name == "priority" && !jobs.byPriority {
 		return nil
 	}
 	members := map[string][]*cell{}
 	for _, c := range jobs.cells {
-		label := d.label(c.sample)
+		label := d.label(c.first)
 		members[label] = append(members[label], c)
 	}
 	if d.name != "queue" && (len(members) > maxGroups || len(members) == 1 && members[unnamed] != nil) {
@@ -85,7 +85,7 @@ func (d dimension) group(jobs *grid, all *Group, room *tally) map[string]*Group 
 	for label, list := range members {
 		groups[label] = all
 		if len(members) > 1 {
-			groups[label] = room.merge(list).group()
+			groups[label] = merge(list).group()
 		}
 	}
 	return groups

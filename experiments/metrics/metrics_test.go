@@ -14,15 +14,17 @@ import (
 
 func TestPercentilesAgreeWithSorting(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		most := rapid.SampledFrom([]int64{3, 1000}).Draw(t, "most")
+		most := rapid.SampledFrom([]int64{3, 1000, 1 << 40, math.MaxInt64 - 1}).Draw(t, "most")
 		var values []sim.Time
 		for _, v := range rapid.SliceOfN(rapid.Int64Range(1, most), 1, 400).Draw(t, "values") {
-			values = append(values, sim.Time(v)*units.Second)
+			values = append(values, sim.Time(v))
 		}
+		cut := rapid.IntRange(0, len(values)).Draw(t, "cut")
+		lists := sample{values[:cut], values[cut:]}
 		zeros := rapid.IntRange(0, 200).Draw(t, "zeros")
 		sorted := append(make([]sim.Time, zeros), slices.Sorted(slices.Values(values))...)
 		percents := []int{50, 95, 99, 100}
-		for i, got := range percentiles(values, zeros, percents...) {
+		for i, got := range lists.percentiles(len(sorted), percents...) {
 			if want := sorted[int(math.Ceil(float64(len(sorted)*percents[i])/100))-1].Seconds(); got != want {
 				t.Fatalf("p%d = %v, want %v", percents[i], got, want)
 			}

@@ -8,18 +8,76 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
-// percentiles returns nearest-rank percentiles, in seconds, of values and a number
-// of further zeros. The percents must ascend. It reorders values.
-func percentiles(values []sim.Time, zeros int, percents ...int) []float64 {
-	out := make([]float64, len(percents))
-	from := 0
+// A sample is values in several lists that are never joined.
+type sample [][]sim.Time
+
+// Each doubling of a value is split into 1<<binBits bins.
+const binBits = 5
+
+// binOf keeps the order of values: a larger one is never in an earlier bin.
+func binOf(v sim.Time) int {
+	v = max(v, 0)
+	shift := bits.Len64(uint64(v) >> (binBits + 1))
+	return shift<<binBits + int(v>>shift)
+}
+
+// percentiles returns nearest-rank percentiles, in seconds, of n values, of which those that
+// are not given are zero. It counts the values into bins, and searches only those that hold a percentile.
+// The percents must ascend.
+func (s sample) percentiles(n int, percents ...int) []float64 {
+	var counts [64 << binBits]int32
+	zeros := n
+	for _, list := range s {
+		zeros -= len(list)
+		for _, v := range list {
+			counts[binOf(v)]++
+		}
+	}
+	// wanted marks the bins to keep, and ranks gives each percentile's place among their values.
+	var wanted [len(counts)]bool
+	ranks := make([]int, len(percents))
+	bin, below, keptBelow, kept := 0, 0, 0, 0
 	for i, percent := range percents {
-		if k := rank.Index(len(values)+zeros, percent) - zeros; k >= 0 {
+		k := rank.Index(n, percent) - zeros
+		for ; k >= below+int(counts[bin]); bin++ {
+			below, keptBelow = below+int(counts[bin]), kept
+		}
+		if k >= 0 {
+			wanted[bin], kept = true, keptBelow+int(counts[bin])
+		}
+		ranks[i] = k - below + keptBelow
+	}
+	values := make([]sim.Time, 0, kept)
+	for _, list := range s {
+		for _, v := range list {
+			if wanted[binOf(v)] {
+				values = append(values, v)
+			}
+		}
+	}
+	out, from := make([]float64, len(percents)), 0
+	for i, k := range ranks {
+		if k >= 0 {
 			selectRank(values[from:], k-from)
 			out[i], from = values[k].Seconds(), k
 		}
 	}
 	return out
+}
+
+// describe sums up n values, of which those that are not given are zero.
+func (s sample) describe(n int) Waits {
+	sum := 0.0
+	for _, list := range s {
+		for _, v := range list {
+			sum += float64(v)
+		}
+	}
+	if sum == 0 {
+		return Waits{}
+	}
+	p := s.percentiles(n, 50, 95, 99, 100)
+	return Waits{Mean: seconds(sum / float64(n)), P50: p[0], P95: p[1], P99: p[2], Max: p[3]}
 }
 
 // selectRank moves the k-th smallest value to v[k], with none larger before it and

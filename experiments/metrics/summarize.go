@@ -56,7 +56,7 @@ func SummarizePeriod(r *sim.Result, rules Rules, from, to sim.Time) *Summary {
 func summarize(r *sim.Result, rules Rules, roots []byCause) *Summary {
 	jobs := newGrid(r, rules, true)
 	jobs.fill(r, rules, roots)
-	total := (&tally{turnarounds: make([]sim.Time, len(r.Jobs)), slowdowns: make([]sim.Time, len(r.Jobs))}).merge(jobs.cells)
+	total := merge(jobs.cells)
 	all := total.group()
 	s := &Summary{
 		Version: Version, Replications: 1, Stop: r.Stop.String(), Findings: []Finding{},
@@ -85,7 +85,7 @@ func summarize(r *sim.Result, rules Rules, roots []byCause) *Summary {
 		s.UtilizationOf = [...]string{sim.BasisSlots: "lock", sim.BasisQuota: "quota", sim.BasisGPUs: "gpus"}[r.Usage.Basis]
 	}
 	for _, d := range dimensions {
-		*d.groups(s) = d.group(jobs, all, total)
+		*d.groups(s) = d.group(jobs, all)
 	}
 	s.addFigures(r.Figures)
 	s.addOwned(r)
@@ -98,7 +98,7 @@ func medianGap(r *sim.Result) Gap {
 		for i, gap := range r.Gaps {
 			values[i] = part(gap)
 		}
-		return percentiles(values, r.ZeroGaps, 50)[0]
+		return sample{values}.percentiles(len(values)+r.ZeroGaps, 50)[0]
 	}
 	return Gap{
 		P50:       median(func(g sim.Gap) sim.Time { return g.Handoff + g.Admission + g.Container + g.Process }),

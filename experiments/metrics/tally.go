@@ -11,9 +11,7 @@ import (
 type tally struct {
 	outcomes                         [sim.Rejected + 1]int
 	firstSubmit, lastSubmit, lastEnd sim.Time
-	// waits and queued hold only what is above zero, which is usually little. A slowdown of 1 is one second.
-	waits, queued, turnarounds, slowdowns []sim.Time
-	byCause, byRoot                       byCause
+	byCause, byRoot                  byCause
 
 	starved, preemptions, overtaken int
 	gpuTime, lostGPUTime            float64
@@ -27,96 +25,97 @@ func newTally() tally {
 const leastWork = 10 * units.Second
 
 // add takes a job that has queued. roots is nil if its causes are its root causes.
-func (t *tally) add(r *sim.Result, index int, roots byCause, rules Rules) {
+func (c *cell) add(r *sim.Result, index int, roots byCause, rules Rules) {
 	job, record := &r.Jobs[index], &r.Records[index]
-	t.firstSubmit, t.lastSubmit = min(t.firstSubmit, job.Submit), job.Submit
+	c.firstSubmit, c.lastSubmit = min(c.firstSubmit, job.Submit), job.Submit
 	if record.Outcome.Ended() {
-		t.lastEnd = max(t.lastEnd, record.End)
+		c.lastEnd = max(c.lastEnd, record.End)
 	}
-	gpus := float64(job.Shape.GPUs()) / float64(units.OneGPU)
-	t.preemptions += int(record.Preemptions)
-	t.gpuTime += float64(gpus * float64(record.Ran))
-	t.lostGPUTime += float64(gpus * float64(record.Lost))
+	c.preemptions += int(record.Preemptions)
+	c.gpuTime += float64(c.gpus * float64(record.Ran))
+	c.lostGPUTime += float64(c.gpus * float64(record.Lost))
 	turnaround := record.Wait + record.Ran
-	t.turnarounds = append(t.turnarounds, turnaround)
-	t.slowdowns = append(t.slowdowns, sim.Time(math.Round(float64(turnaround)/max(job.Duration, leastWork).Seconds())))
+	c.turnarounds = append(c.turnarounds, turnaround)
+	c.slowdowns = append(c.slowdowns, sim.Time(math.Round(float64(turnaround)/max(job.Duration, leastWork).Seconds())))
 	if record.Wait <= 0 {
 		return
 	}
 	queued := record.Wait
 	for _, share := range r.Waits(index) {
-		t.byCause[share.Cause] += float64(share.Time)
+		c.byCause[share.Cause] += float64(share.Time)
 		if roots == nil {
-			t.byRoot[share.Cause] += float64(share.Time)
+			c.byRoot[share.Cause] += float64(share.Time)
 		}
 		if share.Cause == sim.CauseDependency {
 			queued -= share.Time
 		}
 	}
-	t.byRoot.add(roots, 1)
-	t.waits, t.queued = append(t.waits, record.Wait), append(t.queued, max(0, queued))
+	c.byRoot.add(roots, 1)
+	if queued != record.Wait && c.queued == nil {
+		c.queued = append(make([]sim.Time, 0, c.jobs), c.waits...)
+	}
+	if c.queued != nil {
+		c.queued = append(c.queued, max(0, queued))
+	}
+	c.waits = append(c.waits, record.Wait)
 	if record.Wait > rules.StarvedAfter {
-		t.starved++
+		c.starved++
 	}
 }
 
-// merge sets t to the sum of some cells. It reuses its lists.
-func (t *tally) merge(cells []*cell) *tally {
-	waits, queued, turnarounds, slowdowns := t.waits[:0], t.queued[:0], t.turnarounds[:0], t.slowdowns[:0]
-	*t = newTally()
+// A union is several cells taken together.
+type union struct {
+	tally
+	// jobs counts those that have queued.
+	jobs                                  int
+	waits, queued, turnarounds, slowdowns sample
+}
+
+func merge(cells []*cell) *union {
+	u := &union{tally: newTally()}
 	for _, c := range cells {
 		for outcome, n := range c.outcomes {
-			t.outcomes[outcome] += n
+			u.outcomes[outcome] += n
 		}
-		t.byCause.add(c.byCause, 1)
-		t.byRoot.add(c.byRoot, 1)
-		t.firstSubmit, t.lastSubmit, t.lastEnd = min(t.firstSubmit, c.firstSubmit), max(t.lastSubmit, c.lastSubmit), max(t.lastEnd, c.lastEnd)
-		waits, queued = append(waits, c.waits...), append(queued, c.queued...)
-		turnarounds, slowdowns = append(turnarounds, c.turnarounds...), append(slowdowns, c.slowdowns...)
-		t.starved += c.starved
-		t.preemptions += c.preemptions
-		t.overtaken += c.overtaken
-		t.gpuTime += c.gpuTime
-		t.lostGPUTime += c.lostGPUTime
+		u.byCause.add(c.byCause, 1)
+		u.byRoot.add(c.byRoot, 1)
+		u.firstSubmit, u.lastSubmit, u.lastEnd = min(u.firstSubmit, c.firstSubmit), max(u.lastSubmit, c.lastSubmit), max(u.lastEnd, c.lastEnd)
+		queued := c.queued
+		if queued == nil {
+			queued = c.waits
+		}
+		u.waits, u.queued = append(u.waits, c.waits), append(u.queued, queued)
+		u.turnarounds, u.slowdowns = append(u.turnarounds, c.turnarounds), append(u.slowdowns, c.slowdowns)
+		u.jobs += len(c.turnarounds)
+		u.starved += c.starved
+		u.preemptions += c.preemptions
+		u.overtaken += c.overtaken
+		u.gpuTime += c.gpuTime
+		u.lostGPUTime += c.lostGPUTime
 	}
-	t.waits, t.queued, t.turnarounds, t.slowdowns = waits, queued, turnarounds, slowdowns
-	return t
+	return u
 }
 
-func (t *tally) group() *Group {
-	n := func(o sim.Outcome) float64 { return float64(t.outcomes[o]) }
-	jobs := len(t.turnarounds)
+func (u *union) group() *Group {
+	n := func(o sim.Outcome) float64 { return float64(u.outcomes[o]) }
 	g := &Group{
 		Jobs: Counts{
-			Total: float64(jobs) + n(sim.Rejected), Succeeded: n(sim.Succeeded), Failed: n(sim.Failed), Cancelled: n(sim.Cancelled),
+			Total: float64(u.jobs) + n(sim.Rejected), Succeeded: n(sim.Succeeded), Failed: n(sim.Failed), Cancelled: n(sim.Cancelled),
 			Rejected: n(sim.Rejected), Running: n(sim.Running), Pending: n(sim.Pending),
 		},
-		Wait: describe(t.waits, jobs), Turnaround: new(describe(t.turnarounds, jobs)), Slowdown: new(describe(t.slowdowns, jobs)),
-		WaitByCause: t.byCause.named(), WaitByRootCause: t.byRoot.named(),
-		Starved: float64(t.starved), Preemptions: float64(t.preemptions), Overtaken: float64(t.overtaken),
-		GPUSeconds: seconds(t.gpuTime), LostGPU: seconds(t.lostGPUTime),
+		Wait: u.waits.describe(u.jobs), Turnaround: new(u.turnarounds.describe(u.jobs)), Slowdown: new(u.slowdowns.describe(u.jobs)),
+		WaitByCause: u.byCause.named(), WaitByRootCause: u.byRoot.named(),
+		Starved: float64(u.starved), Preemptions: float64(u.preemptions), Overtaken: float64(u.overtaken),
+		GPUSeconds: seconds(u.gpuTime), LostGPU: seconds(u.lostGPUTime),
 	}
 	g.Queued = new(g.Wait)
-	if t.byCause[sim.CauseDependency] > 0 {
-		g.Queued = new(describe(t.queued, jobs))
+	if u.byCause[sim.CauseDependency] > 0 {
+		g.Queued = new(u.queued.describe(u.jobs))
 	}
 	if n(sim.Running)+n(sim.Pending)+n(sim.Unsubmitted) == 0 {
-		g.Drain = new(max(0, t.lastEnd-t.firstSubmit).Seconds())
+		g.Drain = new(max(0, u.lastEnd-u.firstSubmit).Seconds())
 	}
 	return g
-}
-
-// describe sums up n values, of which those that are not given are zero. It reorders them.
-func describe(values []sim.Time, n int) Waits {
-	if len(values) == 0 {
-		return Waits{}
-	}
-	sum := 0.0
-	for _, v := range values {
-		sum += float64(v)
-	}
-	p := percentiles(values, n-len(values), 50, 95, 99, 100)
-	return Waits{Mean: seconds(sum / float64(n)), P50: p[0], P95: p[1], P99: p[2], Max: p[3]}
 }
 
 // seconds converts microseconds, rounding to whole ones.
@@ -126,8 +125,13 @@ func seconds(microseconds float64) float64 { return math.Round(microseconds) / 1
 // job is added up once.
 type cell struct {
 	tally
-	sample *sim.Job
-	jobs   int
+	first *sim.Job
+	jobs  int
+	gpus  float64
+	// waits holds only those above zero. queued is nil as long as it would equal waits.
+	waits, queued []sim.Time
+	// A slowdown of 1 is one second.
+	turnarounds, slowdowns []sim.Time
 }
 
 // A grid holds the cells of a run's jobs.
@@ -159,7 +163,7 @@ func newGrid(r *sim.Result, rules Rules, byPriority bool) *grid {
 		number, known := numbers[k]
 		if !known {
 			number, priorities[k.priority] = int32(len(g.cells)), true
-			numbers[k], g.cells = number, append(g.cells, &cell{tally: newTally(), sample: job})
+			numbers[k], g.cells = number, append(g.cells, &cell{tally: newTally(), first: job, gpus: float64(k.gpus) / float64(units.OneGPU)})
 			if len(priorities) > maxGroups {
 				return newGrid(r, rules, false)
 			}
@@ -173,7 +177,7 @@ func newGrid(r *sim.Result, rules Rules, byPriority bool) *grid {
 // fill adds each job to its cell.
 func (g *grid) fill(r *sim.Result, rules Rules, roots []byCause) {
 	for _, c := range g.cells {
-		c.turnarounds, c.slowdowns = make([]sim.Time, 0, c.jobs), make([]sim.Time, 0, c.jobs)
+		c.waits, c.turnarounds, c.slowdowns = make([]sim.Time, 0, c.jobs), make([]sim.Time, 0, c.jobs), make([]sim.Time, 0, c.jobs)
 	}
 	var (
 		// latest is the latest that any job so far was served.

@@ -1,7 +1,6 @@
 package cell
 
 import (
-	"bytes"
 	"fmt"
 	"math"
 	"regexp"
@@ -195,12 +194,29 @@ var spelledDays = regexp.MustCompile(`^([0-9]+) days?,? ([0-9]+:[0-9]+:[0-9.]+)$
 // simple reads, in millionths, the numbers that fill large files: up to ten digits,
 // and up to six after a point that is known to be the decimal mark.
 func (p *Parser) simple(c []byte) (int64, bool) {
-	whole, fraction, pointed := bytes.Cut(c, []byte("."))
-	if len(whole) == 0 || len(whole) > 10 || len(fraction) > 6 || pointed && p.Decimal != '.' {
+	v, whole := appendDigits(0, c)
+	if whole == 0 || whole > 10 {
 		return 0, false
 	}
-	v, part := digits(whole), digits(fraction)
-	return int64(v)*1e6 + int64(part)*[...]int64{1e6, 1e5, 1e4, 1e3, 100, 10, 1}[len(fraction)], v >= 0 && part >= 0
+	if whole == len(c) {
+		return v * 1e6, true
+	}
+	v, places := appendDigits(v, c[whole+1:])
+	if c[whole] != '.' || p.Decimal != '.' || places > 6 || whole+1+places < len(c) {
+		return 0, false
+	}
+	return v * millionths[places], true
+}
+
+// millionths gives the worth of a last digit, by its place after the point.
+var millionths = [...]int64{1e6, 1e5, 1e4, 1e3, 100, 10, 1}
+
+// appendDigits returns v followed by the digits at the start of c, and their count.
+func appendDigits(v int64, c []byte) (longer int64, n int) {
+	for ; n < len(c) && c[n]-'0' <= 9; n++ {
+		v = v*10 + int64(c[n]-'0')
+	}
+	return v, n
 }
 
 func simpleClock(c []byte) (units.Time, bool) {

@@ -10,17 +10,21 @@ import (
 const searchedLines = 50
 
 var (
-	lineEnd = regexp.MustCompile("\r\n?|\n")
+	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	// ownSeparator finds what sacct --delimiter put between two names.
 	ownSeparator = regexp.MustCompile(`^[A-Za-z]+([^\w\s"]{1,8})[A-Za-z]`)
 	dashes       = regexp.MustCompile(`-+`)
 )
 
+func linesOf(head []byte) []string {
+	return strings.SplitN(lineEnds.Replace(string(head)), "\n", 1000)
+}
+
 // FindHeader returns the line at the top of a file, and the way to split it,
 // whose names score highest. The first of equals wins.
 func FindHeader(head []byte, score func(names []string) int) (layout Layout, names []string) {
 	best, searched := -1, 0
-	lines := lineEnd.Split(string(head), 1000)
+	lines := linesOf(head)
 	for i, line := range lines {
 		if strings.TrimSpace(line) == "" {
 			continue
@@ -49,7 +53,7 @@ func FindHeader(head []byte, score func(names []string) int) (layout Layout, nam
 // FindRows returns the layout of a file whose columns are known. A line with
 // those very names is passed over.
 func FindRows(head []byte, columns []string) Layout {
-	for i, line := range lineEnd.Split(string(head), 1000) {
+	for i, line := range linesOf(head) {
 		if strings.TrimSpace(line) == "" || line[0] == '#' {
 			continue
 		}

@@ -1,7 +1,7 @@
 package trace
 
 import (
-	"cmp"
+	"iter"
 	"slices"
 	"time"
 
@@ -12,25 +12,33 @@ import (
 
 // setClock makes the times of all dated files count from one origin.
 func (t *Trace) setClock(l *jobList, files []*File) {
-	ended, unfinished := l.dated(0, len(l.ended)), l.dated(len(l.ended), l.count())
-	zero, first := sim.Time(0), ended
-	if len(first) == 0 {
-		first = unfinished
+	ended, unfinished := l.dated()
+	zero, anyDated := earliestSubmit(ended)
+	if !anyDated {
+		zero, anyDated = earliestSubmit(unfinished)
 	}
-	if len(first) > 0 {
-		zero = slices.MinFunc(first, func(a, b *sim.Job) int { return cmp.Compare(a.Submit, b.Submit) }).Submit
+	if anyDated {
 		t.Origin = time.UnixMicro(int64(zero)).UTC()
 		if zone := files[0].Parser.Zone; zone != nil {
 			t.Origin = t.Origin.In(zone)
 		}
 	}
-	t.compareClocks(files, zero, len(first) > 0)
-	for _, job := range ended {
+	t.compareClocks(files, zero, anyDated)
+	for job := range ended {
 		shift(job, zero, 0)
 	}
-	for _, job := range unfinished {
+	for job := range unfinished {
 		shift(job, zero, -units.MaxTime)
 	}
+}
+
+func earliestSubmit(jobs iter.Seq[*sim.Job]) (earliest sim.Time, found bool) {
+	for job := range jobs {
+		if !found || job.Submit < earliest {
+			earliest, found = job.Submit, true
+		}
+	}
+	return earliest, found
 }
 
 // alignEpochs puts files whose seconds count from 1970 on the clock of those with dates.
@@ -54,15 +62,27 @@ func (t *Trace) alignEpochs(files []*File) {
 	}
 }
 
-// dated returns the jobs of dated files, among those that nth numbers from first up to end.
-func (l *jobList) dated(first, end int) (jobs []*sim.Job) {
-	jobs = make([]*sim.Job, 0, end-first)
-	for i := first; i < end; i++ {
-		if l.place(i).File.Dated {
-			jobs = append(jobs, l.nth(i))
+// dated returns the jobs of dated files.
+func (l *jobList) dated() (ended, unfinished iter.Seq[*sim.Job]) {
+	ended = func(yield func(*sim.Job) bool) {
+		end := len(l.ended)
+		for _, s := range slices.Backward(l.stretches) {
+			for i := s.firstJob; i < end && s.start.File.Dated; i++ {
+				if !yield(&l.ended[i]) {
+					return
+				}
+			}
+			end = s.firstJob
 		}
 	}
-	return jobs
+	unfinished = func(yield func(*sim.Job) bool) {
+		for i, at := range l.unfinishedPlaces {
+			if at.File.Dated && !yield(&l.unfinished[i]) {
+				return
+			}
+		}
+	}
+	return ended, unfinished
 }
 
 // compareClocks finds the latest time of all files, and warns where their clocks may differ.

@@ -4,19 +4,22 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A section says what becomes of each key of one kind of line or row. A key is
 // modelled, or cannot change the schedule; any other gets a warning if it has an effect.
 type section struct {
 	modelled []string
-	harmless *regexp.Regexp
+	// harmless is compiled on first use, since that would slow the start of every command.
+	harmless func() *regexp.Regexp
 }
 
 // newSection takes lists of keys. In harmless, a * stands for any letters.
 func newSection(modelled, harmless string) section {
 	pattern := strings.ReplaceAll(strings.Join(strings.Fields(harmless), "|"), "*", `\w*`)
-	return section{strings.Fields(strings.ToLower(modelled)), regexp.MustCompile(`(?i)^(` + pattern + `)$`)}
+	compile := func() *regexp.Regexp { return regexp.MustCompile(`(?i)^(` + pattern + `)$`) }
+	return section{strings.Fields(strings.ToLower(modelled)), sync.OnceValue(compile)}
 }
 
 var (
@@ -86,7 +89,7 @@ func hasEffect(s setting) bool {
 // skipRest notes each setting of a record that is neither modelled nor harmless.
 func (c *converter) skipRest(r record, known section) {
 	for _, key := range sortedKeys(r) {
-		if !slices.Contains(known.modelled, key) && !known.harmless.MatchString(key) && hasEffect(r[key]) {
+		if !slices.Contains(known.modelled, key) && !known.harmless().MatchString(key) && hasEffect(r[key]) {
 			c.skip(r[key])
 		}
 	}

@@ -108,7 +108,7 @@ func TestEveryKeyOfTheManual(t *testing.T) {
 		got.Warnings = usual.Warnings
 		switch {
 		case isWarned || !reflect.DeepEqual(got, usual) || slices.Contains(idleKeys, e.key):
-		case !known.harmless.MatchString(e.key):
+		case !known.harmless().MatchString(e.key):
 			t.Errorf("%s is taken as modelled, and changes nothing", pair)
 		case aboutScheduling.MatchString(e.text):
 			t.Errorf("%s is passed over in silence, though the manual speaks of %q", e.key, aboutScheduling.FindString(e.text))
