@@ -129,6 +129,7 @@ func (f *inputFlags) load(c *console, files []string) (*loaded, error) {
 		return nil, err
 	}
 	defer collectEagerlyIfSlow()()
+	f.opener.Foresee = postponeCollecting
 	inputs, err := scenario.ReadWith(*f.opener, files...)
 	if err != nil {
 		return nil, err

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"math"
 	"os"
+	"runtime"
 	"runtime/debug"
+	"sync"
 	"time"
 )
 
@@ -10,8 +13,18 @@ import (
 // Decoding a large export leaves mostly garbage, which would set the peak.
 const runningGCPercent, readingGCPercent = 150, 35
 
+// collector holds the percent that is wanted, which waits while collection is postponed.
+var collector = struct {
+	sync.Mutex
+	percent   int
+	postponed bool
+}{percent: runningGCPercent}
+
 func setGCPercent(percent int) {
-	if os.Getenv("GOGC") == "" {
+	collector.Lock()
+	defer collector.Unlock()
+	collector.percent = percent
+	if os.Getenv("GOGC") == "" && !collector.postponed {
 		debug.SetGCPercent(percent)
 	}
 }
@@ -24,4 +37,33 @@ func collectEagerlyIfSlow() (stop func()) {
 			setGCPercent(runningGCPercent)
 		}
 	}
+}
+
+var postponeOnce sync.Once
+
+// postponeCollecting lets the heap grow to what the first long table and its run are likely to
+// take. Collections up to then would scan all its jobs, and free nothing.
+func postponeCollecting(rows int) {
+	const perRow, least, most = 1 << 10, 32 << 20, 384 << 20
+	heap := min(int64(rows)*perRow, most)
+	if heap < least || os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" {
+		return
+	}
+	postponeOnce.Do(func() {
+		setPostponed(true, heap)
+		// The next collection frees this marker.
+		runtime.AddCleanup(new([64]byte), func(none int64) { setPostponed(false, none) }, math.MaxInt64)
+	})
+}
+
+func setPostponed(postponed bool, memoryLimit int64) {
+	collector.Lock()
+	defer collector.Unlock()
+	collector.postponed = postponed
+	percent := collector.percent
+	if postponed {
+		percent = -1
+	}
+	debug.SetMemoryLimit(memoryLimit)
+	debug.SetGCPercent(percent)
 }

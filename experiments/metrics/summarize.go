@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/gpuqsim/gpuqsim/experiments/internal/rank"
 	"github.com/gpuqsim/gpuqsim/experiments/internal/rounding"
 	"github.com/gpuqsim/gpuqsim/sim"
 )
@@ -93,12 +94,17 @@ func summarize(r *sim.Result, rules Rules, roots []byCause) *Summary {
 }
 
 func medianGap(r *sim.Result) Gap {
+	middle := rank.Index(len(r.Gaps)+r.ZeroGaps, 50) - r.ZeroGaps
+	if middle < 0 {
+		return Gap{}
+	}
 	values := make([]sim.Time, len(r.Gaps))
 	median := func(part func(sim.Gap) sim.Time) float64 {
 		for i, gap := range r.Gaps {
 			values[i] = part(gap)
 		}
-		return sample{values}.percentiles(len(values)+r.ZeroGaps, 50)[0]
+		selectRank(values, middle)
+		return values[middle].Seconds()
 	}
 	return Gap{
 		P50:       median(func(g sim.Gap) sim.Time { return g.Handoff + g.Admission + g.Container + g.Process }),

@@ -143,6 +143,9 @@ func (p *Parser) keyOf(columns []Column, cells [][]byte) []byte {
 }
 
 func (p *Parser) ownerOf(cells [][]byte) *sim.Owner {
+	if len(p.ownerColumns) == 0 && p.job.Owner != nil {
+		return p.job.Owner // that of the row before
+	}
 	key := p.keyOf(p.ownerColumns, cells)
 	if known := p.knownOwners[string(key)]; known != nil {
 		return known

@@ -21,6 +21,8 @@ type Opener struct {
 	Encoding string
 	// Permit, if set, is asked before any path is looked at, and may refuse it.
 	Permit func(path string) error
+	// Foresee, if set, is told about how many rows a long table has, before room is made for its jobs.
+	Foresee func(rows int)
 }
 
 func (o Opener) permit(path string) error {

@@ -119,7 +119,10 @@ func Lines(s *Source, head []byte, limit int, exact bool) int {
 	}
 	packed := s.size == 0 && !s.converted && len(head) == HeadSize
 	if exact && s.reopens && (packed || likely == limit) {
-		return countLines(s.opener, s.path, limit)
+		likely = countLines(s.opener, s.path, limit)
+	}
+	if likely > 0 && s.opener.Foresee != nil {
+		s.opener.Foresee(likely)
 	}
 	return likely
 }
