@@ -51,8 +51,12 @@ func (g *Gate) Explain(t *sim.Task) sim.Blocker {
 	case cause == sim.CauseOrder:
 		return g.explainOrder(j)
 	}
+	shortfall := g.cluster.Shortfall(d)
+	if cause == sim.CauseTopology {
+		shortfall = "and the nodes with room lay too far apart"
+	}
 	return sim.Blocker{
-		Detail:  fmt.Sprintf("needed %s, %s", g.cluster.Describe(d), g.cluster.Shortfall(d)),
+		Detail:  fmt.Sprintf("needed %s, %s", g.cluster.Describe(d), shortfall),
 		Holders: g.placed.Holders(func(other *backlog.Job) bool { return placed.InTheWay(other, d, nil) }),
 	}
 }

@@ -201,7 +201,7 @@ func (k *calendar) Access(o *sim.Owner) (a Access, refusal string) {
 		k.access[who] = a
 	}
 	if a.named != nil && !a.named.allows(&who) {
-		return a, fmt.Sprintf("names reservation %s, which is not for its user or account", a.named.Name)
+		return a, fmt.Sprintf("needs reservation %s, which is not for its user or account", a.named.Name)
 	}
 	return a, ""
 }

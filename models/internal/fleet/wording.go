@@ -116,9 +116,19 @@ func (c *Cluster) Describe(d *Demand) string {
 		case need.Pods > 1:
 			text = fmt.Sprintf("%d pods of %s", need.Pods, text)
 		}
+		if need.exclusive {
+			text += " with no other job beside it"
+		}
 		sets = append(sets, text)
 	}
-	return strings.Join(sets, " and ")
+	text := strings.Join(sets, " and ")
+	switch {
+	case d.switches == 1:
+		text += " under one switch"
+	case d.switches > 1:
+		text += fmt.Sprintf(" under at most %d switches", d.switches)
+	}
+	return text
 }
 
 // Shortfall says what is free for a job: "3 GPUs free, at most 1 on one node".
@@ -132,6 +142,9 @@ func (c *Cluster) Shortfall(d *Demand) string {
 		return human(units.GPU, most) + " free"
 	}
 	resource := max(0, slices.IndexFunc(need.Amounts, func(amount int64) bool { return amount > 0 }))
+	if need.shards > 0 {
+		resource = slices.Index(c.resources, shard)
+	}
 	for i := len(need.Amounts) - 1; i >= 0; i-- {
 		if c.free(need, i) < float64(need.Amounts[i])*float64(need.Pods) {
 			resource = i

@@ -254,7 +254,7 @@ func (c Counters) Submissions(t *Terms) (all Submissions) {
 func (s Submissions) Refuses(jobs int) string {
 	for _, c := range s {
 		if !c.unchecked && c.Used+int64(jobs) > c.Amount {
-			return fmt.Sprintf("was refused, as %s is limited to %s", c.Holder, c.Human(c.Amount))
+			return fmt.Sprintf("needs a place in the queue and %s is limited to %s", c.Holder, c.Human(c.Amount))
 		}
 	}
 	return ""

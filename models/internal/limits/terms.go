@@ -218,7 +218,7 @@ func (t *Terms) queueRefusal(shape *sim.Shape) string {
 	nodes := int(units.QuantityOf("pods", AmountOf(shape, "pods")))
 	switch {
 	case barred(o.Account, q.AllowAccounts, q.DenyAccounts):
-		return fmt.Sprintf("is of account %s, which may not use queue %s", o.Account, q.Name)
+		return fmt.Sprintf("has account %s, which may not use queue %s", o.Account, q.Name)
 	case barred(o.QOS, q.AllowQOS, q.DenyQOS):
 		return fmt.Sprintf("has QOS %s, which may not use queue %s", o.QOS, q.Name)
 	case q.MaxNodes > 0 && nodes > q.MaxNodes && !t.qos.OverMaxNodes:
