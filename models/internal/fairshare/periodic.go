@@ -172,7 +172,6 @@ func totalShares(s *Share) float64 {
 // fairTree ranks the users below some tied accounts, after the given number that
 // are ahead of them. Siblings go by shares over use; tied accounts are merged.
 func (p *Periodic) fairTree(accounts []*Share, ahead *int) {
-	var level []*Share
 	for _, account := range accounts {
 		total := totalShares(account)
 		for _, child := range account.children {
@@ -185,13 +184,20 @@ func (p *Periodic) fairTree(accounts []*Share, ahead *int) {
 			default:
 				child.factor = child.shares / total / (child.seen / account.seen)
 			}
-			level = append(level, child)
 		}
+		account.ranked = append(account.ranked, account.children[len(account.ranked):]...)
+	}
+	level := accounts[0].ranked
+	if len(accounts) > 1 {
+		level = slices.Clone(level)
+	}
+	for _, account := range accounts[1:] {
+		level = append(level, account.ranked...)
 	}
 	slices.SortStableFunc(level, func(a, b *Share) int { return cmp.Compare(b.factor, a.factor) })
 	for len(level) > 0 {
 		measure, first := level[0].factor, *ahead
-		var tied []*Share
+		tied := make([]*Share, 0, 1)
 		users := 0
 		for ; len(level) > 0 && level[0].factor == measure; level = level[1:] {
 			if s := level[0]; s.isUser {

@@ -43,8 +43,10 @@ func CheckBilling(prices map[string]float64, path ...string) error {
 type Share struct {
 	parent   *Share
 	children []*Share
-	isUser   bool
-	shares   float64
+	// ranked has the children in their last order under Fair Tree, which is quick to sort again.
+	ranked []*Share
+	isUser bool
+	shares float64
 
 	// usage grows by rate each second while its jobs hold nodes.
 	usage, rate float64

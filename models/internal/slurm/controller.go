@@ -32,6 +32,8 @@ type Controller struct {
 	submitted, freed bool
 	// unseen is whether a requeued job has become eligible since the last main pass.
 	unseen bool
+	// fitting is the cause that Schedule last gave.
+	fitting sim.Cause
 	// From these times on, each kind of pass could do something that its last did not.
 	mainFrom, backfillFrom sim.Time
 }
@@ -136,11 +138,15 @@ func (c *Controller) Schedule() sim.Cause {
 	c.backfillPass(told)
 	c.submitted, c.freed = false, false
 	c.sleep()
-	b.Reattribute()
+	fitting := sim.CauseOrder
 	if c.unseen && len(b.Heads) == 0 {
-		return sim.CauseDispatch
+		fitting = sim.CauseDispatch
 	}
-	return sim.CauseOrder
+	if fitting != c.fitting || b.Reserved {
+		b.Reattribute()
+	}
+	c.fitting = fitting
+	return fitting
 }
 
 func (c *Controller) refresh(until sim.Time) {
