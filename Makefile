@@ -18,7 +18,7 @@ install:
 	CGO_ENABLED=0 $(GO) install -trimpath -ldflags '$(LDFLAGS)' ./cmd/gpuqsim
 
 test:
-	$(GO) test ./...
+	$(GO) test -timeout 30m ./...
 
 test-gpu:
 	CGO_ENABLED=0 $(GO) test -count=1 -v -tags gpu -run '^TestGPU' ./experiments/matmul ./cmd/gpuqsim

@@ -83,7 +83,11 @@ func textTable(out *bufio.Writer, t *document.Table) error {
 		writer.Header(words.Each(t.Header, document.Printable))
 	}
 	for _, row := range t.Rows {
-		if err := writer.Append(words.Each(row, document.Printable)); err != nil {
+		cells := words.Each(row, document.Printable)
+		if last := len(cells) - 1; t.Header == nil && len(cells[last]) > TextWidth {
+			cells[last] = wrap(cells[last], "", "")
+		}
+		if err := writer.Append(cells); err != nil {
 			return err
 		}
 	}

@@ -13,6 +13,8 @@ const tones = new Map(
 
 /** Text longer than this may wrap. */
 const longestName = 24;
+/** A card with more text than this takes a row of its own. */
+const longestCard = 140;
 
 /** @param {Section} s @param {boolean} [isTitle] */
 export function section(s, isTitle) {
@@ -54,7 +56,7 @@ function cards(rows) {
     const [figure, ...rest] = text.split("; ");
     const value = el("dd", { className: toneOf(figure) }, rest.length ? el("b", {}, figure) : figure, rest.join("; "));
     if (name === "Trust" && figure === "unchecked") fill(value, el("b", {}, figure), checkLink());
-    return el("div", {}, el("dt", {}, name), value);
+    return el("div", { className: text.length > longestCard ? "wide" : "" }, el("dt", {}, name), value);
   });
   return el("dl", { className: "cards" }, ...list);
 }
