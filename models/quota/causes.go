@@ -228,6 +228,9 @@ func (q *queue) causeIfFitting() sim.Cause {
 
 // reattribute looks again at the causes in a tree. Unless quota was freed, what did not fit still does not.
 func (g *Gate) reattribute(t *tree, freed bool) {
+	if g.placer.on() {
+		t.hostsSeen = g.placer.hosts.Version()
+	}
 	for _, r := range t.rooms {
 		for _, s := range r.sizes {
 			if len(s.kinds) == 0 || s.fitting == 0 && !freed && !g.plain {

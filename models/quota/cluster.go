@@ -38,6 +38,8 @@ type tree struct {
 	// offering holds the queues that have a head.
 	offering container.Set
 	rooms    []*room
+	// hostsSeen is the version of the hosts under which its causes were last looked at.
+	hostsSeen uint64
 
 	scope *scope
 

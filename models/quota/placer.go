@@ -298,7 +298,9 @@ func (p *placer) notice() {
 	p.seen = p.hosts.Version()
 	for _, t := range p.g.placing.trees {
 		t.root.Version++ // failures that were cached may rest on the nodes too
-		p.g.reattribute(t, false)
+		if t.hostsSeen != p.seen || p.g.plain {
+			p.g.reattribute(t, false)
+		}
 	}
 	p.g.wakeIfTrying(p.g.placing)
 	p.stranded.measure(p)

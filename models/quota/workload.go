@@ -263,8 +263,8 @@ func (g *Gate) free(w *workload) {
 	t := w.queue.tree
 	w.queue.releases++
 	g.noteStatus(w.queue)
-	g.placer.notice()
 	g.reattribute(t, true)
+	g.placer.notice()
 	g.recycle(w)
 	g.wakeIfTrying(t.scope)
 	if g.cfg.Ideal && w.Leaving && t.scope.busy {
