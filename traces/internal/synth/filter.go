@@ -105,6 +105,7 @@ func dropLooseDependencies(jobs []sim.Job) []sim.Job {
 		if d := jobs[i].Details; d != nil && slices.ContainsFunc(d.After, absent) {
 			own := *d
 			own.After = slices.DeleteFunc(slices.Clone(d.After), absent)
+			own.AfterOK = slices.DeleteFunc(slices.Clone(d.AfterOK), absent)
 			jobs[i].Details = &own
 		}
 	}
