@@ -39,6 +39,9 @@ func JudgeTeams(s *Summary, goals []Goal) Teams {
 		return g.Metric.Dimension != "" || row.of == nil || !strings.Contains(row.name, ".")
 	})
 	if teams.Default = len(own)+len(common) == 0; teams.Default {
+		if s.Queued == nil {
+			return teams // a result that was saved without it
+		}
 		common = []Goal{{Metric: Metric{Name: "queued.p95"}, Operator: "<=", Bound: s.StarvedAfter, boundText: units.FromSeconds(s.StarvedAfter).String()}}
 	}
 	var bars []string

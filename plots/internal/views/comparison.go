@@ -81,6 +81,8 @@ const namedTeams = 2
 
 func teamsCell(teams metrics.Teams) string {
 	switch failed := failing(teams); {
+	case len(teams.List) == 0:
+		return "-"
 	case len(failed) == 0 || len(teams.List) == 1:
 		return resultWord(len(failed) == 0)
 	case len(failed) <= namedTeams:
