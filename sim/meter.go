@@ -41,6 +41,9 @@ func (m *meter) set(basis Basis, amount int64) {
 
 // own ignores machines that have no GPUs, whose use is measured against a quota or a lock.
 func (m *meter) own(gpus, down int64) {
+	if !m.hasMachines && gpus > 0 && m.used == 0 {
+		m.peakOwned, m.offered = 0, 0 // a quota stood in for an autoscaler's first machine
+	}
 	m.hasMachines, m.owned, m.down = m.hasMachines || gpus > 0, gpus, down
 }
 

@@ -53,6 +53,8 @@ func (s *Scaler) Open(port *sim.Port, cluster *fleet.Cluster) {
 	s.port, s.cluster = port, cluster
 	s.timer.Fire = port.RequestPass
 	cluster.Watch(s.followNodes)
+	cluster.ScaledBy(s)
+	cluster.WatchLodgers(port.RequestPass)
 	for _, members := range cluster.Pools() {
 		name := members.Config.Name
 		if c := s.configs[name]; c != nil {

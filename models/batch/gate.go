@@ -93,6 +93,10 @@ func (g *Gate) Open(p *sim.Port) {
 		g.setup.Scaler.Open(p, g.cluster)
 	}
 	g.cluster.Watch(g.serviceChanged)
+	g.cluster.WatchLodgers(func() {
+		g.backlog.Version++
+		g.controller.Freed()
+	})
 	if slices.ContainsFunc(g.phases, settings.LimitsSubmissions) {
 		p.Follow(&submissions{gate: g, counters: limits.Counters{}})
 	}

@@ -9,10 +9,11 @@ import (
 type pinned map[*sim.Task]*sim.Timer
 
 func (p pinned) enter(port *sim.Port, cluster *fleet.Cluster, t *sim.Task, claims []fleet.Claim) {
-	if speed := fleet.Speed(claims); speed != 1 {
+	setup, speed := cluster.Terms(t, claims)
+	if speed != 1 {
 		port.SetSpeed(t, speed)
 	}
-	delay := cluster.Dispatch(t, claims)
+	delay := cluster.Dispatch(t, claims) + setup
 	if delay == 0 {
 		port.Grant(t)
 		return

@@ -138,6 +138,9 @@ func (p *placer) request(k *kind, name string, pods podGroup) (r *topology.Reque
 		return nil, fmt.Sprintf("it asks for the level %s, and the topology of flavor %s has only %s", topology.Lacks(levels, asked), name, list(levels))
 	}
 	f := p.g.flavorNamed(name)
+	if len(p.machines.Scaled) > 0 && !q.provisions(name) {
+		p.g.port.Warn(fmt.Sprintf("flavor %s has a topology, so Kueue admits its jobs only to machines that exist and the autoscaler launches none for them; if its pool is autoscaled, give the queue a check with provisioning: true", name))
+	}
 	return p.tree(f).Request(p.inFlavor(pods.set, f), p.inFlavor(pods.leader, f), k.access), ""
 }
 
@@ -262,13 +265,16 @@ func (p *placer) occupy(w *workload, plan *topology.Placement) {
 	if !p.hosts.Occupy(plan) {
 		p.g.port.Warn("some pods are admitted to a domain whose nodes have the room only in sum; here they run, but in Kubernetes they would stay Pending (end the topology with kubernetes.io/hostname)")
 	}
+	p.fleet.Lodge(w.task, plan.Claims)
 	p.count(w, -1)
 	w.preferred, w.met = plan.Preference()
 	p.count(w, 1)
 }
 
 func (p *placer) vacate(w *workload) {
+	claims := w.placement.Claims
 	p.hosts.Vacate(w.placement)
+	p.fleet.Dislodge(w.task, claims)
 	p.holders.Remove(w.Owner)
 	w.placement = nil
 }

@@ -62,6 +62,9 @@ func (g *Gate) Open(p *sim.Port) {
 		g.setup.Scaler.Open(p, machines)
 	}
 	g.warnOfSize(machines)
+	if machines.HasReservations() {
+		p.Warn("Volcano knows no run times, so jobs start right up to a reservation and run on through it; for maintenance that stops them, give an outage with kind: down")
+	}
 }
 
 func (g *Gate) warnOfSize(machines *fleet.Cluster) {

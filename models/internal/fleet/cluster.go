@@ -52,6 +52,7 @@ type Cluster struct {
 	*calendar
 	watchers watchers
 	pins     pins
+	lodging  lodging
 
 	// runs, trial and usable are scratch space; anywhere is never changed.
 	usable   Set
@@ -61,8 +62,8 @@ type Cluster struct {
 }
 
 type watchers struct {
-	service, room []func()
-	nodes         []func(*Node)
+	service, room, lodgers []func()
+	nodes                  []func(*Node)
 }
 
 // Of returns the run's one cluster, which all gates share. The first to ask makes it from setup.

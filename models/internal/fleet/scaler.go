@@ -1,6 +1,10 @@
 package fleet
 
-import "github.com/gpuqsim/gpuqsim/sim"
+import (
+	"cmp"
+
+	"github.com/gpuqsim/gpuqsim/sim"
+)
 
 // A Scaler adds and removes the nodes of some pools. It shares the scheduler's port,
 // and asks it for a pass whenever it has opened a node or wants to act.
@@ -23,4 +27,51 @@ type Scaler interface {
 	// Explain is asked about jobs that Enter took.
 	sim.Explainer
 	sim.Reporter
+}
+
+// lodging tells the scaler of the jobs that a gate ahead of the scheduler places. It would
+// otherwise take their machines for idle, and remove them.
+type lodging struct {
+	scaler Scaler
+	terms  map[*sim.Task]terms
+}
+
+// terms are what [Scaler.Placed] returned.
+type terms struct {
+	setup sim.Time
+	speed float64
+}
+
+// ScaledBy names the cluster's scaler.
+func (c *Cluster) ScaledBy(s Scaler) {
+	c.lodging = lodging{s, map[*sim.Task]terms{}}
+}
+
+// Lodge says that a gate ahead of the scheduler has occupied claims for a task.
+func (c *Cluster) Lodge(t *sim.Task, claims []Claim) {
+	if l := &c.lodging; l.scaler != nil && len(claims) > 0 {
+		setup, speed := l.scaler.Placed(t, claims)
+		l.terms[t] = terms{setup, speed}
+	}
+	notify(c.watchers.lodgers)
+}
+
+// Dislodge undoes Lodge, for the very same slice, once it has been vacated.
+func (c *Cluster) Dislodge(t *sim.Task, claims []Claim) {
+	if l := &c.lodging; l.scaler != nil {
+		l.scaler.Released(claims)
+		delete(l.terms, t)
+	}
+	notify(c.watchers.lodgers)
+}
+
+// Terms returns how long a pinned task holds its claims before its start-up, and the rate at which it works.
+func (c *Cluster) Terms(t *sim.Task, claims []Claim) (setup sim.Time, speed float64) {
+	own := c.lodging.terms[t]
+	return own.setup, Speed(claims) * cmp.Or(own.speed, 1)
+}
+
+// WatchLodgers has changed called after each Lodge and Dislodge.
+func (c *Cluster) WatchLodgers(changed func()) {
+	c.watchers.lodgers = append(c.watchers.lodgers, changed)
 }
