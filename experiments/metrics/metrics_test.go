@@ -86,6 +86,22 @@ func TestSummarize(t *testing.T) {
 	}
 }
 
+func TestQueuedLeavesOutTheTimeBeforeAJobIsEligible(t *testing.T) {
+	shape, a, b := &sim.Shape{PodSet: sim.PodSet{Pods: 1}}, &sim.Owner{Queue: "a"}, &sim.Owner{Queue: "b"}
+	job := func(owner *sim.Owner, eligible, container sim.Time) sim.Job {
+		details := &sim.Details{Eligible: eligible * units.Second, Container: sim.At(container * units.Second)}
+		return sim.Job{Duration: units.Second, Shape: shape, Owner: owner, Details: details}
+	}
+	r, err := sim.Run(sim.Config{Jobs: []sim.Job{job(a, 0, 10), job(a, 100, 20), job(a, 0, 30), job(b, 0, 60)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := Summarize(r, Rules{})
+	if *s.Queued != (Waits{Mean: 30, P50: 20, P95: 60, P99: 60, Max: 60}) || s.Wait.Max != 120 || s.ByQueue["a"].Queued.Mean != 20 {
+		t.Errorf("queued = %+v, wait = %+v", *s.Queued, s.Wait)
+	}
+}
+
 func TestMeanHasIntervalsAndNoDrainIfOneRunHasNone(t *testing.T) {
 	var runs []*Summary
 	for _, wait := range []sim.Time{10, 20, 90} {

@@ -12,7 +12,7 @@ import (
 type sample [][]sim.Time
 
 // Each doubling of a value is split into 1<<binBits bins.
-const binBits = 5
+const binBits = 8
 
 // binOf keeps the order of values: a larger one is never in an earlier bin.
 func binOf(v sim.Time) int {

@@ -27,6 +27,8 @@ type Parser struct {
 	knownOwners map[string]*sim.Owner
 	knownWords  map[string]string
 	cacheKey    []byte
+	// nobody owns the jobs of a table that names no owner.
+	nobody *sim.Owner
 	// clock is the first time cell, which settles whether the file has dates.
 	clock string
 	// dateAndTime holds a time of day behind its date.
@@ -39,6 +41,7 @@ func NewParser(f *trace.File, h *Header) *Parser {
 	return &Parser{
 		Header: h, File: f, row: make([]value, len(fields)), tally: tally{guessed: map[cell.Guess]bool{}},
 		knownShapes: map[string]*sim.Shape{}, knownOwners: map[string]*sim.Owner{}, knownWords: map[string]string{},
+		nobody: f.Trace.Owner(sim.Owner{}),
 	}
 }
 
@@ -143,8 +146,8 @@ func (p *Parser) keyOf(columns []Column, cells [][]byte) []byte {
 }
 
 func (p *Parser) ownerOf(cells [][]byte) *sim.Owner {
-	if len(p.ownerColumns) == 0 && p.job.Owner != nil {
-		return p.job.Owner // that of the row before
+	if len(p.ownerColumns) == 0 {
+		return p.nobody
 	}
 	key := p.keyOf(p.ownerColumns, cells)
 	if known := p.knownOwners[string(key)]; known != nil {
@@ -198,7 +201,8 @@ func (p *Parser) Job(cells [][]byte) (job *sim.Job, err error) {
 	}
 	p.settleTimes()
 	p.tally.add(p, cells)
-	*job = sim.Job{ID: b.Text(p.Cell(ID)), Submit: p.time(Submit), Duration: trace.Unknown, Owner: p.ownerOf(cells)}
+	*job = sim.Job{Duration: trace.Unknown}
+	job.ID, job.Submit, job.Owner = b.Text(p.Cell(ID)), p.time(Submit), p.ownerOf(cells)
 	if !p.Has(ID) {
 		job.ID = b.RowNumber()
 	}

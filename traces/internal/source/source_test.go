@@ -4,6 +4,7 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"testing/fstest"
 )
 
 func TestUnpackingIsBounded(t *testing.T) {
@@ -11,6 +12,20 @@ func TestUnpackingIsBounded(t *testing.T) {
 	_, err := u.Read(make([]byte, 1))
 	if err == nil || !strings.Contains(err.Error(), "500 times its size") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestOnlyALongTableIsForeseen(t *testing.T) {
+	for rows, want := range map[int]int{100: 0, 80_000: 90_000} {
+		foreseen := 0
+		files := fstest.MapFS{"jobs": {Data: []byte(strings.Repeat("1,2\n", rows))}}
+		s, err := Opener{FS: files, Foresee: func(rows int) { foreseen = rows }}.Open("jobs")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if likely := Lines(s, s.Head(), 1e6, true); likely != want || foreseen != want {
+			t.Errorf("%d rows: %d are likely and %d were foreseen, want %d", rows, likely, foreseen, want)
+		}
 	}
 }
 
