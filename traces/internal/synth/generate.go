@@ -245,7 +245,7 @@ func (b *generated) owners(shared *request.Catalog) func(n int) *sim.Owner {
 
 func (b *generated) details(after []string) func(n int, duration sim.Time) *sim.Details {
 	locks := splitNames(b.Locks)
-	if len(after)+len(locks) == 0 && b.Cancel == nil && b.Hold.Mean() == 0 && !b.Hold.Random() {
+	if len(after)+len(locks) == 0 && b.Cancel == nil && b.Checkpoint == 0 && b.Hold.Mean() == 0 && !b.Hold.Random() {
 		return func(int, sim.Time) *sim.Details { return nil }
 	}
 	holds, cancels := b.random.Key("hold"), b.random.Key("cancel")
@@ -256,6 +256,7 @@ func (b *generated) details(after []string) func(n int, duration sim.Time) *sim.
 	return func(n int, duration sim.Time) *sim.Details {
 		d := &all[n]
 		d.After, d.Locks, d.Hold = after, locks, min(b.Hold.Quantile(holds.Uniform(n)), duration)
+		d.Checkpoint = b.Checkpoint
 		if b.Cancel != nil {
 			d.Cancel = sim.At(b.Cancel.Quantile(cancels.Uniform(n)))
 		}

@@ -35,6 +35,8 @@ type Generator struct {
 	// Hold is the last part of Duration, in which the job keeps its GPU idle.
 	Hold  units.Delay `key:"hold,omitzero"`
 	Limit units.Delay `key:"limit,omitzero"`
+	// Checkpoint is the job's own work between two checkpoints.
+	Checkpoint sim.Time `key:"checkpoint,omitzero"`
 	// Cancel is counted from second 0, not from the job's submit.
 	Cancel *units.Delay `key:"cancel"`
 
