@@ -63,9 +63,9 @@ type engine struct {
 	lastActive Time
 	// Of the futile evictions, those excused were followed by a look that found a change due.
 	futileEvictions, excusedEvictions, quietInstants int
-	// awaited holds what [Port.Await] was given. The horizon gives way to it once after each progress.
-	awaited    []func() Time
-	hasAwaited bool
+	// awaited holds what [Port.Await] was given. The horizon has given way to it so many times since the last progress.
+	awaited []func() Time
+	gaveWay int
 
 	follower     Follower
 	killsInvalid bool
@@ -174,7 +174,7 @@ func (e *engine) fail(err error) {
 }
 
 func (e *engine) progressed() {
-	e.futileEvictions, e.excusedEvictions, e.quietInstants, e.hasAwaited = 0, 0, 0, false
+	e.futileEvictions, e.excusedEvictions, e.quietInstants, e.gaveWay = 0, 0, 0, 0
 	e.lastActive = max(e.lastActive, e.now)
 }
 
@@ -245,10 +245,13 @@ func (e *engine) endsBefore(next Time) bool {
 
 // awaits moves the horizon on past what the gates know to be coming, and reports whether next is then within it.
 func (e *engine) awaits(next Time) bool {
-	for i := 0; !e.hasAwaited && i < len(e.awaited); i++ {
+	// Long repairs may overlap or follow each other, so jobs that wait for one get more patience.
+	const mostRepairs = 32
+	patient := e.gaveWay == 0 || e.gaveWay < mostRepairs && e.waiting.jobs[CauseOutage] > 0
+	for i := 0; patient && i < len(e.awaited); i++ {
 		e.lastActive = max(e.lastActive, min(e.awaited[i](), maxClock))
 	}
-	e.hasAwaited = true
+	e.gaveWay++
 	return next <= e.lastActive+Horizon
 }
 

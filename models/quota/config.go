@@ -33,7 +33,8 @@ type Config struct {
 	TotalLimit bool `key:"total_limit,omitzero"`
 	// Shuffle breaks ties within one second at random, as Kubernetes' UIDs do.
 	Shuffle bool `key:"shuffle,omitzero"`
-	// ReplaceNodes, unless false, moves the pods of a failed node and lets their job run on.
+	// ReplaceNodes moves the pods of a failed node and lets their job run on. It is on by default,
+	// but for pools with an mtbf, where that would hide the work that failures cost.
 	ReplaceNodes *bool `key:"replace_nodes"`
 	// EvictBeforeRetry frees a workload's quota as soon as a check asks for a retry.
 	EvictBeforeRetry bool `key:"evict_before_retry,omitzero"`

@@ -19,7 +19,7 @@ const longestSecondPassBackoff = 30 * units.Second
 func (p *placer) lose(w *workload, n *fleet.Node) {
 	switch {
 	case w.unhealthy == n || w.eviction.failure:
-	case w.unhealthy != nil || w.Leaving || !valueOr(p.g.cfg.ReplaceNodes, true) || !w.placement.Replaceable():
+	case w.unhealthy != nil || w.Leaving || !valueOr(p.g.cfg.ReplaceNodes, n.Pool.Config.MTBF == 0) || !w.placement.Replaceable():
 		p.g.evictAt(w, pendingEviction{at: p.g.writeOutsideCycle(), failure: true})
 	default:
 		w.unhealthy = n

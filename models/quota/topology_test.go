@@ -34,7 +34,7 @@ func drawPlacingConfig(t *rapid.T) *quota.Config {
 		Topology: []string{"block", "rack", "host"}, FairSharing: &quota.FairSharing{Enable: rapid.Bool().Draw(t, "fair")},
 		Checks: []quota.AdmissionCheck{{Name: "check", Delay: new(units.Fixed(2 * units.Second)), Retry: 0.2, Provisioning: pick(t, "provisioning", nil, &quota.Provisioning{Enable: true, BackoffLimit: 3})}},
 	}
-	cfg.Ideal = pick(t, "ideal", false, false, true)
+	cfg.Ideal, cfg.ReplaceNodes = pick(t, "ideal", false, false, true), new(pick(t, "replace", true, true, false))
 	for i := range 4 {
 		q := quota.Queue{
 			Name: fmt.Sprint("q", i), Cohort: pick(t, "cohort", "all", "all", ""), Strategy: pick(t, "strategy", "best-effort", "best-effort", "strict"),
