@@ -37,7 +37,7 @@ func TestReservations(t *testing.T) {
 		"it outlasts the horizon":                          {set: "reservations.r={at: 1h, duration: 30d}", ends: "30d4h 31m"},
 		"a plain pool heeds it":                            {set: upgrade + ", nodes=null, gpus=16", ends: "8h 31m"},
 		"jobs under a quota heed it":                       {set: upgrade + ", scheduler=null, quota.queues[*].nominal.gpu=8, quota.pods_ready=0s", ends: "8h 31m0.0405s"},
-		"Volcano knows no run times, so only one in force": {set: "reservations.r={at: 30s, duration: 4h}, scheduler=null, volcano={}", ends: "3h1.55s 4h30m30.55s"},
+		"Volcano knows no run times, so only one in force": {set: "reservations.r={at: 30s, duration: 4h}, scheduler=null, volcano={}", ends: "3h1.55s 4h30m30.55s", fault: "run on through it"},
 		"jobs burst to the cloud meanwhile": {
 			set: "reservations.r={at: 1h, duration: 4h, pools: [a]}, scheduler=null, nodes.cloud={gpu: 8, autoscale: {boot: 5m}}", ends: "3h5m 31m"},
 		"a scaler waits for one of every node": {set: upgrade + ", nodes.a={count: 0, autoscale: {boot: 5m, idle: 0s}}", ends: "8h5m 36m"},

@@ -9,6 +9,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/words"
 	"github.com/gpuqsim/gpuqsim/models/batch"
+	"github.com/gpuqsim/gpuqsim/models/quota"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 	"github.com/gpuqsim/gpuqsim/traces"
@@ -27,10 +28,12 @@ type census struct {
 	total, noUser, noAccount int
 	// choosePools is set if some job names a GPU type or nodes of its own, and nameQOS if one names a QOS.
 	choosePools, nameQOS bool
+	// options holds the columns of a job CSV that only some systems heed.
+	options map[string]bool
 }
 
 func takeCensus(jobs []sim.Job) census {
-	c := census{total: len(jobs), requested: map[string]bool{}, queues: map[string]bool{}}
+	c := census{total: len(jobs), requested: map[string]bool{}, queues: map[string]bool{}, options: map[string]bool{}}
 	shapes := map[*sim.Shape]bool{}
 	for i := range jobs {
 		job := &jobs[i]
@@ -40,6 +43,7 @@ func takeCensus(jobs []sim.Job) census {
 		if i == 0 || job.Owner != jobs[i-1].Owner {
 			c.queues[job.Owner.Queue], c.nameQOS = true, c.nameQOS || job.Owner.QOS != ""
 		}
+		c.note("array", job.Details != nil && job.Details.Array != nil && job.Details.Array.Limit > 0)
 		if job.Owner.User == "" {
 			c.noUser++
 		}
@@ -48,7 +52,12 @@ func takeCensus(jobs []sim.Job) census {
 		}
 	}
 	for shape := range shapes {
+		c.note("licenses", len(shape.Licenses) > 0)
+		c.note("switches", shape.Switches > 0)
 		for _, set := range shape.Sets() {
+			c.note("exclusive", set.Exclusive)
+			c.note("topology", set.Topology != nil && set.Topology.Mode != sim.Unconstrained)
+			c.note("min_pods", set.MinPods > 0)
 			c.choosePools = c.choosePools || set.GPUType != "" || set.Constraints != nil
 			for _, request := range set.Requests {
 				c.requested[request.Resource] = true
@@ -58,13 +67,39 @@ func takeCensus(jobs []sim.Job) census {
 	return c
 }
 
+func (c *census) note(option string, used bool) {
+	if used {
+		c.options[option] = true
+	}
+}
+
 // Mismatches warns of settings that do not act on these jobs as their author must think.
 func (s *Scenario) Mismatches(jobs []sim.Job) []string {
 	if len(jobs) == 0 {
 		return nil
 	}
 	c := takeCensus(jobs)
-	return slices.Concat(s.config.noGPUAsked(c), s.config.noGPUListed(c), s.config.unnamedOwners(c), s.config.idleLimits(c), s.unboundPools(c))
+	return slices.Concat(s.config.noGPUAsked(c), s.config.noGPUListed(c), s.config.unnamedOwners(c), s.config.idleLimits(c), s.unboundPools(c), s.config.foreignOptions(c))
+}
+
+// foreignOptions finds what jobs ask of one system while they run under another, which flatters that one.
+func (c *config) foreignOptions(jobs census) (warnings []string) {
+	warn := func(ignored bool, why string, options ...string) {
+		if options = slices.DeleteFunc(options, func(o string) bool { return !jobs.options[o] }); ignored && len(options) > 0 {
+			warnings = append(warnings, fmt.Sprintf("some jobs set %s, which %s", words.Listed(options), why))
+		}
+	}
+	warn(c.Quota == nil, "only Kueue heeds, and there is no quota", "topology", "min_pods")
+	switch {
+	case c.Volcano != nil:
+		warn(true, "Volcano does not heed", "array", "licenses", "switches", "exclusive")
+	case !c.hasMachines():
+		warn(true, "only the scheduler heeds; add nodes or --gpus N", "array", "licenses", "switches", "exclusive")
+	case c.Quota != nil:
+		places := len(c.Quota.Topology) > 0 || slices.ContainsFunc(c.Quota.Flavors, func(f quota.Flavor) bool { return len(f.Topology) > 0 })
+		warn(places && c.GPUs == nil, "Kueue does not heed in a flavor with a topology", "array", "licenses", "switches")
+	}
+	return warnings
 }
 
 func (c *config) noGPUAsked(jobs census) []string {
