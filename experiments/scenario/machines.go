@@ -61,6 +61,9 @@ func describeMachines(b *build) error {
 		b.machines.Placement = c.Scheduler.Placement
 	}
 	describeCalendar(b)
+	if c.Volcano != nil {
+		b.machines.Topology = nil // Volcano scores nodes one by one
+	}
 	b.machines.States, b.machines.Flavors = []nodes.State{c.state()}, map[string]map[string]string{}
 	for i := 0; c.Quota != nil && i < len(c.Quota.Flavors); i++ {
 		b.machines.Flavors[c.Quota.Flavors[i].Name] = c.Quota.Flavors[i].Labels

@@ -77,6 +77,7 @@ func (r *remarks) ofVolcano(c *config) {
 		return
 	}
 	*r = append(*r, c.Volcano.Warnings()...)
+	r.add(c.Topology != nil, "topology", "it is Slurm's, and volcano takes its place")
 	if s := c.Scheduler; s != nil {
 		r.add(s.Order+s.Backfill+s.Placement != "" || len(s.Queues)+len(s.Accounts)+len(s.QOS) > 0, "scheduler", "volcano takes its place")
 	}
