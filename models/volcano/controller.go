@@ -127,7 +127,7 @@ func (c *controller) dropPods(j *job) {
 func (c *controller) forgetJob(j *job) {
 	c.leaveQueue(j)
 	c.live[len(c.live)-1].liveAt = j.liveAt
-	c.live, j.phase = swapOut(c.live, j.liveAt), gone
+	c.live, j.phase = container.SwapOut(c.live, j.liveAt), gone
 }
 
 // joinQueue counts a job in its queue, under the settings in force.

@@ -99,7 +99,7 @@ func (c *cycle) inOrder(queues []*queue, hopeful func(*kind) bool, p phase) iter
 				return
 			}
 			if heap[0].walk.ended() {
-				heap = swapOut(heap, 0)
+				heap = container.SwapOut(heap, 0)
 			}
 			container.Sink(heap, 0, before)
 		}

@@ -101,17 +101,11 @@ func (w *waiting) remove(j *job) {
 		return
 	}
 	k.rows[len(k.rows)-1].inKind, q.rows[len(q.rows)-1].inQueue = r.inKind, r.inQueue
-	k.rows, q.rows = swapOut(k.rows, r.inKind), swapOut(q.rows, r.inQueue)
+	k.rows, q.rows = container.SwapOut(k.rows, r.inKind), container.SwapOut(q.rows, r.inQueue)
 	if len(k.rows) == 0 {
 		w.active[len(w.active)-1].at = k.at
-		w.active = swapOut(w.active, k.at)
+		w.active = container.SwapOut(w.active, k.at)
 	}
-}
-
-// swapOut removes an element by moving the last into its place.
-func swapOut[T any](list []T, at int) []T {
-	list[at] = list[len(list)-1]
-	return list[:len(list)-1]
 }
 
 func (w *waiting) jobAt(x *backlog.Item) *job { return *w.byTask.At(x.Job.Task) }
@@ -207,7 +201,7 @@ func (r *row) untried(size *backlog.Size) bool {
 
 func (w *walk) moveTo(cursor *backlog.Item) {
 	if w.live[0].cursor = cursor; cursor == nil {
-		w.live = swapOut(w.live, 0)
+		w.live = container.SwapOut(w.live, 0)
 	}
 	container.Sink(w.live, 0, cursorBefore)
 }

@@ -193,17 +193,11 @@ func (b *Backlog) remove(j *Job) {
 		return
 	}
 	b.Lanes[len(b.Lanes)-1].at, c.lanes[len(c.lanes)-1].inClass = l.at, l.inClass
-	b.Lanes, c.lanes = swapOut(b.Lanes, l.at), swapOut(c.lanes, l.inClass)
+	b.Lanes, c.lanes = container.SwapOut(b.Lanes, l.at), container.SwapOut(c.lanes, l.inClass)
 	if len(c.lanes) == 0 {
 		b.classes[len(b.classes)-1].at = c.at
-		b.classes = swapOut(b.classes, c.at)
+		b.classes = container.SwapOut(b.classes, c.at)
 	}
-}
-
-// swapOut removes an element by moving the last into its place.
-func swapOut[T any](list []T, at int) []T {
-	list[at] = list[len(list)-1]
-	return list[:len(list)-1]
 }
 
 // Fits reports whether there is room for a job of the class, whoever is ahead.
