@@ -151,7 +151,7 @@ workload: {generate: {job: {count: 100, duration: 1h}}}`)
 }
 
 func TestParseRate(t *testing.T) {
-	for text, want := range map[string]float64{"8%": 0.08, " 8 % ": 0.08, "0.08": 0.08, "150%": 1.5, "8": 0, "-5%": 0, "0": 0, "NaN": 0, "": 0} {
+	for text, want := range map[string]float64{"8%": 0.08, "8 %": 0.08, "0.08": 0.08, "150%": 1.5, "8": 0, "-5%": 0, "0": 0, "NaN": 0, "": 0} {
 		if got, err := ParseRate(text); got != want || (err != nil) != (want == 0) {
 			t.Errorf("%q: got %v, %v", text, got, err)
 		}

@@ -18,7 +18,7 @@ const jobMemory = 8 << 30
 func (p *Plan) adaptRequest(j *sim.Job, s *scenario.Scenario) error {
 	set := j.Shape.PodSet
 	switch via := p.options.Via; {
-	case via == viaLocal && j.Shape.PodSet.Amount(units.GPU) == 0 && s.Given("lock"):
+	case via == viaLocal && j.Shape.Amount(units.GPU) == 0 && s.Given("lock"):
 		set = oneGPU.PodSet // it will use the device whatever it asked for
 	case via == viaLocal:
 	case set.Amount(units.GPU)%units.OneGPU != 0:
