@@ -229,7 +229,7 @@ func (p Preemption) rules(policy string) ledger.Rules {
 	reach := map[string]ledger.Reach{lowerPriority: ledger.LowerPriority, lowerOrNewer: ledger.LowerOrNewerEqual, anyPriority: ledger.Any}
 	return ledger.Rules{
 		Within: reach[p.Within], Reclaim: reach[p.Reclaim],
-		Borrow: p.Borrow == lowerPriority, Threshold: valueOr(p.Threshold, math.MaxInt32),
+		Borrow: p.Borrow == lowerPriority, Threshold: container.ValueOr(p.Threshold, math.MaxInt32),
 	}
 }
 
@@ -319,7 +319,7 @@ func (c *cluster) checkActive(q *queue, circular bool) {
 func stopped(policy string) bool { return policy == holding || policy == draining }
 
 func (q *Quotas) fill(n *ledger.Node, cells *cellNumbers) {
-	n.Weight = valueOr(q.Weight, 1)
+	n.Weight = container.ValueOr(q.Weight, 1)
 	for cell, quantity := range q.Nominal.all {
 		n.Cells[cells.number(cell)].Nominal = checkedAmount(cell, quantity)
 	}

@@ -193,11 +193,3 @@ type PodsReady struct {
 	KeepPlace bool `key:"keep_place,omitzero"`
 	Block     bool `key:"block,omitzero"`
 }
-
-// valueOr returns what p points to, or fallback if it is nil.
-func valueOr[T any](p *T, fallback T) T {
-	if p == nil {
-		return fallback
-	}
-	return *p
-}

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strconv"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
@@ -101,7 +102,7 @@ func (c *Config) tuning() tuning {
 		hashing:         r.minor >= 18 || r == release{15, 6} || r == release{16, 3},
 		constantMessage: c.ConstantMessage, updateInterval: c.UpdateInterval, lookAheads: c.LookAhead, writesPerJob: c.JobWrites,
 	}
-	if valueOr(c.PendingEvents, true) {
+	if container.ValueOr(c.PendingEvents, true) {
 		t.attemptEvents = repeatedEvents
 		if t.legacy {
 			t.attemptEvents = legacyRepeatedEvents
@@ -121,18 +122,18 @@ func (c *Config) tuning() tuning {
 	case !c.Ideal:
 		t.readyTimeout = 30 * units.Minute
 	}
-	t.readyTimeout = valueOr(c.PodsReady.Timeout, t.readyTimeout)
+	t.readyTimeout = container.ValueOr(c.PodsReady.Timeout, t.readyTimeout)
 	if c.Ideal {
 		// Where attempts take no time, hashing only saves repeating them.
 		t.qps, t.requeue, t.pacing, t.hashing = 0, 0, 0, true
 		return t
 	}
-	t.qps, t.burst = valueOr(c.QPS, t.qps), float64(valueOr(c.Burst, int(t.burst)))
-	t.requeue, t.pacing = valueOr(c.Requeue, t.requeue), valueOr(c.Pacing, t.pacing)
-	t.hashing, t.batch = valueOr(c.Hashing, t.hashing), batchPeriod
+	t.qps, t.burst = container.ValueOr(c.QPS, t.qps), float64(container.ValueOr(c.Burst, int(t.burst)))
+	t.requeue, t.pacing = container.ValueOr(c.Requeue, t.requeue), container.ValueOr(c.Pacing, t.pacing)
+	t.hashing, t.batch = container.ValueOr(c.Hashing, t.hashing), batchPeriod
 	d := &c.Delays
-	t.submit, t.start = valueOr(d.Submit, 20*millisecond), valueOr(d.Start, 20*millisecond)
-	t.release, t.write = valueOr(d.Release, 20*millisecond), valueOr(d.Write, 20*millisecond)
-	t.evict, t.cycle = valueOr(d.Evict, 40*millisecond), valueOr(d.Cycle, millisecond/2)
+	t.submit, t.start = container.ValueOr(d.Submit, 20*millisecond), container.ValueOr(d.Start, 20*millisecond)
+	t.release, t.write = container.ValueOr(d.Release, 20*millisecond), container.ValueOr(d.Write, 20*millisecond)
+	t.evict, t.cycle = container.ValueOr(d.Evict, 40*millisecond), container.ValueOr(d.Cycle, millisecond/2)
 	return t
 }

@@ -164,7 +164,7 @@ func (p *placer) inFlavor(given *sim.PodSet, f *Flavor) *sim.PodSet {
 	if set.Constraints == nil && set.Amount(units.GPU) > 0 {
 		return &set // it is taken to tolerate the taints of GPU nodes
 	}
-	constraints := valueOr(set.Constraints, sim.Constraints{})
+	constraints := container.ValueOr(set.Constraints, sim.Constraints{})
 	constraints.Tolerations = slices.Clone(constraints.Tolerations)
 	for _, t := range f.Tolerations {
 		constraints.Tolerations = append(constraints.Tolerations, sim.Toleration(t))

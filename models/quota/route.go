@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
 	"github.com/gpuqsim/gpuqsim/models/internal/labels"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -42,7 +43,7 @@ func splitName(name string) (namespace, bare string) {
 
 func (c *cluster) addLocalQueues() {
 	for _, spec := range c.cfg.LocalQueues {
-		l := &localQueue{id: spec.Name, queue: c.queues[spec.Queue], queueName: spec.Queue, stop: spec.Stop, weight: valueOr(spec.Weight, 1)}
+		l := &localQueue{id: spec.Name, queue: c.queues[spec.Queue], queueName: spec.Queue, stop: spec.Stop, weight: container.ValueOr(spec.Weight, 1)}
 		l.namespace, l.name = splitName(spec.Name)
 		c.locals[l.name] = append(c.locals[l.name], l)
 		if l.queue != nil {
@@ -105,7 +106,7 @@ func (g *Gate) priority(t *sim.Task, r *route) int32 {
 	if t.Priority == 0 && t.Owner.PriorityClass == "" {
 		return g.cfg.DefaultPriority
 	}
-	return valueOr(r.priority, t.Priority)
+	return container.ValueOr(r.priority, t.Priority)
 }
 
 // findLocal returns the LocalQueue that a job means, or else why there is none.

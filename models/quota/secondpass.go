@@ -3,6 +3,7 @@ package quota
 import (
 	"slices"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
 	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/models/internal/topology"
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -19,7 +20,7 @@ const longestSecondPassBackoff = 30 * units.Second
 func (p *placer) lose(w *workload, n *fleet.Node) {
 	switch {
 	case w.unhealthy == n || w.eviction.failure:
-	case w.unhealthy != nil || w.Leaving || !valueOr(p.g.cfg.ReplaceNodes, n.Pool.Config.MTBF == 0) || !w.placement.Replaceable():
+	case w.unhealthy != nil || w.Leaving || !container.ValueOr(p.g.cfg.ReplaceNodes, n.Pool.Config.MTBF == 0) || !w.placement.Replaceable():
 		p.g.evictAt(w, pendingEviction{at: p.g.writeOutsideCycle(), failure: true})
 	default:
 		w.unhealthy = n

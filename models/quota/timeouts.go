@@ -1,6 +1,7 @@
 package quota
 
 import (
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -69,7 +70,7 @@ func (g *Gate) timeOut(w *workload) {
 	if !settings.KeepPlace {
 		w.requeuedAs = wholeSeconds(g.port.Now())
 	}
-	backoff := doubled(valueOr(settings.Backoff, units.Minute), w.timeouts-1, valueOr(settings.BackoffMax, units.Hour))
+	backoff := doubled(container.ValueOr(settings.Backoff, units.Minute), w.timeouts-1, container.ValueOr(settings.BackoffMax, units.Hour))
 	w.Leave()
 	g.port.Evict(w.task, sim.Eviction{NoGrace: true, SitOut: backoff})
 	g.wakeIfTrying(w.queue.tree.scope)

@@ -1,6 +1,9 @@
 package volcano
 
-import "github.com/gpuqsim/gpuqsim/sim/units"
+import (
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
 
 // newBinpack prefers fuller nodes. GPUs count only if they are listed.
 func newBinpack(s *Plugin, cl *cluster) plugin {
@@ -19,7 +22,7 @@ func newBinpack(s *Plugin, cl *cluster) plugin {
 			packed = append(packed, weighted{at, inFleet, float64(weight)})
 		}
 	}
-	scale := 100 * float64(valueOr(s.Weight, 1))
+	scale := 100 * float64(container.ValueOr(s.Weight, 1))
 	return plugin{score: func(set *podSet, n *node) float64 {
 		sum, weights, free := 0.0, 0.0, n.Free()
 		for _, w := range packed {

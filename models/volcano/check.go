@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
@@ -66,7 +67,7 @@ func (c *Config) InForce() (tiers [][]*Plugin) {
 		for len(tiers) <= tier {
 			tiers = append(tiers, nil)
 		}
-		if valueOr(p.Enable, true) {
+		if container.ValueOr(p.Enable, true) {
 			tiers[tier] = append(tiers[tier], p)
 		}
 	}
@@ -131,7 +132,7 @@ func (c *Config) checkPlugins() error {
 		if plugins[p.Name] == nil {
 			return unknownPlugin([]string{"plugins", p.Name}, p.Name)
 		}
-		if valueOr(p.Enable, true) && p.Tier == 0 && !slices.Contains(listed, p.Name) {
+		if container.ValueOr(p.Enable, true) && p.Tier == 0 && !slices.Contains(listed, p.Name) {
 			return badAt([]string{"plugins", p.Name}, "no tier has this plugin; set volcano.plugins.%s.tier to 1 or 2", p.Name)
 		}
 		if err := p.checkArguments(); err != nil {

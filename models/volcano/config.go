@@ -93,11 +93,3 @@ type PriorityClass struct {
 	// NeverPreempts is the preemptionPolicy Never.
 	NeverPreempts bool `key:"never_preempts,omitzero"`
 }
-
-// valueOr returns what p points to, or fallback if it is nil.
-func valueOr[T any](p *T, fallback T) T {
-	if p == nil {
-		return fallback
-	}
-	return *p
-}

@@ -1,6 +1,10 @@
 package volcano
 
-import "math"
+import (
+	"math"
+
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
+)
 
 // What kube-scheduler takes a pod to ask for if it names no CPU or no memory; see its
 // pkg/scheduler/util/pod_resources.go.
@@ -42,7 +46,7 @@ func (p *pod) setScored(scored bool) {
 
 // newNodeOrder adds up three scores of kube-scheduler's NodeResources plugins.
 func newNodeOrder(s *Plugin, _ *cluster) plugin {
-	least, most, balanced := valueOr(s.LeastRequested, 1), valueOr(s.MostRequested, 0), valueOr(s.Balanced, 1)
+	least, most, balanced := container.ValueOr(s.LeastRequested, 1), container.ValueOr(s.MostRequested, 0), container.ValueOr(s.Balanced, 1)
 	return plugin{score: func(set *podSet, n *node) float64 {
 		l, has := loadOf(set.r), n.allocatable
 		cpu, memory := percent(n.load.paddedCPU+l.paddedCPU, has[atCPU]), percent(n.load.paddedMemory+l.paddedMemory, has[atMemory])

@@ -1,10 +1,12 @@
 package volcano
 
+import "github.com/gpuqsim/gpuqsim/models/internal/container"
+
 const defaultOvercommit = 1.2
 
 // newOvercommit lets jobs in until they and the running ones come to a multiple of the cluster.
 func newOvercommit(s *Plugin, cl *cluster) plugin {
-	factor := valueOr(s.Factor, 0)
+	factor := container.ValueOr(s.Factor, 0)
 	if factor < 1 {
 		factor = defaultOvercommit
 	}

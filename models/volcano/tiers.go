@@ -3,6 +3,8 @@ package volcano
 import (
 	"cmp"
 	"slices"
+
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
 )
 
 type vote int
@@ -109,7 +111,7 @@ func those(list []*plugin, test func(*plugin) bool) []*plugin {
 }
 
 func dropIfOff[T any](on *bool, answer *T) {
-	if !valueOr(on, true) {
+	if !container.ValueOr(on, true) {
 		*answer = *new(T)
 	}
 }

@@ -1,4 +1,4 @@
-// Package container holds the heap and the bit set that the models share.
+// Package container holds the heap, the bit set and the small generic helpers that the models share.
 package container
 
 // A Key orders a heap: by Major, then Minor, then Tie, least first.
