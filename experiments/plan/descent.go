@@ -177,6 +177,7 @@ func (d *descent) measurePrices() {
 	d.checkPrices()
 }
 
+// checkPrices stops trusting the prices once a setting's objective differs from their prediction.
 func (d *descent) checkPrices() {
 	from := d.best()
 	for _, probe := range d.seen {

@@ -126,7 +126,7 @@ func (s *submissions) Submitted(t *sim.Task, coming []sim.Job) {
 // Ended implements [sim.Follower].
 func (s *submissions) Ended(t *sim.Task) { s.held.At(t).Add(-1) }
 
-// countersOf goes by the first of a job's queues.
+// countersOf returns the limits on an owner's submissions. Of several queues, only the first counts.
 func (s *submissions) countersOf(o *sim.Owner) limits.Submissions {
 	if s.known == nil || s.phase != s.gate.phase {
 		s.known, s.phase = map[*sim.Owner]limits.Submissions{}, s.gate.phase

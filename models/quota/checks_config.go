@@ -58,7 +58,7 @@ func (c *AdmissionCheck) provisions() bool { return c.Provisioning != nil && c.P
 
 // An Answer is what a check says some time after a reservation of quota.
 type Answer struct {
-	// Job and Attempt, which counts a job's reservations from 1, match any if left out.
+	// Attempt counts a job's quota reservations from 1. An empty Job or Attempt matches any.
 	// Only the answers that match most closely apply, and the job counts before the attempt.
 	Job     string     `key:"job"`
 	Attempt int        `key:"attempt,omitzero"`

@@ -26,7 +26,7 @@ type Plan struct {
 	profiles []*profile
 	epoch    uint64
 	now      sim.Time
-	// holdsUntil is when a pass might first plan otherwise, though nothing has happened.
+	// holdsUntil is when the passing of time alone could first change the plan.
 	holdsUntil sim.Time
 	// filling changes whenever room comes free, which outdates the lower bounds.
 	filling uint64

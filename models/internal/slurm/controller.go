@@ -32,7 +32,7 @@ type Controller struct {
 	submitted, freed bool
 	// unseen is whether a requeued job has become eligible since the last main pass.
 	unseen bool
-	// fitting is the cause that Schedule last gave.
+	// fitting is the cause of waiting that Schedule last gave to jobs that have room.
 	fitting sim.Cause
 	// From these times on, each kind of pass could do something that its last did not.
 	mainFrom, backfillFrom sim.Time

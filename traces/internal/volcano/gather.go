@@ -143,7 +143,7 @@ func (g *gang) leaveToOthers(b *trace.Builder) bool {
 	return true
 }
 
-// lastPods returns those of the last attempt. Of two with one name, the later counts.
+// lastPods returns the pods of the gang's last attempt. Of two with one name, the later counts.
 func (g *gang) lastPods() (pods []*kube.Record) {
 	retries, seen := 0, map[string]bool{}
 	for _, p := range g.pods {

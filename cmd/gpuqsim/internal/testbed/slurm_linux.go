@@ -50,7 +50,7 @@ var slurmPrograms = []string{"munged", "slurmctld", "slurmd", "sbatch", "scancel
 
 func (b *Bed) user() string { return strings.TrimSpace(b.Output("id", "-un")) }
 
-// configureSlurm writes the configuration and starts munged. It returns what fills in a configuration's blanks.
+// configureSlurm writes the configuration and starts munged. The function that it returns expands the placeholders in a configuration file.
 func (b *Bed) configureSlurm(ports []int, more string) (fill func(string) string) {
 	b.mkdir("ctld")
 	b.mkdir("n1")
