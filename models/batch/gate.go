@@ -49,7 +49,7 @@ type Gate struct {
 	controller controller
 	// wake is the controller's timer, and crossing that for the backlog's next crossing.
 	wake, crossing sim.Timer
-	pinned         pinned
+	pinned         placed.Pinned
 	// patience ends each job's wait for the switches that it asks for.
 	patience sim.Table[sim.Timer]
 	// switches is the cluster's count, as last seen.
@@ -58,7 +58,7 @@ type Gate struct {
 
 // New returns a gate for one run.
 func New(setup Setup) *Gate {
-	g := &Gate{setup: setup, pinned: pinned{}}
+	g := &Gate{setup: setup, pinned: placed.Pinned{}}
 	for _, config := range setup.Configs {
 		g.phases = append(g.phases, newSettings(config))
 	}
@@ -134,7 +134,7 @@ func (g *Gate) clock() slurm.Clock {
 // Enter implements [sim.Gate].
 func (g *Gate) Enter(t *sim.Task) {
 	if claims, is := g.cluster.Pinned(t); is {
-		g.pinned.enter(g.port, g.cluster, t, claims)
+		g.pinned.Enter(g.port, g.cluster, t, claims)
 		return
 	}
 	j := g.records.Of(t)
@@ -156,7 +156,7 @@ func (g *Gate) Leave(t *sim.Task, _ bool) {
 	}
 	switch j := g.records.Of(t); j.State {
 	case backlog.Absent:
-		g.pinned.leave(t)
+		g.pinned.Leave(t)
 		return
 	case backlog.Arrived, backlog.Parked, backlog.Held:
 		j.State = backlog.Absent

@@ -23,6 +23,7 @@ type controller struct {
 	// sla is that plugin's settings, or nil.
 	sla    *Plugin
 	placed *placed.Jobs
+	pinned placed.Pinned
 	scaler fleet.Scaler
 
 	byTask sim.Table[*job]
@@ -63,8 +64,8 @@ func (c *controller) create(t *sim.Task) {
 	slot, now, details := c.byTask.At(t), c.port.Now(), t.More()
 	before, j := *slot, &job{index: t.Index(), phase: gone}
 	*slot, j.Task, j.Job.Job = j, t, &j.Job
-	if _, pinned := c.fleet.Pinned(t); pinned {
-		c.port.Grant(t)
+	if claims, pinned := c.fleet.Pinned(t); pinned {
+		c.pinned.Enter(c.port, c.fleet, t, claims)
 		return
 	}
 	if t.Evicted() && details.MaxRestarts > 0 && t.Preemptions() >= int(details.MaxRestarts) {
@@ -103,6 +104,7 @@ func (c *controller) displace(j *job) {
 func (c *controller) remove(j *job) {
 	switch j.phase {
 	case gone:
+		c.pinned.Leave(j.Task)
 		return
 	case bound, evicted:
 		c.dropPods(j)

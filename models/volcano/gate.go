@@ -45,6 +45,7 @@ func (g *Gate) Open(p *sim.Port) {
 		cycle:    &cycle{statement: statement{cluster: cl}},
 		requests: requests{backlog: shared, resources: cl.resources, byShape: map[requestKey]*request{}, families: map[familyKey]*family{}},
 		scaler:   g.setup.Scaler,
+		pinned:   placed.Pinned{},
 	}
 	g.jobs.placed = placed.New(shared, nil, func(j *backlog.Job) { g.jobs.displace(*g.jobs.byTask.At(j.Task)) })
 	g.jobs.configure(g.setup.Configs[0])

@@ -1,14 +1,15 @@
-package batch
+package placed
 
 import (
 	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
-// pinned passes on the tasks that an earlier gate has placed, and holds the timers of those on their way.
-type pinned map[*sim.Task]*sim.Timer
+// Pinned passes on the tasks that an earlier gate has placed, and holds the timers of those on their way.
+type Pinned map[*sim.Task]*sim.Timer
 
-func (p pinned) enter(port *sim.Port, cluster *fleet.Cluster, t *sim.Task, claims []fleet.Claim) {
+// Enter grants a task once it has reached its nodes and been set up there.
+func (p Pinned) Enter(port *sim.Port, cluster *fleet.Cluster, t *sim.Task, claims []fleet.Claim) {
 	setup, speed := cluster.Terms(t, claims)
 	if speed != 1 {
 		port.SetSpeed(t, speed)
@@ -23,7 +24,8 @@ func (p pinned) enter(port *sim.Port, cluster *fleet.Cluster, t *sim.Task, claim
 	port.Set(p[t], port.Now()+delay)
 }
 
-func (p pinned) leave(t *sim.Task) {
+// Leave forgets a task, if it was on its way.
+func (p Pinned) Leave(t *sim.Task) {
 	if timer := p[t]; timer != nil {
 		timer.Stop()
 		delete(p, t)
