@@ -44,6 +44,6 @@ func setupMerge(flags *pflag.FlagSet) func(*console, []string) error {
 		if err := showSweep(c, result, output, dir); err != nil {
 			return err
 		}
-		return missed(missesOfRuns(result.Runs...))
+		return judgeSweep(result, result.Grid.Len())
 	}
 }

@@ -19,9 +19,10 @@ func init() {
 		name: "sweep", place: 30, arguments: "FILE... --vary path=values",
 		summary: "How does the answer move with a setting?",
 		details: `
-Several --vary make a grid. With --out, each finished run is kept, and the same command
-resumes after an interrupt. Every run must meet the expectations; a shard with --out
-leaves that check, and the report, to gpuqsim merge.`,
+Several --vary make a grid. An impossible combination is skipped, and gives exit status 1.
+With --out, each finished run is kept, and the same command resumes after an interrupt.
+Every run must meet the expectations; a shard with --out leaves these checks, and the
+report, to gpuqsim merge.`,
 		examples: `
 			gpuqsim sweep example:lock-baseline --vary lock.limit=1..8
 			gpuqsim sweep example:lock-baseline --vary lock.limit=1,2,4 --vary lock.requeue=2s..10s:2s --out grid
@@ -33,17 +34,21 @@ leaves that check, and the report, to gpuqsim merge.`,
 
 // sweepFlags are all the flags of the sweep command.
 type sweepFlags struct {
-	vary   *varyFlag
+	vary   varyFlag
 	input  *inputFlags
 	output *format
 	out    *outFlag
 	expect *goalFlag
 	shard  sweep.Shard
 	farm   *farmFlags
+	// grid is vary with each * replaced, once the files are read.
+	grid sweep.Grid
 }
 
 func setupSweep(flags *pflag.FlagSet) func(*console, []string) error {
-	f := &sweepFlags{vary: addVaryFlag(flags), input: addInputFlags(flags), output: addFormatFlag(flags), out: addOutFlag(flags), expect: addExpectFlag(flags)}
+	f := &sweepFlags{}
+	flags.Var(&f.vary, "vary", varyUsage)
+	f.input, f.output, f.out, f.expect = addInputFlags(flags), addFormatFlag(flags), addOutFlag(flags), addExpectFlag(flags)
 	flags.Func("shard", "run only part `i/n` of the grid; 0/n is the same as n/n", func(text string) (err error) {
 		f.shard, err = sweep.ParseShard(text)
 		return err
@@ -53,8 +58,7 @@ func setupSweep(flags *pflag.FlagSet) func(*console, []string) error {
 }
 
 func (f *sweepFlags) sweep(c *console, files []string) error {
-	grid := sweep.Grid(*f.vary)
-	if err := grid.Check(); err != nil {
+	if err := sweep.Grid(f.vary).Check(); err != nil {
 		return usageError{err}
 	}
 	if err := f.checkFarm(files); err != nil {
@@ -64,10 +68,11 @@ func (f *sweepFlags) sweep(c *console, files []string) error {
 	if err != nil {
 		return err
 	}
-	if grid, err = grid.Expand(s.inputs, s.settings); err != nil {
+	f.grid, err = sweep.Grid(f.vary).Expand(s.inputs, s.settings)
+	if err != nil {
 		return err
 	}
-	sw, err := sweep.New(s.inputs, s.settings, grid)
+	sw, err := sweep.New(s.inputs, s.settings, f.grid)
 	if err != nil {
 		return err
 	}
@@ -99,17 +104,29 @@ func (f *sweepFlags) sweep(c *console, files []string) error {
 			fmt.Fprintf(c.stderr, "\ngpuqsim: interrupted with %d of %d runs kept; the same command resumes\n", kept, total)
 		})()
 	}
-	bar := c.startProgress(len(f.shard.Points(grid)))
+	points := len(f.shard.Points(f.grid))
+	bar := c.startProgress(points)
 	result, err := sw.Run(sweep.Options{Shard: f.shard, Store: store, Progress: bar.set}, *f.expect...)
-	if bar.clear(); err != nil {
+	bar.clear()
+	if err != nil {
 		return err
 	}
 	if result.Reused > 0 && f.farm.via == "" {
 		c.note(fmt.Sprintf("%d of %d runs were already in %s", result.Reused, len(result.Runs), f.out.path))
 	}
-	// A shard that keeps its runs leaves the expectations to the merge.
-	if err := showSweep(c, result, f.output, dir); err != nil || store != nil && dir == nil {
+	if err := showSweep(c, result, f.output, dir); err != nil {
 		return err
+	}
+	if store != nil && f.shard.Count > 1 {
+		return nil // the merge judges it, and a cluster would retry a shard that fails
+	}
+	return judgeSweep(result, points)
+}
+
+// judgeSweep fails a sweep that skipped some of its points, or that missed an expectation.
+func judgeSweep(result *sweep.Result, points int) error {
+	if len(result.Runs) < points {
+		return fmt.Errorf("ran %d of %d points, and skipped the impossible ones", len(result.Runs), points)
 	}
 	return missed(missesOfRuns(result.Runs...))
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gpuqsim/gpuqsim/cmd/gpuqsim/internal/farm"
 	"github.com/gpuqsim/gpuqsim/experiments/sweep"
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 )
 
 const defaultShards = 16
@@ -69,7 +70,7 @@ func (f *sweepFlags) checkFarm(files []string) error {
 // work returns the command of each shard: this one, less what is about the cluster.
 func (f *sweepFlags) work(program, out string, files []string) farm.Work {
 	command := []string{program, "sweep", "--out=" + out}
-	for _, axis := range *f.vary {
+	for _, axis := range f.vary {
 		command = append(command, "--vary="+axis.String())
 	}
 	for _, goal := range *f.expect {
@@ -89,7 +90,7 @@ func (f *sweepFlags) work(program, out string, files []string) farm.Work {
 			command = append(command, "--"+flag.Name+"="+value)
 		}
 	})
-	return farm.Work{Command: command, Files: files, Shards: min(f.farm.shards, sweep.Grid(*f.vary).Len())}
+	return farm.Work{Command: command, Files: files, Shards: min(f.farm.shards, f.grid.Len())}
 }
 
 func (f *sweepFlags) emitKubernetes(c *console, s *loaded, files []string) error {
@@ -126,7 +127,7 @@ func (f *sweepFlags) runOnSlurm(c *console, sw *sweep.Sweep, files []string) err
 	ctx, stop := untilInterrupt()
 	defer stop()
 	var job string
-	bar := c.startProgress(sweep.Grid(*f.vary).Len())
+	bar := c.startProgress(f.grid.Len())
 	err = array.Run(ctx, func(id string) {
 		job = id
 		c.note(fmt.Sprintf("submitted Slurm job %s, an array of %d", id, len(array.Tasks)))
@@ -135,14 +136,11 @@ func (f *sweepFlags) runOnSlurm(c *console, sw *sweep.Sweep, files []string) err
 		bar.set(kept)
 		return kept == total && len(store.Unfinished(1)) == 0
 	})
-	if bar.clear(); err != nil {
+	bar.clear()
+	if err != nil {
 		return err
 	}
-	var lacking []string
-	for _, shard := range store.Unfinished(array.Shards) {
-		lacking = append(lacking, shard.String())
-	}
-	if len(lacking) > 0 {
+	if lacking := words.Each(store.Unfinished(array.Shards), sweep.Shard.String); len(lacking) > 0 {
 		return fmt.Errorf("the Slurm job %s ended without shards %s; see %s, then run this command again to submit only those",
 			job, strings.Join(lacking, ", "), filepath.Join(f.out.path, "logs", job+"_*.log"))
 	}

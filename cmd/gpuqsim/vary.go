@@ -1,21 +1,11 @@
 package main
 
-import (
-	"github.com/spf13/pflag"
-
-	"github.com/gpuqsim/gpuqsim/experiments/sweep"
-)
+import "github.com/gpuqsim/gpuqsim/experiments/sweep"
 
 // varyFlag is the value of --vary.
 type varyFlag sweep.Grid
 
 const varyUsage = "a setting and its values, as `path=values`: 1,2,4 or 1..8 or 8..64:8 or 1..64:x2; may be repeated"
-
-func addVaryFlag(flags *pflag.FlagSet) *varyFlag {
-	v := &varyFlag{}
-	flags.Var(v, "vary", varyUsage)
-	return v
-}
 
 func (v *varyFlag) String() string { return "" }
 func (v *varyFlag) Type() string   { return "path=values" }

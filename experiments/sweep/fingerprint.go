@@ -25,6 +25,12 @@ func (s *Sweep) fingerprints(program string) ([]string, error) {
 	}
 	prints := make([]string, s.grid.Len())
 	err := run.Each(len(prints), false, func(point int) error {
+		if s.impossible[point] != nil {
+			// The error may name a folder, so the point's own settings stand for it.
+			sum := sha256.Sum256(fmt.Appendf(nil, "%q impossible %q %q", program, s.settings, s.grid.at(point)))
+			prints[point] = hex.EncodeToString(sum[:fingerprintBytes])
+			return nil
+		}
 		at, err := s.resolve(point)
 		if err != nil {
 			return err

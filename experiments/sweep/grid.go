@@ -70,6 +70,8 @@ func (g Grid) Settings(indexes []int) compare.Settings {
 	return set
 }
 
+func (g Grid) at(point int) compare.Settings { return g.Settings(g.Indexes(point)) }
+
 // Expand replaces each axis whose path has a * with one for each entry that the
 // inputs have there. An entry that has an axis of its own keeps that.
 func (g Grid) Expand(inputs *scenario.Inputs, common []scenario.Setting) (each Grid, err error) {

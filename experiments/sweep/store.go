@@ -102,7 +102,7 @@ func (s *Store) path(point int) string {
 func (s *Store) read(point int) *finished {
 	text, err := os.ReadFile(s.path(point))
 	f := &finished{reused: true}
-	if err != nil || json.Unmarshal(text, f) != nil || f.Summary == nil || f.Fingerprint != s.manifest.Runs[point] {
+	if err != nil || json.Unmarshal(text, f) != nil || f.Summary == nil && f.Impossible == "" || f.Fingerprint != s.manifest.Runs[point] {
 		return nil
 	}
 	return f

@@ -25,17 +25,20 @@ type Sweep struct {
 	grid   Grid
 	// replications is the most that any point needs.
 	replications int
-	// settings is the first point's scenario, resolved.
+	// impossible has the error of each point whose settings contradict each other.
+	impossible []error
+	// settings is the scenario of the first possible point, as YAML.
 	settings string
 }
 
 // A Result holds the runs of a sweep in the order of its grid; for a shard, only its own.
+// An impossible point has no run, and is named in Warnings.
 type Result struct {
 	Version int           `json:"version"`
 	Runs    []compare.Run `json:"runs"`
 
 	Grid Grid `json:"-"`
-	// Settings is the scenario of the grid's first point, as YAML.
+	// Settings is the scenario of the grid's first possible point, as YAML.
 	Settings string   `json:"-"`
 	Warnings []string `json:"-"`
 	// Reused counts the runs that had been kept.
@@ -43,33 +46,55 @@ type Result struct {
 }
 
 // New checks the scenario at every point, so that a bad value is found before the
-// first run. Each point's settings go on top of the common ones.
+// first run. A value that clashes only with some values of other axes is not bad: those
+// points are skipped. Each point's settings go on top of the common ones.
 func New(inputs *scenario.Inputs, common []scenario.Setting, grid Grid) (*Sweep, error) {
 	if err := grid.Check(); err != nil {
 		return nil, err
 	}
-	s := &Sweep{inputs: inputs, common: common, grid: grid}
+	s := &Sweep{inputs: inputs, common: common, grid: grid, impossible: make([]error, grid.Len())}
 	needed := make([]int, grid.Len())
-	err := run.Each(len(needed), false, func(point int) error {
+	_ = run.Each(len(needed), false, func(point int) error { // each point keeps its own error
 		at, err := s.resolve(point)
 		if err == nil {
 			needed[point] = at.Replications
 		}
-		return err
+		s.impossible[point] = err
+		return nil
 	})
+	err := s.checkValues()
 	if err != nil {
 		return nil, err
 	}
-	if s.replications = slices.Max(needed); slices.Min(needed) < s.replications {
+	s.replications = slices.Max(needed)
+	if slices.ContainsFunc(needed, func(n int) bool { return 0 < n && n < s.replications }) {
 		s.common = paired.Replicated(common, s.replications)
 	}
 	s.settings, err = s.describe()
 	return s, err
 }
 
+// checkValues returns the first error of a value that is possible at no point.
+func (s *Sweep) checkValues() error {
+	possible := words.Each(s.grid, func(a Axis) []bool { return make([]bool, a.Len()) })
+	for point, err := range s.impossible {
+		for axis, value := range s.grid.Indexes(point) {
+			possible[axis][value] = possible[axis][value] || err == nil
+		}
+	}
+	for point, err := range s.impossible {
+		for axis, value := range s.grid.Indexes(point) {
+			if !possible[axis][value] {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // describe leaves out the folders of the traces, which may differ between shards.
 func (s *Sweep) describe() (string, error) {
-	first, err := s.resolve(0)
+	first, err := s.resolve(slices.Index(s.impossible, nil))
 	if err != nil {
 		return "", err
 	}
@@ -84,7 +109,7 @@ func (s *Sweep) describe() (string, error) {
 }
 
 func (s *Sweep) resolve(point int) (*scenario.Scenario, error) {
-	return s.inputs.Resolve(slices.Concat(s.common, s.grid.Settings(s.grid.Indexes(point)))...)
+	return s.inputs.Resolve(slices.Concat(s.common, s.grid.at(point))...)
 }
 
 // Options says which part of a sweep to run, and where to keep it.
@@ -99,12 +124,13 @@ type Options struct {
 	Context context.Context
 }
 
-// A finished run is all that is kept of a point.
+// A finished run is all that is kept of a point. An impossible point has a reason, and no summary.
 type finished struct {
 	Fingerprint string           `json:"fingerprint"`
 	Summary     *metrics.Summary `json:"summary"`
 	Expect      []metrics.Goal   `json:"expect,omitempty"`
 	Warnings    []string         `json:"warnings,omitempty"`
+	Impossible  string           `json:"impossible,omitempty"`
 
 	reused bool
 }
@@ -120,7 +146,8 @@ func (s *Sweep) Run(opts Options, expect ...metrics.Goal) (*Result, error) {
 	)
 	runs := make([]*finished, s.grid.Len())
 	err := paired.Each(len(points), s.replications, func(i int, serial bool) (err error) {
-		if runs[points[i]], err = s.finish(points[i], &runner, opts.Store, run.Options{Context: opts.Context, Serial: serial}); err != nil || opts.Progress == nil {
+		runs[points[i]], err = s.finish(points[i], &runner, opts.Store, run.Options{Context: opts.Context, Serial: serial})
+		if err != nil || opts.Progress == nil {
 			return err
 		}
 		mu.Lock()
@@ -135,11 +162,24 @@ func (s *Sweep) Run(opts Options, expect ...metrics.Goal) (*Result, error) {
 	return assemble(s.grid, s.settings, runs, expect)
 }
 
+// finish takes a point from the store, or simulates it and keeps it there.
 func (s *Sweep) finish(point int, runner *paired.Runner, store *Store, opts run.Options) (*finished, error) {
-	if store != nil {
-		if kept := store.read(point); kept != nil {
-			return kept, nil
-		}
+	if store == nil {
+		return s.simulate(point, runner, opts)
+	}
+	if kept := store.read(point); kept != nil {
+		return kept, nil
+	}
+	f, err := s.simulate(point, runner, opts)
+	if err != nil {
+		return nil, err
+	}
+	return f, store.write(point, f)
+}
+
+func (s *Sweep) simulate(point int, runner *paired.Runner, opts run.Options) (*finished, error) {
+	if why := s.impossible[point]; why != nil {
+		return &finished{Impossible: why.Error()}, nil
 	}
 	at, err := s.resolve(point)
 	if err != nil {
@@ -147,31 +187,39 @@ func (s *Sweep) finish(point int, runner *paired.Runner, store *Store, opts run.
 	}
 	outcome, err := runner.Run(at, opts)
 	if err != nil {
-		return nil, fmt.Errorf("at %s: %w", s.grid.Settings(s.grid.Indexes(point)), err)
+		return nil, fmt.Errorf("at %s: %w", s.grid.at(point), err)
 	}
-	f := &finished{Summary: outcome.Summary, Expect: at.Expect, Warnings: slices.Concat(at.FileWarnings(false), at.Warnings, outcome.Warnings)}
-	if store != nil {
-		err = store.write(point, f)
-	}
-	return f, err
+	return &finished{Summary: outcome.Summary, Expect: at.Expect, Warnings: slices.Concat(at.FileWarnings(false), at.Warnings, outcome.Warnings)}, nil
 }
 
 func assemble(grid Grid, settings string, runs []*finished, expect []metrics.Goal) (*Result, error) {
 	result := &Result{Version: metrics.Version, Runs: []compare.Run{}, Grid: grid, Settings: settings}
 	var warnings [][]string
+	var skipped []string
 	for point, f := range runs {
 		if f == nil {
 			continue
 		}
-		set := grid.Settings(grid.Indexes(point))
+		set := grid.at(point)
+		if f.Summary == nil {
+			skipped = append(skipped, fmt.Sprintf("%s is impossible, and was skipped: %s", set, f.Impossible))
+			continue
+		}
 		r := compare.Run{Name: set.String(), Set: set, Summary: f.Summary}
 		if err := r.Hold(slices.Concat(f.Expect, expect)); err != nil {
 			return nil, err
 		}
-		if result.Runs, warnings = append(result.Runs, r), append(warnings, f.Warnings); f.reused {
+		result.Runs, warnings = append(result.Runs, r), append(warnings, f.Warnings)
+		if f.reused {
 			result.Reused++
 		}
 	}
 	result.Warnings = paired.Warnings(words.Each(grid, func(a Axis) string { return a.Path }), warnings...)
+	const named = 5
+	if len(skipped) > named {
+		skipped[named-1] = fmt.Sprintf("%d more points are impossible, and were skipped", len(skipped)-named+1)
+		skipped = skipped[:named]
+	}
+	result.Warnings = append(result.Warnings, skipped...)
 	return result, nil
 }

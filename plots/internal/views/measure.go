@@ -148,10 +148,23 @@ func (m measure) unit() chart.Unit {
 
 // valueOrNaN returns a figure as a chart takes it.
 func (m measure) valueOrNaN(r compare.Run) float64 {
+	if r.Summary == nil {
+		return math.NaN()
+	}
 	if v, ok := compare.Value(r.Summary, m.Metric); ok {
 		return v
 	}
 	return math.NaN()
+}
+
+// band returns the 95% interval of a figure, or the figure twice if it did not vary.
+func (m measure) band(r compare.Run) (low, high float64) {
+	if r.Summary != nil {
+		if low, high, varied := m.Interval(r.Summary); varied {
+			return low, high
+		}
+	}
+	return m.valueOrNaN(r), m.valueOrNaN(r)
 }
 
 func (m measure) axis(runs []compare.Run) chart.Axis {

@@ -55,7 +55,7 @@ func SweepReport(r *sweep.Result, d *document.Document) *render.Report {
 }
 
 // A flatGrid lays a sweep out along its longest axis, with a row for each
-// combination of the other settings.
+// combination of the other settings. An impossible point has no Summary there.
 type flatGrid struct {
 	runs   []compare.Run
 	along  int
@@ -73,7 +73,13 @@ func flatten(r *sweep.Result) *flatGrid {
 	}
 	g.axis, g.others = r.Grid[g.along], slices.Delete(slices.Clone(r.Grid), g.along, g.along+1)
 	g.rows = make([][]compare.Run, g.others.Len())
-	for point, run := range r.Runs {
+	byName := map[string]compare.Run{}
+	for _, run := range r.Runs {
+		byName[run.Name] = run
+	}
+	for point := range r.Grid.Len() {
+		set := r.Grid.Settings(r.Grid.Indexes(point))
+		run := compare.Run{Set: set, Summary: byName[set.String()].Summary}
 		row := 0
 		for i, index := range r.Grid.Indexes(point) {
 			if i != g.along {
@@ -147,10 +153,7 @@ func (g *flatGrid) lineChart() *chart.Chart {
 			series := chart.Series{Name: g.rowName(row), Color: chart.SeriesColor(k), Style: style}
 			for _, i := range order {
 				y := m.valueOrNaN(row[i])
-				low, high, varied := m.Interval(row[i].Summary)
-				if !varied {
-					low, high = y, y
-				}
+				low, high := m.band(row[i])
 				series.X, series.Y = append(series.X, at[i]), append(series.Y, y)
 				series.Low, series.High = append(series.Low, max(0, low)), append(series.High, high)
 			}
