@@ -60,11 +60,16 @@ func newPlanner(inputs *scenario.Inputs, common []scenario.Setting, q Question) 
 			p.along = i
 		}
 	}
-	s, err := p.levelReplications()
+	samples, err := p.sample()
 	if err != nil {
 		return nil, err
 	}
-	p.Goals, err = forEachGroup(q.Goals, s)
+	// Settings are compared on the same draws, so all get as many replications as any needs.
+	for _, s := range samples {
+		p.replications = max(p.replications, s.Replications)
+	}
+	p.common = paired.Replicated(common, p.replications)
+	p.Goals, err = p.forEachGroup(slices.CompactFunc(samples, sameJobs))
 	return p, err
 }
 
@@ -72,10 +77,8 @@ func (p *planner) resolve(at []int) (*scenario.Scenario, error) {
 	return p.inputs.Resolve(slices.Concat(p.common, p.Grid.Settings(at))...)
 }
 
-// levelReplications gives every probe as many replications as any needs, and returns
-// one possible scenario. On the way it finds a misspelt path or value before the first run.
-func (p *planner) levelReplications() (some *scenario.Scenario, err error) {
-	p.replications = 1
+// sample resolves a few values of each axis. That finds a misspelt path or value before the first run.
+func (p *planner) sample() (samples []*scenario.Scenario, err error) {
 	for i, axis := range p.Grid {
 		// Part of a range may be impossible, but a name in a list must not be.
 		groups := [][]int{{0, axis.Len() / 2, axis.Len() - 1}}
@@ -87,16 +90,10 @@ func (p *planner) levelReplications() (some *scenario.Scenario, err error) {
 			if len(possible) == 0 {
 				return nil, why
 			}
-			for _, some = range possible {
-				p.replications = max(p.replications, some.Replications)
-			}
+			samples = append(samples, possible...)
 		}
 	}
-	p.common = paired.Replicated(p.common, p.replications)
-	if some == nil {
-		return p.resolve(nil)
-	}
-	return some, nil
+	return samples, nil
 }
 
 // possibleWith resolves each value of one axis, with the others at their first
@@ -125,28 +122,47 @@ func (p *planner) diagonal(part float64) []int {
 	return at
 }
 
+func sameJobs(a, b *scenario.Scenario) bool {
+	return a.Value("workload") == b.Value("workload") && a.Seed == b.Seed && a.Warmup == b.Warmup && a.Until == b.Until
+}
+
 // forEachGroup replaces a goal about the group * with one for each group that has jobs.
-func forEachGroup(goals []metrics.Goal, s *scenario.Scenario) (each []metrics.Goal, err error) {
-	for _, goal := range goals {
-		if goal.Metric.Group != "*" {
+// Services are known only after a run, so their * stays, and means the worst of them.
+func (p *planner) forEachGroup(samples []*scenario.Scenario) (each []metrics.Goal, err error) {
+	for _, goal := range p.asked {
+		if goal.Metric.Group != "*" || goal.Metric.Dimension == "service" {
 			each = append(each, goal)
 			continue
 		}
-		jobs, err := s.Jobs(0)
+		groups, err := p.groups(goal.Metric.Dimension, samples)
 		if err != nil {
 			return nil, err
 		}
-		labels := map[string]bool{}
-		for i := range jobs {
-			if jobs[i].Submit >= s.Warmup && (s.Until == 0 || jobs[i].Submit < s.Until) {
-				labels[metrics.Label(goal.Metric.Dimension, &jobs[i])] = true
-			}
+		if len(groups) == 0 {
+			return nil, fmt.Errorf("%s: there are no jobs to hold it against; check warmup, until and the workload", goal)
 		}
-		for _, goal.Metric.Group = range metrics.Labels(labels) {
+		for _, goal.Metric.Group = range groups {
 			each = append(each, goal)
 		}
 	}
 	return each, nil
+}
+
+// groups lists those that have jobs in any of the samples, since a setting may change the jobs.
+func (p *planner) groups(dimension string, samples []*scenario.Scenario) ([]string, error) {
+	labels := map[string]bool{}
+	for _, s := range samples {
+		jobs, err := p.runner.Jobs(s, 0)
+		if err != nil {
+			return nil, err
+		}
+		for i := range jobs {
+			if jobs[i].Submit >= s.Warmup && (s.Until == 0 || jobs[i].Submit < s.Until) {
+				labels[metrics.Label(dimension, &jobs[i])] = true
+			}
+		}
+	}
+	return metrics.Labels(labels), nil
 }
 
 func (p *planner) otherAxes() sweep.Grid {

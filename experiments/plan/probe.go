@@ -59,7 +59,9 @@ func (p *planner) measure(probe *Probe, s *scenario.Scenario, opts run.Options) 
 	probe.Met = !probe.TooManyUnserved
 	for g, goal := range p.Goals {
 		check, err := atBadEnd(goal, outcome.Replications)
-		if err != nil {
+		if p.lacksJobs(goal, outcome.Summary) {
+			check = compare.Check{Goal: goal, Value: new(0.0), Met: true}
+		} else if err != nil {
 			return fmt.Errorf("at %s: %w", probe.Name, err)
 		}
 		probe.Goals, probe.Met = append(probe.Goals, check), probe.Met && check.Met
@@ -73,6 +75,12 @@ func (p *planner) measure(probe *Probe, s *scenario.Scenario, opts run.Options) 
 		return fmt.Errorf("--minimize %w", err)
 	}
 	return nil
+}
+
+// lacksJobs reports whether a goal came from a *, and its group has no jobs under this setting.
+func (p *planner) lacksJobs(goal metrics.Goal, s *metrics.Summary) bool {
+	groups := s.Groups(goal.Metric.Dimension)
+	return len(groups) > 0 && groups[goal.Metric.Group] == nil && !slices.Contains(p.asked, goal)
 }
 
 func (p *planner) countRun() {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/experiments/compare"
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/plan"
 	"github.com/gpuqsim/gpuqsim/experiments/words"
 	"github.com/gpuqsim/gpuqsim/plots/internal/chart"
@@ -37,12 +38,21 @@ func servedMonths(g *plan.Growth) (months []plan.Month, runs []compare.Run) {
 	return months, words.Each(months, func(m plan.Month) compare.Run { return m.Best.Run })
 }
 
-// tightest returns the place of the goal that breaks first.
-func tightest(g *plan.Growth) int {
+// tightest returns the goal that breaks first.
+func tightest(g *plan.Growth) metrics.Goal {
 	if g.BreaksIn == nil {
-		return 0
+		return g.Months[0].Unchanged[0].Goal
 	}
-	return max(0, slices.IndexFunc(g.Months[*g.BreaksIn].Unchanged, func(c compare.Check) bool { return !c.Met }))
+	checks := g.Months[*g.BreaksIn].Unchanged
+	return checks[max(0, slices.IndexFunc(checks, func(c compare.Check) bool { return !c.Met }))].Goal
+}
+
+// checkOf finds a goal in one month. It is missing if its group has no jobs in that month.
+func checkOf(goal metrics.Goal, checks []compare.Check) compare.Check {
+	if i := slices.IndexFunc(checks, func(c compare.Check) bool { return c.Goal == goal }); i >= 0 {
+		return checks[i]
+	}
+	return compare.Check{Goal: goal, Value: new(0.0), Met: true}
 }
 
 func addGrowth(d *document.Document, r *plan.Result) {
@@ -52,12 +62,13 @@ func addGrowth(d *document.Document, r *plan.Result) {
 	}
 	measures, goal := occurring(runs, "gpus", "cost_per_month"), tightest(r.Growth)
 	t := &document.Table{
-		Header: slices.Concat([]string{"month", "demand"}, words.Each(measures, measure.heading), []string{months[0].Best.Goals[goal].Goal.Metric.String(), "raise to"}),
+		Header: slices.Concat([]string{"month", "demand"}, words.Each(measures, measure.heading), []string{goal.Metric.String(), "raise to"}),
 		Align:  "rrr" + "rr"[:len(measures)] + "l",
 	}
 	for _, m := range months {
-		cells := words.Each(measures, func(figure measure) string { return figure.cell(m.Best.Summary) })
-		t.AddRow(slices.Concat([]string{fmt.Sprint(m.Month), fmt.Sprintf("%.2fx", m.Demand)}, cells, []string{checkValue(m.Best.Goals[goal]), m.Buy.String()})...)
+		row := []string{fmt.Sprint(m.Month), fmt.Sprintf("%.2fx", m.Demand)}
+		row = append(row, words.Each(measures, func(figure measure) string { return figure.cell(m.Best.Summary) })...)
+		t.AddRow(append(row, checkValue(checkOf(goal, m.Best.Goals)), m.Buy.String())...)
 	}
 	d.Add(document.Section{
 		Kind: document.Answer, Heading: "What to buy, and when", Table: t,
@@ -82,17 +93,16 @@ func growthChart(g *plan.Growth) *chart.Chart {
 	unchanged := chart.Series{Name: "today's cluster", Color: chart.Worse, Style: chart.Line}
 	for _, m := range g.Months {
 		if m.Unchanged != nil {
-			unchanged.X, unchanged.Y = append(unchanged.X, float64(m.Month)), append(unchanged.Y, orNaN(m.Unchanged[goal].Value))
+			unchanged.X, unchanged.Y = append(unchanged.X, float64(m.Month)), append(unchanged.Y, orNaN(checkOf(goal, m.Unchanged).Value))
 		}
 	}
 	bought := chart.Series{
 		Name: "with the purchases", Color: chart.SeriesColor(0), Style: chart.Line,
-		X: at, Y: words.Each(months, func(m plan.Month) float64 { return orNaN(m.Best.Goals[goal].Value) }),
+		X: at, Y: words.Each(months, func(m plan.Month) float64 { return orNaN(checkOf(goal, m.Best.Goals).Value) }),
 	}
-	held := g.Months[0].Unchanged[goal].Goal
 	c.Panels = append(c.Panels, &chart.XY{
-		X: x, Y: chart.Axis{Title: held.String(), Unit: measure{Metric: held.Metric}.unit()}, Height: 160,
-		XRules: breaks, YRules: []chart.Rule{{Name: "goal", At: held.Bound}}, Series: []chart.Series{unchanged, bought},
+		X: x, Y: chart.Axis{Title: goal.String(), Unit: measure{Metric: goal.Metric}.unit()}, Height: 160,
+		XRules: breaks, YRules: []chart.Rule{{Name: "goal", At: goal.Bound}}, Series: []chart.Series{unchanged, bought},
 	})
 	return c
 }

@@ -224,10 +224,10 @@ func descentNote(effort plan.Effort) string {
 
 // neighbourNotes says how the values on either side of the best one fare.
 func neighbourNotes(r *plan.Result) (notes []string) {
-	line, further := r.Line(), "before"
+	line, further, end := r.Line(), "before", 0
 	if r.Prefer == plan.Most {
 		slices.Reverse(line)
-		further = "after"
+		further, end = "after", r.Grid[r.Along].Len()-1
 	}
 	at := slices.Index(line, r.Best)
 	index := func(i int) int { return line[i].At[r.Along] }
@@ -236,6 +236,8 @@ func neighbourNotes(r *plan.Result) (notes []string) {
 		missing++
 	}
 	switch {
+	case at == 0 && index(0) != end:
+		notes = append(notes, "The values that were tried "+further+" it are impossible.")
 	case at == 0:
 		notes = append(notes, fmt.Sprintf("The range of %s ends there, so a value beyond it may do too.", r.Grid[r.Along].Path))
 	case missing > 0:
