@@ -104,7 +104,7 @@ func (b *balance) count(change float64, what string) {
 	if change < 0 {
 		more = "fewer job"
 	}
-	if math.Abs(change) == 1 {
+	if words.Count(math.Abs(change)) == "1" {
 		verb, rest, _ := strings.Cut(what, " ")
 		what = strings.TrimSpace(verb + "s " + rest)
 	}
@@ -145,7 +145,7 @@ func (b *balance) weighJobs() {
 func (r *Run) judge(baseline *Run) {
 	b := &balance{baseline: baseline, run: r}
 	// Waits cannot be compared between runs that do not serve as many jobs.
-	unserved := r.Summary.Unserved() - baseline.Summary.Unserved()
+	unserved := round(r.Summary.Unserved() - baseline.Summary.Unserved())
 	b.count(unserved, "remain unserved")
 	if unserved == 0 {
 		b.weighJobs()

@@ -21,10 +21,11 @@ func Count(n float64) string {
 
 // Counted writes a count with its noun.
 func Counted(n float64, noun string) string {
-	if n != 1 {
+	count := Count(n)
+	if count != "1" {
 		noun += "s"
 	}
-	return Count(n) + " " + noun
+	return count + " " + noun
 }
 
 // Percent writes a fraction.

@@ -26,9 +26,10 @@ const ticks = [
  */
 export function when(seconds, origin) {
   if (origin !== null) return new Date((origin + seconds) * 1000).toISOString().slice(0, 19).replace("T", " ");
-  const parts = { d: seconds / day, h: (seconds % day) / hour, min: (seconds % hour) / minute };
+  const rounded = Number(seconds.toFixed(seconds < minute ? 3 : 0));
+  const parts = { d: rounded / day, h: (rounded % day) / hour, min: (rounded % hour) / minute };
   const words = Object.entries(parts).flatMap(([unit, n]) => (n >= 1 ? `${Math.floor(n)} ${unit}` : []));
-  const rest = Number((seconds % minute).toFixed(seconds < minute ? 3 : 0));
+  const rest = rounded % minute;
   return [...words, ...(rest || words.length === 0 ? [`${rest} s`] : [])].slice(0, 3).join(" ");
 }
 
