@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -41,8 +42,6 @@ type collectFlags struct {
 	timeout                         timeFlag
 }
 
-var namespaceName = regexp.MustCompile(`^([a-z0-9][-a-z0-9]{0,62})?$`)
-
 func setupCollect(flags *pflag.FlagSet) func(*console, []string) error {
 	f := &collectFlags{timeout: timeFlag(2 * units.Minute)}
 	flags.StringVar(&f.out, "out", "", "write this `file` in place of standard output; a watch goes on where it left off")
@@ -58,6 +57,7 @@ func setupCollect(flags *pflag.FlagSet) func(*console, []string) error {
 	flags.Var(&f.timeout, "timeout", "how long to wait for each query")
 	offer(flags, "emit", "kubernetes")
 	return func(c *console, args []string) error {
+		namespaceName := regexp.MustCompile(`^([a-z0-9][-a-z0-9]{0,62})?$`)
 		mode, allowed, run := "a watch", "out context keep-cpu", f.watch
 		if flags.Changed("prometheus") {
 			mode, allowed, run = "--prometheus", "prometheus out since until match timeout", f.recoverJobs
@@ -66,7 +66,7 @@ func setupCollect(flags *pflag.FlagSet) func(*console, []string) error {
 		}
 		var misplaced error
 		flags.Visit(func(flag *pflag.Flag) {
-			if !strings.Contains(" namespace encoding "+allowed+" ", " "+flag.Name+" ") {
+			if !slices.Contains(strings.Fields("namespace encoding "+allowed), flag.Name) {
 				misplaced = usagef("--%s does not go with %s; see gpuqsim collect --help", flag.Name, mode)
 			}
 		})
@@ -82,7 +82,7 @@ func setupCollect(flags *pflag.FlagSet) func(*console, []string) error {
 	}
 }
 
-// outFile takes a folder too, as the other commands' --out does.
+// outFile returns --out, or the named file in it if it is a folder.
 func (f *collectFlags) outFile(name string) string {
 	if info, err := os.Stat(f.out); err == nil && info.IsDir() {
 		return filepath.Join(f.out, name)
@@ -143,7 +143,8 @@ func (f *collectFlags) recoverJobs(c *console) error {
 		server.Match = fmt.Sprintf("namespace=%q,%s", f.Namespace, f.match)
 	}
 	text, warnings, err := server.JobCSV(context.Background(), from, to)
-	if c.warn(warnings...); err != nil {
+	c.warn(warnings...)
+	if err != nil {
 		return err
 	}
 	if f.out == "" {
@@ -153,7 +154,7 @@ func (f *collectFlags) recoverJobs(c *console) error {
 	return file.Write(text)
 }
 
-// before reads a date, or a time before another.
+// before reads a flag that is either a date or how long before later.
 func before(later time.Time, flag, text string) (time.Time, error) {
 	if length, err := units.ParseTime(text); err == nil || text == "" {
 		return later.Add(-wallTime(length)), nil

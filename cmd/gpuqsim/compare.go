@@ -64,7 +64,7 @@ func setupCompare(flags *pflag.FlagSet) func(*console, []string) error {
 				return err
 			}
 		}
-		c.warn(doubtsAboutRuns(result.Runs)...)
+		c.warn(blindSpotsOfRuns(result.Runs)...)
 		a := answer{plots.Comparison(result), result, plots.RunRows(result.Runs)}
 		if dir != nil {
 			names := words.Each(result.Runs[1:], func(r compare.Run) string { return r.Name })

@@ -51,8 +51,8 @@ func showCompletion(c *console, args []string) error {
 	}
 }
 
-// complete offers a command's arguments. A shell offers files only where no word fits,
-// so examples are kept back until the first letters ask for one.
+// complete offers a command's arguments. A shell offers files only if it is given no
+// words, so the examples are held back until "exam" has been typed.
 func (cmd *command) complete(_ *cobra.Command, _ []string, begun string) ([]string, cobra.ShellCompDirective) {
 	if !strings.Contains(cmd.arguments, "...") {
 		return cmd.words, cobra.ShellCompDirectiveNoFileComp
@@ -68,18 +68,18 @@ func (cmd *command) complete(_ *cobra.Command, _ []string, begun string) ([]stri
 
 const choicesKey = "choices"
 
-// offer notes the words that a shell is to complete a flag's value with.
+// offer sets the values that shell completion suggests for a flag.
 func offer(flags *pflag.FlagSet, name string, choices ...string) {
 	flags.Lookup(name).Annotations = map[string][]string{choicesKey: choices}
 }
 
-// completeFlags has a shell offer files for the flags that take one, and else their choices.
+// completeFlags makes the shell suggest files for flags that take a file, and choices for the rest.
 func completeFlags(cmd *cobra.Command) {
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 		value, _ := pflag.UnquoteUsage(flag)
 		if !slices.Contains([]string{"file", "files", "folder"}, strings.ToLower(value)) {
 			choices := cobra.FixedCompletions(flag.Annotations[choicesKey], cobra.ShellCompDirectiveNoFileComp)
-			_ = cmd.RegisterFlagCompletionFunc(flag.Name, choices) // the flag is there, and is new
+			_ = cmd.RegisterFlagCompletionFunc(flag.Name, choices) // fails only for an unknown or repeated flag
 		}
 	})
 }

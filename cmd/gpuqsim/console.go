@@ -56,8 +56,8 @@ func isTerminal(file *os.File) bool {
 	return err == nil && info.Mode()&os.ModeCharDevice != 0
 }
 
-// A screen keeps control characters from a terminal. CSV must keep them in a file,
-// where a job's name has to read back as it was.
+// A screen strips control characters on their way to a terminal. Output to a file
+// keeps them, so that a job's name reads back from CSV as it was.
 type screen struct {
 	w io.Writer
 	// last is the byte before, which may have come in an earlier write.
@@ -67,7 +67,8 @@ type screen struct {
 func (s *screen) Write(p []byte) (int, error) {
 	shown := make([]byte, len(p))
 	for i, c := range p {
-		switch shown[i] = c; {
+		shown[i] = c
+		switch {
 		case c < ' ' && c != '\n' && c != '\t', c == 0x7f:
 			shown[i] = ' '
 		case s.last == 0xc2 && c >= 0x80 && c < 0xa0:

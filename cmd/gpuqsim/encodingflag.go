@@ -6,7 +6,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/traces"
 )
 
-// addEncodingFlag declares --encoding, and returns the opener that heeds it.
+// addEncodingFlag declares --encoding, and returns an opener that decodes files by it.
 func addEncodingFlag(flags *pflag.FlagSet) *traces.Opener {
 	value := &encodingFlag{}
 	flags.Var(value, "encoding", "the character `set` of files that are not UTF-8, as in gbk or latin2")

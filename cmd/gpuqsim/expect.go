@@ -42,9 +42,9 @@ func (g *goalFlag) with(s *scenario.Scenario) []metrics.Goal {
 	return slices.Concat(s.Expect, []metrics.Goal(*g))
 }
 
-// doubtsAbout warns where jobs never ran and no expectation would show it: such
+// blindSpots warns of jobs that never ran, if no expectation would fail on them. Such
 // jobs make the drain time and the waits look short.
-func doubtsAbout(goals []metrics.Goal, s *metrics.Summary) (warnings []string) {
+func blindSpots(goals []metrics.Goal, s *metrics.Summary) (warnings []string) {
 	bounded := func(names ...string) bool {
 		return slices.ContainsFunc(goals, func(g metrics.Goal) bool { return slices.Contains(names, g.Metric.Name) })
 	}
@@ -57,12 +57,13 @@ func doubtsAbout(goals []metrics.Goal, s *metrics.Summary) (warnings []string) {
 	return warnings
 }
 
-// doubtsAboutRuns is doubtsAbout for each run's own expectations.
-func doubtsAboutRuns(runs []compare.Run) (doubts []string) {
+// blindSpotsOfRuns is blindSpots for each run's own expectations.
+func blindSpotsOfRuns(runs []compare.Run) (warnings []string) {
 	for _, r := range runs {
-		doubts = words.Distinct(doubts, doubtsAbout(words.Each(r.Expect, func(c compare.Check) metrics.Goal { return c.Goal }), r.Summary))
+		goals := words.Each(r.Expect, func(c compare.Check) metrics.Goal { return c.Goal })
+		warnings = words.Distinct(warnings, blindSpots(goals, r.Summary))
 	}
-	return doubts
+	return warnings
 }
 
 // missesOf describes the verdicts that were not met.

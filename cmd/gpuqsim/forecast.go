@@ -35,7 +35,7 @@ func setupForecast(flags *pflag.FlagSet) func(*console, []string) error {
 	flags.StringArrayVar(&opts.Add, "add", nil, "ask about one more `job`, as in 'gpu=8,duration=2h,queue=q'; may be repeated")
 	flags.Func("arrivals", "expect the jobs of the last `period`, as in 1d, to come once more; 0s for none (default 1d if there is a history)", func(text string) error {
 		err := opts.Arrivals.UnmarshalText([]byte(text))
-		opts.Arrivals = cmp.Or(opts.Arrivals, -1)
+		opts.Arrivals = cmp.Or(opts.Arrivals, -1) // 0 would mean the default
 		return err
 	})
 	backtest := flags.Bool("backtest", false, "forecast the log's later jobs at their submits, and print how often the ranges held")

@@ -30,7 +30,7 @@ func init() {
 }
 
 func setupImport(flags *pflag.FlagSet) func(*console, []string) error {
-	input := addReadFlags(flags)
+	input := addReadFlags(flags, nil)
 	input.declare([]shorthand{{"seed", "seed", "the seed `N` of generated or resampled jobs (default 1)"}})
 	out := addOutFlag(flags)
 	flags.Lookup("out").Usage = "write jobs.csv into this `folder`, in place of standard output"
@@ -50,7 +50,8 @@ func setupImport(flags *pflag.FlagSet) func(*console, []string) error {
 		jobs, err := s.Jobs(0)
 		if err != nil && len(jobs) == 0 {
 			return err
-		} else if err != nil {
+		}
+		if err != nil {
 			c.warn(err.Error())
 		}
 		var implied []string

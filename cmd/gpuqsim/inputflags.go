@@ -21,7 +21,7 @@ type inputFlags struct {
 	shorthands []shorthand
 	// snapshot is set by a command that uses the running and waiting jobs.
 	snapshot bool
-	// varies is set for a command whose runs change the settings, and warn of their own.
+	// varies is set for a command that varies settings. Its runs warn of unused ones.
 	varies bool
 }
 
@@ -43,15 +43,13 @@ var readShorthands = []shorthand{
 
 // addInputFlags declares the flags of a command that simulates.
 func addInputFlags(flags *pflag.FlagSet) *inputFlags {
-	f := declareInputFlags(flags, runShorthands)
+	f := addReadFlags(flags, runShorthands)
 	f.varies = flags.Lookup("vary") != nil || flags.Lookup("variant") != nil
 	return f
 }
 
-// addReadFlags declares the flags of a command that only reads traces.
-func addReadFlags(flags *pflag.FlagSet) *inputFlags { return declareInputFlags(flags, nil) }
-
-func declareInputFlags(flags *pflag.FlagSet, extra []shorthand) *inputFlags {
+// addReadFlags declares the flags that say how to read traces, and some more shorthands.
+func addReadFlags(flags *pflag.FlagSet, extra []shorthand) *inputFlags {
 	f := &inputFlags{flags: flags}
 	flags.StringArrayVar(&f.sets, "set", nil, "override a scenario key, as `path=value`; may be repeated")
 	f.declare(extra)
@@ -145,8 +143,8 @@ func (f *inputFlags) load(c *console, files []string) (*loaded, error) {
 			c.note(file.String())
 		}
 	}
-	// The lines above have told these. What has no effect here may have some once settings are varied.
-	c.warnings = words.Distinct(c.warnings, s.FileWarnings(f.snapshot))
+	c.warnings = words.Distinct(c.warnings, s.FileWarnings(f.snapshot)) // the lines above have printed these
+	// A setting that has no effect now may have one once others are varied.
 	for _, warning := range s.Warnings {
 		if _, unused := scenario.Unused(warning); !unused || !f.varies {
 			c.warn(warning)

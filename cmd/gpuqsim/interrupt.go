@@ -7,7 +7,7 @@ import (
 	"syscall"
 )
 
-// interrupts lists the signals that end a command, less those that it was started to ignore.
+// interrupts lists the signals that end a command. One that is ignored, as under nohup, stays ignored.
 func interrupts() []os.Signal {
 	signals := []os.Signal{syscall.SIGTERM}
 	for _, s := range []os.Signal{os.Interrupt, syscall.SIGHUP} {
@@ -24,7 +24,7 @@ func untilInterrupt() (ctx context.Context, stop func()) {
 	return signal.NotifyContext(context.Background(), interrupts()...)
 }
 
-// exitOnInterrupt has an interrupt call tidy and end the program, with the status that
+// exitOnInterrupt makes an interrupt call tidy, and then exit with the status that
 // a shell gives for that signal. It returns the function that stops watching.
 func exitOnInterrupt(tidy func()) (stop func()) {
 	signals := make(chan os.Signal, 1)

@@ -31,9 +31,9 @@ type command struct {
 	// arguments and summary make the first lines of its help: "FILE...", and the
 	// question that it answers.
 	arguments, summary string
-	// details and examples follow; examples has one command line to a line.
+	// details and examples follow in the help. Each line of examples is one command.
 	details, examples string
-	// words are offered by a shell for the arguments. A FILE needs none.
+	// words are what shell completion suggests as arguments, unless those are files.
 	words []string
 	// setup declares the flags, and returns the function that does the work.
 	setup func(flags *pflag.FlagSet) func(c *console, args []string) error

@@ -13,7 +13,7 @@ import (
 // Decoding a large export leaves mostly garbage, which would set the peak.
 const runningGCPercent, readingGCPercent = 150, 35
 
-// collector holds the percent that is wanted, which waits while collection is postponed.
+// collector holds the GC percent to use. While collection is postponed, it is not applied.
 var collector = struct {
 	sync.Mutex
 	percent   int
@@ -29,7 +29,7 @@ func setGCPercent(percent int) {
 	}
 }
 
-// collectEagerlyIfSlow keeps the heap small from a second on, until stop is called.
+// collectEagerlyIfSlow starts to keep the heap small after a second, until stop is called.
 func collectEagerlyIfSlow() (stop func()) {
 	timer := time.AfterFunc(time.Second, func() { setGCPercent(readingGCPercent) })
 	return func() {
@@ -51,8 +51,8 @@ func postponeCollecting(rows int) {
 	}
 	postponeOnce.Do(func() {
 		setPostponed(true, heap)
-		// The next collection frees this marker.
-		runtime.AddCleanup(new([64]byte), func(none int64) { setPostponed(false, none) }, math.MaxInt64)
+		// The first collection frees this marker, which lifts the limit again.
+		runtime.AddCleanup(new([64]byte), func(noLimit int64) { setPostponed(false, noLimit) }, math.MaxInt64)
 	})
 }
 

@@ -22,8 +22,8 @@ const (
 // outFlag is the value of --out.
 type outFlag struct {
 	path string
-	// ownSignals is set by a command that catches interrupts itself, since it has
-	// more to tidy than the folder.
+	// ownSignals is set by a command that handles interrupts itself, because it has
+	// more to clean up than the folder.
 	ownSignals bool
 }
 
@@ -51,9 +51,8 @@ type folder struct {
 	unwatch []func()
 }
 
-// open returns nil without --out. It belongs before the simulation, since it refuses
-// a folder in which summary.json or one of the named files would replace an input
-// or a stranger's file.
+// open returns nil without --out. Call it before the simulation: it refuses a folder in
+// which summary.json or a named file would replace an input or someone else's file.
 func (o *outFlag) open(inputs []string, names ...string) (*folder, error) {
 	return o.openFor(inputs, append([]string{summaryFile}, names...))
 }
@@ -92,8 +91,8 @@ func (f *folder) close() {
 	}
 }
 
-// finish adds summary.json and the report, and puts all the files in place. It
-// belongs before any write to standard output, which may be a closed pipe.
+// finish adds summary.json and the report, and puts all the files in place. Call it
+// before any write to standard output, which may be a closed pipe.
 func (f *folder) finish(c *console, a answer, report *plots.Report) error {
 	report.Warn(c.warnings...)
 	if err := f.Create(summaryFile, func(w io.Writer) error { return c.writeJSON(w, a) }); err != nil {
@@ -109,7 +108,7 @@ func (f *folder) finish(c *console, a answer, report *plots.Report) error {
 	return nil
 }
 
-// addApply writes each scenario as a cluster takes it: under apply/, in a folder of its name if it has one.
+// addApply writes each scenario's manifests to apply/NAME, or to apply if its name is empty.
 func (f *folder) addApply(names []string, scenarios []*scenario.Scenario) error {
 	for i, place := range outdir.Folders("apply", names) {
 		err := scenarios[i].Apply(func(name string, write func(io.Writer) error) error { return f.Create(place+name, write) })

@@ -72,7 +72,7 @@ func (c *console) writeJSON(w io.Writer, a answer) error {
 	return encoder.Encode(json.RawMessage(object))
 }
 
-// noteAside puts on standard error the notes that only a table for people shows.
+// noteAside prints notes on standard error if the format has no place for them.
 func (f *format) noteAside(c *console, notes []string) {
 	if *f != "json" && *f != "csv" {
 		return
@@ -84,8 +84,8 @@ func (f *format) noteAside(c *console, notes []string) {
 
 var negativeNumber = regexp.MustCompile(`^-\d+(\.\d+)?$`)
 
-// writeCSV writes text as jobs.csv does, so that no spreadsheet runs it as a formula
-// and an id reads the same in both.
+// writeCSV escapes text as jobs.csv does, so that no spreadsheet runs it as a formula
+// and an id reads the same in both files.
 func writeCSV(w io.Writer, rows [][]string) error {
 	var line []byte
 	for _, row := range rows {

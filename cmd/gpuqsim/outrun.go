@@ -2,7 +2,6 @@ package main
 
 import (
 	"io"
-	"slices"
 
 	"github.com/gpuqsim/gpuqsim/cmd/gpuqsim/internal/jobfiles"
 	"github.com/gpuqsim/gpuqsim/experiments/run"
@@ -10,14 +9,13 @@ import (
 	"github.com/gpuqsim/gpuqsim/plots"
 )
 
-// openRun opens the folder for the files of one run and any more, and writes the
-// scenario. It returns nil without --out.
-func (o *outFlag) openRun(s *scenario.Scenario, more ...string) (*folder, error) {
-	f, err := o.open(s.Files, slices.Concat([]string{jobsFile, eventsFile}, plots.RunFiles(), more)...)
+// openRun opens the folder for one run's files, and writes the scenario. It returns nil without --out.
+func (o *outFlag) openRun(s *scenario.Scenario) (*folder, error) {
+	f, err := o.open(s.Files, append([]string{jobsFile, eventsFile}, plots.RunFiles()...)...)
 	if f == nil {
 		return nil, err
 	}
-	// Only its bytes tell whether a scenario that was read from here may stay as it is.
+	// The folder's scenario may be an input. Saving it now refuses a change to it before the run.
 	if err := s.Save(f.Create); err != nil {
 		f.close()
 		return nil, err

@@ -103,7 +103,8 @@ func setupPlan(flags *pflag.FlagSet) func(*console, []string) error {
 		bar := c.startProgress(-1)
 		q.Progress = bar.set
 		result, err := plan.Search(s.inputs, s.settings, *q)
-		if bar.clear(); err != nil {
+		bar.clear()
+		if err != nil {
 			return err
 		}
 		if result.Best != nil {

@@ -10,7 +10,7 @@ import (
 // A progress bar shows on a terminal only. On nil, its methods do nothing.
 type progress struct{ bar *progressbar.ProgressBar }
 
-// startProgress counts runs up to total, or without an end if that is -1.
+// startProgress counts runs up to total, which is -1 if it is not known.
 func (c *console) startProgress(total int) *progress {
 	file, isFile := c.stderr.(*os.File)
 	if !isFile || os.Getenv("TERM") == "dumb" || !isTerminal(file) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
@@ -58,7 +59,7 @@ func newRoot(c *console) *cobra.Command {
 			return unknownCommand(args[0])
 		}
 		root.SetOut(c.stderr)
-		_ = root.Help() // it is always nil
+		_ = root.Help() // it never returns an error
 		return usagef("name a command")
 	}
 	for _, cmd := range commands {
@@ -90,7 +91,7 @@ func (cmd *command) build(c *console) *cobra.Command {
 	built.Flags().SortFlags = false
 	work := cmd.setup(built.Flags())
 	if built.Flags().Lookup("encoding") == nil {
-		// It reads no text of the user's, but a script may give all commands the same flags.
+		// This command reads no text files, but a script may give every command the same flags.
 		addEncodingFlag(built.Flags())
 		built.Flags().Lookup("encoding").Hidden = true
 	}
@@ -100,11 +101,7 @@ func (cmd *command) build(c *console) *cobra.Command {
 }
 
 func unknownCommand(name string) error {
-	var names []string
-	for _, cmd := range commands {
-		names = append(names, cmd.name)
-	}
-	nearest := units.Nearest(name, names)
+	nearest := units.Nearest(name, words.Each(commands, func(cmd *command) string { return cmd.name }))
 	if nearest == "" {
 		return usagef("unknown command %q; see gpuqsim help", name)
 	}

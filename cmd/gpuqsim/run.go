@@ -47,7 +47,7 @@ func setupRun(flags *pflag.FlagSet) func(*console, []string) error {
 		if err != nil {
 			return err
 		}
-		c.warn(doubtsAbout(expect.with(s.Scenario), summary)...)
+		c.warn(blindSpots(expect.with(s.Scenario), summary)...)
 		result := answer{plots.Run(summary, verdicts), summary, plots.SummaryRows(summary)}
 		if err := dir.finishRun(c, result, outcome); err != nil {
 			return err

@@ -11,7 +11,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
 )
 
-// A savedScenario is the file of --save, with those beside it that hold its long lists.
+// A savedScenario is the file of --save, and the files beside it for its holds and outages.
 type savedScenario struct{ yaml, holds, outages outdir.File }
 
 // newSavedScenario checks that the files can be written. It returns nil for an empty path.
@@ -33,16 +33,19 @@ func newSavedScenario(path, command string, inputs []string) (*savedScenario, er
 	return s, nil
 }
 
-// write saves a scenario with its traces named as seen from the new file. It does nothing on nil.
+// write saves a scenario, with its traces' paths relative to the new file. It does nothing on nil.
 func (f *savedScenario) write(c *console, s *scenario.Scenario, outageRows [][]string) error {
 	if f == nil {
 		return nil
 	}
 	var traces []string
 	for _, read := range s.Trace().Files {
-		if info, err := os.Stat(read.Name); read.HasJobs && (err != nil || !info.Mode().IsRegular()) {
+		if !read.HasJobs {
+			continue
+		}
+		if info, err := os.Stat(read.Name); err != nil || !info.Mode().IsRegular() {
 			c.warn(f.yaml.Path + " cannot name " + read.Name + "; give those jobs beside it")
-		} else if read.HasJobs {
+		} else {
 			traces = append(traces, pathFrom(filepath.Dir(f.yaml.Path), read.Name))
 		}
 	}

@@ -69,7 +69,7 @@ func setupServe(flags *pflag.FlagSet) func(*console, []string) error {
 	}
 }
 
-// givenSource reads the files, and then shuts the disk to whatever the page may send.
+// givenSource reads the files, and then seals the disk, so that the page can name no others.
 func givenSource(c *console, input *inputFlags, files []string) (*workbench.Source, error) {
 	if len(files) == 0 {
 		if settings, err := input.settings(); err != nil || len(settings) > 0 {
@@ -85,7 +85,7 @@ func givenSource(c *console, input *inputFlags, files []string) (*workbench.Sour
 		return nil, err
 	}
 	for _, v := range s.Variants {
-		// A variant may have files of its own. If it is faulty, the page says so once it is chosen.
+		// Read a variant's own files before the seal closes. The page reports any error once it is chosen.
 		_, _ = s.inputs.Resolve(slices.Concat(s.settings, v.Set)...)
 	}
 	arguments := files

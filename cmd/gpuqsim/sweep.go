@@ -82,19 +82,21 @@ func (f *sweepFlags) sweep(c *console, files []string) error {
 	var dir *folder
 	f.out.ownSignals = true
 	if f.shard.Count <= 1 {
-		if dir, err = f.out.openTable(s.Files, plots.SweepFiles()); err != nil {
+		dir, err = f.out.openTable(s.Files, plots.SweepFiles())
+		if err != nil {
 			return err
 		}
 		defer dir.close()
 	}
-	var store *sweep.Store
 	if f.farm.via != "" {
 		if err := f.runOnSlurm(c, sw, files); err != nil {
 			return err
 		}
 	}
+	var store *sweep.Store
 	if f.out.path != "" {
-		if store, err = f.openStore(sw, f.shard.Count); err != nil {
+		store, err = f.openStore(sw, f.shard.Count)
+		if err != nil {
 			return err
 		}
 		defer exitOnInterrupt(func() {
@@ -133,7 +135,7 @@ func judgeSweep(result *sweep.Result, points int) error {
 
 func showSweep(c *console, result *sweep.Result, output *format, dir *folder) error {
 	c.warn(result.Warnings...)
-	c.warn(doubtsAboutRuns(result.Runs)...)
+	c.warn(blindSpotsOfRuns(result.Runs)...)
 	a := answer{plots.Sweep(result), result, plots.RunRows(result.Runs)}
 	if dir != nil {
 		if err := dir.finishTable(c, a, plots.SweepReport(result, a.document)); err != nil {

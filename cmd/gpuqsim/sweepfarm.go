@@ -60,14 +60,19 @@ func (f *sweepFlags) checkFarm(files []string) error {
 		return usagef("--via slurm needs --out, a folder that the nodes share")
 	}
 	for _, file := range files {
-		if info, err := os.Stat(file); via+emit != "" && (file == "-" || err == nil && !info.IsDir() && !info.Mode().IsRegular()) {
+		if via+emit != "" && isPipe(file) {
 			return usagef("other machines cannot read the pipe %s; save it to a file", file)
 		}
 	}
 	return nil
 }
 
-// work returns the command of each shard: this one, less what is about the cluster.
+func isPipe(file string) bool {
+	info, err := os.Stat(file)
+	return file == "-" || err == nil && !info.IsDir() && !info.Mode().IsRegular()
+}
+
+// work returns the command for each shard: this one, without the flags about the cluster.
 func (f *sweepFlags) work(program, out string, files []string) farm.Work {
 	command := []string{program, "sweep", "--out=" + out}
 	for _, axis := range f.vary {

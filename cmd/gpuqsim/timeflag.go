@@ -20,7 +20,7 @@ func (t *timeFlag) String() string {
 	return units.Time(*t).String()
 }
 
-// wallTime converts a flag's time, of which a century is as good as any more.
+// wallTime converts a flag's time. The cap keeps time.Duration from overflowing.
 func wallTime(t units.Time) time.Duration {
 	return time.Duration(min(t, 100*units.Year)) * time.Microsecond
 }

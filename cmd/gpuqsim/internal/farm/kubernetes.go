@@ -8,15 +8,17 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 )
 
-// mountPath is where a pod has the volume, and works.
+// mountPath is a pod's working directory, where the volume is mounted.
 const mountPath = "/work"
 
 // An IndexedJob is work for Kubernetes. Its files and results are on one volume.
 type IndexedJob struct {
 	Work
-	// Name is any text; the Job's own is made from it.
+	// Name may be any text. The Job's name is made from it.
 	Name string
 	// Image has the program on its PATH, and Claim names the PersistentVolumeClaim.
 	Image, Claim string
@@ -24,12 +26,10 @@ type IndexedJob struct {
 
 type object = map[string]any
 
-var notInLabel = regexp.MustCompile(`[^a-z0-9]+`)
-
 // Write prints the manifest. The pods need no shell: Kubernetes itself fills in the index.
 func (j *IndexedJob) Write(w io.Writer) error {
 	// A pod's host name is the Job's name and an index, in 63 characters.
-	name := notInLabel.ReplaceAllString(strings.ToLower("gpuqsim-"+j.Name), "-")
+	name := regexp.MustCompile(`[^a-z0-9]+`).ReplaceAllString(strings.ToLower("gpuqsim-"+j.Name), "-")
 	name = strings.TrimRight(name[:min(len(name), 52)], "-")
 	shard := fmt.Sprintf("--shard=$(JOB_COMPLETION_INDEX)/%d", j.Shards)
 	container := object{
@@ -57,10 +57,6 @@ func (j *IndexedJob) Write(w io.Writer) error {
 }
 
 // literal keeps Kubernetes from expanding $(NAME) in users' text.
-func literal(words []string) []string {
-	escaped := make([]string, len(words))
-	for i, word := range words {
-		escaped[i] = strings.ReplaceAll(word, "$", "$$")
-	}
-	return escaped
+func literal(args []string) []string {
+	return words.Each(args, func(arg string) string { return strings.ReplaceAll(arg, "$", "$$") })
 }

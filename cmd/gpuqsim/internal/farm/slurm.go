@@ -36,14 +36,14 @@ type Array struct {
 	Options []string
 }
 
-// script has no #SBATCH lines, and sbatch stops looking for them at the first
-// command: no text of the user's can become one.
+// script returns the batch script. sbatch reads #SBATCH lines only before the first
+// command, so no text of the user's can become one.
 func (a *Array) script() string {
 	return fmt.Sprintf("#!/bin/sh\nset -e\ncd %s\nexec %s \"--shard=$SLURM_ARRAY_TASK_ID/%d\" -- %s\n",
 		shellescape.Quote(a.Dir), shellescape.QuoteCommand(a.Command), a.Shards, shellescape.QuoteCommand(a.Files))
 }
 
-// taskList writes runs of tasks as ranges.
+// taskList writes consecutive tasks as ranges, as in 1-3,7.
 func taskList(tasks []int) string {
 	var parts []string
 	for i := 0; i < len(tasks); i++ {
@@ -51,14 +51,13 @@ func taskList(tasks []int) string {
 		for i+1 < len(tasks) && tasks[i+1] == tasks[i]+1 {
 			i++
 		}
-		if parts = append(parts, strconv.Itoa(tasks[first])); i > first {
+		parts = append(parts, strconv.Itoa(tasks[first]))
+		if i > first {
 			parts[len(parts)-1] += "-" + strconv.Itoa(tasks[i])
 		}
 	}
 	return strings.Join(parts, ",")
 }
-
-var jobID = regexp.MustCompile(`^(\d+)(?:;(\S+))?$`)
 
 // Run submits the array, and returns once it has left the queue or finished says
 // that nothing more is needed. A task's failure is not an error: the caller sees
@@ -79,11 +78,12 @@ func (a *Array) Run(ctx context.Context, submitted func(id string), finished fun
 		return fmt.Errorf("cannot run sbatch: %w; --via slurm works on a machine that can submit Slurm jobs", err)
 	}
 	var id []string
+	jobID := regexp.MustCompile(`^(\d+)(?:;(\S+))?$`) // ID or ID;CLUSTER
 	for lines := bufio.NewScanner(stdout); id == nil && lines.Scan(); {
 		id = jobID.FindStringSubmatch(lines.Text())
 	}
 	if id == nil {
-		_ = sbatch.Wait() // its own words say more than its status
+		_ = sbatch.Wait() // its message says more than its status
 		return fmt.Errorf("sbatch did not take the job array: %s", strings.TrimSpace(complaints.String()))
 	}
 	submitted(id[1])
@@ -103,7 +103,7 @@ func await(ctx context.Context, sbatch *exec.Cmd, finished func() bool) error {
 		close(left)
 	}()
 	defer func() {
-		_ = sbatch.Process.Kill() // it only waits, and may be gone
+		_ = sbatch.Process.Kill() // the jobs go on without it, and it may have exited already
 		<-left
 	}()
 	tick := time.NewTicker(time.Second)

@@ -18,7 +18,8 @@ const batch = 128 << 10
 func writeRows(w io.Writer, header []byte, n int, row func(out []byte, i int) []byte) error {
 	out := append(append(make([]byte, 0, 2*batch), header...), '\n')
 	for i := range n {
-		if out = row(out, i); len(out) >= batch {
+		out = row(out, i)
+		if len(out) >= batch {
 			if _, err := w.Write(out); err != nil {
 				return err
 			}
@@ -60,7 +61,8 @@ func WriteJobs(w io.Writer, r *sim.Result) error {
 		}
 		out = traces.AppendText(out, job.ID)
 		for _, t := range [...]sim.Time{job.Submit, record.FirstStart, record.Start, record.End, record.Wait} {
-			if out = append(out, ','); t != units.Never {
+			out = append(out, ',')
+			if t != units.Never {
 				out = times.append(out, t)
 			}
 		}
@@ -92,7 +94,8 @@ func WriteEvents(w io.Writer, r *sim.Result) error {
 		event := r.Events[i]
 		isJob := int(event.Job) < len(r.Jobs)
 		out = traces.AppendText(append(times.append(out, event.At), ','), r.Job(int(event.Job)).ID)
-		if out = append(append(out, ','), event.Kind.String()...); isJob {
+		out = append(append(out, ','), event.Kind.String()...)
+		if isJob {
 			out = append(out, ",job,"...)
 		} else {
 			out = append(out, ",service,"...)
@@ -100,7 +103,8 @@ func WriteEvents(w io.Writer, r *sim.Result) error {
 		if event.Kind == sim.EventEnd && isJob {
 			out = append(out, outcomes[event.Job].String()...)
 		}
-		if out = append(out, ','); event.Kind == sim.EventEvict && len(evictions) > 0 {
+		out = append(out, ',')
+		if event.Kind == sim.EventEvict && len(evictions) > 0 {
 			if by := evictions[0].By; by >= 0 {
 				out = traces.AppendText(out, r.Job(by).ID)
 			}

@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 )
 
-// A File is a single output outside any output folder. With no manifest beside it,
-// it is known for this program's by how it starts.
+// A File is a single output outside any output folder. It has no manifest, so its
+// first bytes show that this program wrote it.
 type File struct {
 	Path string
 	// Mark is what the file starts with, such as a comment line.
@@ -20,7 +20,7 @@ type File struct {
 	Inputs []string
 }
 
-// Check says why not, if the file cannot be written.
+// Check returns an error if the file cannot or may not be written.
 func (f File) Check() error {
 	if _, err := os.Stat(filepath.Dir(f.Path)); err != nil {
 		return fmt.Errorf("cannot write %s: %w", f.Path, cause(err))
@@ -31,7 +31,7 @@ func (f File) Check() error {
 		return nil
 	case err != nil:
 		return fmt.Errorf("cannot write %s: %w", f.Path, cause(err))
-	case statInputs(f.Inputs).hold(info):
+	case statInputs(f.Inputs).contain(info):
 		return fmt.Errorf("%s is an input, and would be overwritten; choose another name", f.Path)
 	case !info.Mode().IsRegular() || !f.marked():
 		return fmt.Errorf("%s is in the way, and gpuqsim did not write it; move it, or choose another name", f.Path)

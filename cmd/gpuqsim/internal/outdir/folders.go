@@ -6,13 +6,11 @@ import (
 	"strings"
 )
 
-var awkward = regexp.MustCompile(`[^\pL\pN_=-]+`)
-
-// Folders gives each name a folder of its own under root, with a slash at its end, that
-// any file system takes. An empty name stands for root itself.
+// Folders gives each name its own folder under root, spelt so that any file system takes
+// it and ending in a slash. An empty name stands for root itself.
 func Folders(root string, names []string) (folders []string) {
 	const longest = 60
-	taken := map[string]bool{}
+	awkward, taken := regexp.MustCompile(`[^\pL\pN_=-]+`), map[string]bool{}
 	for _, name := range names {
 		if name == "" {
 			folders = append(folders, root+"/")

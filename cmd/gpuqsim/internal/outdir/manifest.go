@@ -21,7 +21,7 @@ const (
 	maxManifest = 256 << 20
 )
 
-// A sum tells a file from one that has been edited.
+// A sum is a checksum, which shows whether a file has been edited.
 type sum struct {
 	crc  uint32
 	size int64
@@ -31,8 +31,6 @@ func (s *sum) Write(data []byte) (int, error) {
 	s.crc, s.size = crc32.Update(s.crc, crc32.IEEETable, data), s.size+int64(len(data))
 	return len(data), nil
 }
-
-func sumOf(data []byte) sum { return sum{crc: crc32.ChecksumIEEE(data), size: int64(len(data))} }
 
 // matches reports whether name is a plain file with one of the sums.
 func (d *Dir) matches(name string, sums ...sum) bool {
@@ -49,7 +47,7 @@ func (d *Dir) matches(name string, sums ...sum) bool {
 	return cmp.Or(err, file.Close()) == nil && slices.Contains(sums, found)
 }
 
-// A manifest gives the contents that this program has written under each name.
+// A manifest has, for each name, the sums of what this program wrote there.
 type manifest map[string][]sum
 
 func validName(name string) bool {
@@ -90,7 +88,7 @@ func (d *Dir) readManifest() (manifest, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return manifest{}, nil
 	}
-	data := []byte("?")
+	data := []byte("?") // what is no plain file, or too large, is no manifest
 	if err == nil && info.Mode().IsRegular() && info.Size() <= maxManifest {
 		data, err = d.root.ReadFile(manifestName)
 	}
@@ -113,7 +111,7 @@ func (d *Dir) appendManifest(parts []part) error {
 	if err != nil {
 		return err
 	}
-	// The new line ends one that was cut short.
+	// The leading newline ends any line that was cut short.
 	text := "\n" + added.lines()
 	info, err := file.Stat()
 	if err == nil && info.Size() < int64(len(manifestHeader)) {
@@ -125,15 +123,16 @@ func (d *Dir) appendManifest(parts []part) error {
 	return cmp.Or(err, file.Close())
 }
 
-// rewriteManifest puts the manifest in order. It reads it anew, to keep what another
-// process has added. It needs the lock.
+// rewriteManifest drops stale lines. It reads the manifest again first, to keep what
+// another process has added. It needs the lock.
 func (d *Dir) rewriteManifest(removed map[string]bool) error {
 	all, err := d.readManifest()
 	if err != nil {
 		return err
 	}
 	for name, sums := range d.owned {
-		if all[name] = sums; removed[name] {
+		all[name] = sums
+		if removed[name] {
 			delete(all, name)
 			delete(d.owned, name)
 		}

@@ -81,7 +81,7 @@ func (d *Dir) prepare(names []string) (err error) {
 // Path returns where a file of the folder is.
 func (d *Dir) Path(name string) string { return filepath.Join(d.path, filepath.FromSlash(name)) }
 
-// mayReplace says why not, if name is taken by a file that must be left alone.
+// mayReplace returns an error if name is taken by a file that must be left alone.
 func (d *Dir) mayReplace(name string) error {
 	info, err := d.root.Lstat(name)
 	switch {
@@ -89,7 +89,7 @@ func (d *Dir) mayReplace(name string) error {
 		return nil
 	case err != nil:
 		return d.failure(name, err)
-	case d.inputs.hold(info):
+	case d.inputs.contain(info):
 		return fmt.Errorf("%s is an input, and would be overwritten; choose another output folder", d.Path(name))
 	}
 	d.mu.Lock()
@@ -104,7 +104,7 @@ func (d *Dir) mayReplace(name string) error {
 	return nil
 }
 
-// Create writes a file that appears at Commit. An input or a stranger's file that
+// Create writes a file that appears at Commit. An input or someone else's file that
 // already holds the same bytes is left as it is.
 func (d *Dir) Create(name string, write func(io.Writer) error) error {
 	p, needed, err := d.stage(name, write)
@@ -136,7 +136,8 @@ func (d *Dir) stage(name string, write func(io.Writer) error) (p part, needed bo
 	}
 	refusal := d.mayReplace(name)
 	if refusal != nil {
-		if d.dropPart(p); !d.matches(name, p.sum) {
+		d.dropPart(p)
+		if !d.matches(name, p.sum) {
 			return p, false, refusal
 		}
 	}
@@ -146,8 +147,8 @@ func (d *Dir) stage(name string, write func(io.Writer) error) (p part, needed bo
 	return p, refusal == nil, nil
 }
 
-// publish moves parts into place. The manifest hears of them first, so that it
-// knows both the old files and the new wherever the process is killed.
+// publish moves parts into place. It adds them to the manifest first, so that the
+// manifest covers both the old files and the new, whenever the process is killed.
 func (d *Dir) publish(parts ...part) error {
 	if d.closed {
 		return errClosed
@@ -182,10 +183,11 @@ func (d *Dir) Commit() error {
 		if d.current[name] {
 			continue
 		}
-		if info, err := d.root.Lstat(name); err == nil && d.inputs.hold(info) {
+		if info, err := d.root.Lstat(name); err == nil && d.inputs.contain(info) {
 			continue
 		}
-		if removed[name] = true; !d.matches(name, d.owned[name]...) {
+		removed[name] = true
+		if !d.matches(name, d.owned[name]...) {
 			continue
 		}
 		if err := d.root.Remove(name); err != nil {
@@ -235,7 +237,7 @@ func cause(err error) error {
 	return err
 }
 
-// inputs knows files by identity, so that links and other spellings are seen through.
+// inputs compares files by identity, so that a link or another spelling of a path matches too.
 type inputs []fs.FileInfo
 
 func statInputs(files []string) (in inputs) {
@@ -251,6 +253,6 @@ func statInputs(files []string) (in inputs) {
 	return in
 }
 
-func (in inputs) hold(file fs.FileInfo) bool {
+func (in inputs) contain(file fs.FileInfo) bool {
 	return slices.ContainsFunc(in, func(input fs.FileInfo) bool { return os.SameFile(input, file) })
 }

@@ -2,6 +2,7 @@ package outdir
 
 import (
 	"errors"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
@@ -142,7 +143,7 @@ func TestAManifestReachesNothingOutsideItsFolder(t *testing.T) {
 	dir := filepath.Join(parent, "out")
 	commit(t, dir, nil)
 	must(t, os.WriteFile(filepath.Join(parent, "precious"), []byte("1"), 0o600))
-	listed := manifest{"../precious": {sumOf([]byte("1"))}}
+	listed := manifest{"../precious": {{crc: crc32.ChecksumIEEE([]byte("1")), size: 1}}}
 	must(t, os.WriteFile(filepath.Join(dir, manifestName), []byte(manifestHeader+listed.lines()), 0o600))
 	commit(t, dir, nil)
 	if _, err := os.Stat(filepath.Join(parent, "precious")); err != nil {

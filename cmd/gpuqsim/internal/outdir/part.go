@@ -13,8 +13,8 @@ import (
 
 const (
 	partPrefix = ".gpuqsim-part-"
-	// abandonedAfter is the age at which a part is taken for that of a killed
-	// process, rather than of one that shares the folder.
+	// A part older than abandonedAfter was left by a killed process. A younger one may
+	// belong to a process that shares the folder.
 	abandonedAfter = 24 * time.Hour
 )
 
@@ -32,7 +32,8 @@ func (d *Dir) writePart(name string, write func(io.Writer) error) (part, error) 
 		return part{}, err
 	}
 	p := part{name: name, temporary: temporary}
-	if p.sum, err = fill(file, write); err != nil {
+	p.sum, err = fill(file, write)
+	if err != nil {
 		d.dropPart(p)
 	}
 	return p, err
@@ -44,7 +45,8 @@ func (d *Dir) createPart() (file *os.File, temporary string, err error) {
 		return nil, "", errClosed
 	}
 	temporary = partPrefix + rand.Text()
-	if file, err = d.root.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err == nil {
+	file, err = d.root.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err == nil {
 		d.parts[temporary] = true
 	}
 	return file, temporary, err

@@ -1,11 +1,13 @@
 package testbed
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -17,7 +19,7 @@ const (
 	stopWait  = 20 * time.Second
 )
 
-// Missing skips the test for want of something, or fails it where all tools are required.
+// Missing skips a test that lacks a tool, or fails it if GPUQSIM_REQUIRE_TOOLS is 1.
 func Missing(t *testing.T, format string, args ...any) {
 	t.Helper()
 	if os.Getenv("GPUQSIM_REQUIRE_TOOLS") == "1" {
@@ -88,7 +90,7 @@ func (b *Bed) Command(name string, args ...string) *exec.Cmd {
 		name = own
 	}
 	cmd := exec.Command(name, args...)
-	cmd.Dir, cmd.Env = b.Dir, append([]string(nil), b.env...)
+	cmd.Dir, cmd.Env = b.Dir, slices.Clone(b.env)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if os.Geteuid() == 0 {
 		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
@@ -100,7 +102,7 @@ func (b *Bed) Command(name string, args ...string) *exec.Cmd {
 func (b *Bed) Output(name string, args ...string) string {
 	b.t.Helper()
 	out, err := b.Command(name, args...).Output()
-	if exit, ok := err.(*exec.ExitError); ok { //nolint:errorlint // Output does not wrap it
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		b.t.Fatalf("%s %q: %v\n%s", name, args, err, exit.Stderr)
 	}
 	b.must(err)

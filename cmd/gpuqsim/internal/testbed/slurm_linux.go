@@ -86,8 +86,8 @@ func (b *Bed) startSlurm(ports []int) {
 	})
 }
 
-// ownLoopbackAddress returns the address of the host's name, which is the only
-// one that Slurm can be told to keep to.
+// ownLoopbackAddress returns the address of the host's name. Slurm can be told to
+// listen on that address alone, but on no other.
 func (b *Bed) ownLoopbackAddress() string {
 	host, err := os.Hostname()
 	b.must(err)

@@ -17,7 +17,7 @@ type answer struct {
 	document *plots.Document
 	report   func() (*plots.Report, error)
 	command  string
-	// chosen lists the configurations that can be taken away.
+	// chosen lists the configurations that can be downloaded.
 	chosen []choice
 	// outcome is set for a single run.
 	outcome *run.Outcome
@@ -26,7 +26,7 @@ type answer struct {
 type choice struct {
 	name     string
 	scenario *scenario.Scenario
-	// set is how a plan's answer differs from what was asked about.
+	// set has the settings that a plan chose.
 	set compare.Settings
 }
 
@@ -47,7 +47,7 @@ func (s *Server) newTask(w *whatIf) (task, *Source, error) {
 	return task{whatIf: w, inputs: source.Inputs, settings: slices.Concat(source.Settings, set)}, source, err
 }
 
-// find returns a kept answer, or works it out.
+// find returns a cached answer, or computes it.
 func (s *Server) find(ctx context.Context, w *whatIf, progress func(done, total int)) (*answer, error) {
 	if a, kept := s.answers.Get(w.key()); kept {
 		return a, nil
@@ -78,7 +78,7 @@ func (s *Server) answer(ctx context.Context, q *question, progress func(done, to
 	shown := struct {
 		Sections *plots.Document `json:"sections"`
 		Command  string          `json:"command"`
-		// Applies reports whether there is a configuration to take away, and Best is a plan's.
+		// Applies reports whether there is a configuration to download. Best has a plan's settings.
 		Applies bool      `json:"applies"`
 		Best    []setting `json:"best"`
 	}{Sections: a.document, Command: a.command, Applies: len(a.chosen) > 0}
@@ -102,5 +102,5 @@ func (s *Server) charts(ctx context.Context, q *question, progress func(done, to
 	return report.Figures()
 }
 
-// quietly stands in for progress where the reply cannot carry any.
+// quietly is the progress function for a reply that cannot report any.
 func quietly(int, int) {}

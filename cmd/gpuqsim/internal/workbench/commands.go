@@ -116,7 +116,8 @@ func runSweep(ctx context.Context, t task) (*answer, error) {
 
 func (t task) planQuestion(ctx context.Context) (q plan.Question, err error) {
 	q = plan.Question{Context: ctx, Progress: func(done int) { t.progress(done, 0) }}
-	if q.Grid, err = t.grid(); err != nil {
+	q.Grid, err = t.grid()
+	if err != nil {
 		return q, err
 	}
 	for _, text := range t.Goals {

@@ -42,7 +42,7 @@ type knob struct {
 	Size bool `json:"size,omitempty"`
 }
 
-// readingKnobs are the settings with which an ambiguous file can be read.
+// readingKnobs are the settings that say how to read an ambiguous file.
 var readingKnobs = []knob{
 	{Path: "workload.dates", Label: "Order of day and month", Choices: []string{"dmy", "mdy"}},
 	{Path: "workload.decimal", Label: "Decimal mark", Choices: []string{"point", "comma"}},
@@ -76,7 +76,8 @@ func describe(s *scenario.Scenario) inputs {
 	in.Unlimited = !slices.ContainsFunc([]string{"gpus", "nodes", "quota", "lock"}, s.Given)
 	reported := map[string]bool{}
 	for _, file := range s.Trace().Files {
-		if reported[file.Name] = file.HasJobs; file.HasJobs {
+		if file.HasJobs {
+			reported[file.Name] = true
 			in.Read = append(in.Read, file.String())
 		}
 	}
@@ -134,9 +135,9 @@ func sizeKnob(size scenario.Setting) knob {
 	k := knob{Path: size.Path, Value: size.Value, Label: "GPUs", Size: true}
 	path := strings.NewReplacer("[", ".", "]", "").Replace(size.Path)
 	if pool, isPool := strings.CutPrefix(path, "nodes."); isPool {
-		name, key := pool[:strings.LastIndex(pool, ".")], pool[strings.LastIndex(pool, ".")+1:]
-		k.Label = "Pool " + strings.TrimSuffix(name, ".autoscale")
-		k.Unit = map[string]string{"gpus": "GPUs", "count": "nodes", "max": "nodes at most"}[key]
+		cut := strings.LastIndex(pool, ".")
+		k.Label = "Pool " + strings.TrimSuffix(pool[:cut], ".autoscale")
+		k.Unit = map[string]string{"gpus": "GPUs", "count": "nodes", "max": "nodes at most"}[pool[cut+1:]]
 	} else if queue, isVolcano := strings.CutPrefix(strings.TrimSuffix(path, ".gpu"), "volcano.queues."); isVolcano {
 		cut := strings.LastIndex(queue, ".")
 		k.Label, k.Unit = "Queue "+queue[:cut], map[string]string{"capability": "GPUs at most", "deserved": "GPUs deserved"}[queue[cut+1:]]

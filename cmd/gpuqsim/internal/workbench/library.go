@@ -33,7 +33,7 @@ type Source struct {
 	Inputs *scenario.Inputs
 	// Arguments name the same files on a command line.
 	Arguments []string
-	// Settings lie under those of the page.
+	// Settings are applied before those of the page.
 	Settings []scenario.Setting
 }
 

@@ -16,7 +16,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// However many jobs a run has, the page gets this many steps of time, and this many jobs.
+// The page gets this many time steps and this many jobs, whatever the size of the run.
 const steps, listedJobs = 360, 10
 
 // A period is a part of a run's first replication.

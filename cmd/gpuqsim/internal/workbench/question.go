@@ -70,7 +70,8 @@ func inField(field string, err error) error {
 	return &fieldError{field, err}
 }
 
-// blame ties an error to the setting that it names, and cuts off what the field itself shows.
+// blame ties an error to the setting that it names, so that the page shows it beside
+// that field. The setting's name is then cut from the text.
 func (w *whatIf) blame(err error) error {
 	if _, tied := errors.AsType[*fieldError](err); err == nil || tied {
 		return err

@@ -26,7 +26,7 @@ const (
 	// runsAtOnce questions are worked on together, and up to maxWaiting more wait their turn.
 	runsAtOnce, maxWaiting = 2, 14
 	maxRunTime             = 10 * time.Minute
-	// keptAnswers are there to be zoomed into and taken away. One holds a run job by job.
+	// keptAnswers are cached for zooming and downloads. They are few, as one holds a whole run.
 	keptAnswers = 6
 )
 
@@ -53,7 +53,7 @@ func New(host string, given *Source) *Server {
 		running: make(chan struct{}, runsAtOnce), admitted: make(chan struct{}, runsAtOnce+maxWaiting),
 	}
 	s.answers, _ = lru.New[string, *answer](keptAnswers) // the size is valid
-	files, _ := fs.Sub(web, "web")                       // so is the name
+	files, _ := fs.Sub(web, "web")                       // the name is valid
 	mux := http.NewServeMux()
 	mux.Handle("GET /", http.FileServerFS(files))
 	mux.HandleFunc("GET /api/start", func(w http.ResponseWriter, _ *http.Request) { reply(w, s.library.start(), nil) })
@@ -92,7 +92,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// isOwnName refuses the names that another site could point at this machine.
+// isOwnName guards against DNS rebinding: it refuses names that another site could point at this machine.
 func (s *Server) isOwnName(host string) bool {
 	if name, _, err := net.SplitHostPort(host); err == nil {
 		host = name
@@ -139,7 +139,7 @@ func (s *Server) handle(do work) http.HandlerFunc {
 
 var errBusy = errors.New("the workbench is busy with other questions; try again in a moment")
 
-// inTurn keeps work to the limits on runs at once and on run time.
+// inTurn runs do once a slot is free, and stops it at the time limit.
 func (s *Server) inTurn(ctx context.Context, do func(context.Context) (any, error)) (any, error) {
 	select {
 	case s.admitted <- struct{}{}:
@@ -192,5 +192,5 @@ func reply(w http.ResponseWriter, result any, err error) {
 	} else if err != nil {
 		w.WriteHeader(http.StatusBadRequest)
 	}
-	_ = json.NewEncoder(w).Encode(newMessage(result, err)) // the page has gone
+	_ = json.NewEncoder(w).Encode(newMessage(result, err)) // this fails only if the page has gone
 }

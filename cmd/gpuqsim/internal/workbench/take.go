@@ -8,6 +8,8 @@ import (
 	"io"
 
 	"github.com/gpuqsim/gpuqsim/cmd/gpuqsim/internal/outdir"
+	"github.com/gpuqsim/gpuqsim/experiments/scenario"
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 	"github.com/gpuqsim/gpuqsim/plots"
 )
 
@@ -26,9 +28,9 @@ func (s *Server) take(ctx context.Context, q *question, _ func(int, int)) (any, 
 	case "report":
 		return page(a)
 	case "apply":
-		return archive(a.chosen, "apply", func(c choice) func(creator) error { return c.scenario.Apply })
+		return archive(a.chosen, "apply", (*scenario.Scenario).Apply)
 	case "scenario":
-		return archive(a.chosen, "scenario", func(c choice) func(creator) error { return c.scenario.Save })
+		return archive(a.chosen, "scenario", (*scenario.Scenario).Save)
 	}
 	return nil, fmt.Errorf("there is no %q to take away", q.Take)
 }
@@ -48,15 +50,12 @@ func page(a *answer) (download, error) {
 	return out.Bytes(), err
 }
 
-func archive(chosen []choice, root string, writer func(choice) func(creator) error) (download, error) {
+func archive(chosen []choice, root string, save func(*scenario.Scenario, creator) error) (download, error) {
 	var out bytes.Buffer
 	files := zip.NewWriter(&out)
-	names := make([]string, len(chosen))
-	for i, c := range chosen {
-		names[i] = c.name
-	}
+	names := words.Each(chosen, func(c choice) string { return c.name })
 	for i, folder := range outdir.Folders(root, names) {
-		err := writer(chosen[i])(func(name string, write func(io.Writer) error) error {
+		err := save(chosen[i].scenario, func(name string, write func(io.Writer) error) error {
 			w, err := files.Create(folder + name)
 			if err != nil {
 				return err

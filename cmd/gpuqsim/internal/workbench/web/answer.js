@@ -14,7 +14,7 @@ import { showError } from "./status.js";
 
 /**
  * An answer's place on the page. Until the next one arrives, the last stays there, dimmed.
- * @param {HTMLElement} [middle] goes in place of the report's charts
+ * @param {HTMLElement} [middle] is shown in place of the report's charts
  */
 export function answerPane(middle) {
   const [lead, charts, details, take] = [el("div"), el("div"), el("div"), el("div")];
@@ -73,7 +73,7 @@ function takeAway(question, answer) {
     });
   const command = el("code", { id: "command" }, answer.command);
   const copy = button("copy-command", "Copy", async () => {
-    // Where the browser keeps the clipboard from the page, the text is at least selected.
+    // Select the text too, in case the browser denies the clipboard.
     getSelection()?.selectAllChildren(command);
     await navigator.clipboard?.writeText(answer.command);
   });

@@ -35,7 +35,7 @@
  */
 /** @typedef {{signal?: AbortSignal, progress?: (done: number, total: number) => void}} Task */
 
-/** A Refusal is the server's word on a question, perhaps about one field. */
+/** A Refusal is an error from the server. It may be about one field. */
 export class Refusal extends Error {
   /** @param {{error: string, field?: string}} message */
   constructor({ error, field = "" }) {

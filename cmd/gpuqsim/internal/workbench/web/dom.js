@@ -33,7 +33,7 @@ export function byId(id) {
 const builtFor = new WeakMap();
 
 /**
- * Fills an element anew only if key has changed, since that could swallow a click or
+ * Refills an element only if key has changed, since refilling can swallow a click or
  * half-typed text. The focus returns to the element with the same id.
  * @param {Element} parent
  * @param {unknown} key
@@ -80,7 +80,7 @@ export function textInput(properties, suggestions = []) {
 }
 
 /**
- * Labels a control, and keeps a place beside it for an error about name.
+ * Labels a control, and adds a place beside it for errors about the field called name.
  * @param {string} name
  * @param {Child} label
  * @param {HTMLElement[]} controls

@@ -10,7 +10,7 @@ import { BASELINE, change, current, unusedName } from "./state.js";
 const found = new Set();
 
 /**
- * Files that are faulty, or that describe no cluster, need a baseline before any what-if.
+ * Returns what is being edited. Files that are faulty, or describe no cluster, need a baseline first.
  * @param {State} state @param {Inputs} inputs
  */
 function target(state, inputs) {

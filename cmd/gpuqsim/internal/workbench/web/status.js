@@ -1,4 +1,4 @@
-// One task runs at a time: a new one cancels the one that it makes stale.
+// One task runs at a time: a new one cancels the one before.
 
 import { Refusal } from "./api.js";
 import { byId } from "./dom.js";
