@@ -36,7 +36,7 @@ func Value(s *metrics.Summary, figure metrics.Metric) (v float64, ok bool) {
 // Dimensions lists the groupings in which winners and payers are looked for.
 func Dimensions() []string { return []string{"queue", "account", "priority", "size"} }
 
-// figures lists what is compared: all jobs, and each group that has a rival.
+// figures lists what is compared: all jobs, and each group of a grouping that has several.
 func figures(baseline *metrics.Summary) []metrics.Metric {
 	list := metrics.All()
 	for _, dimension := range Dimensions() {

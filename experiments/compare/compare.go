@@ -97,7 +97,7 @@ type Comparison struct {
 
 // New resolves each variant, with its own settings on top of the common ones, and
 // with as many replications as any of them needs. The first is the baseline.
-func New(variants []Variant, common []scenario.Setting) (_ *Comparison, err error) {
+func New(variants []Variant, common []scenario.Setting) (*Comparison, error) {
 	if len(variants) < 2 {
 		return nil, errors.New("a comparison needs a baseline and at least one variant")
 	}
@@ -110,24 +110,27 @@ func New(variants []Variant, common []scenario.Setting) (_ *Comparison, err erro
 		}
 		named[v.Name] = true
 		settings[i] = slices.Concat(sharedWith(v, variants[0], common), v.Set)
-		if scenarios[i], err = v.Inputs.Resolve(settings[i]...); err != nil {
+		s, err := v.Inputs.Resolve(settings[i]...)
+		if err != nil {
 			return nil, fmt.Errorf("variant %s: %w", v.Name, err)
 		}
-		most = max(most, scenarios[i].Replications)
+		scenarios[i], most = s, max(most, s.Replications)
 	}
 	for i, v := range variants {
 		if scenarios[i].Replications == most {
 			continue
 		}
-		if scenarios[i], err = v.Inputs.Resolve(paired.Replicated(settings[i], most)...); err != nil {
+		s, err := v.Inputs.Resolve(paired.Replicated(settings[i], most)...)
+		if err != nil {
 			return nil, err
 		}
+		scenarios[i] = s
 	}
 	return &Comparison{variants: variants, scenarios: scenarios}, nil
 }
 
-// sharedWith returns the common settings that apply to v. A count of GPUs describes
-// the baseline's cluster, so other files that bring their own machines keep them.
+// sharedWith returns the common settings that apply to v. The setting gpus describes the
+// baseline's cluster, so it is dropped for a variant whose files bring their own machines.
 func sharedWith(v, baseline Variant, common []scenario.Setting) []scenario.Setting {
 	rest := slices.DeleteFunc(slices.Clone(common), func(s scenario.Setting) bool { return s.Path == "gpus" })
 	if v.Inputs == baseline.Inputs || len(rest) == len(common) {
@@ -181,7 +184,8 @@ func (c *Comparison) RunContext(ctx context.Context) (*Result, error) {
 	return result, nil
 }
 
-// variedPaths lists the paths that variants set. Other files may differ in any section.
+// variedPaths lists the paths that variants set. A variant with other files may differ
+// anywhere, so each of its unused settings counts too.
 func (c *Comparison) variedPaths() (paths []string) {
 	for i, v := range c.variants {
 		paths = append(paths, words.Each(v.Set, func(s scenario.Setting) string { return s.Path })...)

@@ -20,10 +20,12 @@ const (
 	Same   = "same"
 )
 
-// A change is put into words from the share negligible of a figure on. Below the share
-// slight it is called small. From the share large on, it is told even if noise hides it,
-// and counts for a single group.
-const negligible, slight, large = 0.01, 0.05, 0.1
+// The sizes of a change, as shares of its figure.
+const (
+	negligible = 0.01 // a smaller one is ignored
+	slight     = 0.05 // a smaller one is called small
+	large      = 0.1  // a larger one counts for a single group, and is told even if noise hides it
+)
 
 var (
 	meanWait, turnaround = metrics.Metric{Name: "wait.mean"}, metrics.Metric{Name: "turnaround.mean"}
@@ -56,7 +58,7 @@ func (r *Run) Direction(baseline *Run, m metrics.Metric) int {
 func (r *Run) NewCause(baseline *Run) string {
 	waits := r.Summary.WaitByRootCause
 	from, to := metrics.MainCause(baseline.Summary.WaitByRootCause), metrics.MainCause(waits)
-	// A cause that only edges ahead is no news.
+	// A cause that is only slightly ahead is not worth telling.
 	if baseline.Summary.Wait.Mean == 0 || waits[to] <= 1.5*waits[from] {
 		return ""
 	}
@@ -111,14 +113,18 @@ func (b *balance) count(change float64, what string) {
 	b.add(cmp.Compare(change, 0), words.Counted(math.Abs(change), more)+" "+what)
 }
 
+// clearChange returns a figure's change, or 0 if that is noise or negligible.
 func (b *balance) clearChange(name string) float64 {
-	return b.run.Change[name].Difference * math.Abs(float64(b.run.Direction(b.baseline, metrics.Metric{Name: name})))
+	if b.run.Direction(b.baseline, metrics.Metric{Name: name}) == 0 {
+		return 0
+	}
+	return b.run.Change[name].Difference
 }
 
-// feltTime is the mean wait where that tells the same as the turnaround, since it is plainer.
-func (b *balance) feltTime() metrics.Metric {
-	felt, waited := b.run.Change[turnaround.Name].Difference, b.run.Change[meanWait.Name].Difference
-	if math.Abs(felt-waited) <= large*math.Abs(felt) {
+// timeToQuote returns the turnaround, or the more familiar mean wait if both move alike.
+func (b *balance) timeToQuote() metrics.Metric {
+	ended, waited := b.run.Change[turnaround.Name].Difference, b.run.Change[meanWait.Name].Difference
+	if math.Abs(ended-waited) <= large*math.Abs(ended) {
 		return meanWait
 	}
 	return turnaround
@@ -128,7 +134,7 @@ func (b *balance) feltTime() metrics.Metric {
 func (b *balance) weighJobs() {
 	b.count(b.clearChange("failed"), "fail")
 	later := b.run.Direction(b.baseline, turnaround)
-	b.add(later, b.move(b.feltTime()))
+	b.add(later, b.move(b.timeToQuote()))
 	if starved := b.clearChange("starved"); starved > 0 || later <= 0 {
 		b.count(starved, "starve")
 	}
@@ -175,7 +181,7 @@ func (b *balance) conclude() (effect, reason string) {
 	case len(b.gains) > 0 && len(b.losses) > 0:
 		return Mixed, b.gains[0] + ", but " + b.losses[0]
 	case r.Uncertain:
-		return Mixed, b.move(b.feltTime()) + ", a large but uncertain change; more replications would tell"
+		return Mixed, b.move(b.timeToQuote()) + ", a large but uncertain change; more replications would tell"
 	case len(b.gains) > 0:
 		return Better, b.gains[0]
 	case len(b.losses) > 0 && r.Direction(b.baseline, meanWait) < 0 && r.Direction(b.baseline, turnaround) > 0:

@@ -21,14 +21,15 @@ func DistinctDimensions(s *metrics.Summary) (dimensions []string) {
 		}
 		slices.Sort(marks)
 		if split := strings.Join(marks, ";"); len(marks) > 1 && !seen[split] {
-			seen[split], dimensions = true, append(dimensions, dimension)
+			seen[split] = true
+			dimensions = append(dimensions, dimension)
 		}
 	}
 	return dimensions
 }
 
 // A Move is what a variant does to one group: how many more of its jobs go unserved,
-// and how much longer its mean turnaround clearly is.
+// and how much longer its mean turnaround is, or 0 if that change is not clear.
 type Move struct {
 	Dimension  string  `json:"dimension"`
 	Group      string  `json:"group"`
@@ -42,12 +43,12 @@ func (r *Run) findMoves(baseline *Run) {
 	for _, dimension := range DistinctDimensions(baseline.Summary) {
 		before, after := baseline.Summary.Groups(dimension), r.Summary.Groups(dimension)
 		moves := words.Each(metrics.Labels(before), func(label string) Move {
-			move, felt := Move{Dimension: dimension, Group: label}, metrics.Metric{Name: turnaround.Name, Dimension: dimension, Group: label}
+			move := Move{Dimension: dimension, Group: label}
 			if after[label] != nil {
 				move.Unserved = unserved(r.Summary, after[label]) - unserved(baseline.Summary, before[label])
 			}
-			if r.Direction(baseline, felt) != 0 {
-				move.Turnaround = r.Change[felt.String()].Difference
+			if own := (metrics.Metric{Name: turnaround.Name, Dimension: dimension, Group: label}); r.Direction(baseline, own) != 0 {
+				move.Turnaround = r.Change[own.String()].Difference
 			}
 			return move
 		})

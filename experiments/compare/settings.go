@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -34,17 +35,14 @@ func (s Settings) MarshalJSON() ([]byte, error) {
 	return []byte("{" + strings.Join(members, ",") + "}"), nil
 }
 
-var (
-	jsonLiteral = regexp.MustCompile(`^(-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d{1,2})?|true|false|null)$`)
-	structured  = regexp.MustCompile(`^[\[{"']`)
-)
+var jsonLiteral = regexp.MustCompile(`^(-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d{1,2})?|true|false|null)$`)
 
 func jsonValue(text string) []byte {
 	if jsonLiteral.MatchString(text) {
 		return []byte(text)
 	}
 	var value any
-	if structured.MatchString(text) && yaml.Unmarshal([]byte(text), &value) == nil {
+	if strings.IndexAny(text, `[{"'`) == 0 && yaml.Unmarshal([]byte(text), &value) == nil {
 		if encoded, err := json.Marshal(value); err == nil {
 			return encoded
 		}
@@ -57,11 +55,9 @@ func jsonValue(text string) []byte {
 // named after themselves, and a name alone picks one of known.
 func ParseVariant(text string, known []scenario.Variant) (scenario.Variant, error) {
 	text = strings.TrimSpace(text)
-	names := make([]string, len(known))
-	for i, v := range known {
-		if names[i] = v.Name; v.Name == text {
-			return v, nil
-		}
+	names := words.Each(known, func(v scenario.Variant) string { return v.Name })
+	if i := slices.Index(names, text); i >= 0 {
+		return known[i], nil
 	}
 	equals := strings.Index(text, "=")
 	if equals < 0 && len(known) > 0 {
@@ -72,10 +68,7 @@ func ParseVariant(text string, known []scenario.Variant) (scenario.Variant, erro
 	}
 	name, settings := splitName(text, equals)
 	set, err := scenario.ParseSettings(settings)
-	if name = strings.TrimSpace(name); name == "" {
-		name = Settings(set).String()
-	}
-	return scenario.Variant{Name: name, Set: set}, err
+	return scenario.Variant{Name: cmp.Or(strings.TrimSpace(name), Settings(set).String()), Set: set}, err
 }
 
 // nameWithEquals matches a name such as "limit=2" before a setting.

@@ -8,7 +8,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/experiments/words"
 )
 
-// effects has the effects in the order in which they are told, each as it is said of one variant and of several.
+// effects is in the order of the verdict, with the wording for one variant and for several.
 var effects = []struct{ name, one, many string }{
 	{Better, "is better", "are better"}, {Mixed, "is mixed", "are mixed"},
 	{Same, "changes little", "change little"}, {Worse, "is worse", "are worse"},
@@ -53,7 +53,8 @@ func (c *Result) judge() {
 	}
 }
 
-// quickest names, of several better variants that serve the same jobs, the one that cuts the turnaround most.
+// quickest names the better variant that cuts the turnaround most, if there are several
+// and they all serve the same jobs.
 func (c *Result) quickest() string {
 	baseline := &c.Runs[0]
 	better := slices.DeleteFunc(slices.Clone(c.Runs[1:]), func(r Run) bool { return r.Effect != Better })

@@ -19,7 +19,7 @@ import (
 const (
 	// MaxJobs bounds the jobs of one answer.
 	MaxJobs = 100
-	// witnesses is how many of the worst waiters are asked who blocked them.
+	// witnesses is the number of worst waiters whose blockers are added up.
 	witnesses = 50
 	// maxNamed bounds each list of other jobs in a story.
 	maxNamed = 5
@@ -148,8 +148,8 @@ func Worst(o *run.Outcome, n int) (*Result, error) {
 	return result, nil
 }
 
-// blockers adds up the blame of some stories. It goes by id, since a service is a
-// new piece of work each time that it starts.
+// blockers returns the n that blocked some stories' jobs longest. It groups them by id,
+// since a service gets a new index each time that it starts.
 func blockers(r *sim.Result, stories []sim.Story, n int) []Blocker {
 	type tally struct {
 		index, jobs, lastStory int

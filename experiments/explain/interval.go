@@ -8,7 +8,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
-// Running stands in the place of a cause while a job runs.
+// Running is an interval's Cause while the job runs.
 const Running = "running"
 
 // A story of more spans than maxIntervals keeps its opening, its ending and its
@@ -25,7 +25,7 @@ type Interval struct {
 	// Cause is why the job waited, or [Running]; of several, the longest.
 	Cause string `json:"cause"`
 	// Detail gives the numbers, and Holders the jobs that held what it needed or
-	// stood ahead of it, as they were for the longest time.
+	// stood ahead of it. Both are from the longest span with that cause.
 	Detail  string   `json:"detail,omitempty"`
 	Holders []string `json:"holders,omitempty"`
 	// Evictions lists the first few of the interval, if the job was evicted in it.
@@ -56,13 +56,14 @@ func stretches(spans []sim.Span) (runs [][]sim.Span) {
 	alone := make([]bool, len(spans))
 	var middle []int
 	for i := range spans {
-		if alone[i] = len(spans) <= maxIntervals || i < opening || i >= len(spans)-ending; !alone[i] {
+		alone[i] = len(spans) <= maxIntervals || i < opening || i >= len(spans)-ending
+		if !alone[i] {
 			middle = append(middle, i)
 		}
 	}
 	slices.SortStableFunc(middle, func(a, b int) int { return cmp.Compare(length(spans[b]), length(spans[a])) })
 	for _, i := range middle[:min(longest, len(middle))] {
-		// One of many alike is no event.
+		// A span stands alone only if it is a tenth of the whole story.
 		alone[i] = length(spans[i]) > (spans[len(spans)-1].To-spans[0].From)/10
 	}
 	from := 0

@@ -1,10 +1,12 @@
 package plan
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
-// A walker turns every knob that has goals of its own at once: up where they are
-// missed, and down where they are met. One run then teaches something about each
-// of dozens of quotas, where a single move would teach about one.
+// A walker turns all knobs that have goals of their own at once: up where those are
+// missed, and down where they are met. One run then tests dozens of quotas, not one.
 type walker struct {
 	at []int
 	// step is signed: it halves when a knob turns back, and grows while it goes on.
@@ -51,12 +53,12 @@ func (w *walker) advance(d *descent, mayLower bool) {
 	}
 	owned := slices.ContainsFunc(d.knobs, func(k knob) bool { return k.balances() && k.misses(probe) })
 	for i, k := range d.knobs {
-		// A miss that is nobody's own falls on all.
+		// If the missed goal belongs to no knob, all knobs go up.
 		raise := k.misses(probe) || !probe.Met && !owned
 		if !k.balances() || !raise && !mayLower {
 			continue
 		}
-		size := max(w.step[i], -w.step[i])
+		size := math.Abs(w.step[i])
 		if raise == (w.step[i] > 0) {
 			size *= 1.3
 		} else {

@@ -8,7 +8,6 @@ import (
 	"github.com/gpuqsim/gpuqsim/experiments/compare"
 	"github.com/gpuqsim/gpuqsim/experiments/internal/rounding"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
-	"github.com/gpuqsim/gpuqsim/sim"
 )
 
 // shortfall adds up how far the goals are missed, each as a share of its figure.
@@ -88,13 +87,8 @@ func (b *Binding) blame(s *metrics.Summary) {
 	if g := s.Groups(metric.Dimension)[metric.Group]; g != nil {
 		byCause, mean = g.WaitByCause, g.Wait.Mean
 	}
-	total := 0.0
-	for _, cause := range sim.Causes() {
-		if total += byCause[cause.String()]; byCause[cause.String()] > byCause[b.Cause] {
-			b.Cause = cause.String()
-		}
-	}
-	if total > 0 {
+	if causes, total := metrics.RankCauses(byCause); total > 0 {
+		b.Cause = causes[0].String()
 		b.Share, b.Seconds = rounding.Figure(byCause[b.Cause]/total), rounding.Figure(mean*byCause[b.Cause]/total)
 	}
 }

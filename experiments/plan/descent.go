@@ -6,9 +6,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-
-	"github.com/gpuqsim/gpuqsim/experiments/internal/paired"
-	"github.com/gpuqsim/gpuqsim/experiments/run"
 )
 
 // batch is the number of settings that are tried side by side. It is fixed, so
@@ -30,21 +27,18 @@ type descent struct {
 	trials
 	knobs     []knob
 	objective func(*Probe) float64
-	// linear reports that the prices have predicted every objective so far, so that
-	// a move which they make dearer need not be tried.
+	// linear reports that the prices have predicted every objective so far. A move
+	// that they predict to be worse then need not be tried.
 	linear bool
 }
 
 func (p *planner) descend(budget int) (*Result, error) {
-	d := newDescent(p.knobs(), p.descentObjective, budget, func(settings [][]int, hopeful bool) ([]*Probe, error) {
-		probes, probe := make([]*Probe, len(settings)), p.probe
-		if hopeful {
-			probe = p.probeHopefully
+	d := newDescent(p.knobs(), p.descentObjective, budget, func(settings [][]int, stopEarly bool) ([]*Probe, error) {
+		probe := p.probe
+		if stopEarly {
+			probe = p.probeUntilMissed
 		}
-		err := paired.Each(len(settings), p.replications, func(i int, serial bool) (err error) {
-			probes[i], err = probe(settings[i], run.Options{NoFindings: true, Serial: serial})
-			return err
-		})
+		probes, err := p.probeAll(settings, probe)
 		if err == nil && slices.ContainsFunc(probes, func(probe *Probe) bool { return !unfinished(probe) }) {
 			err = p.settlePreference(probes)
 		}
@@ -80,7 +74,7 @@ func (p *planner) knobs() []knob {
 	return knobs
 }
 
-// descentObjective takes least and most to mean in total, where nothing else ranks settings.
+// descentObjective is what a descent lowers. For least and most, it is the sum of the axes' ranks.
 func (p *planner) descentObjective(probe *Probe) (sum float64) {
 	switch {
 	case p.Minimize != nil:
@@ -104,7 +98,7 @@ func newDescent(knobs []knob, objective func(*Probe) float64, budget int, run fu
 	return &descent{knobs: knobs, objective: objective, trials: trials{run: run, better: better, budget: budget, seen: map[string]*Probe{}}}
 }
 
-// height breaks ties. It leads down from a plateau, such as a maximum that is never reached.
+// height breaks ties, so that a knob that costs nothing, such as an unused maximum, is lowered too.
 func height(at []int) (sum int) {
 	for _, index := range at {
 		sum += index

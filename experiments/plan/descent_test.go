@@ -87,7 +87,7 @@ func TestOnlyRunsThatWouldMissAreStoppedEarly(t *testing.T) {
 		p := must(newPlanner(inputs, nil, question("gpus", goal, "gpus=3..9")))
 		stopped := 0
 		for i := range p.Grid[0].Len() {
-			hopeful, whole := must(p.probeHopefully([]int{i}, run.Options{NoFindings: true})), must(p.probe([]int{i}, run.Options{NoFindings: true}))
+			hopeful, whole := must(p.probeUntilMissed([]int{i}, run.Options{NoFindings: true})), must(p.probe([]int{i}, run.Options{NoFindings: true}))
 			if hopeful.Met != whole.Met || !reflect.DeepEqual(hopeful.missed, whole.missed) {
 				t.Errorf("%s with %s: met is %v if stopped early, and else %v", goal, whole.Name, hopeful.Met, whole.Met)
 			}

@@ -50,7 +50,7 @@ type buyer struct {
 	q      Question
 	inputs *scenario.Inputs
 	common []scenario.Setting
-	// owned is the cluster so far, as a value for each axis, and bought is whether that is not today's.
+	// owned is the cluster so far, as a value for each axis. bought reports that it is no longer today's.
 	owned  compare.Settings
 	bought bool
 	runs   int
@@ -152,7 +152,7 @@ func sizeAxes(s *scenario.Scenario, final float64) (grid sweep.Grid, err error) 
 }
 
 func amount(text string) float64 {
-	q, _ := units.ParseQuantity(text) // what is no amount sets no floor
+	q, _ := units.ParseQuantity(text) // 0 if it is no quantity
 	return float64(q)
 }
 
@@ -196,7 +196,7 @@ func (b *buyer) serve(month *Month, demand scenario.Setting, unchanged bool) (*p
 	return p, r, nil
 }
 
-// purchase is the question of what to add: the cheapest, or the fewest GPUs where nothing has a price.
+// purchase asks what to add: the cheapest, or the fewest GPUs if nothing has a price.
 func (b *buyer) purchase(held *Probe) Question {
 	q := b.q
 	q.Grid = slices.Clone(q.Grid)

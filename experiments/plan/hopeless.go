@@ -13,11 +13,11 @@ import (
 
 var errHopeless = errors.New("a goal is missed for good")
 
-// waitPercents gives the percentile that each figure of waits is.
+// waitPercents has the percentile of each wait metric.
 var waitPercents = map[string]int{"wait.p50": 50, "wait.p95": 95, "wait.p99": 99, "wait.max": 100}
 
-// An allowance is what the jobs of one goal may still use up before it is missed
-// whatever follows: a number of jobs over its bound, or seconds of waiting.
+// An allowance is how much slack a goal has left before it is certain to be missed:
+// jobs over the bound for a percentile, or seconds of waiting for the mean.
 type allowance struct {
 	goal metrics.Goal
 	left float64
@@ -53,9 +53,9 @@ func (a *allowance) spend(job *sim.Job, wait float64) bool {
 	return a.left < 0
 }
 
-// probeHopefully is like probe, but stops the run once a goal is missed for good.
+// probeUntilMissed is like probe, but stops the run once a goal is missed for good.
 // One replication of several proves nothing, so those run to the end.
-func (p *planner) probeHopefully(at []int, opts run.Options) (*Probe, error) {
+func (p *planner) probeUntilMissed(at []int, opts run.Options) (*Probe, error) {
 	probe, s := p.newProbe(at)
 	if s == nil {
 		return probe, nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gpuqsim/gpuqsim/experiments/internal/paired"
 	"github.com/gpuqsim/gpuqsim/experiments/run"
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 )
 
 const (
@@ -16,7 +17,7 @@ const (
 	neighbours, maxNeighbours = 8, 64
 	// exhaustive is the longest line on which every value before the answer is tried.
 	exhaustive = 32
-	// samples is the number of values tried where the ends of a line say nothing.
+	// samples is the number of values tried if neither end of a line meets the goals.
 	samples = 16
 )
 
@@ -63,16 +64,17 @@ func (p *planner) bisect() (*Result, error) {
 // newLine returns the line with the given indexes on the other axes.
 func (p *planner) newLine(others []int, serial bool) *line {
 	evaluate := func(ranks []int) ([]*Probe, error) {
+		settings := words.Each(ranks, func(rank int) []int {
+			return slices.Insert(slices.Clone(others), p.along, p.rank(p.along, rank))
+		})
+		if !serial {
+			return p.probeAll(settings, p.probe)
+		}
 		probes := make([]*Probe, len(ranks))
-		one := func(i int, serial bool) (err error) {
-			at := slices.Insert(slices.Clone(others), p.along, p.rank(p.along, ranks[i]))
-			probes[i], err = p.probe(at, run.Options{NoFindings: true, Serial: serial})
+		return probes, run.Each(len(ranks), true, func(i int) (err error) {
+			probes[i], err = p.probe(settings[i], run.Options{NoFindings: true, Serial: true})
 			return err
-		}
-		if serial {
-			return probes, run.Each(len(ranks), true, func(i int) error { return one(i, true) })
-		}
-		return probes, paired.Each(len(ranks), p.replications, one)
+		})
 	}
 	return &line{
 		length: p.Grid[p.along].Len(), ordered: p.ordered[p.along],
@@ -106,11 +108,8 @@ func between(from, to int) (ranks []int) {
 
 func (l *line) ranks() []int { return slices.Sorted(maps.Keys(l.tried)) }
 
-func (l *line) all() (probes []*Probe) {
-	for _, rank := range l.ranks() {
-		probes = append(probes, l.tried[rank])
-	}
-	return probes
+func (l *line) all() []*Probe {
+	return words.Each(l.ranks(), func(rank int) *Probe { return l.tried[rank] })
 }
 
 func meets(probe *Probe) bool { return probe.Met }

@@ -64,8 +64,8 @@ type Probe struct {
 	// At is the index of the setting's value on each axis of the result's Grid.
 	At []int `json:"-"`
 
-	// missed tells for each goal whether it is missed, or leaves jobs unserved. A
-	// run that was stopped early has no Summary, and only the miss that stopped it.
+	// missed marks the goals that are missed, or whose jobs go unserved. A run that
+	// was stopped early has no Summary, and marks only the goal that stopped it.
 	missed []bool
 	// impossible says why a setting contradicts itself, and was not run.
 	impossible error

@@ -36,7 +36,7 @@ func (d *descent) polish() (settled bool) {
 	return !d.over()
 }
 
-// improve tries moves until one of them betters the best setting.
+// improve tries moves until one of them beats the best setting.
 func (d *descent) improve(moves iter.Seq[[]int]) bool {
 	before := d.best()
 	var fresh [][]int
@@ -85,8 +85,8 @@ func (d *descent) turns(step int) iter.Seq[[]int] {
 	}
 }
 
-// trades gives the settings that save on one knob and spend nearly all of that on
-// another: on one whose own goal the saving breaks, or with everyPair on any.
+// trades gives the settings that save on one knob and spend nearly all the saving on
+// another. That other knob has a goal that the saving breaks, or with everyPair is any.
 func (d *descent) trades(step int, everyPair bool) iter.Seq[[]int] {
 	return func(yield func([]int) bool) {
 		from := d.best().At
@@ -110,7 +110,7 @@ func (d *descent) trades(step int, everyPair bool) iter.Seq[[]int] {
 	}
 }
 
-// affordable lists the turns of a knob that are worth trying with less than a sum to spend.
+// affordable lists the turns of a knob that are worth trying and cost less than sum.
 func (k knob) affordable(sum float64) []int {
 	switch {
 	case !k.ordered:

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/experiments/compare"
+	"github.com/gpuqsim/gpuqsim/experiments/internal/paired"
 	"github.com/gpuqsim/gpuqsim/experiments/internal/rounding"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/run"
@@ -22,6 +23,15 @@ func (p *planner) probe(at []int, opts run.Options) (*Probe, error) {
 		return probe, nil
 	}
 	return probe, p.measure(probe, s, opts)
+}
+
+// probeAll runs some settings on all cores.
+func (p *planner) probeAll(settings [][]int, probe func([]int, run.Options) (*Probe, error)) ([]*Probe, error) {
+	probes := make([]*Probe, len(settings))
+	return probes, paired.Each(len(settings), p.replications, func(i int, serial bool) (err error) {
+		probes[i], err = probe(settings[i], run.Options{NoFindings: true, Serial: serial})
+		return err
+	})
 }
 
 // newProbe also returns the setting's scenario, unless it is impossible.
@@ -92,9 +102,8 @@ func (p *planner) countRun() {
 	}
 }
 
-// unserved counts the jobs whose waits flatter the figures: rejected ones, which
-// have none and leave more room for the rest, and those that would wait for ever.
-// The last count only if some goal is about them. owners marks those goals.
+// unserved counts the jobs that make the waits look too short: those that are rejected,
+// and those that would wait for ever if some goal is about them. owners marks those goals.
 func (p *planner) unserved(r *sim.Result, warmup sim.Time) (n int, owners []bool) {
 	neverFits := map[int]bool{}
 	for _, misfit := range r.Misfits {

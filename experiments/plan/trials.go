@@ -7,8 +7,8 @@ import (
 
 // trials remembers the settings that a descent has tried, and keeps it to its budget.
 type trials struct {
-	// run gives a probe for each setting. With hopeful, runs may be stopped early.
-	run func(settings [][]int, hopeful bool) ([]*Probe, error)
+	// run gives a probe for each setting. With stopEarly, a run ends once it has missed a goal.
+	run func(settings [][]int, stopEarly bool) ([]*Probe, error)
 	// better orders probes that ran to their end.
 	better func(a, b *Probe) bool
 	budget int
@@ -35,7 +35,7 @@ func (t *trials) best() *Probe {
 }
 
 // try runs those settings that are new, side by side, as far as the budget goes.
-func (t *trials) try(hopeful bool, settings ...[]int) {
+func (t *trials) try(stopEarly bool, settings ...[]int) {
 	var fresh [][]int
 	for _, at := range settings {
 		repeated := slices.ContainsFunc(fresh, func(other []int) bool { return slices.Equal(other, at) })
@@ -46,7 +46,7 @@ func (t *trials) try(hopeful bool, settings ...[]int) {
 	if t.over() || len(fresh) == 0 {
 		return
 	}
-	probes, err := t.run(fresh, hopeful)
+	probes, err := t.run(fresh, stopEarly)
 	if err != nil {
 		t.err = err
 		return

@@ -14,7 +14,7 @@ import (
 
 const (
 	week = 7 * units.Day
-	// maxWeeks is ten years. A longer trace is no planner's history.
+	// maxWeeks is ten years. A longer trace gets no table of weeks.
 	maxWeeks = 520
 )
 

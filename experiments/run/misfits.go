@@ -3,8 +3,8 @@ package run
 import "github.com/gpuqsim/gpuqsim/sim"
 
 // heldUpByMisfits reports whether a run went on for days only because a controller kept
-// retrying jobs that can never start. Such a run is cut short, or those days would rule its
-// cost and utilization. That shows only afterwards, as a controller may also give up on a job.
+// retrying jobs that can never start. Those days would distort its cost and utilization, so
+// it is run again and cut short. This cannot be known ahead: a controller may give up on a job.
 func heldUpByMisfits(r *sim.Result) bool {
 	if r.Stop != sim.StopHorizon {
 		return false

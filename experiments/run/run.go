@@ -31,7 +31,7 @@ type Options struct {
 	Jobs func(replication int) ([]sim.Job, error)
 	// Each, if set, sees every replication's result. It is called concurrently.
 	Each func(replication int, r *sim.Result)
-	// Ended, if set, hears of each job as it ends, likewise.
+	// Ended, if set, is called as each job ends, also concurrently.
 	Ended func(*sim.Job, *sim.Record)
 }
 
@@ -63,7 +63,8 @@ func Scenario(s *scenario.Scenario, opts Options) (*Outcome, error) {
 		return nil, err
 	}
 	o.Warnings = words.Distinct(warnings...)
-	if o.Summary, err = metrics.Mean(o.Replications); err != nil {
+	o.Summary, err = metrics.Mean(o.Replications)
+	if err != nil {
 		return nil, err
 	}
 	o.Summary.Trust, o.Summary.Answer = s.Trust, o.Summary.Headline()
@@ -109,7 +110,7 @@ func (o *Outcome) replicate(i int, opts Options) (warnings []string, err error) 
 	return slices.Concat(r.Warnings, o.Scenario.Mismatches(jobs), o.coverageWarnings(r, summary, gates)), nil
 }
 
-// coverageWarnings tells of a run that cannot mean what its user hopes.
+// coverageWarnings warns if nothing queues, or if jobs are missing from the figures.
 func (o *Outcome) coverageWarnings(r *sim.Result, summary *metrics.Summary, gates int) (warnings []string) {
 	if gates == 0 {
 		warnings = append(warnings, "nothing limits these jobs, so none of them queues; give --gpus N, a lock, a quota or nodes")

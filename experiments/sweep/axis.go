@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
@@ -67,11 +68,7 @@ func ParseAxis(text string) (Axis, error) {
 			values = append(values, part.value(i))
 		}
 	}
-	seen := map[string]bool{}
-	axis := listOf(slices.DeleteFunc(values, func(v string) (repeated bool) {
-		repeated, seen[v] = seen[v], true
-		return repeated
-	}))
+	axis := listOf(words.Distinct(values))
 	axis.Path, axis.text = path, list
 	return axis, nil
 }
@@ -131,7 +128,7 @@ func (a Axis) positions() []float64 {
 	return nil
 }
 
-// AtLeast returns an axis of rising values without those below a number. The last value always stays.
+// AtLeast drops the values below least from a rising axis. The last value always stays.
 func (a Axis) AtLeast(least float64) Axis {
 	first := sort.Search(a.count-1, func(i int) bool {
 		v, isNumber := parseAmount(a.value(i))

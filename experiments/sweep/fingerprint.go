@@ -14,7 +14,7 @@ import (
 // fingerprints identifies each point's run by all that decides its result: the
 // program, every resolved setting and every job. Where the files lie plays no part.
 func (s *Sweep) fingerprints(program string) ([]string, error) {
-	var jobHashes sync.Map // *traces.Trace to the function that gives its hash
+	var jobHashes sync.Map // a trace is hashed once, however many points share it
 	hashJobs := func(trace *traces.Trace, write func(io.Writer) error) ([]byte, error) {
 		once, _ := jobHashes.LoadOrStore(trace, sync.OnceValues(func() ([]byte, error) {
 			hash := sha256.New()
@@ -25,7 +25,7 @@ func (s *Sweep) fingerprints(program string) ([]string, error) {
 	}
 	prints := make([]string, s.grid.Len())
 	err := run.Each(len(prints), false, func(point int) error {
-		if s.impossible[point] != nil {
+		if s.impossible[point] != "" {
 			// The error may name a folder, so the point's own settings stand for it.
 			sum := sha256.Sum256(fmt.Appendf(nil, "%q impossible %q %q", program, s.settings, s.grid.at(point)))
 			prints[point] = hex.EncodeToString(sum[:fingerprintBytes])

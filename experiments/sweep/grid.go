@@ -8,6 +8,7 @@ import (
 
 	"github.com/gpuqsim/gpuqsim/experiments/compare"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
@@ -33,10 +34,7 @@ func (g Grid) CheckPaths() error {
 // Check also refuses a grid of more than 100,000 points.
 func (g Grid) Check() error {
 	if g.Len() > maxRuns {
-		sizes := make([]string, len(g))
-		for i, axis := range g {
-			sizes[i] = units.HumanNumber(float64(axis.Len()))
-		}
+		sizes := words.Each(g, func(axis Axis) string { return units.HumanNumber(float64(axis.Len())) })
 		return fmt.Errorf("a grid of %s runs is past the limit of %s; take larger steps, or let gpuqsim plan search it",
 			strings.Join(sizes, " x "), units.HumanNumber(maxRuns))
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 )
 
 // Merge joins the runs that the shards of one sweep kept in dirs, and holds them
@@ -59,7 +60,8 @@ func openAll(dirs []string) ([]*Store, error) {
 		if err != nil {
 			return nil, err
 		}
-		if stores[i] = store; !slices.Equal(store.manifest.Runs, stores[0].manifest.Runs) {
+		stores[i] = store
+		if !slices.Equal(store.manifest.Runs, stores[0].manifest.Runs) {
 			return nil, fmt.Errorf("%s and %s belong to different sweeps; every shard needs the same files, flags and build of gpuqsim", dirs[0], dir)
 		}
 	}
@@ -71,9 +73,6 @@ func missingError(runs []*finished, missing, shards int) error {
 		return fmt.Errorf("%d of %d runs are missing; run the sweep again with the same --out to finish it", missing, len(runs))
 	}
 	lacking := unfinished(len(runs), shards, func(point int) bool { return runs[point] != nil })
-	names := make([]string, len(lacking))
-	for i, shard := range lacking {
-		names[i] = shard.String()
-	}
+	names := words.Each(lacking, Shard.String)
 	return fmt.Errorf("%d of %d runs are missing; add the folder of, or run again, --shard %s", missing, len(runs), strings.Join(names, ", "))
 }

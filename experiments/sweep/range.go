@@ -23,7 +23,7 @@ var (
 	withUnit    = regexp.MustCompile(`^(-?\d+(?:\.(\d+))?)([A-Za-z]*)$`)
 )
 
-// parseRange takes an empty step for the default, and with multiplies a factor.
+// parseRange makes the values from first to last. step may be empty; with multiplies it is a factor.
 func parseRange(first, last, step string, multiplies bool) (Axis, error) {
 	texts := []string{first, last}
 	if step != "" && !multiplies {
@@ -52,10 +52,10 @@ func parseRange(first, last, step string, multiplies bool) (Axis, error) {
 	return Axis{count: int(steps) + 1, value: func(i int) string { return s.write(from + float64(float64(i)*by)) }}, nil
 }
 
-// A scale is the ends and step of a range as numbers, and the way back to text.
+// A scale has a range's ends and step as numbers, and writes a number back in their unit.
 type scale struct {
 	numbers []float64
-	// step is one of the finest unit or decimal place that was written.
+	// step is the default step: 1 in the finest unit or decimal place that was written.
 	step  float64
 	write func(float64) string
 }

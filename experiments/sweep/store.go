@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -66,17 +65,19 @@ func create(dir string, m manifest) (*Store, error) {
 	return &Store{dir: dir, manifest: m}, writeWhole(filepath.Join(dir, manifestFile), m)
 }
 
-var (
-	errForeign        = errors.New("was not written by gpuqsim sweep")
-	fingerprintSyntax = regexp.MustCompile(fmt.Sprintf(`^[0-9a-f]{%d}$`, 2*fingerprintBytes))
-)
+var errForeign = errors.New("was not written by gpuqsim sweep")
+
+func badFingerprint(name string) bool {
+	return len(name) != 2*fingerprintBytes || strings.Trim(name, "0123456789abcdef") != ""
+}
 
 func open(dir string) (*Store, error) {
 	path := filepath.Join(dir, manifestFile)
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s holds no sweep; name the folder that was given to gpuqsim sweep --out", dir)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	store := &Store{dir: dir}
@@ -87,8 +88,7 @@ func open(dir string) (*Store, error) {
 		return nil, fmt.Errorf("%s %w", path, errForeign)
 	case m.Version != metrics.Version:
 		return nil, fmt.Errorf("%s has version %d, and this program reads %d; merge with the program that ran the sweep", path, m.Version, metrics.Version)
-	case err != nil || m.Vary.Check() != nil || m.Vary.Len() != len(m.Runs) || m.Shards < 0 ||
-		slices.ContainsFunc(m.Runs, func(name string) bool { return !fingerprintSyntax.MatchString(name) }):
+	case err != nil || m.Vary.Check() != nil || m.Vary.Len() != len(m.Runs) || m.Shards < 0 || slices.ContainsFunc(m.Runs, badFingerprint):
 		return nil, fmt.Errorf("%s is damaged; run the sweep again, which keeps its finished runs", path)
 	}
 	return store, nil
@@ -98,7 +98,7 @@ func (s *Store) path(point int) string {
 	return filepath.Join(s.dir, runsFolder, s.manifest.Runs[point]+".json")
 }
 
-// read returns a kept run, or nil. One that is damaged is as good as absent.
+// read returns a kept run, or nil if it is absent or damaged.
 func (s *Store) read(point int) *finished {
 	text, err := os.ReadFile(s.path(point))
 	f := &finished{reused: true}
@@ -122,7 +122,8 @@ func writeWhole(path string, value any) error {
 	writing.RLock()
 	defer writing.RUnlock()
 	draft := filepath.Join(filepath.Dir(path), "."+rand.Text()+".tmp")
-	if err = os.WriteFile(draft, append(text, '\n'), 0o666); err == nil {
+	err = os.WriteFile(draft, append(text, '\n'), 0o666)
+	if err == nil {
 		err = os.Rename(draft, path)
 	}
 	if err != nil {
@@ -133,11 +134,11 @@ func writeWhole(path string, value any) error {
 	return nil
 }
 
-// writing is held for reading by each write of any store.
+// Each write of any store holds a read lock on writing, so that StopWriting can wait for them all.
 var writing sync.RWMutex
 
-// StopWriting waits for the writes that any store has in progress, and holds back all
-// later ones for good. A program that is about to exit thus leaves no draft behind.
+// StopWriting waits for the writes in progress in any store, and blocks all later ones
+// for ever. A program calls it before it exits, so as to leave no temporary file behind.
 func StopWriting() { writing.Lock() }
 
 // Count returns how many of the sweep's runs have a file, and how many it has in all.

@@ -25,8 +25,8 @@ type Sweep struct {
 	grid   Grid
 	// replications is the most that any point needs.
 	replications int
-	// impossible has the error of each point whose settings contradict each other.
-	impossible []error
+	// impossible says for each point how its settings contradict each other, or is "".
+	impossible []string
 	// settings is the scenario of the first possible point, as YAML.
 	settings string
 }
@@ -52,14 +52,14 @@ func New(inputs *scenario.Inputs, common []scenario.Setting, grid Grid) (*Sweep,
 	if err := grid.Check(); err != nil {
 		return nil, err
 	}
-	s := &Sweep{inputs: inputs, common: common, grid: grid, impossible: make([]error, grid.Len())}
+	s := &Sweep{inputs: inputs, common: common, grid: grid, impossible: make([]string, grid.Len())}
 	needed := make([]int, grid.Len())
 	_ = run.Each(len(needed), false, func(point int) error { // each point keeps its own error
-		at, err := s.resolve(point)
-		if err == nil {
+		if at, err := s.resolve(point); err == nil {
 			needed[point] = at.Replications
+		} else {
+			s.impossible[point] = err.Error()
 		}
-		s.impossible[point] = err
 		return nil
 	})
 	err := s.checkValues()
@@ -77,14 +77,15 @@ func New(inputs *scenario.Inputs, common []scenario.Setting, grid Grid) (*Sweep,
 // checkValues returns the first error of a value that is possible at no point.
 func (s *Sweep) checkValues() error {
 	possible := words.Each(s.grid, func(a Axis) []bool { return make([]bool, a.Len()) })
-	for point, err := range s.impossible {
+	for point, why := range s.impossible {
 		for axis, value := range s.grid.Indexes(point) {
-			possible[axis][value] = possible[axis][value] || err == nil
+			possible[axis][value] = possible[axis][value] || why == ""
 		}
 	}
-	for point, err := range s.impossible {
+	for point := range s.impossible {
 		for axis, value := range s.grid.Indexes(point) {
 			if !possible[axis][value] {
+				_, err := s.resolve(point)
 				return err
 			}
 		}
@@ -94,7 +95,7 @@ func (s *Sweep) checkValues() error {
 
 // describe leaves out the folders of the traces, which may differ between shards.
 func (s *Sweep) describe() (string, error) {
-	first, err := s.resolve(slices.Index(s.impossible, nil))
+	first, err := s.resolve(slices.Index(s.impossible, ""))
 	if err != nil {
 		return "", err
 	}
@@ -178,8 +179,8 @@ func (s *Sweep) finish(point int, runner *paired.Runner, store *Store, opts run.
 }
 
 func (s *Sweep) simulate(point int, runner *paired.Runner, opts run.Options) (*finished, error) {
-	if why := s.impossible[point]; why != nil {
-		return &finished{Impossible: why.Error()}, nil
+	if why := s.impossible[point]; why != "" {
+		return &finished{Impossible: why}, nil
 	}
 	at, err := s.resolve(point)
 	if err != nil {

@@ -66,7 +66,8 @@ func Distinct(lists ...[]string) (all []string) {
 	seen := map[string]bool{}
 	for _, text := range slices.Concat(lists...) {
 		if !seen[text] {
-			seen[text], all = true, append(all, text)
+			seen[text] = true
+			all = append(all, text)
 		}
 	}
 	return all

@@ -3,9 +3,7 @@
 package findings
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/words"
@@ -16,7 +14,7 @@ import (
 // findings. A larger one has its blockers worked out from its records alone.
 const maxRerunJobs = 200_000
 
-// maxOfAKind bounds the findings of one kind; the last stands for all the rest.
+// maxOfAKind bounds the findings of one kind. The last one sums up the rest.
 const maxOfAKind = 4
 
 // A Rerun simulates the same scenario again, with other jobs or another end.
@@ -26,7 +24,7 @@ type analysis struct {
 	*sim.Result
 	rules metrics.Rules
 	rerun Rerun
-	// misfit marks the jobs that could never start, which explains them in full.
+	// misfit marks the jobs that could never start. They get no other finding.
 	misfit  map[int]bool
 	stories map[int]*sim.Story
 	// hasStuckHolders reports that much of the waiting has its root at a later gate.
@@ -91,72 +89,14 @@ func (a *analysis) watch(drafts []draft) error {
 	return nil
 }
 
-func (a *analysis) neverFits() []draft {
-	var groups []sim.Misfit
-	for _, m := range a.Misfits {
-		// A later change may have let some of them in after all.
-		jobs := slices.DeleteFunc(slices.Clone(m.Jobs), func(i int) bool {
-			return a.Records[i].Attempts > 0 && a.Records[i].Outcome != sim.Pending && a.Records[i].Outcome != sim.Rejected
-		})
-		for _, i := range jobs {
-			a.misfit[i] = true
-		}
-		switch {
-		case len(jobs) == 0:
-		case len(groups) < maxOfAKind:
-			groups = append(groups, sim.Misfit{Why: m.Why, Jobs: jobs})
-		default:
-			last := &groups[maxOfAKind-1]
-			last.Why, last.Jobs = forOnePrefix+a.firstWhy(last.Jobs[0]), append(last.Jobs, jobs...)
-		}
-	}
-	drafts := make([]draft, len(groups))
-	for i, g := range groups {
-		drafts[i] = draft{"never_fits", len(g.Jobs), noSubject, func() string {
-			fate := "Left pending."
-			if a.Records[g.Jobs[0]].Outcome == sim.Rejected {
-				fate = "Rejected, so the rest goes on."
-			}
-			return fmt.Sprintf("%s can never start: %s. %s", a.jobList(g.Jobs), withSubject(g.Why, len(g.Jobs)), fate)
-		}}
-	}
-	return drafts
-}
-
-// withSubject fits a clause about one job ("needs 8 GPUs", "its queue is stopped") to so many.
-func withSubject(clause string, jobs int) string {
-	clause, forOne := strings.CutPrefix(clause, forOnePrefix)
-	if strings.HasPrefix(clause, "needs ") || strings.HasPrefix(clause, "has ") {
-		clause = "it " + clause
-	}
-	switch rest, hasIt := strings.CutPrefix(clause, "it "); {
-	case forOne && hasIt:
-		return "one of them " + rest
-	case forOne:
-		return "for one of them, " + clause
-	case jobs > 1 && hasIt:
-		return "each " + rest
-	case jobs > 1 && strings.HasPrefix(clause, "its "):
-		return "their" + strings.TrimPrefix(clause, "its")
-	}
-	return clause
-}
-
-// forOnePrefix marks the reason of one job that stands for jobs with several.
-const forOnePrefix = "for one, "
-
-func (a *analysis) firstWhy(job int) string {
-	return a.Misfits[slices.IndexFunc(a.Misfits, func(m sim.Misfit) bool { return slices.Contains(m.Jobs, job) })].Why
-}
-
-// An overview is what the findings need of all the records. It takes one pass, since
+// An overview is what the findings need from all the records. It is made in one pass, since
 // a million records are slow to fetch.
 type overview struct {
-	// starved leaves out the jobs that could never start, and those in ineligible, which
-	// would not have waited too long but for the time before they were eligible.
+	// ineligible has the jobs that waited too long only because they were not yet eligible.
+	// starved has the others that waited too long, but for those that could never start.
 	starved, ineligible []int
 	byCause             []waiters
-	// longestStay is the most that passed between a job's submit and its end, or the run's.
+	// longestStay is the longest time from a job's submit to its end, or to the run's.
 	longestStay sim.Time
 }
 

@@ -32,7 +32,7 @@ func (a *analysis) heldBack(s *metrics.Summary) (drafts []draft) {
 	return drafts
 }
 
-// figure returns one of the gates' own, by its key.
+// figure returns a figure that a gate reported, by its key.
 func (a *analysis) figure(key string) (value float64, given bool) {
 	for _, f := range a.Figures {
 		if f.Key == key {

@@ -11,7 +11,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// avoidable words the causes under which a free GPU could have served a waiting job.
+// avoidable has the wording of each cause under which a free GPU could have served a waiting job.
 var avoidable = map[sim.Cause]string{
 	sim.CauseHandoff:       "lock hand-off",
 	sim.CauseLock:          "a full lock",
@@ -44,7 +44,7 @@ func (a *analysis) idle(s *metrics.Summary) []draft {
 	slices.SortStableFunc(shares, func(x, y sim.Share) int { return cmp.Compare(y.Time, x.Time) })
 	cause := shares[0].Cause
 	w := a.byCause[cause]
-	// A lock whose holders are stuck only passes on what holds them.
+	// If a lock's holders are themselves stuck, the lock is not the real cause.
 	if w.jobs == 0 || s.WaitByRootCause[cause.String()] < s.WaitByCause[cause.String()]/2 {
 		return nil
 	}

@@ -10,23 +10,20 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
-// A job is in a loop once one rival has evicted it this often, or anything has
-// evicted it twice as often.
-const loopEvictions = metrics.LoopLength
-
+// preemptionLoop reports jobs that one rival evicted LoopLength times, or anything twice as often.
 func (a *analysis) preemptionLoop() []draft {
 	rivals := map[int][]int{}
 	for _, e := range a.Evictions {
-		if e.Job < len(a.Jobs) && a.Records[e.Job].Preemptions >= loopEvictions && !a.misfit[e.Job] && a.rules.Counts(a.Result, e.Job) {
+		if e.Job < len(a.Jobs) && a.Records[e.Job].Preemptions >= metrics.LoopLength && !a.misfit[e.Job] && a.rules.Counts(a.Result, e.Job) {
 			rivals[e.Job] = append(rivals[e.Job], e.By)
 		}
 	}
 	jobs := slices.DeleteFunc(slices.Sorted(maps.Keys(rivals)), func(job int) bool {
-		if a.Records[job].Preemptions >= 2*loopEvictions {
+		if a.Records[job].Preemptions >= 2*metrics.LoopLength {
 			return false
 		}
 		_, most := a.mostFrequent(rivals[job])
-		return most < loopEvictions
+		return most < metrics.LoopLength
 	})
 	if len(jobs) == 0 {
 		return nil
@@ -57,19 +54,15 @@ func (a *analysis) preemptionLoop() []draft {
 
 // mostFrequent names the rival that evicted most often. Starts of one service are one rival.
 func (a *analysis) mostFrequent(rivals []int) (name string, most int) {
-	names := make([]string, 0, 2*loopEvictions)
+	counts := map[string]int{}
 	for _, rival := range rivals {
 		if rival >= 0 {
-			names = append(names, a.name(rival))
+			counts[a.name(rival)]++
 		}
 	}
-	slices.Sort(names)
-	for from, i := 0, 0; i < len(names); i++ {
-		if names[i] != names[from] {
-			from = i
-		}
-		if count := i - from + 1; count > most {
-			name, most = names[i], count
+	for _, rival := range slices.Sorted(maps.Keys(counts)) {
+		if counts[rival] > most {
+			name, most = rival, counts[rival]
 		}
 	}
 	return name, most

@@ -14,6 +14,7 @@ import (
 // starvation gives one finding for each queue, those with the most starved jobs first.
 func (a *analysis) starvation() []draft {
 	byQueue := map[string][]int{}
+	// Neighbours often share an owner, and then need only one look-up.
 	for rest := a.starved; len(rest) > 0; {
 		owner, n := a.Jobs[rest[0]].Owner, 1
 		for n < len(rest) && a.Jobs[rest[n]].Owner == owner {
@@ -98,7 +99,7 @@ func (a *analysis) commonTrait(later []int, job int) string {
 	return ""
 }
 
-// notEligible tells of long waits that no capacity would cure.
+// notEligible reports long waits that no capacity would cure.
 func (a *analysis) notEligible() []draft {
 	if len(a.ineligible) == 0 {
 		return nil
@@ -109,7 +110,7 @@ func (a *analysis) notEligible() []draft {
 	}}}
 }
 
-// rootCause tells where much of the waiting shows at one gate but comes from a later one.
+// rootCause reports it if much of the waiting shows at one gate but comes from a later one.
 func (a *analysis) rootCause(s *metrics.Summary) []draft {
 	const noticeable = 0.25
 	moved := func(c sim.Cause) float64 { return s.WaitByRootCause[c.String()] - s.WaitByCause[c.String()] }

@@ -2,7 +2,7 @@ package findings
 
 import "slices"
 
-// traps passes on what the gates found of their own rules.
+// traps reports the jobs that a gate found caught by its own rules.
 func (a *analysis) traps() (drafts []draft) {
 	told := map[string]int{}
 	for _, trap := range a.Traps {

@@ -11,8 +11,8 @@ import (
 
 const unboundedKind = "unbounded"
 
-// unbounded tells waits that would end from those that last as long as the traffic
-// does. Where the run itself cannot show which, it lets the traffic go on and looks.
+// unbounded reports waits that would not end by themselves. If the run cannot show
+// that, it is run again with more of the same traffic.
 func (a *analysis) unbounded() ([]draft, error) {
 	for _, test := range []func() ([]draft, error){a.neverStarts, a.overload, a.heldByStream} {
 		if drafts, err := test(); err != nil || len(drafts) > 0 {
@@ -125,7 +125,7 @@ func (a *analysis) heldByStream() ([]draft, error) {
 	if len(suspects) == 0 || len(metrics.Overtakers(a.Result, suspects[0])) < 2 {
 		return nil, nil
 	}
-	// A trace that until cut short is its own continuation.
+	// If until cut the trace short, its remaining jobs are the further traffic.
 	jobs := a.Jobs
 	if last == len(jobs)-1 {
 		jobs = a.continued(suspects)
@@ -139,7 +139,7 @@ func (a *analysis) heldByStream() ([]draft, error) {
 		return nil, err
 	}
 	held := slices.DeleteFunc(suspects, func(i int) bool {
-		// One that started later still in the run itself was waiting for something else.
+		// A job that started even later in the real run was waiting for something else.
 		start := a.Records[i].FirstStart
 		return longer.Records[i].Outcome != sim.Pending || longer.Records[i].Attempts > 0 || start != units.Never && start >= longerEnd
 	})

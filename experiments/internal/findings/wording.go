@@ -67,7 +67,7 @@ func (a *analysis) longestWaiter(jobs []int) int {
 	return slices.MaxFunc(jobs, func(i, j int) int { return cmp.Compare(a.queued(i), a.queued(j)) })
 }
 
-// mainCause passes over the time before a job was eligible, if it queued at all.
+// mainCause ignores the time before a job was eligible, unless that was its whole wait.
 func (a *analysis) mainCause(job int) sim.Cause {
 	shares := a.Waits(job)
 	if len(shares) > 1 && shares[0].Cause == sim.CauseDependency {

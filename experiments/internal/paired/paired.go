@@ -16,14 +16,14 @@ import (
 	"github.com/gpuqsim/gpuqsim/traces"
 )
 
-// Each calls do for n scenarios of a number of replications each. The cores go
-// either to the scenarios or to their replications; do is to pass serial on.
+// Each calls do for n scenarios. The cores go either to the scenarios or to their
+// replications, so do must pass serial on in its [run.Options].
 func Each(n, replications int, do func(i int, serial bool) error) error {
 	across := n >= min(replications, 2*runtime.GOMAXPROCS(0))
 	return run.Each(n, !across, func(i int) error { return do(i, across) })
 }
 
-// Replicated returns the settings with one more, for a number of replications.
+// Replicated returns the settings with the number of replications added.
 func Replicated(settings []scenario.Setting, n int) []scenario.Setting {
 	return append(slices.Clip(settings), scenario.Setting{Path: "replications", Value: strconv.Itoa(n)})
 }
@@ -82,7 +82,8 @@ func (r *Runner) maker(s *scenario.Scenario, key workload, replication int) func
 			jobs, err := s.Jobs(key.replication)
 			r.mu.Lock()
 			defer r.mu.Unlock()
-			if r.kept += len(jobs); r.kept > maxKept {
+			r.kept += len(jobs)
+			if r.kept > maxKept {
 				delete(r.made, key)
 			}
 			return jobs, err
@@ -91,8 +92,8 @@ func (r *Runner) maker(s *scenario.Scenario, key workload, replication int) func
 	return r.made[key]
 }
 
-// Warnings joins the warnings of runs that differ in the settings at some paths. That a
-// setting has no effect is told only if it has none in any run, or is itself varied.
+// Warnings joins the warnings of runs that differ at the varied paths. A warning that a
+// setting has no effect is kept only if every run gave it, or if that setting is varied.
 func Warnings(varied []string, lists ...[]string) []string {
 	return slices.DeleteFunc(words.Distinct(lists...), func(warning string) bool {
 		key, unused := scenario.Unused(warning)

@@ -3,5 +3,5 @@ package rounding
 
 import "math"
 
-// Figure keeps six decimals, which of seconds are whole microseconds.
+// Figure keeps six decimals: whole microseconds, for a time in seconds.
 func Figure(v float64) float64 { return math.Round(v*1e6) / 1e6 }
