@@ -52,11 +52,11 @@ type Axis struct {
 
 func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 
-// A scale is an axis with its range settled.
+// A scale is an axis with its range and ticks chosen.
 type scale struct {
 	Axis
 	ticks []plot.Tick
-	// shades keeps values that are written alike in one colour.
+	// shades gives one colour to all values with the same label.
 	shades map[string]int
 }
 
@@ -73,7 +73,7 @@ func (a Axis) settle(values []float64, most int, round bool) scale {
 		return s
 	case !fixed:
 		s.cover(values)
-		// Room keeps points off the edges, and a zero below every value that is not.
+		// The margins keep points off the edges, and put zero below the least positive value.
 		if s.Log {
 			s.Min, s.Max = s.Min/2, s.Max*1.5
 		}
@@ -111,8 +111,7 @@ func (s *scale) cover(values []float64) {
 	switch size := max(math.Abs(s.Min), math.Abs(s.Max)); {
 	case size < 1e-7:
 		s.Min, s.Max = 0, 1
-	case s.Max-s.Min > size*1e-7:
-	default:
+	case s.Max-s.Min <= size*1e-7:
 		s.Min, s.Max = s.Min-size/2, s.Max+size/2
 	}
 }
@@ -181,14 +180,16 @@ func clockLabel(v, length float64) string {
 
 func (s *scale) logTicks(most int) (ticks []plot.Tick) {
 	var values []float64
-	label := func(v float64) string { return s.Unit.Format(v) }
+	label := s.Unit.Format
 	if s.Unit == Seconds {
 		values = []float64{0.001, 0.01, 0.1, 1, 10, minute, 10 * minute, hour, 6 * hour, day, 7 * day, 30 * day, year, 10 * year, 100 * year}
 		label = func(v float64) string { return clockLabel(v, v) }
 	} else {
 		for power := math.Floor(math.Log10(s.Min)); power <= math.Log10(s.Max); power++ {
-			if values = append(values, math.Pow10(int(power))); s.Max/s.Min < math.Pow10(most/3) {
-				values = append(values, 2*math.Pow10(int(power)), 5*math.Pow10(int(power)))
+			decade := math.Pow10(int(power))
+			values = append(values, decade)
+			if s.Max/s.Min < math.Pow10(most/3) {
+				values = append(values, 2*decade, 5*decade)
 			}
 		}
 	}

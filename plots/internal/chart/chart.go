@@ -6,6 +6,7 @@ import (
 	"image/color"
 	"image/png"
 	"io"
+	"slices"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -62,7 +63,7 @@ func (c *Chart) WritePNG(w io.Writer) error {
 	return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(w, canvas.Image())
 }
 
-// height finds the chart's height by drawing it nowhere.
+// height measures the chart by drawing it on a canvas that is thrown away.
 func (c *Chart) height(width vg.Length, raster bool) vg.Length {
 	return vg.Length(int(c.draw(newPen(&recorder.Canvas{}, width, 0, raster))))
 }
@@ -74,7 +75,7 @@ func (c *Chart) draw(p *pen) (bottom vg.Length) {
 	y := p.paragraph(titleText, c.Title, margin)
 	y = p.paragraph(noteText, c.Note, y+2)
 	y = p.legend(c.keys(), y+6)
-	// All panels get the same sides, so that one above another reads on the same axis.
+	// All panels get the same left and right edges, so that their axes line up.
 	shared := frame{pen: p, right: p.width}
 	for _, panel := range c.Panels {
 		left, right := panel.insets(p)
@@ -88,17 +89,13 @@ func (c *Chart) draw(p *pen) (bottom vg.Length) {
 }
 
 func (c *Chart) keys() (keys []Key) {
+	all := slices.Concat(c.Legend, slices.Concat(words.Each(c.Panels, Panel.keys)...))
 	seen := map[string]bool{"": true}
-	add := func(list []Key) {
-		for _, key := range list {
-			if !seen[key.Name] {
-				seen[key.Name], keys = true, append(keys, key)
-			}
+	for _, key := range all {
+		if !seen[key.Name] {
+			seen[key.Name] = true
+			keys = append(keys, key)
 		}
-	}
-	add(c.Legend)
-	for _, panel := range c.Panels {
-		add(panel.keys())
 	}
 	return keys
 }

@@ -26,7 +26,7 @@ func (s *scale) dateTicks(most int) (ticks []plot.Tick) {
 	return ticks
 }
 
-// calendarStep returns the instants, from a round one before from, that are at least so many seconds apart.
+// calendarStep returns round instants that are least or more seconds apart, starting at or before from.
 func calendarStep(from time.Time, least float64) (tick func(i int) time.Time, layout string) {
 	y, m, d := from.Date()
 	for _, step := range clockSteps {

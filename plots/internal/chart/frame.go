@@ -17,7 +17,7 @@ type frame struct {
 	x, y                     scale
 }
 
-// A Rule is a broken line across a panel, named in the legend: a goal or a limit.
+// A Rule is a dashed or dotted line across a panel, named in the legend: a goal or a limit.
 type Rule struct {
 	Name string
 	At   float64
@@ -34,7 +34,7 @@ func ruleValues(rules []Rule) []float64 {
 	return words.Each(rules, func(r Rule) float64 { return r.At })
 }
 
-// tickRoom is the width that one label of a level axis may take.
+// tickRoom is the width that one label of the x axis may take.
 const tickRoom = 56
 
 func (f *frame) mostTicks() int { return max(3, min(int((f.right-f.left)/tickRoom), 10)) }
@@ -47,7 +47,7 @@ func (f *frame) point(x, y float64) vg.Point {
 
 // axes draws the grid, the ticks and the title of x, and returns where they end.
 func (f *frame) axes() (bottom vg.Length) {
-	f.x.ticks, f.y.ticks = f.levelTicks(), f.fitted(f.y.ticks, f.left-margin-4)
+	f.x.ticks, f.y.ticks = f.xTicks(), f.fitted(f.y.ticks, f.left-margin-4)
 	grid := draw.LineStyle{Color: gridColor, Width: 1}
 	for _, tick := range f.x.ticks {
 		f.stroke(grid, f.at(f.pageX(tick.Value), f.top), f.at(f.pageX(tick.Value), f.bottom))
@@ -62,7 +62,8 @@ func (f *frame) axes() (bottom vg.Length) {
 	p.X.Tick.Label, p.Y.Tick.Label = smallText.forPlot(draw.XCenter, draw.YTop), smallText.forPlot(draw.XRight, draw.YCenter)
 	p.X.Width, p.X.Tick.Width, p.X.Tick.Length, p.Y.Padding = 0.75, 0.75, 4, 3
 	p.Draw(f.around(p))
-	if bottom = f.bottom + 20; f.x.Title != "" {
+	bottom = f.bottom + 20
+	if f.x.Title != "" {
 		title := f.fit(smallText, f.x.Title, f.width-2*margin)
 		half := f.measure(smallText, title) / 2
 		middle := max(margin+half, min((f.left+f.right)/2, f.width-margin-half))
@@ -80,8 +81,8 @@ func (f *frame) fitted(ticks []plot.Tick, room vg.Length) []plot.Tick {
 	return ticks
 }
 
-// levelTicks returns the ticks of x whose labels stay on the page and clear of each other.
-func (f *frame) levelTicks() (kept []plot.Tick) {
+// xTicks returns the ticks of x whose labels stay on the page and clear of each other.
+func (f *frame) xTicks() (kept []plot.Tick) {
 	ticks, taken := f.x.ticks, vg.Length(-2)
 	if len(f.x.Names) > 0 {
 		ticks = f.fitted(ticks, (f.right-f.left)/vg.Length(len(ticks))-4)
@@ -102,7 +103,7 @@ func configure(axis *plot.Axis, s *scale) {
 
 // around returns the canvas in which a plot puts its data exactly on the frame, so
 // that panels line up whatever their labels. The padding depends a little on the
-// size, hence the rounds.
+// size, so it is corrected several times.
 func (f *frame) around(p *plot.Plot) draw.Canvas {
 	want := vg.Rectangle{Min: f.at(f.left, f.bottom), Max: f.at(f.right, f.top)}
 	outer := draw.Canvas{Canvas: f.canvas.Canvas, Rectangle: vg.Rectangle{
@@ -115,13 +116,13 @@ func (f *frame) around(p *plot.Plot) draw.Canvas {
 	return outer
 }
 
-func (f *frame) rules(upright, level []Rule) {
-	for _, r := range upright {
+func (f *frame) rules(vertical, horizontal []Rule) {
+	for _, r := range vertical {
 		if f.x.Min <= r.At && r.At <= f.x.Max {
 			f.stroke(dotted.line(Ink), f.at(f.pageX(r.At), f.top), f.at(f.pageX(r.At), f.bottom))
 		}
 	}
-	for _, r := range level {
+	for _, r := range horizontal {
 		if f.y.Min <= r.At && r.At <= f.y.Max {
 			f.stroke(Dashed.line(Ink), f.at(f.left, f.pageY(r.At)), f.at(f.right, f.pageY(r.At)))
 		}

@@ -81,7 +81,7 @@ func (f *frame) cell(column, row int) (left, top, right, bottom vg.Length) {
 	return whole(f.pageX(x - 0.5)), whole(f.pageY(y + 0.5)), whole(f.pageX(x + 0.5)), whole(f.pageY(y - 0.5))
 }
 
-// writeCells writes all the values or none, as a few short ones would seem to matter more.
+// writeCells writes all the values or none. Writing only those that fit would make them stand out.
 func (f *frame) writeCells(grid [][]float64, colors *scale) {
 	left, top, right, bottom := f.cell(0, 0)
 	tooWide := func(v float64) bool { return f.measure(smallText, colors.Unit.Format(v))+3 > right-left }
@@ -116,7 +116,7 @@ func (p *pen) colorBar(colors *scale, top vg.Length) (bottom vg.Length) {
 	return top + height
 }
 
-// colors returns the scale of the colours. An even one starts at zero, or values that
+// colors returns the scale of the colours. A linear one starts at zero, or values that
 // hardly differ would get opposite colours.
 func (h *Heat) colors() scale {
 	colors := scale{Axis: h.Value, shades: map[string]int{}}
@@ -124,7 +124,7 @@ func (h *Heat) colors() scale {
 	if colors.Min >= colors.Max {
 		colors.cover(slices.Concat(h.Values...))
 	}
-	// On an even scale, a few very large values would leave all other cells alike.
+	// On a linear scale, a few very large values would leave all other cells alike.
 	colors.Log = colors.Min > 0 && colors.Max > 30*colors.Min
 	if !colors.Log && h.Value.Min >= h.Value.Max {
 		colors.Tight = false

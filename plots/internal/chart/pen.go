@@ -13,7 +13,7 @@ import (
 type pen struct {
 	canvas        draw.Canvas
 	width, height vg.Length
-	// raster is set where text can use no font but the embedded one.
+	// raster is set for a PNG, whose text has only the embedded font.
 	raster bool
 }
 
@@ -23,7 +23,7 @@ func newPen(c vg.Canvas, width, height vg.Length, raster bool) *pen {
 
 func (p *pen) narrow() bool { return p.width < (Wide+Narrow)/2 }
 
-// at returns the canvas's point for one of the page. Rounding keeps SVG short.
+// at converts a point of the page to one of the canvas. Rounding keeps SVG short.
 func (p *pen) at(x, y vg.Length) vg.Point {
 	round := func(v vg.Length) vg.Length { return vg.Length(math.Round(float64(v)*10) / 10) }
 	return vg.Point{X: round(x), Y: round(p.height - y)}
@@ -35,7 +35,8 @@ func (p *pen) box(path vg.Path, left, top, right, bottom vg.Length) vg.Path {
 }
 
 func polygon(path vg.Path, points []vg.Point) vg.Path {
-	if points = simplify(points); len(points) < 3 {
+	points = simplify(points)
+	if len(points) < 3 {
 		return path
 	}
 	path.Move(points[0])
@@ -46,7 +47,7 @@ func polygon(path vg.Path, points []vg.Point) vg.Path {
 	return path
 }
 
-// simplify drops the points that lie within a level or upright stretch.
+// simplify drops the points that lie within a horizontal or vertical segment.
 func simplify(points []vg.Point) (kept []vg.Point) {
 	within := func(a, b, c vg.Length) bool { return min(a, c) <= b && b <= max(a, c) }
 	for _, c := range points {

@@ -59,7 +59,8 @@ func (r *Row) values() (values []float64) {
 		values = append(values, b.From, b.To)
 	}
 	for _, m := range r.Marks {
-		if values = append(values, m.At); m.Low < m.High {
+		values = append(values, m.At)
+		if m.Low < m.High {
 			values = append(values, m.Low, m.High)
 		}
 	}
@@ -132,6 +133,7 @@ func (f *frame) drawBars(bars []Bar, middle, half vg.Length) {
 	if len(pieces) > crowded {
 		pieces = byPixel(pieces, int(f.width))
 	}
+	// A row that is too short to see is widened, in the colour of its widest bar.
 	if n := len(pieces); n > 0 && pieces[n-1].right < pieces[0].left+1.5 && pieces[n-1].left >= pieces[0].left {
 		widest := slices.MaxFunc(pieces, func(a, b piece) int { return cmp.Compare(a.right-a.left, b.right-b.left) })
 		pieces = []piece{{pieces[0].left, pieces[0].left + 1.5, widest.color}}
@@ -155,8 +157,8 @@ type piece struct {
 	color       color.Color
 }
 
-// byPixel redraws pieces on a grid. Each colour carries what it is owed on to the
-// next cell, so that a cause that is always brief still gets its share of the row.
+// byPixel redraws pieces on a grid, with one colour to a cell. A colour that loses a cell
+// carries its share to the next, so that a cause that is always brief still shows.
 func byPixel(pieces []piece, width int) (merged []piece) {
 	const cell = 3
 	var colors []color.Color
@@ -175,7 +177,8 @@ func byPixel(pieces []piece, width int) (merged []piece) {
 		best, covered := -1, vg.Length(0)
 		for k, c := range colors {
 			if part := cover[c][i]; part > 0 {
-				if owed[k], covered = owed[k]+part, covered+part; best < 0 || owed[k] > owed[best] {
+				owed[k], covered = owed[k]+part, covered+part
+				if best < 0 || owed[k] > owed[best] {
 					best = k
 				}
 			}
@@ -217,7 +220,7 @@ func (f *frame) drawMarks(marks []Mark, middle vg.Length) {
 		if !finite(m.At) {
 			continue
 		}
-		// Crosses may come by the thousand, and would only make a blot.
+		// There may be thousands of crosses, so those that would overlap are left out.
 		if x := f.pageX(m.At); m.Style != Crosses || x < last || x >= last+7 {
 			f.mark(m.Style, m.Color, f.at(x, middle))
 			last = x

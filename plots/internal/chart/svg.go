@@ -23,7 +23,7 @@ func (c *Chart) WriteSVG(w io.Writer, width int) error {
 	if _, err := canvas.WriteTo(&drawn); err != nil {
 		return err
 	}
-	// The library's own header has no title, and cannot stand in a page.
+	// The library's header is cut off: it has no title, and is not valid inside HTML.
 	shapes := drawn.Bytes()[bytes.Index(drawn.Bytes(), []byte("<g ")):bytes.LastIndex(drawn.Bytes(), []byte("</svg>"))]
 	_, err := fmt.Fprintf(w, `<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" height="%[2]d" viewBox="0 0 %[1]d %[2]d" role="img">
 <title>%[3]s</title>
@@ -36,7 +36,7 @@ func (c *Chart) WriteSVG(w io.Writer, width int) error {
 }
 
 // An svgCanvas writes text that keeps its place in whatever font the viewer has.
-// Text must be level, and is drawn over all else.
+// Text must be horizontal, and is drawn over everything else.
 type svgCanvas struct {
 	*vgsvg.Canvas
 	height vg.Length
@@ -54,7 +54,7 @@ func (c *svgCanvas) FillString(face font.Face, at vg.Point, text string) {
 	if face.Font.Weight > 0 {
 		c.text.WriteString(` font-weight="bold"`)
 	}
-	// Text with characters that the font lacks has no width that is known here.
+	// The width is known only if the font has every character.
 	if !strings.ContainsFunc(text, func(r rune) bool { return !hasGlyph(face, r) }) {
 		fmt.Fprintf(&c.text, ` textLength="%.1f" lengthAdjust="spacingAndGlyphs"`, face.Width(text))
 	}

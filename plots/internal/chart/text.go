@@ -47,7 +47,7 @@ func (s textStyle) forPlot(x draw.XAlignment, y draw.YAlignment) draw.TextStyle 
 	return draw.TextStyle{Color: s.color, Font: s.font(), XAlign: x, YAlign: y, Handler: plot.DefaultTextHandler}
 }
 
-// clean replaces what XML cannot hold, or would let reorder the text around it.
+// clean replaces the characters that XML cannot hold, or that change the direction of text.
 func clean(text string) string { return nonCharacters.Replace(document.Printable(text)) }
 
 var nonCharacters = strings.NewReplacer("\uFFFE", " ", "\uFFFF", " ")
@@ -63,7 +63,8 @@ func hasGlyph(face font.Face, r rune) bool {
 // spell returns text as it can be drawn. A PNG gives the code of a character that
 // the font lacks, as names made of empty boxes could not be told apart.
 func (p *pen) spell(text string) string {
-	if text = clean(text); !p.raster {
+	text = clean(text)
+	if !p.raster {
 		return text
 	}
 	var out strings.Builder
@@ -78,7 +79,7 @@ func (p *pen) spell(text string) string {
 	return out.String()
 }
 
-// measure allows a full square for a character that a viewer will take from another font.
+// measure returns the width of text. A character that the font lacks counts as a full square.
 func (p *pen) measure(style textStyle, text string) (width vg.Length) {
 	face := style.face()
 	known := strings.Map(func(r rune) rune {
@@ -126,8 +127,11 @@ func (p *pen) paragraph(style textStyle, text string, top vg.Length) (bottom vg.
 		word = p.fit(style, word, room)
 		if n := len(lines); n > 0 && p.measure(style, lines[n-1]+" "+word) <= room {
 			lines[n-1] += " " + word
-		} else if lines = append(lines, word); n == maxLines-1 {
-			lines[n] = "…"
+		} else {
+			lines = append(lines, word)
+		}
+		if len(lines) == maxLines {
+			lines[maxLines-1] = "…"
 			break
 		}
 	}
@@ -140,10 +144,11 @@ func (p *pen) paragraph(style textStyle, text string, top vg.Length) (bottom vg.
 
 var labelParts = regexp.MustCompile(`[^.=, ]*[.=, ]*`)
 
-// distinct returns labels as they are if they all fit. Else it leaves out the parts of paths
-// that they all share, so that cutting them short does not lose what tells them apart.
+// distinct shortens labels that do not all fit, by dropping the parts of paths that they
+// share. Cutting them blindly could lose what tells them apart.
 func (p *pen) distinct(style textStyle, labels []string, width vg.Length) []string {
-	if !slices.ContainsFunc(labels, func(label string) bool { return p.fit(style, label, width) != p.spell(label) }) {
+	tooLong := func(label string) bool { return p.fit(style, label, width) != p.spell(label) }
+	if !slices.ContainsFunc(labels, tooLong) {
 		return labels
 	}
 	parts := words.Each(labels, func(label string) []string { return labelParts.FindAllString(label, -1) })
@@ -160,7 +165,7 @@ func (p *pen) distinct(style textStyle, labels []string, width vg.Length) []stri
 		})
 	}
 	short := without(".")
-	if slices.ContainsFunc(short, func(label string) bool { return p.fit(style, label, width) != p.spell(label) }) {
+	if slices.ContainsFunc(short, tooLong) {
 		return without(".=")
 	}
 	return short

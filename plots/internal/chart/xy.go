@@ -21,7 +21,7 @@ const (
 	Steps
 	Dots
 	Crosses
-	dotted // for upright rules, which a legend must tell from level ones
+	dotted // for vertical rules, so that a legend can tell them from horizontal ones
 )
 
 func (s Style) line(c color.Color) draw.LineStyle {
@@ -52,7 +52,7 @@ type Series struct {
 type XY struct {
 	X, Y   Axis
 	Series []Series
-	// XRules stand upright and YRules lie level.
+	// XRules are vertical and YRules horizontal.
 	XRules, YRules []Rule
 	// Height is that of the data, in pixels; 220 if it is 0.
 	Height float64
@@ -91,7 +91,7 @@ func (xy *XY) yScale(series []Series) scale {
 	return xy.Y.settle(values, max(2, int(xy.height()/32)), true)
 }
 
-// insets leaves room for usual labels even if these are short, so that charts line up too.
+// insets has a least width, so that separate charts mostly line up too.
 func (xy *XY) insets(p *pen) (left, right vg.Length) {
 	for _, tick := range xy.yScale(xy.stacked()).ticks {
 		left = max(left, p.measure(smallText, tick.Label))

@@ -21,7 +21,7 @@ type Kind string
 // The kinds of section. A report has details and findings after its charts.
 const (
 	Detail Kind = ""
-	// Answer is for the first page, which may be all that whoever decides reads.
+	// Answer is for the first page, which may be all that a decision maker reads.
 	Answer   Kind = "answer"
 	Warnings Kind = "warnings"
 	Findings Kind = "findings"
@@ -41,7 +41,7 @@ type Section struct {
 type Table struct {
 	Header []string   `json:"header,omitempty"`
 	Rows   [][]string `json:"rows,omitempty"`
-	// Align has 'l' or 'r' for each column. Its last letter goes on for the rest.
+	// Align has 'l' or 'r' for each column. Its last letter applies to any further columns.
 	Align string `json:"align,omitempty"`
 }
 
@@ -69,6 +69,18 @@ func (d *Document) Sections() []Section {
 // AddRow appends a row.
 func (t *Table) AddRow(cells ...string) { t.Rows = append(t.Rows, cells) }
 
+// Transpose swaps rows and columns, and names the new first column.
+func (t *Table) Transpose(firstColumn string) {
+	turned := make([][]string, len(t.Header))
+	for _, row := range slices.Concat([][]string{t.Header}, t.Rows) {
+		for i, cell := range row {
+			turned[i] = append(turned[i], cell)
+		}
+	}
+	t.Header, t.Rows = turned[0], turned[1:]
+	t.Header[0] = firstColumn
+}
+
 // Width returns the number of columns.
 func (t *Table) Width() int {
 	if len(t.Rows) == 0 {
@@ -82,8 +94,8 @@ func (t *Table) RightAligned(column int) bool {
 	return t.Align != "" && t.Align[min(column, len(t.Align)-1)] == 'r'
 }
 
-// Printable replaces the control characters of users' text, which could otherwise
-// move a terminal's cursor or start a new row. It keeps nothing but plain spaces.
+// Printable replaces the control characters of users' text with spaces. They could
+// otherwise move a terminal's cursor or start a new row.
 func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {

@@ -73,7 +73,7 @@ func (r *Report) Save(create func(name string, write func(io.Writer) error) erro
 	return create(PageFile, func(w io.Writer) error { return r.writeHTML(w, figures) })
 }
 
-// A Figure is a chart as SVG, laid out twice, as one shrunk to a phone cannot be read.
+// A Figure is a chart as SVG. It is laid out twice, since a wide one shrunk to a phone is unreadable.
 type Figure struct {
 	Title  string        `json:"title"`
 	Note   string        `json:"note"`
@@ -126,7 +126,7 @@ type pageSection struct {
 }
 
 type pageCell struct {
-	// Note is what follows the first clause of a fact on the first page.
+	// On the first page, a fact is split at its first "; " into Text and a smaller Note.
 	Text, Note string
 	// Parts splits a long path in a table's header at its dots, where it may wrap.
 	Parts []string
@@ -171,15 +171,14 @@ func (r *Report) addInputs(p *page) error {
 		p.Settings = pageSettings(r.Settings)
 		return nil
 	}
-	// A report is sent on, so it leaves out the folders of its author's machine.
-	files := words.Each(s.Files, filepath.Base)
+	// Reports get shared, so they leave out the folders of the author's machine.
+	p.Files = pageList(words.Each(s.Files, filepath.Base))
 	var traceFiles []string
 	for _, file := range s.Trace().Files {
 		if file.HasJobs {
 			traceFiles = append(traceFiles, filepath.Base(file.Name))
 		}
 	}
-	p.Files = pageList(files)
 	settings, err := s.YAML(traceFiles...)
 	p.Settings = pageSettings(string(settings))
 	return err
@@ -211,8 +210,7 @@ func pageList(items []string) []string {
 const longestName = 24
 
 func newPageSection(s document.Section) pageSection {
-	p := pageSection{Heading: pageText(s.Heading), Paragraphs: pageList(s.Paragraphs), Bullets: pageList(s.Bullets)}
-	p.Class = string(s.Kind)
+	p := pageSection{Class: string(s.Kind), Heading: pageText(s.Heading), Paragraphs: pageList(s.Paragraphs), Bullets: pageList(s.Bullets)}
 	if s.Table == nil {
 		return p
 	}
@@ -245,5 +243,5 @@ func newPageSection(s document.Section) pageSection {
 	return p
 }
 
-// tones has the cells that are verdicts.
+// tones gives the class of each cell that is a verdict.
 var tones = map[string]string{"pass": "good", "met": "good", "better": "good", "FAIL": "bad", "MISSED": "bad", "worse": "bad", "mixed": "unsure"}

@@ -63,7 +63,8 @@ func wrap(text, first, indent string) string {
 func textTable(out *bufio.Writer, t *document.Table) error {
 	alignment := make(tw.Alignment, t.Width())
 	for column := range alignment {
-		if alignment[column] = tw.AlignLeft; t.RightAligned(column) {
+		alignment[column] = tw.AlignLeft
+		if t.RightAligned(column) {
 			alignment[column] = tw.AlignRight
 		}
 	}
@@ -131,7 +132,8 @@ func markdownTable(t *document.Table) string {
 	header, rule := make([]string, t.Width()), make([]string, t.Width())
 	copy(header, t.Header)
 	for column := range rule {
-		if rule[column] = "---"; t.RightAligned(column) {
+		rule[column] = "---"
+		if t.RightAligned(column) {
 			rule[column] = "--:"
 		}
 	}

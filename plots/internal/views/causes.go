@@ -47,8 +47,13 @@ func causeNamed(name string) (sim.Cause, bool) {
 	return sim.Cause(max(i, 0)), i >= 0
 }
 
-// waitPerJob returns what each cause adds to a mean wait. Over replications, a sum
-// divided by a count of jobs is not the mean of the means, so it goes by shares.
+// longestCause returns the cause that a job waited longest for. It must have waited.
+func longestCause(waits []sim.Share) sim.Cause {
+	return slices.MaxFunc(waits, func(a, b sim.Share) int { return cmp.Compare(a.Time, b.Time) }).Cause
+}
+
+// waitPerJob splits a mean wait by each cause's share. Dividing the sums by the count of
+// jobs would not add up to the mean over replications.
 func waitPerJob(mean float64, byCause map[string]float64) map[string]float64 {
 	perJob := map[string]float64{}
 	causes, total := metrics.RankCauses(byCause)
@@ -86,20 +91,16 @@ func waitCausesChart(s *metrics.Summary) *chart.Chart {
 }
 
 func groupCauses(dimension string, groups map[string]*metrics.Group) *chart.Rows {
-	panel := &chart.Rows{Heading: "By " + dimensionWords(dimension), X: chart.Axis{Title: "mean wait", Unit: chart.Seconds}}
-	labels, most := metrics.Labels(groups), 10
+	most := 10
 	if dimension == "queue" {
 		most = metrics.MaxQueues
 	}
-	if len(labels) > most {
-		longest := slices.Clone(labels)
-		slices.SortStableFunc(longest, func(a, b string) int { return cmp.Compare(groups[b].Wait.Mean, groups[a].Wait.Mean) })
-		panel.Heading += fmt.Sprintf(": the %d of %d that wait longest", most, len(labels))
-		labels = slices.DeleteFunc(labels, func(label string) bool { return !slices.Contains(longest[:most], label) })
-	}
-	for _, label := range labels {
-		g := groups[label]
-		panel.Rows = append(panel.Rows, causeBar(label, g.Wait.Mean, g.WaitByCause))
+	labels, heading := longestWaiting(dimension, groups, most)
+	panel := &chart.Rows{Heading: heading, X: chart.Axis{Title: "mean wait", Unit: chart.Seconds}}
+	for _, label := range metrics.Labels(groups) {
+		if g := groups[label]; slices.Contains(labels, label) {
+			panel.Rows = append(panel.Rows, causeBar(label, g.Wait.Mean, g.WaitByCause))
+		}
 	}
 	if len(labels) > 6 {
 		panel.RowHeight = 17
@@ -117,6 +118,9 @@ func causeBar(label string, mean float64, byCause map[string]float64) chart.Row 
 	}
 	return row
 }
+
+// runningKey is the legend's entry for the time in which a job runs.
+var runningKey = chart.Key{Name: "running", Color: chart.Running}
 
 // causeKeys returns the legend for the causes that colour any bar of the rows.
 func causeKeys(rows []chart.Row) []chart.Key {

@@ -51,7 +51,7 @@ func anyWithoutHolds(runs []compare.Run) bool {
 	return slices.ContainsFunc(runs, func(r compare.Run) bool { return r.Summary.WithoutHolds != nil })
 }
 
-// decisionTable has what a choice between the runs turns on.
+// decisionTable has the figures that decide between the runs.
 func decisionTable(runs []compare.Run) *document.Table {
 	measures := slices.Concat(occurring(runs, "gpus", "cost_per_month"), []measure{meanWaitMeasure, turnaroundMeasure}, occurring(runs, "delay.mean"))
 	figures := words.Each(measures, measure.heading)
@@ -67,7 +67,7 @@ func decisionTable(runs []compare.Run) *document.Table {
 		t.Header = t.Header[:len(t.Header)-1]
 	}
 	for i, r := range runs {
-		cells := words.Each(measures, func(m measure) string { return m.cell(r.Summary) })
+		cells := cellsOf(measures, r.Summary)
 		if heldMuch {
 			cells = append(cells, waitWithoutHolds(r.Summary))
 		}
@@ -97,7 +97,7 @@ func teamsOf(runs []compare.Run, i int) metrics.Teams {
 	return metrics.JudgeTeams(runs[i].Summary, goalsOf(runs[max(1, i)]))
 }
 
-// addTeamsByRun has each team's result in each run, where the first table could not name those that fail.
+// addTeamsByRun adds each team's result in each run, if the first table could not name all that fail.
 func addTeamsByRun(d *document.Document, runs []compare.Run) {
 	var names []string
 	results, unnamed := make([]map[string]string, len(runs)), false
@@ -116,11 +116,11 @@ func addTeamsByRun(d *document.Document, runs []compare.Run) {
 	if len(names) > maxTeamRows {
 		heading, names = fmt.Sprintf("%s: the first %d of %d", heading, maxTeamRows, len(names)), names[:maxTeamRows]
 	}
-	grid := [][]string{append([]string{teamsOf(runs, 0).Dimension}, words.Each(runs, func(r compare.Run) string { return r.Name })...)}
+	t := &document.Table{Header: append([]string{teamsOf(runs, 0).Dimension}, runNames(runs)...), Align: "l"}
 	for _, name := range names {
-		grid = append(grid, append([]string{name}, words.Each(results, func(of map[string]string) string { return cmp.Or(of[name], "-") })...))
+		t.AddRow(append([]string{name}, words.Each(results, func(of map[string]string) string { return cmp.Or(of[name], "-") })...)...)
 	}
-	d.Add(document.Section{Kind: document.Answer, Heading: heading, Table: longWayDown(grid, "l")})
+	d.Add(document.Section{Kind: document.Answer, Heading: heading, Table: upright(t)})
 }
 
 // addChanges has a row for each figure if the runs fit side by side, and else two tables with rows for each run.
@@ -143,7 +143,7 @@ func addChanges(d *document.Document, runs []compare.Run, note string) {
 func changeTable(runs []compare.Run, measures []measure) *document.Table {
 	t := &document.Table{Header: append([]string{"variant"}, words.Each(measures, measure.heading)...), Align: "lr"}
 	for i, r := range runs {
-		t.AddRow(append([]string{r.Name}, words.Each(measures, func(m measure) string { return m.cell(r.Summary) })...)...)
+		t.AddRow(append([]string{r.Name}, cellsOf(measures, r.Summary)...)...)
 		if i > 0 {
 			t.AddRow(append([]string{"↳ change"}, words.Each(measures, func(m measure) string { return m.change(r) })...)...)
 		}
@@ -250,7 +250,7 @@ func findingsOnlyIn(s, other *metrics.Summary) string {
 	}
 	var kinds []string
 	for _, f := range s.Findings {
-		// That a wait no longer shows at an earlier gate does not mean that its root is gone.
+		// A root_cause finding can go while the cause stays, if the wait now shows at its own gate.
 		if f.Kind != "root_cause" && !slices.ContainsFunc(other.Findings, func(o metrics.Finding) bool { return o.Kind == f.Kind }) {
 			kinds = appendNew(kinds, f.Kind)
 		}
@@ -259,13 +259,7 @@ func findingsOnlyIn(s, other *metrics.Summary) string {
 }
 
 func groupName(dimension, label string) string {
-	switch {
-	case dimension == "size" && label == "0":
-		return "jobs without GPUs"
-	case dimension == "size":
-		return label + "-GPU jobs"
-	}
-	return dimension + " " + label
+	return strings.TrimPrefix(compare.Move{Dimension: dimension, Group: label}.Jobs(), "jobs of ")
 }
 
 func moveWords(m compare.Move) string {
@@ -294,7 +288,7 @@ func moveList(baseline compare.Run, all []compare.Move) string {
 	return strings.Join(parts, "; ")
 }
 
-// showsTeams is false for a single team without goals, of which the effect says all.
+// showsTeams is false for a single team without goals, where the effect says it all.
 func showsTeams(runs []compare.Run) bool {
 	return len(runs[1].Expect) > 0 || len(metrics.JudgeTeams(runs[0].Summary, nil).List) > 1
 }

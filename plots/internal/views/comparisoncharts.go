@@ -44,7 +44,7 @@ func causesByRunChart(name string, runs []compare.Run) *chart.Chart {
 	}
 }
 
-// unservedNote stands beside a run's wait, which such jobs can make look short.
+// unservedNote goes beside a run's wait, since unserved jobs can make that look short.
 func unservedNote(r compare.Run) string {
 	if n := r.Summary.Unserved(); n > 0 {
 		return ", " + words.Count(n) + " unserved"
@@ -156,7 +156,7 @@ func groupChangeChart(runs []compare.Run) *chart.Chart {
 }
 
 // cutEndlessWaits shortens the bars of runs that never drain, where they would dwarf
-// the rest: their length says only when the run was stopped. rows run beside runs.
+// the rest: their length says only when the run was stopped. There is a row for each run.
 func cutEndlessWaits(rows []chart.Row, runs []compare.Run) {
 	const dwarfing, overshoot = 10, 3
 	longest, drained := 0.0, 0

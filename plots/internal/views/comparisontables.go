@@ -3,7 +3,6 @@ package views
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 
@@ -27,17 +26,14 @@ func addCausesByRun(d *document.Document, runs []compare.Run) {
 	if len(t.Header) == 1 {
 		return
 	}
-	leastStartup, base := math.Inf(1), 0.0
-	for i, r := range runs {
+	var startups []float64
+	for _, r := range runs {
 		perJob := waitPerJob(r.Summary.Wait.Mean, r.Summary.WaitByCause)
 		t.AddRow(append([]string{r.Name}, words.Each(t.Header[1:], func(cause string) string { return units.HumanSeconds(perJob[cause]) })...)...)
-		startup := perJob[sim.CauseContainer.String()] + perJob[sim.CauseProcess.String()]
-		if leastStartup = min(leastStartup, startup); i == 0 {
-			base = startup
-		}
+		startups = append(startups, perJob[sim.CauseContainer.String()]+perJob[sim.CauseProcess.String()])
 	}
 	s := document.Section{Heading: "Mean wait by cause", Table: t}
-	if base > runs[0].Summary.Wait.Mean/100 && leastStartup > base*0.95 {
+	if base := startups[0]; base > runs[0].Summary.Wait.Mean/100 && slices.Min(startups) > base*0.95 {
 		s.Paragraphs = []string{fmt.Sprintf("Start-up remains: container and process take %s a job, and no variant shortens them.", units.HumanSeconds(base))}
 	}
 	d.Add(s)
@@ -57,8 +53,9 @@ func addGroupsByRun(d *document.Document, runs []compare.Run) {
 		// The whole queue's drain says nothing of a group that is done long before.
 		whole := drainMeasure.valueOrNaN(runs[0])
 		early := slices.DeleteFunc(slices.Clone(labels), func(label string) bool {
-			own, drains := compare.Value(runs[0].Summary, drainMeasure.of(dimension, label).Metric)
-			return !drains || own > whole/2 || !slices.ContainsFunc(runs, func(r compare.Run) bool { return r.Direction(&runs[0], drainMeasure.of(dimension, label).Metric) != 0 })
+			drain := drainMeasure.of(dimension, label).Metric
+			own, drains := compare.Value(runs[0].Summary, drain)
+			return !drains || own > whole/2 || !slices.ContainsFunc(runs, func(r compare.Run) bool { return r.Direction(&runs[0], drain) != 0 })
 		})
 		if len(early) > 0 {
 			d.Add(document.Section{Heading: "Drain by " + by + ", and its change", Table: groupChangeTable(runs, drainMeasure, dimension, early)})
@@ -66,7 +63,7 @@ func addGroupsByRun(d *document.Document, runs []compare.Run) {
 	}
 }
 
-// movedMost returns at most maxGroupRows of a grouping's labels, in reading order.
+// movedMost returns the maxGroupRows groups whose mean wait changes most, in reading order.
 func movedMost(runs []compare.Run, dimension string) []string {
 	moved := map[string]float64{}
 	for label := range runs[0].Summary.Groups(dimension) {
@@ -84,82 +81,27 @@ func movedMost(runs []compare.Run, dimension string) []string {
 
 // groupChangeTable gives the baseline's figure and each variant's change.
 func groupChangeTable(runs []compare.Run, m measure, dimension string, labels []string) *document.Table {
-	grid := [][]string{append([]string{dimension}, words.Each(runs, func(r compare.Run) string { return r.Name })...)}
+	t := &document.Table{Header: append([]string{dimension}, runNames(runs)...), Align: "lr"}
 	for _, label := range labels {
 		row := []string{label, m.of(dimension, label).cell(runs[0].Summary)}
 		for _, r := range runs[1:] {
 			row = append(row, cmp.Or(m.of(dimension, label).change(r), m.of(dimension, label).cell(r.Summary)))
 		}
-		grid = append(grid, row)
+		t.AddRow(row...)
 	}
-	return longWayDown(grid, "lr")
+	return upright(t)
 }
 
-// longWayDown makes a table of a grid with a column for each run, and turns it if it is wider than long.
-func longWayDown(grid [][]string, align string) *document.Table {
-	if len(grid[0]) > len(grid) {
-		grid = transposed(grid)
-		grid[0][0] = "variant"
-	}
-	return &document.Table{Header: grid[0], Rows: grid[1:], Align: align}
+func runNames(runs []compare.Run) []string {
+	return words.Each(runs, func(r compare.Run) string { return r.Name })
 }
 
-func transposed(grid [][]string) [][]string {
-	turned := make([][]string, len(grid[0]))
-	for _, row := range grid {
-		for i, cell := range row {
-			turned[i] = append(turned[i], cell)
-		}
+// upright transposes a table that has a column for each run, if it is wider than long.
+func upright(t *document.Table) *document.Table {
+	if len(t.Header) > 1+len(t.Rows) {
+		t.Transpose("variant")
 	}
-	return turned
-}
-
-// A modelFigure is a place in a summary's Models.
-type modelFigure struct{ section, name, key string }
-
-var inMainTable = []string{"cost", "api_writes", "loop_evictions", "stranded_gpu_hours", "preferred_met"}
-
-// modelFigures lists the figures that any run has, but for those in the main table.
-func modelFigures(runs []compare.Run) []modelFigure {
-	found := map[modelFigure]bool{}
-	for _, r := range runs {
-		for section, members := range r.Summary.Models {
-			for name, figures := range members {
-				for key := range figures {
-					if !slices.Contains(inMainTable, key) && !isRenamed(key) {
-						found[modelFigure{section, name, key}] = true
-					}
-				}
-			}
-		}
-	}
-	return slices.SortedFunc(maps.Keys(found), func(a, b modelFigure) int {
-		return cmp.Or(cmp.Compare(a.section, b.section), cmp.Compare(a.name, b.name), cmp.Compare(a.key, b.key))
-	})
-}
-
-// addModelsByRun shows those of the models' own figures that differ between runs.
-func addModelsByRun(d *document.Document, runs []compare.Run) {
-	t := &document.Table{Header: append([]string{"figure"}, words.Each(runs, func(r compare.Run) string { return r.Name })...), Align: "lr"}
-	for _, f := range modelFigures(runs) {
-		values := words.Each(runs, func(r compare.Run) string { return figure(r.Summary.Models[f.section][f.name], f.key) })
-		// With many variants, what only some of them have would leave the table mostly empty.
-		if (values[0] != "-" || len(runs) <= sideBySide) && slices.Min(values) != slices.Max(values) {
-			t.AddRow(append([]string{f.name + ": " + keyWords(f.key)}, values...)...)
-		}
-	}
-	heading := "Other figures that change"
-	if shown := 2 * maxGroupRows; len(t.Rows) > shown {
-		heading += fmt.Sprintf(": the first %d of %d", shown, len(t.Rows))
-		t.Rows = t.Rows[:shown]
-	}
-	if len(runs) > 2*len(t.Rows) && len(t.Rows) > 0 && len(runs) > sideBySide {
-		grid := transposed(append([][]string{t.Header}, t.Rows...))
-		grid[0][0], t.Header, t.Rows = "variant", grid[0], grid[1:]
-	}
-	if len(t.Rows) > 0 {
-		d.Add(document.Section{Heading: heading, Table: t})
-	}
+	return t
 }
 
 func addChecksByRun(d *document.Document, runs []compare.Run) {

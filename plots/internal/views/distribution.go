@@ -41,12 +41,12 @@ func classifyWaits(o *run.Outcome) (classes []waitClass, jobs, unfinished int) {
 		}
 		class, _ := slices.BinarySearch(waitBounds, record.Wait)
 		classes[class].jobs++
-		if jobs++; record.Outcome == sim.Pending {
+		jobs++
+		if record.Outcome == sim.Pending {
 			unfinished++
 		}
 		if waits := r.Waits(i); len(waits) > 0 {
-			main := slices.MaxFunc(waits, func(a, b sim.Share) int { return cmp.Compare(a.Time, b.Time) })
-			classes[class].byCause[main.Cause]++
+			classes[class].byCause[longestCause(waits)]++
 		}
 	}
 	return classes, jobs, unfinished
@@ -83,7 +83,7 @@ func distributionChart(o *run.Outcome) *chart.Chart {
 	if unfinished > 0 {
 		c.Note += " Jobs still waiting at the end (" + words.Count(float64(unfinished)) + ") count with their wait so far."
 	}
-	// Jobs that did not wait are often most, and their bar would dwarf the rest.
+	// Most jobs often do not wait, and their bar would dwarf the rest.
 	first, last := 0, 0
 	for class := 1; class < len(classes); class++ {
 		if classes[class].jobs > 0 {

@@ -13,14 +13,6 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// addFirstPage opens a document for whoever decides: the answer in a sentence, the GPUs, the
-// cost, each team's pass or fail under the goals, and how far to trust it all.
-func addFirstPage(d *document.Document, title string, s *metrics.Summary, goals []metrics.Goal) {
-	teams := metrics.JudgeTeams(s, goals)
-	d.Add(document.Section{Kind: document.Answer, Heading: title, Table: mainFacts(s, teams)})
-	addTeams(d, s, teams)
-}
-
 // ownedFacts starts a table of facts with the GPUs and their cost.
 func ownedFacts(s *metrics.Summary) *document.Table {
 	facts := &document.Table{}
@@ -33,6 +25,7 @@ func ownedFacts(s *metrics.Summary) *document.Table {
 	return facts
 }
 
+// mainFacts is the table of a first page: GPUs, cost, teams, main cause and trust.
 func mainFacts(s *metrics.Summary, teams metrics.Teams) *document.Table {
 	facts := ownedFacts(s)
 	if len(teams.List) > 0 {
@@ -42,11 +35,14 @@ func mainFacts(s *metrics.Summary, teams metrics.Teams) *document.Table {
 		facts.AddRow("Main cause", cause)
 	}
 	if s.WithoutHolds != nil {
-		facts.AddRow("Without holds", fmt.Sprintf("mean wait %s; it is %s with the holds that were inferred, which may be wrong",
-			waitWithoutHolds(s), units.HumanSeconds(s.Wait.Mean)))
+		addWithoutHolds(facts, waitWithoutHolds(s), units.HumanSeconds(s.Wait.Mean))
 	}
 	facts.AddRow("Trust", trustWords(s))
 	return facts
+}
+
+func addWithoutHolds(facts *document.Table, without, with string) {
+	facts.AddRow("Without holds", "mean wait "+without+"; it is "+with+" with the holds that were inferred, which may be wrong")
 }
 
 func teamsTitle(teams metrics.Teams) string {
@@ -135,9 +131,9 @@ func mainCauseOf(g *metrics.Group) string {
 	return metrics.MainCause(rootCauses(g.WaitByRootCause, g.WaitByCause))
 }
 
-// tellsOfAll reports whether a finding names who is behind most of the waiting. A job's id
-// is too much detail for a first page, unless a stuck holder would hide it.
-func tellsOfAll(f metrics.Finding, s *metrics.Summary) bool {
+// namesMainBlocker reports whether a finding names who is behind most of the waiting. A
+// first page names only a service, or the job that blocks a stuck holder.
+func namesMainBlocker(f metrics.Finding, s *metrics.Summary) bool {
 	return f.Kind == "root_cause" && f.Behind != "" || float64(f.Jobs) > s.Jobs.Total/2 && strings.HasPrefix(f.Behind, "service ")
 }
 
@@ -149,7 +145,7 @@ func rootCauseWords(s *metrics.Summary) string {
 	}
 	root := ranked[0]
 	text := fmt.Sprintf("%s; %s of the waiting", root, words.Percent(roots[root.String()]/total))
-	i := slices.IndexFunc(s.Findings, func(f metrics.Finding) bool { return tellsOfAll(f, s) })
+	i := slices.IndexFunc(s.Findings, func(f metrics.Finding) bool { return namesMainBlocker(f, s) })
 	if i >= 0 {
 		text += ", behind " + s.Findings[i].Behind
 	} else {
@@ -221,5 +217,5 @@ func shareOfUse(g *metrics.Group, s *metrics.Summary) string {
 
 func hasDependencies(s *metrics.Summary) bool { return s.WaitByCause[sim.CauseDependency.String()] > 0 }
 
-// isLongTrace reports whether the drain says little but when the arrivals end.
+// isLongTrace reports whether arrivals go on so long that the drain mostly tells when they end.
 func isLongTrace(s *metrics.Summary) bool { return s.Arrivals >= units.Day.Seconds() }

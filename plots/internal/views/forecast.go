@@ -188,11 +188,11 @@ func ForecastReport(answer *document.Document, r *forecast.Result) *render.Repor
 	clock, now := newRunClock(o), units.FromSeconds(r.Forecast.NowSeconds)
 	clock.period, clock.zero = newPeriod(now, clock.to), now
 	report := loadAndWaitReport(answer, o, clock, nil)
-	report.Charts = slices.Insert(report.Charts, 0, forecastChart(r))
+	report.Lead, report.Charts = 2, slices.Insert(report.Charts, 0, forecastChart(r))
 	return report
 }
 
-// forecastChart shows what is ahead of each job, at its median times.
+// forecastChart shows each job's median start and end.
 func forecastChart(r *forecast.Result) *chart.Chart {
 	f := &r.Forecast
 	running, waiting := jobsIn(f, forecast.Running), jobsIn(f, forecast.Added)
@@ -206,7 +206,7 @@ func forecastChart(r *forecast.Result) *chart.Chart {
 		c.Note += fmt.Sprintf(" These are the first %d of %s jobs.", len(shown), words.Count(float64(len(f.Jobs))))
 	}
 	panel := &chart.Rows{X: chart.Axis{Title: "time after the snapshot", Unit: chart.Seconds}, Rows: words.Each(shown, forecastRow)}
-	c.Legend, c.Panels = append(causeKeys(panel.Rows), chart.Key{Name: "running", Color: chart.Running}), []chart.Panel{panel}
+	c.Legend, c.Panels = append(causeKeys(panel.Rows), runningKey), []chart.Panel{panel}
 	return c
 }
 

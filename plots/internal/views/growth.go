@@ -66,8 +66,7 @@ func addGrowth(d *document.Document, r *plan.Result) {
 		Align:  "rrr" + "rr"[:len(measures)] + "l",
 	}
 	for _, m := range months {
-		row := []string{fmt.Sprint(m.Month), fmt.Sprintf("%.2fx", m.Demand)}
-		row = append(row, words.Each(measures, func(figure measure) string { return figure.cell(m.Best.Summary) })...)
+		row := append([]string{fmt.Sprint(m.Month), fmt.Sprintf("%.2fx", m.Demand)}, cellsOf(measures, m.Best.Summary)...)
 		t.AddRow(append(row, checkValue(checkOf(goal, m.Best.Goals)), m.Buy.String())...)
 	}
 	d.Add(document.Section{

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gpuqsim/gpuqsim/experiments/infer"
@@ -164,11 +163,8 @@ func backtestSection(periods []infer.Period) document.Section {
 		s.Table.AddRow(row...)
 	}
 	s.Table.AddRow(append([]string{"Typically off by", "", ""}, words.Each(factors[:], func(f float64) string { return fmt.Sprintf("%.1fx", math.Exp(f)) })...)...)
-	s.Paragraphs = []string{strings.Join([]string{
-		"The model alone has none of the inferred outages, holds or priorities.",
-		"Corrected adds the errors that it made on like jobs before.",
-		"Same as before repeats the earlier mean.",
-	}, " ")}
+	s.Paragraphs = []string{"The model alone has none of the inferred outages, holds or priorities. " +
+		"Corrected adds the errors that it made on like jobs before. Same as before repeats the earlier mean."}
 	return s
 }
 
@@ -185,15 +181,16 @@ func InferenceReport(r *infer.Result) *render.Report {
 func historyChart(r *infer.Result) *chart.Chart {
 	steps := r.Past.Use
 	width := steps[1].From - steps[0].From
-	end := steps[len(steps)-1].From + width
-	clock := runClock{origin: r.Outcome.Scenario.Origin}.within(newPeriod(units.FromSeconds(steps[0].From), units.FromSeconds(end)))
+	end := steps[len(steps)-1] // a copy, which closes the last step
+	end.From += width
+	clock := runClock{origin: r.Outcome.Scenario.Origin}.within(newPeriod(units.FromSeconds(steps[0].From), units.FromSeconds(end.From)))
 	at := func(seconds float64) float64 {
 		return clock.at(min(max(units.FromSeconds(seconds), clock.from), clock.to))
 	}
 
 	used := chart.Series{Name: "recorded use", Color: chart.Tint(chart.Neutral, 0.45), Style: chart.Area}
 	capacity := chart.Series{Name: "inferred capacity", Color: chart.Worse, Style: chart.Steps}
-	for _, s := range append(slices.Clone(steps), infer.Use{From: end, Used: steps[len(steps)-1].Used, Capacity: steps[len(steps)-1].Capacity}) {
+	for _, s := range append(slices.Clone(steps), end) {
 		used.X, used.Y, capacity.Y = append(used.X, at(s.From)), append(used.Y, s.Used), append(capacity.Y, s.Capacity)
 	}
 	capacity.X = used.X
@@ -205,7 +202,8 @@ func historyChart(r *infer.Result) *chart.Chart {
 	if len(r.Weeks) < 2 {
 		return c
 	}
-	logged, model := chart.Series{Name: "recorded wait", Color: chart.Muted, Style: chart.Line}, chart.Series{Name: "reconstructed wait", Color: chart.SeriesColor(1), Style: chart.Line}
+	logged := chart.Series{Name: "recorded wait", Color: chart.Muted, Style: chart.Line}
+	model := chart.Series{Name: "reconstructed wait", Color: chart.SeriesColor(1), Style: chart.Line}
 	for _, w := range r.Weeks {
 		logged.X, logged.Y, model.Y = append(logged.X, at(w.From+3.5*units.Day.Seconds())), append(logged.Y, w.Recorded), append(model.Y, w.Predicted)
 	}

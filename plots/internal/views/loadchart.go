@@ -17,7 +17,7 @@ import (
 // loadBins gives each step of a chart about two pixels.
 const loadBins = 360
 
-// A load draws a series.
+// A load is a run's figures over time, with the methods that chart them.
 type load struct{ *metrics.Series }
 
 // maxLayers is the number of queues that one stack can tell apart.
@@ -71,10 +71,12 @@ func gpuUseChart(binned *load, clock runClock, r *sim.Result) *chart.Chart {
 	}
 	// Fills are drawn from last to first, so the peaks lie behind the stack.
 	peaks := l.series(clock, "peak within the step", chart.Tint(chart.Running, 0.3), l.GPUs.Peak)
-	if peaks.Style = chart.Area; floats.Sum(l.GPUs.Peak) > 1.02*floats.Sum(l.GPUs.Mean) {
+	peaks.Style = chart.Area
+	if floats.Sum(l.GPUs.Peak) > 1.02*floats.Sum(l.GPUs.Mean) {
 		stack.Series = append(stack.Series, peaks)
 	}
-	if c.Panels = []chart.Panel{stack}; len(l.Queues) > maxLayers {
+	c.Panels = []chart.Panel{stack}
+	if len(l.Queues) > maxLayers {
 		c.Panels = append(c.Panels, binned.profiles(clock, func(q *metrics.QueueSeries) ([]float64, float64) {
 			mean := func(values []float64) float64 { return floats.Sum(values) / float64(len(values)) }
 			return regroup(q.GPUs.Mean, mean), slices.Max(q.GPUs.Peak)
@@ -99,8 +101,8 @@ func strandedChart(l *load, clock runClock) *chart.Chart {
 	}
 }
 
-// capacity gives what utilization is measured against. A run keeps only its mean,
-// which is drawn if it is a whole number; any other has varied, and gets a sentence.
+// capacity shows what utilization is measured against. A run keeps only its mean. A whole
+// number is drawn as a line; any other means that capacity varied, and gets a sentence.
 func capacity(r *sim.Result, clock runClock) (rules []chart.Rule, note string) {
 	name := map[sim.Basis]string{sim.BasisGPUs: "available", sim.BasisQuota: "in the quota"}[r.Usage.Basis]
 	if name == "" || r.Usage.Offered <= 0 || len(r.Jobs) == 0 {
@@ -148,11 +150,9 @@ func (l *load) layers(clock runClock, values func(*metrics.QueueSeries) []float6
 	if named := len(layers); named < len(l.Queues) {
 		rest := make([]float64, len(l.Edges)-1)
 		for _, q := range l.Queues[named:] {
-			for bin, v := range values(q) {
-				rest[bin] += v
-			}
+			floats.Add(rest, values(q))
 		}
-		layers = append(layers, l.series(clock, otherQueues(l.QueueCount-named), chart.Neutral, rest))
+		layers = append(layers, l.series(clock, words.Counted(float64(l.QueueCount-named), "other queue"), chart.Neutral, rest))
 	}
 	return layers
 }
@@ -190,15 +190,14 @@ func (p period) exactEdges(events []sim.Event) []sim.Time {
 	edges := []sim.Time{p.from}
 	for _, event := range events {
 		if event.Kind != sim.EventSubmit && event.At > edges[len(edges)-1] && event.At < p.to {
-			if edges = append(edges, event.At); len(edges) > loadBins {
+			edges = append(edges, event.At)
+			if len(edges) > loadBins {
 				return nil
 			}
 		}
 	}
 	return append(edges, p.to)
 }
-
-func otherQueues(n int) string { return words.Counted(float64(n), "other queue") }
 
 // causesOverTimeChart returns nil unless jobs waited for several causes.
 func causesOverTimeChart(l *load, clock runClock) *chart.Chart {

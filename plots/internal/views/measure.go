@@ -34,7 +34,7 @@ var (
 	monthlyMeasure     = measureOf("cost_per_month")
 )
 
-// jobMeasures picks the figures that users feel.
+// jobMeasures picks the figures about jobs.
 func jobMeasures(runs []compare.Run) (measures []measure) {
 	if slices.ContainsFunc(runs, func(r compare.Run) bool { return r.Summary.Drain != nil && !isLongTrace(r.Summary) }) {
 		measures = append(measures, drainMeasure)
@@ -46,7 +46,7 @@ func jobMeasures(runs []compare.Run) (measures []measure) {
 	return append(measures, occurring(runs, "turnaround.mean", "slowdown.mean", "delay.mean", "starved", "unfinished", "rejected")...)
 }
 
-// clusterMeasures picks the figures of the cluster. Goodput is left out where it is the utilization.
+// clusterMeasures picks the figures about the cluster. Goodput is left out if it equals the utilization.
 func clusterMeasures(runs []compare.Run) []measure {
 	measures := occurring(runs, "preemptions", "loop_evictions", "api_writes", "utilization", "stranded_gpu_hours", "preferred_met")
 	if goodput := measureOf("goodput"); slices.ContainsFunc(runs, func(r compare.Run) bool {
@@ -60,7 +60,7 @@ func clusterMeasures(runs []compare.Run) []measure {
 	return append(measures, occurring(runs, "cost", "cost_per_month")...)
 }
 
-// occurring returns the named figures of which some run has any.
+// occurring returns those of the named figures that are above zero in some run.
 func occurring(runs []compare.Run, names ...string) []measure {
 	return slices.DeleteFunc(words.Each(names, measureOf), func(m measure) bool { return !m.occursIn(runs) })
 }
@@ -95,6 +95,10 @@ func (m measure) cell(s *metrics.Summary) string {
 	return m.human(v)
 }
 
+func cellsOf(measures []measure, s *metrics.Summary) []string {
+	return words.Each(measures, func(m measure) string { return m.cell(s) })
+}
+
 // cellWithMargin adds the half-width of the interval to a time.
 func (m measure) cellWithMargin(s *metrics.Summary) string {
 	if low, high, ok := m.Interval(s); ok && m.IsTime() {
@@ -103,7 +107,7 @@ func (m measure) cellWithMargin(s *metrics.Summary) string {
 	return m.cell(s)
 }
 
-// withMargin writes a unit that both have only once: "81 ± 2.1 s".
+// withMargin writes the unit once if both have the same: "81 ± 2.1 s".
 func withMargin(value, margin string) string {
 	if number, unit, ok := strings.Cut(value, " "); ok && strings.HasSuffix(margin, " "+unit) {
 		value = number
@@ -176,7 +180,7 @@ func (m measure) axis(runs []compare.Run) chart.Axis {
 	return axis
 }
 
-// spansDecades reports whether values are too far apart to be told on an even scale.
+// spansDecades reports whether values are too far apart for a linear scale.
 func spansDecades(values []float64) bool {
 	least, most := math.Inf(1), 0.0
 	for _, v := range values {

@@ -206,7 +206,7 @@ func StoryReport(r *explain.Result, d *document.Document, s *scenario.Scenario) 
 	rows := words.Each(r.Jobs[:min(len(r.Jobs), maxChartRows)], storyRow)
 	report.Charts = []*chart.Chart{{
 		Name: "stories", Title: "Each job's life", Note: "A long series of short turns is drawn as its total for each cause. On the right is the job's wait.",
-		Legend: append(causeKeys(rows), chart.Key{Name: explain.Running, Color: chart.Running}),
+		Legend: append(causeKeys(rows), runningKey),
 		Panels: []chart.Panel{&chart.Rows{X: chart.Axis{Title: "time since its submit", Unit: chart.Seconds}, Rows: rows}},
 	}}
 	return report

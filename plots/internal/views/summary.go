@@ -4,7 +4,6 @@ package views
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -20,13 +19,12 @@ import (
 // maxGroupRows bounds a table of groups. The JSON has them all.
 const maxGroupRows = 12
 
-// maxColumns is the most figures that fit across a page.
-const maxColumns = 8
-
 // Run returns the answer to "when does it drain, who waits, and why?".
 func Run(s *metrics.Summary, verdicts []metrics.Verdict) *document.Document {
 	d := &document.Document{}
-	addFirstPage(d, s.Name+": "+s.Headline(), s, words.Each(verdicts, func(v metrics.Verdict) metrics.Goal { return v.Goal }))
+	teams := metrics.JudgeTeams(s, words.Each(verdicts, func(v metrics.Verdict) metrics.Goal { return v.Goal }))
+	d.Add(document.Section{Kind: document.Answer, Heading: s.Name + ": " + s.Headline(), Table: mainFacts(s, teams)})
+	addTeams(d, s, teams)
 	addVerdicts(d, verdicts)
 	d.Add(document.Section{Heading: "All jobs", Table: overview(s)})
 	if causes := causeTable(s); len(causes.Rows) > 0 {
@@ -163,7 +161,7 @@ var lossMeanings = map[string]string{
 	"failures": "work lost when a node failed", "preemptions": "work lost to evictions",
 }
 
-// addGoodput splits the GPU time, unless all that is not goodput is idle.
+// addGoodput splits the GPU time by use, unless the only loss is idle time.
 func addGoodput(d *document.Document, s *metrics.Summary) {
 	t := &document.Table{Header: []string{"use", "share", "meaning"}, Align: "lrl"}
 	for _, loss := range metrics.Labels(s.GoodputLosses) {
@@ -197,14 +195,19 @@ func addGroups(d *document.Document, s *metrics.Summary) {
 		if len(groups) < 2 || dimension != "queue" && s.Starved == 0 {
 			continue
 		}
-		labels, heading := metrics.Labels(groups), "By "+dimensionWords(dimension)
-		if len(labels) > maxGroupRows {
-			slices.SortStableFunc(labels, func(a, b string) int { return cmp.Compare(groups[b].Wait.Mean, groups[a].Wait.Mean) })
-			heading += fmt.Sprintf(": the %d of %d that wait longest", maxGroupRows, len(labels))
-			labels = labels[:maxGroupRows]
-		}
+		labels, heading := longestWaiting(dimension, groups, maxGroupRows)
 		d.Add(document.Section{Heading: heading, Table: groupTable(s, dimension, labels)})
 	}
+}
+
+// longestWaiting returns all the groups, or of more than most those that wait longest, and a heading for them.
+func longestWaiting(dimension string, groups map[string]*metrics.Group, most int) (labels []string, heading string) {
+	labels, heading = metrics.Labels(groups), "By "+dimensionWords(dimension)
+	if len(labels) <= most {
+		return labels, heading
+	}
+	slices.SortStableFunc(labels, func(a, b string) int { return cmp.Compare(groups[b].Wait.Mean, groups[a].Wait.Mean) })
+	return labels[:most], heading + fmt.Sprintf(": the %d of %d that wait longest", most, len(labels))
 }
 
 func groupTable(s *metrics.Summary, dimension string, labels []string) *document.Table {
@@ -229,47 +232,6 @@ func groupTable(s *metrics.Summary, dimension string, labels []string) *document
 		t.AddRow(row...)
 	}
 	return t
-}
-
-func addModels(d *document.Document, s *metrics.Summary) {
-	for _, name := range metrics.Labels(s.Models) {
-		members, columns := s.Models[name], map[string]bool{}
-		for _, figures := range members {
-			for key := range figures {
-				columns[key] = true
-			}
-		}
-		maps.DeleteFunc(columns, func(key string, _ bool) bool { return isRenamed(key) })
-		keys, heading := metrics.Labels(columns), keyWords(name)
-		t := &document.Table{Header: append([]string{"name"}, words.Each(keys, keyWords)...), Align: "lr"}
-		labels := metrics.Labels(members)
-		if len(labels) > maxGroupRows {
-			heading += fmt.Sprintf(": the first %d of %d", maxGroupRows, len(labels))
-			labels = labels[:maxGroupRows]
-		}
-		for _, label := range labels {
-			t.AddRow(append([]string{label}, words.Each(keys, func(key string) string { return figure(members[label], key) })...)...)
-		}
-		if len(keys) > maxColumns && len(labels) < len(keys) {
-			grid := transposed(append([][]string{t.Header}, t.Rows...))
-			grid[0][0], t.Header, t.Rows = "figure", grid[0], grid[1:]
-		}
-		d.Add(document.Section{Heading: strings.ToUpper(heading[:min(1, len(heading))]) + heading[min(1, len(heading)):], Table: t})
-	}
-}
-
-// isRenamed reports whether JSON keeps a service's figure under this key beside its newer one.
-func isRenamed(key string) bool { return key == "mean_delay_s" || key == "max_delay_s" }
-
-func figure(figures map[string]float64, key string) string {
-	v, known := figures[key]
-	switch {
-	case !known:
-		return "-"
-	case strings.HasSuffix(key, "_s"):
-		return units.HumanSeconds(v)
-	}
-	return units.HumanNumber(math.Round(v*100) / 100)
 }
 
 func addVerdicts(d *document.Document, verdicts []metrics.Verdict) {

@@ -34,14 +34,14 @@ func Sweep(r *sweep.Result) *document.Document {
 	return d
 }
 
-// fullyServed returns the runs that leave no more jobs unserved than they must.
+// fullyServed returns the runs that leave the fewest jobs unserved.
 func fullyServed(runs []compare.Run) []compare.Run {
 	least := slices.Min(words.Each(runs, func(r compare.Run) float64 { return r.Summary.Unserved() }))
 	return slices.DeleteFunc(slices.Clone(runs), func(r compare.Run) bool { return r.Summary.Unserved() > least })
 }
 
-// feltMeasure returns the mean turnaround, or the plainer mean wait if jobs run about as long in every run.
-func feltMeasure(runs []compare.Run) measure {
+// leadMeasure returns the mean turnaround, or the more familiar mean wait if jobs run about as long in every run.
+func leadMeasure(runs []compare.Run) measure {
 	if !turnaroundMeasure.occursIn(runs) {
 		return meanWaitMeasure
 	}
@@ -56,10 +56,10 @@ func feltMeasure(runs []compare.Run) measure {
 	return meanWaitMeasure
 }
 
-// sweepHeadline leaves the best run's settings to a further sentence if they are several.
+// sweepHeadline names the best run in a further sentence if it has several settings.
 func sweepHeadline(r *sweep.Result) (headline string, where []string) {
 	served := fullyServed(r.Runs)
-	m := feltMeasure(served)
+	m := leadMeasure(served)
 	byFigure := func(a, b compare.Run) int { return cmp.Compare(m.valueOrNaN(a), m.valueOrNaN(b)) }
 	worst, best := slices.MaxFunc(served, byFigure), slices.MinFunc(served, byFigure)
 	from, to := m.cell(worst.Summary), m.cell(best.Summary)
@@ -97,8 +97,7 @@ func sweepFacts(runs []compare.Run) *document.Table {
 	}
 	if held := slices.DeleteFunc(fullyServed(runs), func(r compare.Run) bool { return r.Summary.WithoutHolds == nil }); len(held) > 0 {
 		waits := words.Each(held, func(r compare.Run) float64 { return r.Summary.WithoutHolds.Wait.Mean })
-		facts.AddRow("Without holds", fmt.Sprintf("mean wait %s to %s; it is %s with the holds that were inferred, which may be wrong",
-			units.HumanSeconds(slices.Min(waits)), units.HumanSeconds(slices.Max(waits)), meanWaitMeasure.span(held)))
+		addWithoutHolds(facts, units.HumanSeconds(slices.Min(waits))+" to "+units.HumanSeconds(slices.Max(waits)), meanWaitMeasure.span(held))
 	}
 	facts.AddRow("Trust", trustWords(first))
 	return facts
@@ -208,7 +207,8 @@ func addMisses(d *document.Document, runs []compare.Run) {
 		for _, c := range r.Expect {
 			goal := c.Goal.String()
 			goals = appendNew(goals, goal)
-			if checked[goal]++; !c.Met {
+			checked[goal]++
+			if !c.Met {
 				misses[goal] = append(misses[goal], r.Name+" ("+c.Human()+")")
 			}
 		}

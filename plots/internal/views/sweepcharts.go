@@ -42,12 +42,12 @@ func SweepReport(r *sweep.Result, d *document.Document) *render.Report {
 		c.Note = strings.TrimSpace(c.Note + " " + unservedCaution(r.Runs))
 	}
 	if costVaries(r.Runs) {
-		report.Charts = append(report.Charts, costChart("sweep-cost", r.Runs, feltMeasure(r.Runs)))
+		report.Charts = append(report.Charts, costChart("sweep-cost", r.Runs, leadMeasure(r.Runs)))
 	}
 	if len(g.rows) == 1 || len(r.Runs) <= maxChartRows {
 		causes := causesByRunChart("sweep-causes", thinned(r.Runs, maxChartRows))
 		if len(r.Grid) > 1 {
-			causes.Note = strings.TrimSpace("Rows are labelled with " + words.Listed(settingPaths(r.Runs[0])) + ". " + causes.Note)
+			causes.Note = "Rows are labelled with " + words.Listed(settingPaths(r.Runs[0])) + "."
 		}
 		report.Charts = append(report.Charts, causes)
 	}
@@ -100,8 +100,8 @@ func (g *flatGrid) measures() []measure {
 	others := slices.DeleteFunc([]measure{meanWaitMeasure, p95WaitMeasure, turnaroundMeasure, drainMeasure, utilizationMeasure}, func(m measure) bool {
 		return m != meanWaitMeasure && !m.occursIn(g.runs) || m == drainMeasure && isLongTrace(g.runs[0].Summary)
 	})
-	felt := feltMeasure(g.runs)
-	return append([]measure{felt}, slices.DeleteFunc(others, func(m measure) bool { return m == felt })...)
+	lead := leadMeasure(g.runs)
+	return append([]measure{lead}, slices.DeleteFunc(others, func(m measure) bool { return m == lead })...)
 }
 
 // settingAxis returns the chart's axis for some values of a setting, and where each lies.
@@ -117,7 +117,8 @@ func settingAxis(path string, values []string) (chart.Axis, []float64) {
 	for i, text := range values {
 		switch {
 		case numbers:
-			if at[i], _ = strconv.ParseFloat(text, 64); at[i] != math.Trunc(at[i]) {
+			at[i], _ = strconv.ParseFloat(text, 64)
+			if at[i] != math.Trunc(at[i]) {
 				axis.Unit = chart.Number
 			}
 		case times:

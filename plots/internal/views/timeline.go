@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// maxTimelineJobs is the most that are all shown. Of more, the timeline has
-	// sampledJobs on the run's clock and the worstJobs that waited longest.
+	// Up to maxTimelineJobs are all shown. Of a larger run, the timeline shows
+	// sampledJobs on the run's clock, and the worstJobs that waited longest.
 	maxTimelineJobs = 60
 	sampledJobs     = 36
 	worstJobs       = 10
@@ -62,7 +62,7 @@ func timelineChart(o *run.Outcome, clock runClock) (*chart.Chart, error) {
 		}
 		c.Panels, rows = append(c.Panels, panel), slices.Concat(rows, panel.Rows)
 	}
-	c.Legend = append(causeKeys(rows), chart.Key{Name: "running", Color: chart.Running})
+	c.Legend = append(causeKeys(rows), runningKey)
 	if hasServices {
 		c.Legend = append(c.Legend, chart.Key{Name: "service loaded", Color: chart.Service})
 	}
@@ -94,7 +94,7 @@ func sampleJobs(r *sim.Result, submitted int, worst []int, whole runClock) (show
 // its own queue go first if it waited for that queue's quota or limit.
 func around(r *sim.Result, job int, waiting period) []int {
 	overlap := func(from, to sim.Time) float64 { return float64(min(to, waiting.to) - max(from, waiting.from)) }
-	main := slices.MaxFunc(r.Waits(job), func(a, b sim.Share) int { return cmp.Compare(a.Time, b.Time) }).Cause
+	main := longestCause(r.Waits(job))
 	ownFirst := main == sim.CauseQuota || main == sim.CauseLimit
 	most := func(n int, weight func(int) float64) (picked []int) {
 		for i := 0; i < len(r.Jobs) && r.Jobs[i].Submit < waiting.to; i++ {
@@ -120,7 +120,7 @@ func around(r *sim.Result, job int, waiting period) []int {
 	return slices.Compact(shown)
 }
 
-// newTimeline runs the scenario again only for the jobs whose records leave their story open.
+// newTimeline runs the scenario again only for the jobs whose records do not tell their whole story.
 func newTimeline(o *run.Outcome, jobs []int) (*timeline, error) {
 	t := &timeline{r: o.First, spans: map[int][]sim.Span{}, evicted: map[int][]sim.Time{}}
 	var unclear []int

@@ -48,12 +48,9 @@ func textTimeline(pairs []replay.Pair) document.Section {
 	t := &document.Table{Header: []string{"job", "", "| 0 to " + last.Human() + ": - waits, = runs", "start", "end", ""}, Align: "lllrrl"}
 	for _, p := range pairs {
 		for side, life := range []replay.Life{p.Recorded, p.Predicted} {
-			line, start := []rune("|"), "never"
+			line, start, width := []rune("|"), "never", column(life.End)
 			if life.Start != units.Never {
 				start = life.Start.Human()
-			}
-			width := column(life.End)
-			if life.Start != units.Never {
 				width = max(width, column(life.Start)+1) // the shortest run still gets a mark
 			}
 			for at := range width {

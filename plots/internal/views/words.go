@@ -22,9 +22,10 @@ func gpuTime(seconds float64) string {
 func rate(perMinute float64) string {
 	n, period := perMinute, "a minute"
 	if n > 0 && n < 1 {
-		if n, period = n*60, "an hour"; n < 1 {
-			n, period = n*24, "a day"
-		}
+		n, period = n*60, "an hour"
+	}
+	if n > 0 && n < 1 {
+		n, period = n*24, "a day"
 	}
 	return units.HumanNumber(math.Round(n*100)/100) + " jobs " + period
 }
