@@ -40,7 +40,8 @@ func parseAdditions(lists []string) ([]addition, error) {
 			case "gpus":
 				keys["gpu"] = c.Value
 			default:
-				keys[c.Path], a.timed = c.Value, a.timed || c.Path == "duration"
+				keys[c.Path] = c.Value
+				a.timed = a.timed || c.Path == "duration"
 			}
 		}
 		if slices.ContainsFunc(additions[:i], func(other addition) bool { return other.id == a.id }) {

@@ -17,7 +17,7 @@ import (
 const (
 	// slack is how far outside its range a start still counts as covered.
 	slack = units.Minute
-	// recentWaits is the number of waits that the range without any model is taken from.
+	// recentWaits is the number of waits behind the baseline range, which uses no model.
 	recentWaits = 200
 )
 
@@ -41,8 +41,8 @@ type Score struct {
 	Coverage float64 `json:"coverage"`
 	// LongCoverage is the same for the long waits, or nil if there were none.
 	LongCoverage *float64 `json:"long_coverage"`
-	// Width is the median of a range's top less its bottom, and Ratio the median of its
-	// top over its bottom, with a minute added to both.
+	// Width is the median of high minus low. Ratio is the median of high over low, with a
+	// minute added to both.
 	Width float64 `json:"width_s"`
 	Ratio float64 `json:"width_ratio"`
 }
@@ -83,7 +83,7 @@ func RunBacktest(in *scenario.Inputs, opts Options) (*Backtest, error) {
 	return b, nil
 }
 
-// judge gives each fresh sample after split the ranges that the samples known by then would have.
+// judge scores the forecasts made at submits after split. Each is calibrated only on what was known by then.
 func judge(samples []sample, split sim.Time) *Backtest {
 	var waits []sim.Time
 	var ranges, recent []spread
@@ -96,7 +96,9 @@ func judge(samples []sample, split sim.Time) *Backtest {
 		if len(known) < fewestHistory {
 			continue
 		}
-		waits, ranges, recent = append(waits, s.start-s.at), append(ranges, calibrated(known, s.situation)), append(recent, spreadOf(latestWaits(known)))
+		waits = append(waits, s.start-s.at)
+		ranges = append(ranges, calibrated(known, s.situation))
+		recent = append(recent, spreadOf(latestWaits(known)))
 	}
 	if len(waits) == 0 {
 		return &Backtest{}
@@ -120,7 +122,7 @@ func scoreOf(waits []sim.Time, ranges []spread) Score {
 	widths, ratios := make([]float64, len(waits)), make([]float64, len(waits))
 	for i, wait := range waits {
 		low, high := ranges[i][0], ranges[i][2]
-		hit := float64(boolRank(low-slack <= wait && wait <= high+slack))
+		hit := float64(oneIf(low-slack <= wait && wait <= high+slack))
 		covered += hit
 		if wait > history.LongWait {
 			long, longCovered = long+1, longCovered+hit

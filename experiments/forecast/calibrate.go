@@ -16,8 +16,8 @@ const (
 	fewestHistory = 100
 	// neighbours is how many past forecasts a range is taken from.
 	neighbours = 50
-	// Jobs that wait together share their luck, so at most perSpell neighbours come from one
-	// spell. That is half a day, or less if the history then has under fewestSpells.
+	// Jobs that wait together have similar errors, so at most perSpell neighbours come from one
+	// spell of time. A spell is half a day, or shorter if the history would have under fewestSpells.
 	perSpell, longestSpell, fewestSpells = 6, 12 * units.Hour, 20
 )
 
@@ -39,7 +39,7 @@ func situationOf(j *sim.Job, now, wait sim.Time) situation {
 
 func (a *situation) distance(b *situation) float64 {
 	return math.Abs(a.wait-b.wait) + math.Abs(a.waited-b.waited) + (math.Abs(a.size-b.size)+math.Abs(a.limit-b.limit))/2 +
-		float64(boolRank(a.user != b.user)+boolRank(a.queue != b.queue))
+		float64(oneIf(a.user != b.user)+oneIf(a.queue != b.queue))
 }
 
 // A spread is the 10th, 50th and 90th percentile of a wait.
@@ -75,7 +75,7 @@ type neighbour struct {
 	distance float64
 }
 
-// keepNearest adds n to a sorted list of at most most neighbours, unless all are nearer.
+// keepNearest inserts n into a list that is sorted by distance, and keeps the nearest most.
 func keepNearest(list []neighbour, n neighbour, most int) []neighbour {
 	if len(list) == most && n.distance >= list[most-1].distance {
 		return list
@@ -84,18 +84,18 @@ func keepNearest(list []neighbour, n neighbour, most int) []neighbour {
 	return slices.Insert(list[:min(len(list), most-1)], at, n)
 }
 
-// spreadOf sorts waits. Its ends lie as far from the shortest as from the longest.
+// spreadOf sorts waits. It leaves as many below the range as above it.
 func spreadOf(waits []sim.Time) spread {
 	slices.Sort(waits)
 	low := rank.Index(len(waits), 10)
 	return spread{waits[low], rank.Percentile(waits, 50), waits[len(waits)-1-low]}
 }
 
-// calibrate replaces the model's range of each waiting job's start, which covers only
-// the uncertainty of run times, by one that past forecasts bear out.
+// calibrate replaces each waiting job's range with one from past errors. The model's own
+// range covers only the uncertainty of run times.
 func (d *draws) calibrate(f *Forecast, samples []sample) error {
 	p := d.plan
-	waits, err := p.plainWaits()
+	waits, err := p.medianWaits()
 	if err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func (d *draws) calibrate(f *Forecast, samples []sample) error {
 		if !starts || out.Start.High == nil || out.End.High == nil {
 			continue
 		}
-		j := d.jobs[d.numbers[out.ID]]
+		j := d.jobs[d.index[out.ID]]
 		// A job that is added for later is forecast from its own submit.
 		ahead := max(0, j.Submit-p.now)
 		now := situationOf(j, p.now, wait-ahead)
@@ -140,7 +140,7 @@ func (d *draws) shift(j *Job, start spread, ahead sim.Time) {
 	j.ModelStart, j.Start, j.End = new(j.Start), d.rangeFrom(start), d.rangeFrom(end)
 }
 
-// later returns, point by point, the later of two ranges that both come.
+// later returns the later of two ranges at each percentile. Neither may be "never".
 func later(a, b Range) Range {
 	if *b.Median > *a.Median {
 		a.Median, a.At = b.Median, b.At

@@ -11,7 +11,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
-// completeCluster resolves the inputs with what the snapshot tells and the configuration does not.
+// completeCluster resolves the inputs, and fills in from the snapshot what the configuration lacks.
 func completeCluster(in *scenario.Inputs, given []scenario.Setting, q *snapshot) (*scenario.Scenario, []string, error) {
 	s, err := in.Resolve(given...)
 	if err != nil {

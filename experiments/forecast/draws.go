@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gpuqsim/gpuqsim/experiments/internal/history"
 	"github.com/gpuqsim/gpuqsim/experiments/internal/rank"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -15,24 +16,25 @@ import (
 type draws struct {
 	plan *plan
 	jobs []*sim.Job
-	// numbers gives a job's place in jobs, by id.
-	numbers map[string]int
+	// index gives a job's place in jobs, by id.
+	index map[string]int
 	// lives is indexed by replication, then by job.
 	lives [][]life
 }
 
 type life struct {
 	start, end sim.Time
-	// cause is the main one after the snapshot, if waited is set.
+	// cause is the main cause of waiting after the snapshot, if waited is set.
 	cause  sim.Cause
 	waited bool
 }
 
 func newDraws(p *plan, first []sim.Job, replications int) *draws {
-	d := &draws{plan: p, numbers: map[string]int{}, lives: make([][]life, replications)}
+	d := &draws{plan: p, index: map[string]int{}, lives: make([][]life, replications)}
 	for i := range first {
 		if _, known := p.estimates[first[i].ID]; known || p.addition(first[i].ID) != nil {
-			d.numbers[first[i].ID], d.jobs = len(d.jobs), append(d.jobs, &first[i])
+			d.index[first[i].ID] = len(d.jobs)
+			d.jobs = append(d.jobs, &first[i])
 		}
 	}
 	return d
@@ -45,7 +47,7 @@ func (d *draws) record(replication int, r *sim.Result) {
 		// Replications mostly list the jobs in one order, which spares the look-up.
 		n, reported := next, true
 		if id := r.Jobs[i].ID; n == len(d.jobs) || d.jobs[n].ID != id {
-			n, reported = d.numbers[id]
+			n, reported = d.index[id]
 		}
 		if !reported {
 			continue
@@ -72,7 +74,7 @@ func (d *draws) record(replication int, r *sim.Result) {
 
 func (d *draws) forecast() (Forecast, error) {
 	p := d.plan
-	f := Forecast{NowSeconds: p.now.Seconds(), Now: wallClock(p.origin, p.now), Jobs: make([]Job, 0, len(d.jobs)+len(p.held))}
+	f := Forecast{NowSeconds: p.now.Seconds(), Now: history.Date(p.origin, p.now), Jobs: make([]Job, 0, len(d.jobs)+len(p.held))}
 	drains := slices.Repeat([]sim.Time{p.now}, len(d.lives))
 	for n := range d.jobs {
 		for replication, lives := range d.lives {
@@ -95,12 +97,12 @@ func (d *draws) forecast() (Forecast, error) {
 		if a.State == Running && b.State == Running {
 			return cmp.Compare(a.End.sortKey(), b.End.sortKey())
 		}
-		return cmp.Or(boolRank(a.State == Running)-boolRank(b.State == Running), cmp.Compare(a.Start.sortKey(), b.Start.sortKey()))
+		return cmp.Or(oneIf(a.State == Running)-oneIf(b.State == Running), cmp.Compare(a.Start.sortKey(), b.Start.sortKey()))
 	})
 	return f, nil
 }
 
-func boolRank(b bool) int {
+func oneIf(b bool) int {
 	if b {
 		return 1
 	}
@@ -143,7 +145,7 @@ func (d *draws) job(n int) Job {
 		if !a.timed {
 			untimed.Duration = -1
 		}
-		e, _ := d.plan.estimateFor(&untimed) // making the jobs has shown that there is one
+		e, _ := d.plan.estimateFor(&untimed) // it worked when the jobs were made
 		out.State, out.Basis = Added, e.basis
 	}
 	return out
@@ -164,7 +166,7 @@ func (d *draws) rangeFrom(at spread) Range {
 	}
 	r := Range{Median: after(at[1]), Low: after(at[0]), High: after(at[2])}
 	// JSON has no year past 9999.
-	if clock := wallClock(d.plan.origin, at[1]); r.Median != nil && clock.Year() <= 9999 {
+	if clock := history.Date(d.plan.origin, at[1]); r.Median != nil && clock.Year() <= 9999 {
 		r.At = clock.Round(time.Second)
 	}
 	return r

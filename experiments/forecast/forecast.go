@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpuqsim/gpuqsim/experiments/internal/history"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/run"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
@@ -42,8 +43,8 @@ type Options struct {
 	Now string
 	// Add lists further jobs, each as "gpu=8,duration=2h,queue=q".
 	Add []string
-	// Arrivals has the jobs of this long before the snapshot come once more after it.
-	// With 0 that is a day if there is a history, and a negative one expects none.
+	// Arrivals is the period before the snapshot whose jobs come once more after it. 0 means
+	// a day if there is a history, and a negative value means none.
 	Arrivals sim.Time
 	// Log keeps the first replication's events.
 	Log bool
@@ -116,22 +117,26 @@ func prepare(in *scenario.Inputs, opts Options) (*plan, []string, error) {
 	case len(q.running)+len(q.pending)+len(q.held)+len(additions) == 0:
 		return nil, nil, errors.New("no job is running or pending at the time of the snapshot; " +
 			"export the queue with its unfinished jobs, go back with --now, or ask about a job with --add")
-	case s.Until > 0 && s.Until <= q.now:
-		return nil, nil, fmt.Errorf("until (%s) is not after the snapshot (%s); raise it or leave it out", s.Until, q.now)
+	case s.Until > 0 && s.Until <= q.exportNow:
+		return nil, nil, fmt.Errorf("until (%s) is not after the snapshot (%s); raise it or leave it out", s.Until, q.exportNow)
 	}
 	s, notes, err := completeCluster(in, settings, q)
 	if err != nil {
 		return nil, nil, err
 	}
-	times := newRunTimes(q.finished, s.Workload().Assume.Duration)
-	p, err := newPlan(s.WithJobs(&traces.Trace{Origin: q.origin}, s.Workload()), q, additions, times)
+	w, err := s.WorkloadFrom(history.Date(q.origin, q.now))
+	if err != nil {
+		return nil, nil, fmt.Errorf("%w; in a forecast, new jobs count from the snapshot", inTermsOfFlag(err, additions))
+	}
+	times := newRunTimes(q.finished, w.Assume.Duration)
+	p, err := newPlan(s.WithJobs(&traces.Trace{Origin: q.origin}, w), q, additions, times)
 	if err == nil && len(q.finished) >= fewestHistory {
 		p.past, err = pastForecasts(s, q, times, 1)
 	}
 	return p, slices.Concat(leftOut(s.Trace()), notes), err
 }
 
-// leftOut repeats in the answer what the reader said of jobs that the forecast lacks.
+// leftOut warns in the answer itself of waiting jobs that could not be read.
 func leftOut(t *traces.Trace) (notes []string) {
 	for _, f := range t.Files {
 		if f.LacksWaiting() {

@@ -63,6 +63,10 @@ func TestStarts(t *testing.T) {
 		"only live dependencies bind":     {"done,0,0,5,succeeded,,1,,,\nr,0,0,,running,100,1,,,\np,10,,,pending,10,1,,r done,\n", "gpus=4", Options{}, "p@90"},
 		"going back hides what came next": {"a,0,0,60,succeeded,100,1,,,\nb,10,60,70,succeeded,100,1,,,\nc,30,70,80,succeeded,100,1,9,,\n", "gpus=1", Options{Now: "20"}, "b@80"},
 		"recent arrivals come again":      {"r,0,0,,running,100,1,,,\nhigh,20,,,pending,10,1,9,,\np,30,,,pending,10,1,,,\n", "gpus=1", Options{Arrivals: 20 * units.Second}, "high@70 p@90"},
+		"jobs go to the queue for their size": {
+			oneBehind, "nodes={a: {gpus: 1}, b: {gpus: 8}}, scheduler.queues={small: {nodes: a}, large: {nodes: b}}, " +
+				"scheduler.default_queue=large, workload.queue_by_size.small=1", Options{}, "p@90",
+		},
 		"running jobs are repacked": {
 			"a,0,0,,running,100,1,,,\nb,0,1,,running,100,1,,,\nc,0,2,,running,100,3,,,\nd,0,3,,running,100,3,,,\np,10,,,pending,10,1,,,\n",
 			"nodes.n={count: 2, gpu: 4}", Options{}, "p@90",
@@ -94,6 +98,43 @@ p,2026-03-02T09:30:00Z,,,pending,1h
 	}
 	if got, want := fmt.Sprint(r.Forecast.NowSeconds, " ", r.Forecast.Jobs[0].Start.At), "7200 2026-03-02 11:00:00 +0000 UTC"; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+// The oldest job moves second 0 a day back, and the snapshot is at 02:00.
+func TestDatesHoldWhenTheClockMoves(t *testing.T) {
+	const queue = `id,submit,start,end,outcome,limit
+old,2026-03-01T00:00:00Z,2026-03-01T00:00:00Z,,running,30h
+done,2026-03-02T00:00:00Z,2026-03-02T00:00:00Z,2026-03-02T01:00:00Z,succeeded,
+p,2026-03-02T02:00:00Z,,,pending,1h
+`
+	for _, c := range []struct {
+		set  string
+		add  []string
+		want string
+	}{
+		{"gpus=1, events.more={at: 2026-03-02T05:00:00Z, set: {gpus: 2}}", nil, "p@10800"},
+		{"gpus=2, outages.o={at: 2026-03-02T01:30:00Z, duration: 2h}", nil, "p@5400"},
+		{"gpus=2, windows.w={at: 2026-03-02T01:30:00Z, duration: 2h, queue: other}", nil, "p@5400"},
+		{"nodes.c={gpu: 1, autoscale: {boot: 0s, backoff: 1s, cloud: {0s: 1, 2026-03-02T07:00:00Z: 2}}}", nil, "p@14400"},
+		{"gpus=1, until=2026-03-02T10:00:00Z", nil, "p@14400"},
+		{"gpus=1, until=2026-03-02T03:00:00Z", nil, "p@never"},
+		{"gpus=3", []string{"duration=1h,at=2026-03-02T05:00:00Z"}, "p@0 added@10800"},
+		{"gpus=3", []string{"duration=1h,at=3h"}, "p@0 added@10800"},
+	} {
+		r, err := forecastOf(t, queue, c.set, Options{Add: c.add})
+		if err != nil {
+			t.Errorf("%s: %v", c.set, err)
+		} else if got := startsOf(r); got != c.want {
+			t.Errorf("%s %q: got %s, want %s", c.set, c.add, got, c.want)
+		}
+	}
+}
+
+func TestMoreDemandIsRefused(t *testing.T) {
+	_, err := forecastOf(t, "id,submit,outcome,limit\np,0,pending,100\n", "gpus=1, workload.demand=2", Options{})
+	if err == nil || !strings.Contains(err.Error(), "workload.demand") {
+		t.Errorf("got the error %v", err)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gpuqsim/gpuqsim/experiments/internal/history"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -23,7 +24,7 @@ type plan struct {
 	additions []addition
 	// past holds the forecasts that calibrate this one.
 	past []sample
-	// queued is the pending jobs as they follow the first replication's placement, and
+	// queued is the pending jobs, held until the first replication's running jobs are placed.
 	// queuedTimes has their estimates in the same order. Replications share both.
 	queued      []sim.Job
 	queuedTimes []estimate
@@ -58,13 +59,14 @@ func newPlan(s *scenario.Scenario, q *snapshot, additions []addition, times *run
 
 func (p *plan) estimateFor(j *sim.Job) (estimate, error) {
 	e, ok := p.times.estimate(j, p.elapsed(j))
-	if limit := p.scenario.Workload().Assume.Limit; !ok && limit != nil {
-		return fixed(FromLimit, max(limit.Mean(), p.elapsed(j))), nil
-	} else if !ok {
-		return e, fmt.Errorf("nothing tells how long job %q will run: it has no time limit, and no job has finished; "+
-			"add an export of finished jobs, or --set workload.assume.duration=40m", j.ID)
+	if ok {
+		return e, nil
 	}
-	return e, nil
+	if limit := p.scenario.Workload().Assume.Limit; limit != nil {
+		return fixed(FromLimit, max(limit.Mean(), p.elapsed(j))), nil
+	}
+	return e, fmt.Errorf("nothing tells how long job %q will run: it has no time limit, and no job has finished; "+
+		"add an export of finished jobs, or --set workload.assume.duration=40m", j.ID)
 }
 
 func (p *plan) random() bool {
@@ -139,7 +141,7 @@ func (p *plan) resume(j *sim.Job, simulatedStart sim.Time) {
 		j.Limit = max(j.Limit, p.elapsed(j))
 		j.Duration = min(j.Duration, j.Limit)
 	}
-	// The limit may decide what is admitted, so it is never raised without need.
+	// A longer limit could change what is admitted, so raise it only if the job needs it.
 	j.Duration = max(0, j.Duration+early)
 	if j.Limit > 0 {
 		j.Limit = max(j.Limit+min(early, 0), j.Duration, units.Microsecond)
@@ -147,8 +149,7 @@ func (p *plan) resume(j *sim.Job, simulatedStart sim.Time) {
 	j.Details.Hold = min(j.Details.Hold, j.Duration)
 }
 
-// enqueue returns copies of jobs that stay before the gates until release, when the
-// running jobs have their places.
+// enqueue returns copies of jobs that are not eligible until release, when the running jobs are placed.
 func (p *plan) enqueue(jobs []sim.Job, release sim.Time) []sim.Job {
 	jobs, locked := ownCopies(jobs), p.scenario.Given("lock")
 	for i := range jobs {
@@ -163,7 +164,7 @@ func (p *plan) enqueue(jobs []sim.Job, release sim.Time) []sim.Job {
 
 // arrivals returns the jobs to come. For generators, second 0 is the snapshot.
 func (p *plan) arrivals(stream sim.Stream) ([]sim.Job, error) {
-	w, clock := p.scenario.Workload(), &traces.Trace{Origin: wallClock(p.origin, p.now)}
+	w, clock := p.scenario.Workload(), &traces.Trace{Origin: history.Date(p.origin, p.now)}
 	jobs, err := (&traces.Workload{Generate: w.Generate, Load: w.Load}).Jobs(clock, max(0, p.scenario.Until-p.now), stream)
 	jobs = ownCopies(jobs)
 	for i := range jobs {
@@ -186,9 +187,8 @@ func (p *plan) addition(id string) *addition {
 	return nil
 }
 
-// namePastWaits puts the waits before the snapshot down to the cluster's first gate.
-// The model holds jobs back until then as it would for a dependency, and no export
-// says what they really waited for.
+// namePastWaits charges the waits before the snapshot to the cluster's first gate. The model
+// would call them dependencies, and no export gives their real cause.
 func (p *plan) namePastWaits(r *sim.Result) {
 	cause := sim.CauseCapacity
 	if p.scenario.Given("lock") {

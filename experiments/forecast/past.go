@@ -14,8 +14,8 @@ import (
 const (
 	// recentJobs is how far back past forecasts are made.
 	recentJobs = 10_000
-	// A forecast is made at the submits of up to mostSnapshots of them. Where queues are
-	// long there are fewer, down to fewestSnapshots, to simulate about pastBudget jobs in all.
+	// Forecasts are made at up to mostSnapshots submits. Long queues get fewer, down to
+	// fewestSnapshots, so that about pastBudget jobs are simulated in all.
 	mostSnapshots, fewestSnapshots, pastBudget = 1500, 20, 100_000
 	// pastSamples is the number of waiting jobs that all these forecasts are checked on.
 	pastSamples = 6000
@@ -30,8 +30,8 @@ type sample struct {
 	fresh bool
 }
 
-// pastForecasts forecasts the queue as it stood at some of the latest submits, knowing
-// nothing that came later but for run times in general. depth multiplies how far back it goes.
+// pastForecasts forecasts the queue as it stood at some recent submits. Each knows nothing
+// that came later, except typical run times. depth multiplies how far back they go.
 func pastForecasts(s *scenario.Scenario, q *snapshot, times *runTimes, depth int) ([]sample, error) {
 	jobs := q.submitted
 	s = s.WithJobs(&traces.Trace{Origin: s.Origin}, traces.Workload{Assume: s.Workload().Assume})
@@ -45,15 +45,15 @@ func pastForecasts(s *scenario.Scenario, q *snapshot, times *runTimes, depth int
 		}
 		then.settleDependencies()
 		then.startClockAtFirstSubmit()
-		p, err := newPlan(s, then, nil, times)
+		p, err := newPlan(s.WithJobs(&traces.Trace{Origin: then.origin}, s.Workload()), then, nil, times)
 		if err != nil {
 			return nil //nolint:nilerr // no run time could be guessed for some job, so that forecast is left out
 		}
-		waits, err := p.plainWaits()
+		waits, err := p.medianWaits()
 		found[k] = samplesOf(jobs, present[k], picks[k], waits, depth*pastSamples/len(picks))
 		return err
 	})
-	return slices.DeleteFunc(slices.Concat(found...), func(s sample) bool { return s.start > q.now }), err
+	return slices.DeleteFunc(slices.Concat(found...), func(s sample) bool { return s.start > q.exportNow }), err
 }
 
 // asKnownAt hides the start of a job that has only just come, even if it started in the same second.
@@ -112,7 +112,7 @@ func presentAt(jobs []sim.Job, picks []int) [][]int {
 	return lists
 }
 
-// samplesOf takes the picked job, and others that were waiting, up to about most in all.
+// samplesOf samples the picked job, and every so many of the other waiting ones: about most in all.
 func samplesOf(jobs []sim.Job, present []int, pick int, waits map[string]sim.Time, most int) (samples []sample) {
 	now, stride := jobs[pick].Submit, len(waits)/most+1
 	seen := 0
@@ -130,11 +130,12 @@ func samplesOf(jobs []sim.Job, present []int, pick int, waits map[string]sim.Tim
 	return samples
 }
 
-// plainWaits simulates the queue once, with the median of each run time and no expected
+// medianWaits simulates the queue once, with the median of each run time and no expected
 // arrival. It returns how long after the snapshot each waiting job starts, if it does.
-func (p *plan) plainWaits() (map[string]sim.Time, error) {
-	plain, queue := *p, *p.snapshot
-	queue.expected, plain.snapshot, plain.medians = nil, &queue, true
+func (p *plan) medianWaits() (map[string]sim.Time, error) {
+	plain := *p
+	plain.snapshot = new(*p.snapshot)
+	plain.expected, plain.medians = nil, true
 	jobs, err := plain.jobs(0)
 	if err != nil {
 		return nil, err

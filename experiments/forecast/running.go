@@ -15,7 +15,7 @@ const probeSlack = units.Hour
 // A placement says how the jobs that already run get their GPUs. A simulation starts
 // empty, so they must pass its gates before the snapshot and before any pending job.
 type placement struct {
-	// jobs are the running ones in submit order, each Eligible when it is to enter.
+	// jobs are the running ones in submit order. Each enters the gates at its Eligible.
 	jobs []sim.Job
 	// starts holds the simulated start of each, or Never if it found no room.
 	starts []sim.Time
@@ -89,7 +89,7 @@ func inRecordedOrder(running []sim.Job) []sim.Job {
 	return jobs
 }
 
-// onTheirFlavors binds only the first admission, since Kueue assigns flavors anew after an eviction.
+// onTheirFlavors fixes the flavor of the first admission only, since Kueue chooses again after an eviction.
 func onTheirFlavors(jobs []sim.Job) []sim.Job {
 	for i := range jobs {
 		jobs[i].Details.FirstFlavor = jobs[i].Details.Recorded.Flavor
@@ -97,7 +97,7 @@ func onTheirFlavors(jobs []sim.Job) []sim.Job {
 	return jobs
 }
 
-// largestFirst has the pods that name a GPU type, then the largest, enter first, which packs best.
+// largestFirst lets jobs with a GPU type enter first, then the largest, which packs best.
 func largestFirst(running []sim.Job) []sim.Job {
 	jobs := inRecordedOrder(running)
 	first := units.Never
@@ -105,7 +105,7 @@ func largestFirst(running []sim.Job) []sim.Job {
 		first = min(first, jobs[i].Details.Eligible)
 	}
 	slices.SortStableFunc(jobs, func(a, b sim.Job) int {
-		return cmp.Or(boolRank(b.Shape.GPUType != "")-boolRank(a.Shape.GPUType != ""),
+		return cmp.Or(oneIf(b.Shape.GPUType != "")-oneIf(a.Shape.GPUType != ""),
 			cmp.Compare(b.Shape.Amount(units.GPU), a.Shape.Amount(units.GPU)), b.Shape.Pods-a.Shape.Pods)
 	})
 	for i := range jobs {
@@ -123,8 +123,9 @@ func probe(s *scenario.Scenario, running []sim.Job, now sim.Time, replication in
 	}
 	jobs := ownCopies(running)
 	for i := range jobs {
-		jobs[i].Duration, jobs[i].Limit, jobs[i].Details.Cancel, jobs[i].Details.Hold = min(now+2*probeSlack, units.MaxTime), 0, sim.Stamp{}, 0
-		// A limit that is known decides what may be admitted, and must not end the job early.
+		jobs[i].Duration, jobs[i].Limit = min(now+2*probeSlack, units.MaxTime), 0
+		jobs[i].Details.Cancel, jobs[i].Details.Hold = sim.Stamp{}, 0
+		// Keep a known limit, which affects admission, but not so short that it ends the job.
 		if limit := running[i].Limit; limit > 0 {
 			jobs[i].Limit = max(limit, now-jobs[i].Details.Eligible+units.Microsecond)
 		}
@@ -153,7 +154,8 @@ func probe(s *scenario.Scenario, running []sim.Job, now sim.Time, replication in
 		}
 		placed.starts[i] = record.Start
 		if record.Start == units.Never || record.Preemptions > 0 || granted >= firstEnd {
-			placed.starts[i], placed.unplaced = units.Never, append(placed.unplaced, jobs[i].ID)
+			placed.starts[i] = units.Never
+			placed.unplaced = append(placed.unplaced, jobs[i].ID)
 			continue
 		}
 		placed.late[i], placed.release = max(0, granted-now), max(placed.release, granted+units.Microsecond)

@@ -23,7 +23,7 @@ const (
 	FromOverrun Basis = "overdue"
 )
 
-// enoughJobs is how many like jobs are trusted more than a larger, less similar group.
+// enoughJobs is the fewest similar jobs that are preferred to a larger, less similar group.
 const enoughJobs = 5
 
 // A similarityKey holds the fields that one tier of like jobs shares.
@@ -44,7 +44,7 @@ func sameUser(j *sim.Job) sim.Owner {
 	return sim.Owner{User: j.Owner.User, Account: j.Owner.Account, Namespace: j.Owner.Namespace, Queue: j.Owner.Queue}
 }
 
-// stepOf returns what a Workflow's step adds to its id, less any loop item: ".train" of "run-7.train(2:b)".
+// stepOf returns the name of a Workflow's step, without any loop item: ".train" for "run-7.train(2:b)".
 func stepOf(j *sim.Job) string {
 	at := strings.IndexAny(j.ID, ".[")
 	if at < 0 || j.Owner.Namespace == "" {
@@ -111,7 +111,7 @@ func fixed(basis Basis, t sim.Time) estimate {
 	return estimate{basis: basis, at: func(float64) sim.Time { return t }}
 }
 
-// estimate is given the time that the job has run. ok is false if nothing tells.
+// estimate estimates the run time of a job that has run for elapsed. ok is false if there is no basis.
 func (h *runTimes) estimate(j *sim.Job, elapsed sim.Time) (e estimate, ok bool) {
 	if j.Duration >= elapsed {
 		return fixed(FromTrace, j.Duration), true

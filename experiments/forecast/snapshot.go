@@ -7,6 +7,7 @@ import (
 	"sort"
 	"time"
 
+	"github.com/gpuqsim/gpuqsim/experiments/internal/history"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -22,7 +23,9 @@ type snapshot struct {
 	running, pending, held []sim.Job
 	finished               []sim.Job
 	// submitted has every job that had come by now, with all that the export says of it.
+	// Its times stay on the export's clock, on which the snapshot is at exportNow.
 	submitted []sim.Job
+	exportNow sim.Time
 	// expected jobs have yet to arrive. They repeat those of the last period.
 	expected []sim.Job
 	period   sim.Time
@@ -49,14 +52,15 @@ func takeSnapshot(s *scenario.Scenario, opts Options) (*snapshot, error) {
 		return nil, fmt.Errorf("--now: %s is before the first job, or 1000 years after it; check the date and its zone", now)
 	}
 	w := s.Workload()
-	if w.Resample != nil || w.Repeat != nil {
-		return nil, errors.New("workload.repeat and resample do not apply to a snapshot; leave them out")
+	if w.Resample != nil || w.Repeat != nil || w.Demand != nil && *w.Demand != 1 {
+		return nil, errors.New("workload.demand, repeat and resample do not apply to a snapshot; leave them out")
 	}
 	jobs, err := (&traces.Workload{From: w.From, To: w.To, Queues: w.Queues, Users: w.Users}).Jobs(&trace, 0, 0)
 	if err != nil {
 		return nil, err
 	}
-	q.submitted, q.period = jobs[:sort.Search(len(jobs), func(i int) bool { return jobs[i].Submit > q.now })], opts.Arrivals
+	q.submitted = jobs[:sort.Search(len(jobs), func(i int) bool { return jobs[i].Submit > q.now })]
+	q.exportNow, q.period = q.now, opts.Arrivals
 	for i := range q.submitted {
 		q.add(jobs[i])
 	}
@@ -73,7 +77,7 @@ func takeSnapshot(s *scenario.Scenario, opts Options) (*snapshot, error) {
 	return q, nil
 }
 
-// add files a job by its state at the snapshot, and hides what came later.
+// add sorts a job by its state at the snapshot, and hides what came later.
 func (q *snapshot) add(j sim.Job) {
 	h := j.More().Recorded
 	ended := h.End.Known && h.Outcome != sim.Running && h.Outcome != sim.Pending || h.Outcome.Ended()
@@ -119,7 +123,7 @@ func (q *snapshot) add(j sim.Job) {
 	}
 }
 
-// expect has a job of the last period come again one period later.
+// expect repeats a job of the last period, one period later.
 func (q *snapshot) expect(j sim.Job) {
 	if j.Submit <= q.now-q.period {
 		return
@@ -127,7 +131,9 @@ func (q *snapshot) expect(j sim.Job) {
 	if h := j.More().Recorded; !h.Start.Known || !h.End.Known || h.End.At > q.now {
 		j.Duration = -1
 	}
-	j.ID, j.Submit, j.Fails, j.Details = j.ID+"~again", j.Submit+q.period, 0, &sim.Details{Locks: j.More().Locks, Container: j.More().Container}
+	j.ID += "~again"
+	j.Submit += q.period
+	j.Fails, j.Details = 0, &sim.Details{Locks: j.More().Locks, Container: j.More().Container}
 	q.expected = append(q.expected, j)
 }
 
@@ -146,7 +152,8 @@ func (q *snapshot) settleDependencies() {
 	for k := 0; k < len(q.held); k++ {
 		for _, i := range dependents[q.held[k].ID] {
 			if d := q.pending[i].Details; d.Eligible != units.Never {
-				d.Eligible, q.held = units.Never, append(q.held, q.pending[i])
+				d.Eligible = units.Never
+				q.held = append(q.held, q.pending[i])
 			}
 		}
 	}
@@ -160,8 +167,8 @@ func (q *snapshot) settleDependencies() {
 	}
 }
 
-// startClockAtFirstSubmit moves second 0 back if a job is older than the first
-// finished one, from which a trace counts.
+// startClockAtFirstSubmit moves second 0 back to the oldest unfinished job. A trace counts
+// from its first finished job, so older ones have negative times.
 func (q *snapshot) startClockAtFirstSubmit() {
 	var by sim.Time
 	for _, j := range slices.Concat(q.running, q.pending, q.held) {
@@ -170,7 +177,7 @@ func (q *snapshot) startClockAtFirstSubmit() {
 	if by == 0 {
 		return
 	}
-	q.now, q.origin = q.now+by, wallClock(q.origin, -by)
+	q.now, q.origin = q.now+by, history.Date(q.origin, -by)
 	for _, jobs := range [][]sim.Job{q.running, q.pending, q.held, q.expected} {
 		for i := range jobs {
 			d := jobs[i].Details
@@ -185,14 +192,6 @@ func (q *snapshot) startClockAtFirstSubmit() {
 			}
 		}
 	}
-}
-
-// wallClock returns the date of an instant, or zero if the export has no dates.
-func wallClock(origin time.Time, at sim.Time) time.Time {
-	if origin.IsZero() {
-		return origin
-	}
-	return time.UnixMicro(origin.UnixMicro() + int64(at)).In(origin.Location())
 }
 
 // elapsed is how long a job has run; 0 if it is waiting.

@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -15,7 +16,7 @@ const (
 	periods = 4
 	// fewestBacktestRuns gives each period 50 jobs.
 	fewestBacktestRuns = 2 * periods * 50
-	// fewestLikeRuns is how many earlier jobs a correction is taken from.
+	// fewestLikeRuns is the fewest earlier jobs that a correction is taken from.
 	fewestLikeRuns = 20
 )
 
@@ -28,7 +29,7 @@ type Period struct {
 	Recorded float64   `json:"recorded_wait_s"`
 	// Model is the cluster inferred from the first half, with no outages or holds.
 	Model float64 `json:"model_wait_s"`
-	// Corrected gives each job the real wait of earlier like jobs with a like simulated wait.
+	// Corrected gives each job the real wait of earlier jobs of similar size, limit and simulated wait.
 	Corrected float64 `json:"corrected_wait_s"`
 	// Naive is the mean wait of all earlier jobs.
 	Naive float64 `json:"naive_wait_s"`
@@ -45,14 +46,14 @@ func (g *given) backtest() ([]Period, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A later job's size is known in advance, and shows that some pool is as large.
-	largest := slices.MaxFunc(m.pools, func(a, b *pool) int { return int(a.capacity - b.capacity) })
+	// The sizes of later jobs are known in advance, and some pool must fit them.
+	largest := slices.MaxFunc(m.pools, func(a, b *pool) int { return cmp.Compare(a.capacity, b.capacity) })
 	for i := range g.runs {
 		largest.capacity = max(largest.capacity, g.runs[i].GPUs)
 	}
-	// If jobs hardly ever waited for room, their use shows no ceiling for later ones.
-	if m.ample != nil || m.open && m.explain().Waiting[Full] < 0.05 {
-		m.ample = slices.Repeat([]int64{peakDemand(g.runs, func(r *history.Run) sim.Time { return r.Ready })}, len(m.pools))
+	// If the cluster was hardly ever full, past use says nothing of its capacity.
+	if m.ampleGPUs != nil || m.sizeUnknown && m.explain().Waiting[Full] < 0.05 {
+		m.ampleGPUs = slices.Repeat([]int64{peakDemand(g.runs, func(r *history.Run) sim.Time { return r.Ready })}, len(m.pools))
 	}
 	s, err := m.scenarioOf(m.settings())
 	if err != nil {
@@ -119,8 +120,8 @@ func queueWait(run *history.Run, r *sim.Result) sim.Time {
 	return 0
 }
 
-// classesOf returns a job's groups of like jobs, the narrowest first: by simulated wait,
-// size and time limit, each on a scale of ratios.
+// classesOf returns a job's groups of similar jobs, the narrowest first. They go by
+// simulated wait, size and time limit, each on a log scale.
 func classesOf(run *history.Run, r *sim.Result) [3][3]int {
 	wait := int(math.Log1p(queueWait(run, r).Seconds()/60) / math.Log(3))
 	size := int(math.Log2(max(1, float64(run.GPUs)/float64(units.OneGPU))) / 2)

@@ -23,8 +23,8 @@ func (g *given) readCalendar() error {
 	return err
 }
 
-// statedOutages returns what the given outages, and the reservations for nobody, took from
-// a pool. A number of GPUs that names no pool comes out of the first.
+// statedOutages returns what the user's outages and maintenance reservations took from
+// a pool. A number of GPUs that names no pool is taken from the first.
 func (g *given) statedOutages(p *pool, first bool) (stated []history.Outage) {
 	if len(g.machines.Outages)+len(g.machines.Reservations) == 0 {
 		return nil
@@ -57,7 +57,7 @@ func (g *given) statedOutages(p *pool, first bool) (stated []history.Outage) {
 	return stated
 }
 
-// machinesOf returns the scenario's pools that p stands for, and the GPUs of each of their nodes by its name.
+// machinesOf returns the scenario's pools that p stands for, and each node's GPUs by its name.
 func (g *given) machinesOf(p *pool) (pools []*nodes.Config, hosts map[string]int64) {
 	hosts = map[string]int64{}
 	for i := range g.machines.States[0].Pools {

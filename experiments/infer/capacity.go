@@ -9,14 +9,14 @@ import (
 )
 
 const (
-	// A passing loss of capacity is looked for in steps of one of these lengths.
+	// Short losses of capacity are looked for in windows of one of these lengths.
 	longWindow, shortWindow = 6 * units.Hour, 2 * units.Hour
-	// shortestEra is the fewest days for which a pool counts as having had another size.
+	// shortestEra is the fewest days in an era, a long time in which a pool was smaller.
 	shortestEra = 7
 )
 
 // findEras returns the weeks or months in which the pool was smaller, as before a
-// delivery: day after day its use rose to the same lower ceiling while jobs waited.
+// delivery. The sign is that use rose to the same lower ceiling each day while jobs waited.
 func (p *pool) findEras() []history.Outage {
 	var waits []history.Span
 	for i := range p.runs {
@@ -26,19 +26,16 @@ func (p *pool) findEras() []history.Outage {
 	}
 	waits = history.Union(waits)
 	var days []day
-	stated := p.size(p.given)
+	stated := p.size(p.stated)
 	for _, s := range p.windows(units.Day) {
-		for len(waits) > 0 && waits[0].To <= s.From {
-			waits = waits[1:]
-		}
-		days = append(days, day{s, p.use.Peak(s) + p.capacity - stated.Peak(s), len(waits) > 0 && waits[0].From < s.To})
+		days = append(days, day{s, p.use.Peak(s) + p.capacity - stated.Peak(s), len(history.Within(waits, s)) > 0})
 	}
 	return p.erasWithin(days, p.capacity, p.capacity)
 }
 
 type day struct {
 	history.Span
-	// peak counts as used the GPUs that a given outage took all day.
+	// peak includes the GPUs that a stated outage took all day.
 	peak   int64
 	queued bool
 }
@@ -46,7 +43,8 @@ type day struct {
 // near reports whether use came so close to a ceiling that it may have been held there.
 func near(use, ceiling int64) bool { return 100*use >= 97*ceiling }
 
-// erasWithin looks between the days that came near top. The pool then had size GPUs.
+// erasWithin looks for eras in the stretches between days whose use came near top.
+// size is the pool's size around them. It recurses, since eras can nest.
 func (p *pool) erasWithin(days []day, top, size int64) (eras []history.Outage) {
 	for len(days) >= shortestEra && top > 0 {
 		n := slices.IndexFunc(days, func(d day) bool { return near(d.peak, top) })
@@ -91,30 +89,30 @@ func (p *pool) windows(step sim.Time) (spans []history.Span) {
 func (m *model) withLosses(window sim.Time) *model {
 	return m.with(func(m *model) {
 		m.lossWindow, m.losses = window, make([][]history.Outage, len(m.pools))
-		for n := 0; n < len(m.pools) && window > 0 && m.machinesCanChange; n++ {
-			m.losses[n] = m.findLosses(m.pools[n])
+		if window == 0 || !m.machinesCanChange {
+			return
+		}
+		for n, p := range m.pools {
+			m.losses[n] = m.findLosses(p)
 		}
 	})
 }
 
-// findLosses lowers the capacity to the peak use in each window where, for a quarter of
-// the time, some job sat in a hole that nothing else explains.
+// findLosses lowers the capacity to the peak use in some windows: those in which jobs sat
+// in holes for a quarter of the time, and nothing else explains it.
 func (m *model) findLosses(p *pool) (losses []history.Outage) {
 	var holes []history.Span
 	for i := range p.runs {
 		r := &p.runs[i]
 		if rest := (history.Span{From: m.released(r), To: r.Start}); rest.Length() >= history.LongWait {
-			holes = append(holes, history.Intersect(m.holes[r.Index], []history.Span{rest})...)
+			holes = append(holes, history.Within(m.holes[r.Index], rest)...)
 		}
 	}
 	holes = history.Union(holes)
-	known := p.size(p.given, p.eras)
+	known := p.size(p.stated, p.eras)
 	for _, w := range p.windows(m.lossWindow) {
-		for len(holes) > 0 && holes[0].To <= w.From {
-			holes = holes[1:]
-		}
 		gone := known.Peak(w) - history.WholeGPUs(p.use.Peak(w))*units.OneGPU
-		if gone <= 0 || 4*history.Total(history.Intersect(holes, []history.Span{w})) < m.lossWindow {
+		if gone <= 0 || 4*history.Total(history.Within(holes, w)) < m.lossWindow {
 			continue
 		}
 		if last := len(losses) - 1; last >= 0 && losses[last].To == w.From && losses[last].GPUs == gone {

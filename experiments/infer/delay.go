@@ -12,7 +12,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// fewestDelays is how many prompt starts a start delay is taken from.
+// fewestDelays is the fewest prompt starts that a start delay is taken from.
 const fewestDelays = 5
 
 // A delay is the time that a job takes to start when it has room.
@@ -44,8 +44,8 @@ func startedPromptly(r *history.Run, room *history.Room) bool {
 	return wait.Length() <= history.LongWait && history.Total(room.Fits(r.GPUs, wait)) == wait.Length()
 }
 
-// distribution writes sorted waits shortly enough to read: as the mean of each class,
-// where a class is 1.5 times as long as the one before.
+// distribution writes sorted waits as a short choice(). It puts them in classes, each 1.5
+// times as long as the last, and gives each class its mean.
 func distribution(waits []sim.Time) string {
 	class := func(t sim.Time) int { return int(math.Log1p(t.Seconds()) / math.Log(1.5)) }
 	var options []string

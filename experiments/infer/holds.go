@@ -59,7 +59,7 @@ func (m *model) withHolds(rule holdRule) *model {
 func (m *model) holdOf(r *history.Run, p *pool, witnesses *witnesses, predecessors predecessors) hold {
 	holes := m.holes[r.Index]
 	last, until := lastLongHole(holes), r.Start
-	// It started of its own accord, after it had long had room.
+	// It started after long having room, and no job's end set it off.
 	unprompted := last.To == r.Start && p.ends.Between(r.Start-history.Reaction, r.Start) == 0 && 4*history.Total(holes) >= r.Start-r.Ready
 	if !unprompted {
 		until = witnesses.last(r, holes)
@@ -86,8 +86,8 @@ func lastLongHole(holes []history.Span) history.Span {
 	return history.Span{}
 }
 
-// witnesses are the jobs that started on arrival, and so show that the scheduler was
-// at work and had room for their size.
+// witnesses are the jobs that started on arrival. Each proves that the scheduler was
+// working then, and had room for its size.
 type witnesses struct {
 	runs  []*history.Run // by start
 	sizes history.MaxTree

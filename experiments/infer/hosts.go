@@ -18,14 +18,15 @@ func routeOf(r *history.Run) route { return route{r.Job.Owner.Queue, r.Job.Shape
 // byHosts joins the routes whose jobs ever ran on the same node. It returns nil unless
 // the log names nodes for every route.
 func byHosts(runs []history.Run) (pools []*pool) {
-	var group []int // the route that each is joined to
+	var group []int // routes with the same number are merged
 	var placed []bool
 	numbers, firstOn, seen := map[route]int{}, map[string]int{}, map[[3]string]bool{}
 	for i := range runs {
 		key, list := routeOf(&runs[i]), runs[i].Job.More().Recorded.NodeList
 		n, known := numbers[key]
 		if !known {
-			if n = len(group); n == maxQueues*maxQueues {
+			n = len(group)
+			if n == maxQueues*maxQueues {
 				return nil
 			}
 			numbers[key], group, placed = n, append(group, n), append(placed, false)
@@ -46,12 +47,7 @@ func byHosts(runs []history.Run) (pools []*pool) {
 	if slices.Contains(placed, false) {
 		return nil
 	}
-	members := make([][]history.Run, len(group))
-	for i := range runs {
-		n := group[numbers[routeOf(&runs[i])]]
-		members[n] = append(members[n], runs[i])
-	}
-	for _, own := range members {
+	for _, own := range runsByGroup(runs, group, numbers) {
 		if len(own) > 0 {
 			pools = append(pools, poolOfRoutes(own, pools))
 		}
@@ -63,7 +59,7 @@ func byHosts(runs []history.Run) (pools []*pool) {
 func hostsOf(list string) (hosts []string) {
 	for part := range strings.SplitSeq(list, "+") {
 		part, _, _ = strings.Cut(part, ":")
-		names, _ := nodes.ExpandHosts(part) // what is no list names no node
+		names, _ := nodes.ExpandHosts(part) // a malformed list names no node
 		hosts = append(hosts, names...)
 	}
 	return hosts

@@ -1,7 +1,9 @@
 // Package infer works out what cluster would have produced a job log.
 //
 // Each mechanism has a file, and is read from the log in this order: pools, capacity
-// over time, outages, limits, holds, passing losses of capacity and the start delay.
+// over time, outages, limits, holds, short losses of capacity and the start delay. The
+// evidence is mostly holes: times in which a job waited although it had room.
+//
 // The order and the backfill cannot be read, so search.go simulates candidates. It also
 // drops each mechanism that does not bring the simulation closer to the record.
 //
@@ -20,7 +22,7 @@ import (
 
 // Options says how to infer.
 type Options struct {
-	// Settings override the files. Like them, they are never changed.
+	// Settings override the files. Inference changes neither.
 	Settings []scenario.Setting
 	// Log keeps the events of the final replay.
 	Log bool
@@ -41,7 +43,7 @@ type Result struct {
 	// Backtest is nil for a log that is too short to split.
 	Backtest []Period `json:"backtest"`
 
-	// Scenario has all that was given and inferred, but for the outages.
+	// Scenario has all that was given and inferred, except the inferred outages.
 	Scenario *scenario.Scenario `json:"-"`
 	model    *model
 }

@@ -24,6 +24,12 @@ func TestGivenSettingsStay(t *testing.T) {
 	}
 }
 
+func TestAnEmptyNodesSectionGivesNoCapacity(t *testing.T) {
+	if r := mustInfer(t, logUnder(t, "gpus: 1000", workload(50, 1)), "nodes: {}"); r.Cluster.GPUs == 0 || len(r.Inferred) == 0 {
+		t.Errorf("inferred %d GPUs and %v", r.Cluster.GPUs, r.Inferred)
+	}
+}
+
 func TestGivenOutagesAreNotInferredAgain(t *testing.T) {
 	const nodes = "nodes: {n: {count: 9, gpu: 8, names: ['n[1-9]']}}\nscheduler: {split: true, backfill: easy}\n"
 	for name, c := range map[string]struct{ cluster, outages, given string }{

@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -10,11 +11,11 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// Weaker evidence than this takes users' habits for rules.
+// With weaker evidence, users' habits would be taken for limits.
 const (
-	// An owner sat at a limit if so many of its jobs each waited there for so long.
+	// An owner was at a limit if jobsAtLimit of its jobs each waited there for timeAtLimit.
 	jobsAtLimit, timeAtLimit = 10, 30 * units.Minute
-	// ownersAtLimit must sit at the same value, where a limit holds for each of many.
+	// A limit per user or account needs ownersAtLimit owners at the same value.
 	ownersAtLimit = 3
 )
 
@@ -31,12 +32,9 @@ func queueOf(o *sim.Owner) string   { return o.Queue }
 func userOf(o *sim.Owner) string    { return o.User }
 func accountOf(o *sim.Owner) string { return o.Account }
 
-// qosOf follows the scheduler, for which a job without a QOS has "normal".
+// qosOf gives a job without a QOS "normal", as the scheduler does.
 func qosOf(o *sim.Owner) string {
-	if o.QOS == "" {
-		return "normal"
-	}
-	return o.QOS
+	return cmp.Or(o.QOS, "normal")
 }
 
 // scopes go from the rule that explains the most jobs at once to the narrowest.
@@ -80,7 +78,7 @@ func (s *scope) owner(r *history.Run) string {
 	return s.each(r.Job.Owner)
 }
 
-// below returns the parts of holes in which r's start would have kept to the limit.
+// below returns the parts of holes in which r could have started within the limit.
 func (l *limit) below(r *history.Run, holes []history.Span) []history.Span {
 	if len(holes) == 0 {
 		return nil
@@ -111,7 +109,7 @@ func (m *model) findLimits() {
 			owners := history.GroupBy(holders[holder], s.owner)
 			for _, by := range measures {
 				l := &limit{scope: s, measure: by, holder: holder}
-				if m.scenario.Configured("scheduler."+s.section+"["+holder+"]."+s.key) || !l.shown(owners, holes) {
+				if m.scenario.Configured("scheduler."+s.section+"["+holder+"]."+s.key) || !l.measureFrom(owners, holes) {
 					continue
 				}
 				m.limits = append(m.limits, l)
@@ -134,8 +132,8 @@ func longInHoles(runs []history.Run, holes [][]history.Span) bool {
 	return jobs == jobsAtLimit
 }
 
-// shown sets the limit to the most that any owner had, and reports whether enough sat at it.
-func (l *limit) shown(owners map[string][]history.Run, holes [][]history.Span) bool {
+// measureFrom sets the limit to the most that any owner used. It reports whether enough owners waited at it.
+func (l *limit) measureFrom(owners map[string][]history.Run, holes [][]history.Span) bool {
 	uses := map[string]*history.Curve{}
 	for owner, runs := range owners {
 		uses[owner] = history.Use(runs, l.size)

@@ -7,20 +7,19 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
-// A model is one account of the cluster behind some runs. The search makes changed
-// copies, which share all that stays, so nothing in one is changed in place.
+// A model is one candidate for the cluster behind some runs. The search makes shallow
+// copies, so a model's slices must never be changed in place.
 type model struct {
 	*given
 	runs   []history.Run
 	pools  []*pool
 	limits []*limit
-	// holes has, by a run's Index, those that no outage or limit accounts for.
+	// holes holds, by Run.Index, those that no outage or limit explains.
 	holes [][]history.Span
 
-	// holds is by a run's Index too, or nil.
 	holdRule holdRule
-	holds    []hold
-	// priorities is likewise.
+	// holds and priorities are by Run.Index, or nil.
+	holds      []hold
 	priorities []int32
 	// losses is by pool. lossWindow is the step that they were looked for in, or 0.
 	lossWindow sim.Time
@@ -31,8 +30,8 @@ type model struct {
 	packing   packing
 	tiers     map[string]int
 	noOutages bool
-	// ample, if set, has a size for each pool at which none of its jobs would queue.
-	ample []int64
+	// ampleGPUs, if set, gives each pool a size at which none of its jobs would queue.
+	ampleGPUs []int64
 }
 
 // newModel reads the mechanisms that do not depend on single jobs' waits.
@@ -40,11 +39,11 @@ func (g *given) newModel(runs []history.Run, pools []*pool) *model {
 	m := &model{given: g, runs: runs, pools: pools, losses: make([][]history.Outage, len(pools)), policy: g.policies()[0]}
 	for n, p := range pools {
 		if g.machinesCanChange && p.capacity > 0 {
-			p.given = g.statedOutages(p, n == 0)
+			p.stated = g.statedOutages(p, n == 0)
 			p.eras = p.findEras()
 			p.outages = p.findOutages()
 		}
-		p.room = history.NewRoom(p.use, p.capacity, slices.Concat(p.given, p.eras, p.outages))
+		p.room = history.NewRoom(p.use, p.capacity, slices.Concat(p.stated, p.eras, p.outages))
 	}
 	m.findHoles()
 	if g.hasScheduler {
@@ -76,11 +75,11 @@ func (m *model) withoutLimits() *model {
 	})
 }
 
-// ampleSizes returns each pool's peak use if every job started when it was free to.
-func (m *model) ampleSizes() []int64 {
+// sizesWithoutQueueing returns each pool's peak use if every job started when it was free to.
+func (m *model) sizesWithoutQueueing() []int64 {
 	sizes := make([]int64, len(m.pools))
 	for n, p := range m.pools {
-		sizes[n] = max(p.capacity, slices.Max(p.use.Value), peakDemand(p.runs, m.released))
+		sizes[n] = max(p.capacity, p.use.Max(), peakDemand(p.runs, m.released))
 	}
 	return sizes
 }
@@ -92,5 +91,5 @@ func peakDemand(runs []history.Run, start func(*history.Run) sim.Time) int64 {
 		r := &runs[i]
 		r.Start, r.End = start(r), start(r)+r.End-r.Start
 	}
-	return slices.Max(history.Use(runs, history.GPUs).Value)
+	return history.Use(runs, history.GPUs).Max()
 }

@@ -14,9 +14,9 @@ type packing struct {
 	placement string
 }
 
-// packings lists those worth a trial, the commonest first.
+// packings lists those worth trying, the commonest first.
 func (m *model) packings() (list []packing) {
-	if !m.open || m.nodeSize == 0 || totalCapacity(m.pools) > mostPackedNodes*m.nodeSize*units.OneGPU {
+	if !m.sizeUnknown || m.nodeSize == 0 || totalCapacity(m.pools) > mostPackedNodes*m.nodeSize*units.OneGPU {
 		return nil
 	}
 	if m.scenario.Configured("scheduler.placement") {
@@ -28,9 +28,9 @@ func (m *model) packings() (list []packing) {
 	return list
 }
 
-// nodeSizeOf returns the usual number of GPUs in a node that the jobs' sizes suit, or 0:
-// some job fills such a node, nearly all larger ones ask for whole nodes, and the smaller
-// ones do enough of the work to leave nodes part used.
+// nodeSizeOf returns the GPUs per node that the jobs' sizes suggest, or 0. Some jobs must
+// fill such a node, nearly all larger ones must ask for whole nodes, and smaller ones must
+// do enough of the work for packing to matter.
 func nodeSizeOf(runs []history.Run) int64 {
 	for _, size := range []int64{8, 4} {
 		whole, odd := 0, 0

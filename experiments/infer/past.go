@@ -33,7 +33,7 @@ type Past struct {
 	Waiting map[Reason]float64 `json:"waiting"`
 	// Outages includes the long times at a smaller size.
 	Outages []Outage `json:"outages"`
-	// Losses counts the passing losses of some GPUs, and LostShare is their part of all GPU time.
+	// Losses counts the short losses of some GPUs, and LostShare is their share of all GPU time.
 	Losses    int     `json:"losses"`
 	LostShare float64 `json:"lost_share"`
 	Use       []Use   `json:"use"`
@@ -73,7 +73,7 @@ type Cluster struct {
 }
 
 func (m *model) describe() Cluster {
-	c := Cluster{Pools: len(m.pools), NeverFull: m.ample != nil}
+	c := Cluster{Pools: len(m.pools), NeverFull: m.ampleGPUs != nil}
 	for n := range m.pools {
 		c.GPUs += history.WholeGPUs(m.sizeOf(n))
 	}
@@ -92,13 +92,13 @@ func (m *model) describe() Cluster {
 }
 
 func (m *model) notes() (notes []string) {
-	if m.ample != nil {
+	if m.ampleGPUs != nil {
 		notes = append(notes, "The waits fit best with a cluster that was never full. Its size is a lower bound, and more GPUs would not have helped.")
 	}
 	if m.priorities != nil {
 		notes = append(notes, "No simple rule gives the recorded order, so jobs that were overtaken have a lower priority. Give the cluster's own configuration to compare policies.")
 	}
-	if m.open && m.packing.gpus == 0 {
+	if m.sizeUnknown && m.packing.gpus == 0 {
 		notes = append(notes, "Each pool is one undivided lot of GPUs. Give the cluster's nodes to see the effect of packing.")
 	}
 	return notes
@@ -107,7 +107,7 @@ func (m *model) notes() (notes []string) {
 func (m *model) explain() Past {
 	past := Past{Waiting: map[Reason]float64{}, Outages: []Outage{}, Use: m.useOverTime()}
 	for n, p := range m.pools {
-		nominal, actual := m.actualRoom(n, nil), m.actualRoom(n, slices.Concat(p.given, m.absencesOf(n)))
+		nominal, actual := m.actualRoom(n, nil), m.actualRoom(n, slices.Concat(p.stated, m.absencesOf(n)))
 		for i := range p.runs {
 			m.explainWait(&p.runs[i], nominal, actual, past.Waiting)
 		}
@@ -131,7 +131,7 @@ func (m *model) actualRoom(n int, absences []history.Outage) *history.Room {
 	return history.NewRoom(m.pools[n].use, m.sizeOf(n), m.resized(n, absences))
 }
 
-// resized makes the outages of a whole pool take all of it at the model's size.
+// resized widens the outages of a whole pool to the size that the model gives it.
 func (m *model) resized(n int, absences []history.Outage) []history.Outage {
 	absences = slices.Clone(absences)
 	for i := range absences {
@@ -142,8 +142,8 @@ func (m *model) resized(n int, absences []history.Outage) []history.Outage {
 	return absences
 }
 
-// explainWait takes the holes that a job would have had on a cluster with no outages
-// and no limits, and sees which of these removes them.
+// explainWait splits a wait among the reasons. It starts from the holes that the job would
+// have had with no outages or limits, and sees which of the two removes each part.
 func (m *model) explainWait(r *history.Run, nominal, actual *history.Room, seconds map[Reason]float64) {
 	add := func(reason Reason, t sim.Time) { seconds[reason] += t.Seconds() }
 	released := m.released(r)
@@ -188,11 +188,12 @@ func (m *model) listOutages(past *Past) {
 	for n, p := range m.pools {
 		all += float64(m.sizeOf(n)) * m.period().Length().Seconds()
 		for _, o := range m.losses[n] {
-			past.Losses, lost = past.Losses+1, lost+float64(float64(o.GPUs)*o.Length().Seconds())
+			past.Losses++
+			lost += float64(float64(o.GPUs) * o.Length().Seconds())
 		}
 		inferred := m.absencesOf(n)
-		for i, o := range slices.Concat(p.given, inferred[:len(inferred)-len(m.losses[n])]) {
-			out := Outage{From: o.From.Seconds(), At: m.date(o.From), Duration: o.Length().Seconds(), Pools: p.names, Announced: o.Announced, Given: i < len(p.given)}
+		for i, o := range slices.Concat(p.stated, inferred[:len(inferred)-len(m.losses[n])]) {
+			out := Outage{From: o.From.Seconds(), At: m.date(o.From), Duration: o.Length().Seconds(), Pools: p.names, Announced: o.Announced, Given: i < len(p.stated)}
 			if o.GPUs < p.capacity {
 				out.GPUs = history.WholeGPUs(o.GPUs)
 			}
@@ -217,7 +218,7 @@ func (m *model) useOverTime() []Use {
 	period, steps := m.period(), make([]Use, chartSteps)
 	width := period.Length() / chartSteps
 	for n, p := range m.pools {
-		size := history.NewRoom(history.NewCurve(nil), m.sizeOf(n), m.resized(n, slices.Concat(p.given, m.absencesOf(n)))).Curve
+		size := history.NewRoom(history.NewCurve(nil), m.sizeOf(n), m.resized(n, slices.Concat(p.stated, m.absencesOf(n)))).Curve
 		for i := range size.Value {
 			size.Value[i] = max(size.Value[i], 0) // outages may overlap
 		}

@@ -11,7 +11,7 @@ import (
 // A policy is an order and a backfill. An empty one stays as it was given.
 type policy struct{ order, backfill string }
 
-// policies lists those worth a trial, the commonest first.
+// policies lists those worth trying, the commonest first.
 func policies(runs []history.Run) []policy {
 	list := []policy{
 		{"priority", "easy"}, {"priority", "greedy"}, {"priority", "none"}, {"fair-share", "easy"}, {"fair-share", "greedy"},
@@ -27,8 +27,8 @@ func policies(runs []history.Run) []policy {
 	return list
 }
 
-// findTiers ranks queues by whose jobs overtook whose: a queue's tier is the number of
-// queues whose older and no larger jobs it often passed, and that seldom passed its own.
+// findTiers ranks queues by overtaking. A queue gains a tier for each other queue whose
+// older, no larger jobs it often passed, and that seldom passed its own.
 func findTiers(runs []history.Run) map[string]int {
 	queues := history.GroupBy(runs, func(r *history.Run) string { return r.Job.Owner.Queue })
 	if len(queues) < 2 || len(queues) > maxQueues {
@@ -59,7 +59,7 @@ func findTiers(runs []history.Run) map[string]int {
 	return tiers
 }
 
-// oldestWaiting returns a function that gives the first of the runs not to have started at a time.
+// oldestWaiting returns a function that finds the first run that had not started at a time.
 func oldestWaiting(runs []history.Run) func(sim.Time) *history.Run {
 	latest := make(history.Times, len(runs))
 	for i := range runs {
@@ -80,4 +80,24 @@ func queuedAtSubmits(runs []history.Run) (total int) {
 		total += max(0, i-starts.UpTo(runs[i].Job.Submit))
 	}
 	return total
+}
+
+// policies lists the candidates, without the parts that the user has set.
+func (g *given) policies() (list []policy) {
+	s := g.scenario
+	if !g.hasScheduler || s.Given("quota") || s.Given("volcano") {
+		return []policy{{}}
+	}
+	for _, p := range policies(g.runs) {
+		if s.Configured("scheduler.order") || s.Configured("scheduler.slurm") {
+			p.order = ""
+		}
+		if s.Configured("scheduler.backfill") {
+			p.backfill = ""
+		}
+		if !slices.Contains(list, p) {
+			list = append(list, p)
+		}
+	}
+	return list
 }

@@ -15,7 +15,7 @@ import (
 type pool struct {
 	// names lists the scenario's pools that it stands for; none is the whole cluster.
 	names []string
-	// queues are the queues that are kept to it, and gpuType its types, if it was inferred.
+	// An inferred pool also has the queues that are bound to it, and its GPU types.
 	queues  []string
 	gpuType string
 	// upTo, if not 0, is the most GPUs of the jobs that are sent to it by their size.
@@ -27,9 +27,9 @@ type pool struct {
 	hasLimits    bool
 
 	capacity int64
-	// given holds the outages that the user stated, and the others are inferred.
-	given, eras, outages []history.Outage
-	// room is what they and the runs left free.
+	// stated holds the user's outages. eras and outages are inferred.
+	stated, eras, outages []history.Outage
+	// room is the capacity that outages and runs left free.
 	room *history.Room
 }
 
@@ -58,7 +58,7 @@ func (p *pool) size(outages ...[]history.Outage) *history.Curve {
 	return history.NewRoom(history.NewCurve(nil), p.capacity, slices.Concat(outages...)).Curve
 }
 
-// splitsOf lists the ways to divide runs among pools that are worth a trial. The first wins a tie.
+// splitsOf lists the divisions of runs into pools that are worth trying. The first wins a tie.
 func splitsOf(runs []history.Run) [][]*pool {
 	whole := newPool(runs)
 	if apart := byHosts(runs); len(apart) > 1 {
@@ -79,7 +79,7 @@ func guessedSplits(whole *pool) (splits [][]*pool) {
 	}
 	queues := queuePools(runs)
 	for _, pools := range [][]*pool{queues, sharedPools(queues)} {
-		// Pools that together are far larger than the cluster ever was did not exist.
+		// The split is wrong if its pools add up to far more than was ever in use.
 		if len(pools) > 1 && 2*totalCapacity(pools) <= 3*whole.capacity {
 			splits = append(splits, withTheirTypes(pools))
 		}
@@ -174,15 +174,20 @@ func withTheirTypes(pools []*pool) []*pool {
 	return pools
 }
 
-// bySize tries GPUs that were set aside for small jobs, as for debugging, in a log that
-// names no queues. There were some if the two parts' ceilings add up to the whole's.
+// bySize looks for GPUs that were set aside for small jobs, as for debugging, in a log
+// without queues. The sign is that the ceilings of small and large jobs add up to the whole's.
 func bySize(whole *pool) (splits [][]*pool) {
 	runs := whole.runs
 	if slices.ContainsFunc(runs, func(r history.Run) bool { return r.Job.Owner.Queue != "" }) {
 		return nil
 	}
 	for most := units.OneGPU; most <= 64*units.OneGPU; most *= 2 {
-		parts := history.GroupBy(runs, func(r *history.Run) string { return map[bool]string{true: "small", false: "large"}[r.GPUs <= most] })
+		parts := history.GroupBy(runs, func(r *history.Run) string {
+			if r.GPUs <= most {
+				return "small"
+			}
+			return "large"
+		})
 		if 20*min(len(parts["small"]), len(parts["large"])) <= len(runs) || !slices.ContainsFunc(parts["small"], func(r history.Run) bool { return r.GPUs == most }) {
 			continue
 		}

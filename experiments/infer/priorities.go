@@ -21,9 +21,9 @@ func statesPriorities(runs []history.Run) bool {
 	return slices.ContainsFunc(runs, func(r history.Run) bool { return r.Job.Priority != runs[0].Job.Priority })
 }
 
-// withPriorities ranks each job just behind the newest one that started before it although
-// it was no smaller and no shorter, which backfill cannot explain. This copies the order of
-// the queue but none of its times, so unlike a hold it leaves the wait to the capacity.
+// withPriorities ranks each job just behind the newest one that overtook it while no smaller
+// and no shorter, which backfill cannot explain. This copies the queue's order but not its
+// times. So unlike a hold, it lets more capacity shorten the wait.
 func (m *model) withPriorities() *model {
 	return m.with(func(m *model) {
 		m.priorities, m.policy.order = make([]int32, len(m.jobs)), "priority"
@@ -46,7 +46,8 @@ func (m *model) newestOvertaker(r *history.Run, runs []history.Run, sizes histor
 	}
 	k := sort.Search(len(runs), func(k int) bool { return runs[k].Job.Submit >= r.Start })
 	for range mostRivals {
-		if k = sizes.Last(k-1, r.GPUs); k < 0 || runs[k].Job.Submit < r.Ready+history.Reaction {
+		k = sizes.Last(k-1, r.GPUs)
+		if k < 0 || runs[k].Job.Submit < r.Ready+history.Reaction {
 			break
 		}
 		newer := &runs[k]

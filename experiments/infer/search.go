@@ -14,9 +14,9 @@ const (
 	fewestTrialRuns = 200
 	// mostPlanned bounds the cost of a trial that plans for every waiting job.
 	mostPlanned = 2_000_000
-	// clearGain is the share by which a candidate must lower the loss to replace a simpler one.
-	// What binds later answers more needs largeGain: a priority for each job, or a ceiling.
-	// The draws of a start delay can move the loss by up to noiseGain.
+	// A candidate replaces a simpler one if it lowers the loss by clearGain. Priorities and
+	// a finite size constrain later answers more, and need largeGain. A start delay's random
+	// draws alone can move the loss by noiseGain.
 	clearGain, largeGain, noiseGain = 0.01, 0.03, 0.1
 )
 
@@ -63,7 +63,7 @@ func (t *trial) choosePolicy(m *model) (*model, error) {
 			// Jobs behind a blocked one sit in holes, which then say nothing of lost capacity.
 			candidates = append(candidates, bare.with(func(m *model) { m.policy = p }))
 		}
-		// Nor do the jobs that found no node with room.
+		// The same goes for jobs that found no single node with room.
 		for _, k := range m.packings() {
 			if p.order == t.policies()[0].order {
 				candidates = append(candidates, bare.with(func(m *model) { m.policy, m.packing = p, k }))
@@ -81,11 +81,11 @@ func (t *trial) choosePolicy(m *model) (*model, error) {
 	return t.best(m, m.with(func(m *model) { m.tiers = tiers }), m.with(func(m *model) { m.tiers, m.policy.order = tiers, t.policies()[0].order }))
 }
 
-// refine goes through the mechanisms once, and keeps of each the simplest form that no other beats by its gain.
+// refine visits each mechanism once, and keeps its simplest form unless another is better by the gain.
 func (t *trial) refine(m *model) (*model, error) {
 	var err error
 	delayGain := clearGain
-	if t.open {
+	if t.sizeUnknown {
 		delayGain = noiseGain
 	}
 	for _, mechanism := range []struct {
@@ -144,15 +144,15 @@ func formsOfLosses(m *model) []*model {
 	return []*model{m.withLosses(0), m.withLosses(longWindow), m.withLosses(shortWindow)}
 }
 
-// formsOfOutages puts them first, since they were seen and not fitted.
+// formsOfOutages prefers to keep the outages, since they were observed and not fitted.
 func formsOfOutages(m *model) []*model {
 	return []*model{m, m.with(func(m *model) { m.noOutages = true })}
 }
 
-// formsOfDelay drops one that the configuration or the order of the queue accounts for.
+// formsOfDelay prefers no delay if the cluster is given, since its configuration may explain one.
 func formsOfDelay(m *model) []*model {
 	none := m.with(func(m *model) { m.delay = delay{} })
-	if m.open {
+	if m.sizeUnknown {
 		return []*model{m, none}
 	}
 	return []*model{none, m}
@@ -160,10 +160,10 @@ func formsOfDelay(m *model) []*model {
 
 // formsOfSize first tries a cluster that was never full, whose use shows no ceiling.
 func formsOfSize(m *model) []*model {
-	if !m.open {
+	if !m.sizeUnknown {
 		return []*model{m}
 	}
-	return []*model{m.withLosses(0).with(func(m *model) { m.ample, m.packing = m.ampleSizes(), packing{} }), m}
+	return []*model{m.withLosses(0).with(func(m *model) { m.ampleGPUs, m.packing = m.sizesWithoutQueueing(), packing{} }), m}
 }
 
 // best returns the first candidate whose loss no other clearly beats.

@@ -2,7 +2,6 @@ package infer
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -20,16 +19,16 @@ import (
 // OutagesHeader is the first line of a file of outages, which a scenario can include.
 const OutagesHeader = "at,duration,pool,gpus,kind\n"
 
-// A setting is a scenario key by its parts, which may hold any name.
+// A setting has its path in parts, since a queue's name may contain dots.
 type setting struct {
 	path  []string
 	value any
 }
 
-// settings returns all that the model adds to the scenario, but for its outages and holds.
+// settings returns what the model adds to the scenario, except outages and holds.
 func (m *model) settings() (list []setting) {
 	set := func(value any, path ...string) { list = append(list, setting{path, value}) }
-	if m.open {
+	if m.sizeUnknown {
 		list = m.poolSettings()
 	}
 	if m.policy.order != "" {
@@ -97,8 +96,8 @@ func (m *model) poolSettings() (list []setting) {
 }
 
 func (m *model) sizeOf(pool int) int64 {
-	if m.ample != nil {
-		return m.ample[pool]
+	if m.ampleGPUs != nil {
+		return m.ampleGPUs[pool]
 	}
 	node := max(1, m.packing.gpus*units.OneGPU)
 	return (m.pools[pool].capacity + node - 1) / node * node
@@ -112,13 +111,13 @@ type absence struct {
 
 func (a *absence) whole() bool { return a.GPUs >= a.pool.capacity }
 
-// absencesOf lists those of one pool that the model keeps, with the passing losses last.
+// absencesOf lists those that the model keeps for one pool, with the short losses last.
 func (m *model) absencesOf(pool int) []history.Outage {
 	var outages, eras []history.Outage
 	if !m.noOutages {
 		outages = m.pools[pool].outages
 	}
-	if m.ample == nil {
+	if m.ampleGPUs == nil {
 		eras = m.pools[pool].eras
 	}
 	return slices.Concat(outages, eras, m.losses[pool])
@@ -177,14 +176,7 @@ func (r *Result) OutageRows() (rows [][]string) {
 	return rows
 }
 
-// date returns the zero time if the log has no dates.
-func (g *given) date(t sim.Time) time.Time {
-	origin := g.scenario.Origin
-	if origin.IsZero() {
-		return origin
-	}
-	return time.UnixMicro(origin.UnixMicro() + int64(t)).In(origin.Location())
-}
+func (g *given) date(t sim.Time) time.Time { return history.Date(g.scenario.Origin, t) }
 
 // scenarioOf lays settings and the model's holds over what was given.
 func (m *model) scenarioOf(lists ...[]setting) (*scenario.Scenario, error) {
@@ -199,12 +191,7 @@ func (g *given) resolve(settings []scenario.Setting, holds []scenario.Hold) (*sc
 	return s.WithHolds(slices.Concat(s.Holds(), holds)), nil
 }
 
-// keyOf is the same for two candidates that would be simulated alike.
-func keyOf(settings []scenario.Setting, holds []scenario.Hold) [sha256.Size]byte {
-	return sha256.Sum256(fmt.Append(nil, settings, holds))
-}
-
-// overrides returns the user's own, and then one for each section that the lists add to.
+// overrides returns the user's settings, then one for each top-level section in the lists.
 func (g *given) overrides(lists ...[]setting) []scenario.Setting {
 	tree := map[string]any{}
 	for _, s := range slices.Concat(lists...) {

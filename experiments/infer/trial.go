@@ -1,6 +1,8 @@
 package infer
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"math"
 	"slices"
 	"sync"
@@ -20,12 +22,12 @@ const maxTrialRuns = 40_000
 type trial struct {
 	*given
 	runs []history.Run
-	// jobs holds some that were still there when the stretch began, and then all from
-	// the first of runs to the last. A run's place in it is its Index plus offset.
+	// jobs holds the earlier jobs that had not ended when the stretch began, then the
+	// stretch itself. A run's index in it is its Index plus offset.
 	jobs   []sim.Job
 	offset int
 	during history.Span
-	// losses remembers each candidate's by its key, since several steps may offer the same.
+	// losses caches each candidate's loss, since several steps may offer the same one.
 	losses sync.Map
 }
 
@@ -46,7 +48,7 @@ func (g *given) newTrial(all []history.Run) *trial {
 	}
 	for _, r := range all[:first] {
 		if r.End > t.during.From {
-			// Its rivals are missing, so it must not start sooner than it did.
+			// The jobs that it waited for are missing, so keep it from starting early.
 			j, d := *r.Job, *r.Job.More()
 			d.Eligible, j.Details = min(r.Start, t.during.From), &d
 			t.jobs = append(t.jobs, j)
@@ -97,15 +99,17 @@ func (t *trial) loss(m *model) (float64, error) {
 	return loss, nil
 }
 
-// lossOf compares waits job by job, week by week, in the mean and in the tail. All are
-// by ratio or by rank, so that no long wait outweighs the rest.
+// lossOf compares waits job by job, week by week, in the mean and in the tail. It uses
+// ratios and ranks, so that no long wait outweighs the rest.
 func lossOf(runs []history.Run, simulated func(*history.Run) sim.Time) float64 {
 	n := len(runs)
 	recorded, predicted := make([]float64, n), make([]float64, n)
 	var byJob, byWeek, sumRecorded, sumPredicted float64
 	for i := range runs {
 		recorded[i], predicted[i] = runs[i].Wait().Seconds(), simulated(&runs[i]).Seconds()
-		byJob, sumRecorded, sumPredicted = byJob+distance(recorded[i], predicted[i]), sumRecorded+recorded[i], sumPredicted+predicted[i]
+		byJob += distance(recorded[i], predicted[i])
+		sumRecorded += recorded[i]
+		sumPredicted += predicted[i]
 	}
 	weeks := history.Weeks(n, func(i int) (_, _, _ sim.Time) {
 		return runs[i].Job.Submit, runs[i].Wait(), units.FromSeconds(predicted[i])
@@ -127,4 +131,9 @@ func distance(a, b float64) float64 { return math.Abs(history.LogWait(a) - histo
 // simulate runs some of the log's jobs once, under the scenario's holds.
 func simulate(s *scenario.Scenario, jobs []sim.Job) (*sim.Result, error) {
 	return s.WithJobs(&traces.Trace{Jobs: jobs}, traces.Workload{}).Run(0)
+}
+
+// keyOf is the same for two candidates that would be simulated alike.
+func keyOf(settings []scenario.Setting, holds []scenario.Hold) [sha256.Size]byte {
+	return sha256.Sum256(fmt.Append(nil, settings, holds))
 }

@@ -71,7 +71,7 @@ func Compare(predicted *run.Outcome, recorded []sim.Job) (*Comparison, error) {
 	return assemble(predicted, &first, &summary, everyJob)
 }
 
-// A selection narrows down the jobs that count, by one side's own records.
+// A selection unmarks some of the counted jobs, going by one side's records.
 type selection func(jobs []sim.Job, records []sim.Record, counted []bool)
 
 func everyJob([]sim.Job, []sim.Record, []bool) {}
@@ -123,13 +123,13 @@ func assemble(outcome *run.Outcome, first *sim.Result, predicted *metrics.Summar
 }
 
 func peakRunning(pairs []Pair, side func(*Pair) Life) int {
-	changes := make([]change, 0, 2*len(pairs))
+	steps := make([]history.Step, 0, 2*len(pairs))
 	for i := range pairs {
 		if life := side(&pairs[i]); life.Start < life.End {
-			changes = append(changes, change{life.Start, 1}, change{life.End, -1})
+			steps = append(steps, history.Step{At: life.Start, By: 1}, history.Step{At: life.End, By: -1})
 		}
 	}
-	return int(peak(changes))
+	return int(history.NewCurve(steps).Max())
 }
 
 func lifeOf(r *sim.Record) Life { return Life{r.Start, r.End, r.Wait, r.Outcome} }
@@ -182,9 +182,8 @@ func predictedRecords(r *sim.Result) []sim.Record {
 	return records
 }
 
-// keepRecordedEndings gives a job that ran out its recorded time the outcome that it
-// really had. A trace tells how long it ran before it failed or was stopped, and
-// the model takes that for all of its work.
+// keepRecordedEndings gives a job that succeeded in the model its recorded outcome. The
+// model takes the time until a real job failed or was stopped as all of its work.
 func keepRecordedEndings(r *sim.Result) {
 	for i := range r.Records {
 		h, record := &r.Jobs[i].More().Recorded, &r.Records[i]

@@ -23,14 +23,14 @@ type Error struct {
 	Misses   []Miss                `json:"missed_most"`
 }
 
-// A GroupError is the error for some jobs. Keys that end in "_s" are seconds, and
-// the others are fractions of the recorded figure: nil where only that is 0.
+// A GroupError is the error for some jobs. Keys that end in "_s" are seconds. The others
+// are fractions of the recorded figure, or nil if that is 0 and the prediction is not.
 type GroupError struct {
 	DrainSeconds *float64      `json:"drain_s"`
 	Drain        *float64      `json:"drain"`
 	WaitSeconds  metrics.Waits `json:"wait_s"`
 	Wait         WaitFractions `json:"wait"`
-	// PerJob describes how far off the single jobs' waits are, whichever way.
+	// PerJob sums up the absolute errors of the single jobs' waits.
 	PerJob metrics.Waits `json:"per_job_s"`
 }
 
@@ -59,8 +59,8 @@ func (p *Pair) miss() sim.Time {
 	return max(p.Predicted.Wait-p.Recorded.Wait, p.Recorded.Wait-p.Predicted.Wait)
 }
 
-// outcomeDiffers lets a job that ran to its recorded end pass, however that end
-// came about: the trace gives its run time, not the reason.
+// outcomeDiffers accepts a predicted success for any job that really ran, since the trace
+// gives its run time but not why it ended.
 func (p *Pair) outcomeDiffers() bool {
 	return p.Predicted.Outcome != p.Recorded.Outcome && (p.Predicted.Outcome != sim.Succeeded || p.Recorded.Start == units.Never)
 }
@@ -71,7 +71,8 @@ func errorOf(c *Comparison) Error {
 	for i := range c.Jobs {
 		p := &c.Jobs[i]
 		queue := metrics.Label("queue", p.Job)
-		all[i], byQueue[queue] = p.miss(), append(byQueue[queue], p.miss())
+		all[i] = p.miss()
+		byQueue[queue] = append(byQueue[queue], all[i])
 		if p.outcomeDiffers() {
 			e.Outcomes++
 		}

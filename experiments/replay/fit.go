@@ -1,12 +1,7 @@
 package replay
 
 import (
-	"cmp"
-	"context"
-	"fmt"
-	"math"
 	"slices"
-	"sort"
 
 	"github.com/gpuqsim/gpuqsim/experiments/run"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
@@ -18,11 +13,11 @@ import (
 const (
 	// minFitJobs leaves two jobs to each half, and so one gap.
 	minFitJobs = 4
-	// maxFitJobs bounds the starts that each trial is judged on. Overheads show in far
-	// fewer, and later ones mostly add the errors of the rest of the model.
+	// maxFitJobs bounds the starts that a trial is judged on. Overheads show in far fewer,
+	// and later starts mostly add the model's other errors.
 	maxFitJobs = 300
-	// Each setting must lower the error by this share and these seconds, which is
-	// the rounding of most exports, or it may only be fitting noise.
+	// Each setting must lower the error by this share plus these seconds (the rounding of
+	// most exports). A smaller gain may be noise.
 	settingShare, settingSeconds = 0.1, 0.5
 )
 
@@ -60,7 +55,7 @@ func (p *resolver) fit() (*Fit, error) {
 	measured, startups := sample.startupTrials(s)
 	best := measured
 	var timers trial
-	// Start-up lengthens a lock's hand-off in steps, so there each is tried with each timer.
+	// Under a lock, start-up and timers interact, so every pair is tried below. Otherwise start-up is chosen first.
 	if len(startups) > 1 && !s.Given("lock") {
 		i, err := p.best(words.Each(startups, func(t trial) trial { return slices.Concat(measured, t) }), sample)
 		if err != nil {
@@ -104,14 +99,17 @@ func (p *resolver) best(trials []trial, sample *sample) (int, error) {
 // Each list starts with leaving them alone.
 func timerTrials(s *scenario.Scenario, sample *sample) [][]trial {
 	grid := func(trials []trial, path string, seconds ...sim.Time) []trial {
+		if s.Configured(path) {
+			return trials
+		}
 		for _, t := range slices.Clone(trials) {
-			for i := 0; i < len(seconds) && !s.Configured(path); i++ {
-				trials = append(trials, append(slices.Clip(t), timeSetting(path, seconds[i]*units.Second)))
+			for _, n := range seconds {
+				trials = append(trials, append(slices.Clip(t), timeSetting(path, n*units.Second)))
 			}
 		}
 		return trials
 	}
-	all := [][]trial{{nil}}
+	var all [][]trial
 	if s.Given("lock") && !s.Given("lock.handoff") {
 		trials := grid(grid([]trial{nil}, "lock.requeue", 1, 2, 3, 5, 15, 20, 30, 60), "lock.notify", 2, 3, 5, 10)
 		if len(s.Trace().Locks) == 0 && !s.Given("lock.requeue") && !s.Given("lock.notify") {
@@ -128,102 +126,8 @@ func timerTrials(s *scenario.Scenario, sample *sample) [][]trial {
 	if s.Given("scheduler.slurm") || s.Value("scheduler.backfill") == "slurm" {
 		all = append(all, grid([]trial{nil}, "scheduler.uptime", 5, 10, 15, 20, 25, 30, 35, 40, 45, 50, 55))
 	}
-	return all[min(1, len(all)-1):]
-}
-
-// A sample is the first half of a trace, with the jobs that came while it waited.
-type sample struct {
-	// end is the number of jobs to simulate, and judged marks those that count.
-	end    int
-	judged []bool
-	// until, if not 0, ends a trial once it has had twice the time of the record.
-	until sim.Time
-	// members lists the first half's jobs, and starts the first of their recorded starts.
-	members []int
-	starts  []sim.Time
-	jobs    []sim.Job
-	records []sim.Record
-}
-
-func newSample(s *scenario.Scenario) (*sample, error) {
-	jobs, err := s.Jobs(0)
-	if err != nil {
-		return nil, err
+	if len(all) == 0 {
+		return [][]trial{{nil}}
 	}
-	m := &sample{jobs: jobs, records: recordedRecords(jobs), judged: make([]bool, len(jobs))}
-	recorded := 0
-	for i := range jobs {
-		m.judged[i] = hasRecord(&jobs[i]) && jobs[i].Submit >= s.Warmup && (s.Until == 0 || jobs[i].Submit <= s.Until)
-		if m.judged[i] {
-			recorded++
-		}
-	}
-	if recorded < minFitJobs {
-		return nil, fmt.Errorf("--fit needs %d recorded jobs or more to split in two, and there are %d", minFitJobs, recorded)
-	}
-	m.members = bySubmit(jobs, m.records, m.judged)[:recorded/2]
-	m.starts = sortedStarts(jobs, m.records, m.members)[:min(len(m.members), maxFitJobs)]
-	last := m.starts[len(m.starts)-1]
-	if len(m.starts) < len(m.members) {
-		m.until = last + (last - jobs[0].Submit) + units.Minute
-	}
-	m.end = sort.Search(len(jobs), func(i int) bool { return jobs[i].Submit > last+units.Second })
-	if slices.ContainsFunc(jobs[:m.end], func(j sim.Job) bool { return len(j.More().After) > 0 }) {
-		m.end = len(jobs) // a job may be after one that came later
-	}
-	return m, nil
-}
-
-// bySubmit lists the counted jobs by submit. Within one second, which is all that
-// many exports tell, they go by their start on this side of the comparison.
-func bySubmit(jobs []sim.Job, records []sim.Record, counted []bool) []int {
-	var order []int
-	for i := range records {
-		if counted[i] {
-			order = append(order, i)
-		}
-	}
-	slices.SortStableFunc(order, func(a, b int) int {
-		return cmp.Or(cmp.Compare(jobs[a].Submit/units.Second, jobs[b].Submit/units.Second),
-			cmp.Compare(jobs[a].Submit+records[a].Wait, jobs[b].Submit+records[b].Wait))
-	})
-	return order
-}
-
-func secondHalf(jobs []sim.Job, records []sim.Record, counted []bool) {
-	order := bySubmit(jobs, records, counted)
-	for _, i := range order[:len(order)/2] {
-		counted[i] = false
-	}
-}
-
-// sortedStarts returns, in order, when some jobs stopped waiting.
-func sortedStarts(jobs []sim.Job, records []sim.Record, members []int) []sim.Time {
-	starts := make([]sim.Time, len(members))
-	for k, i := range members {
-		starts[k] = jobs[i].Submit + records[i].Wait
-	}
-	slices.Sort(starts)
-	return starts
-}
-
-// errorUnder returns the mean distance in seconds from the k-th recorded start to
-// the k-th predicted one, which two jobs that merely swap places do not disturb.
-func (m *sample) errorUnder(ctx context.Context, s *scenario.Scenario) (float64, error) {
-	jobs := m.jobs[:m.end]
-	cfg, err := s.Config(jobs, 0)
-	if err != nil {
-		return 0, err
-	}
-	cfg.Until = cmp.Or(m.until, cfg.Until)
-	r, err := sim.RunContext(ctx, cfg)
-	if err != nil {
-		return 0, err
-	}
-	sum, records := 0.0, predictedRecords(r)
-	members := bySubmit(jobs, records, m.judged)
-	for k, start := range sortedStarts(jobs, records, members[:min(len(members), len(m.members))])[:len(m.starts)] {
-		sum += math.Abs((start - m.starts[k]).Seconds())
-	}
-	return sum / float64(len(m.starts)), nil
+	return all
 }

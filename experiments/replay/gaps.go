@@ -15,7 +15,7 @@ import (
 type launch struct {
 	job                                      int
 	handedOver, admitted, containerUp, start sim.Time
-	// locked means that the pod came first, as it does when a lock has been taken.
+	// locked means that the pod was created after the submit and before any admission, as behind a lock.
 	locked bool
 }
 
@@ -44,7 +44,8 @@ func launchOf(index int, j *sim.Job, start sim.Time) launch {
 func launchesAndEnds(jobs []sim.Job, records []sim.Record) (launches []launch, ends []sim.Time) {
 	for i := range records {
 		if r := &records[i]; r.Start != units.Never {
-			launches, ends = append(launches, launchOf(i, &jobs[i], r.FirstStart)), append(ends, r.End)
+			launches = append(launches, launchOf(i, &jobs[i], r.FirstStart))
+			ends = append(ends, r.End)
 		}
 	}
 	slices.SortFunc(launches, func(a, b launch) int { return cmp.Or(cmp.Compare(a.handedOver, b.handedOver), a.job-b.job) })
@@ -52,9 +53,9 @@ func launchesAndEnds(jobs []sim.Job, records []sim.Record) (launches []launch, e
 	return launches, ends
 }
 
-// measureGaps pairs each waiting job with the end that made room for it, as a
-// run does: a lock's slots pass on in the order in which they were left, and
-// anything else follows the latest end. It returns the parts that it could time.
+// measureGaps pairs each waiting job with the end that made room for it, as a run does.
+// A lock's slots pass on in the order in which they were freed. Any other job follows the
+// latest end. It returns the parts of a gap that it could time.
 func measureGaps(r *sim.Result, records []sim.Record, counted []bool) []string {
 	launches, ends := launchesAndEnds(r.Jobs, records)
 	var handoff, admission, container, process bool

@@ -5,13 +5,14 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/gpuqsim/gpuqsim/experiments/internal/history"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// SemaphoreLimit takes from the recorded jobs the limit of a semaphore whose ConfigMap
-// is not given. It returns nothing if that does not apply.
+// SemaphoreLimit infers a semaphore's limit from the recorded jobs, if its ConfigMap was
+// not given. Otherwise it returns nothing.
 func SemaphoreLimit(s *scenario.Scenario) (settings []scenario.Setting, notes []string) {
 	if !s.Trace().TakesSemaphore() || s.Configured("lock.limit") {
 		return nil, nil
@@ -33,7 +34,7 @@ func inferCluster(s *scenario.Scenario) (settings []scenario.Setting, notes []st
 	}
 	jobs := slices.Concat(s.Trace().Jobs, stillRunning(s))
 	if gpus := peakUse(jobs, func(j *sim.Job) int64 { return j.Shape.GPUs() }); gpus > 0 && !s.Given("gpus") {
-		infer("gpus", strconv.FormatInt((gpus+units.OneGPU-1)/units.OneGPU, 10),
+		infer("gpus", strconv.FormatInt(history.WholeGPUs(gpus), 10),
 			"no configuration gives the capacity, so it is the recorded peak use. Give the cluster's own files or --gpus N.")
 	}
 	if n := recordedOvertakers(s.Trace().Jobs); n > 0 && !s.Given("scheduler.backfill") {
@@ -48,18 +49,19 @@ func inferCluster(s *scenario.Scenario) (settings []scenario.Setting, notes []st
 
 // peakUse returns the most that running jobs held at once.
 func peakUse(jobs []sim.Job, size func(*sim.Job) int64) int64 {
-	var changes []change
+	var steps []history.Step
 	var largest int64
 	for i := range jobs {
 		if h := &jobs[i].More().Recorded; h.Start.Known {
 			held := size(&jobs[i])
-			changes, largest = append(changes, change{h.Start.At, held}), max(largest, held)
+			steps = append(steps, history.Step{At: h.Start.At, By: held})
+			largest = max(largest, held)
 			if h.End.Known {
-				changes = append(changes, change{h.End.At, -held})
+				steps = append(steps, history.Step{At: h.End.At, By: -held})
 			}
 		}
 	}
-	return max(largest, peak(changes))
+	return max(largest, history.NewCurve(steps).Max())
 }
 
 func recordedOvertakers(jobs []sim.Job) int {
@@ -72,9 +74,8 @@ func recordedOvertakers(jobs []sim.Job) int {
 	return overtakers(pairs, func(p *Pair) sim.Time { return firstStart(&p.Job.Details.Recorded).At })
 }
 
-// overtakers counts the jobs that started before one that was submitted earlier,
-// was free to go and had at least their priority. Stamps are often whole seconds,
-// so a second either way is no overtaking.
+// overtakers counts the jobs that started before an earlier, eligible job of at least their
+// priority. Stamps are often whole seconds, so one second's difference does not count.
 func overtakers(pairs []Pair, start func(*Pair) sim.Time) int {
 	count, passed := 0, 0
 	var last *Pair

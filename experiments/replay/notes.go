@@ -5,8 +5,8 @@ import (
 	"strconv"
 
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 	"github.com/gpuqsim/gpuqsim/sim"
-	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
 // caveats says what the comparison leaves out, and what in the record may explain an error.
@@ -44,7 +44,7 @@ func caveats(s *scenario.Scenario, c *Comparison) (notes []string) {
 	return append(notes, mismatches(s, c)...)
 }
 
-// mismatches tells of what was recorded but could not happen under the configuration.
+// mismatches names what was recorded but cannot happen under the configuration.
 func mismatches(s *scenario.Scenario, c *Comparison) (notes []string) {
 	if limit, err := strconv.Atoi(s.Value("lock.limit")); err == nil && c.PeakRunning.Recorded > limit && !s.Given("events") {
 		notes = append(notes, fmt.Sprintf("%d jobs ran at once, but lock.limit is %d. If the limit changed meanwhile, give the change under events.", c.PeakRunning.Recorded, limit))
@@ -58,9 +58,4 @@ func mismatches(s *scenario.Scenario, c *Comparison) (notes []string) {
 	return notes
 }
 
-func jobCount(n int) string {
-	if n == 1 {
-		return "1 job"
-	}
-	return units.HumanNumber(float64(n)) + " jobs"
-}
+func jobCount(n int) string { return words.Counted(float64(n), "job") }

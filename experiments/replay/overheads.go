@@ -10,8 +10,8 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// startupTrials returns the start-up times that the sample's stamps give outright,
-// and values to try for one that they do not.
+// startupTrials returns the start-up times that the stamps give directly, and values to
+// try if they give none.
 func (m *sample) startupTrials(s *scenario.Scenario) (measured trial, trials []trial) {
 	var containers, processes []sim.Time
 	visible := false
@@ -61,7 +61,7 @@ func (m *sample) startupTrials(s *scenario.Scenario) (measured trial, trials []t
 }
 
 // longestOverhead bounds a start-up time by the shorter waits, since every job pays it.
-// A longer one could only stand in for something else that the model lacks.
+// A longer one would only hide something else that the model lacks.
 func (m *sample) longestOverhead() sim.Time {
 	waits := make([]sim.Time, 0, len(m.members))
 	for _, i := range m.members {
@@ -111,7 +111,7 @@ func typical(lists ...[]sim.Time) []sim.Time {
 		slices.Sort(list)
 		for _, percent := range []int{10, 50, 90} {
 			if len(list) > 0 {
-				// A model may spend a fraction of a second of its own on the way.
+				// Also try whole seconds, since the model itself may add the fraction.
 				value := toTenths(rank.Percentile(list, percent))
 				values = append(values, value, value-value%units.Second)
 			}

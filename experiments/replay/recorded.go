@@ -3,8 +3,8 @@ package replay
 import (
 	"cmp"
 	"errors"
-	"slices"
 
+	"github.com/gpuqsim/gpuqsim/experiments/internal/history"
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -25,8 +25,8 @@ func firstStart(h *sim.Recorded) sim.Stamp {
 	return h.Start
 }
 
-// hiddenStartup tells from which step on a job's start-up lies inside its recorded
-// run: Argo's start is that of the container, and Kueue's is the admission.
+// hiddenStartup reports whether part of a job's start-up is inside its recorded run time,
+// and from which step on. Argo records the container's start, and Kueue the admission.
 func hiddenStartup(j *sim.Job) (from sim.Cause, hides bool) {
 	h := &j.More().Recorded
 	switch start := firstStart(h); {
@@ -41,7 +41,7 @@ func hiddenStartup(j *sim.Job) (from sim.Cause, hides bool) {
 	}
 }
 
-// recordedRecords writes the jobs' history as a run would have.
+// recordedRecords turns the jobs' history into a run's records.
 func recordedRecords(jobs []sim.Job) []sim.Record {
 	records := make([]sim.Record, len(jobs))
 	for i := range jobs {
@@ -65,34 +65,17 @@ func recordedRecords(jobs []sim.Job) []sim.Record {
 // summarizeRecorded also returns the parts of a gap that the stamps tell apart.
 func summarizeRecorded(simulated *sim.Result, records []sim.Record, counted []bool, rules metrics.Rules) (*metrics.Summary, []string) {
 	r := &sim.Result{Jobs: simulated.Jobs}
-	var waiting []change
+	var waiting []history.Step
 	for i := range records {
 		if counted[i] {
 			r.End = max(r.End, records[i].End)
-			waiting = append(waiting, change{r.Jobs[i].Submit, 1}, change{r.Jobs[i].Submit + records[i].Wait, -1})
+			waiting = append(waiting, history.Step{At: r.Jobs[i].Submit, By: 1}, history.Step{At: r.Jobs[i].Submit + records[i].Wait, By: -1})
 		}
 	}
 	parts := measureGaps(r, records, counted)
 	s := metrics.Summarize(subset(r, records, counted), rules)
-	s.PeakQueue = float64(peak(waiting))
+	s.PeakQueue = float64(history.NewCurve(waiting).Max())
 	// Nothing records why a job waited.
 	s.WaitByCause, s.IdleByCause = map[string]float64{}, nil
 	return s, parts
-}
-
-// A change is a step in some total, such as the GPUs in use.
-type change struct {
-	at sim.Time
-	by int64
-}
-
-// peak returns the highest total that lasts beyond an instant.
-func peak(changes []change) int64 {
-	slices.SortFunc(changes, func(a, b change) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.by, b.by)) })
-	var total, highest int64
-	for _, c := range changes {
-		total += c.by
-		highest = max(highest, total)
-	}
-	return highest
 }

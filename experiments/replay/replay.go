@@ -117,8 +117,8 @@ func settingsMap(settings []scenario.Setting) map[string]string {
 	return m
 }
 
-// asRecorded gives s the load that the cluster really had: the jobs that were
-// still running count too, and start-up is not spent twice.
+// asRecorded gives s the load that the cluster really had. It adds the jobs that were still
+// running, and takes start-up out of run times that include it.
 func asRecorded(s *scenario.Scenario) *scenario.Scenario {
 	trace := *s.Trace()
 	running := stillRunning(s)

@@ -11,7 +11,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// A grade is a level of trust that can be compared: the worst one decides.
+// A grade is a level of trust, ordered so that the worst is the largest.
 type grade int
 
 const (
@@ -37,7 +37,7 @@ func (v *verdict) add(g grade, format string, args ...any) {
 	v.grade, v.reasons = max(v.grade, g), slices.Insert(v.reasons, at, fmt.Sprintf(format, args...))
 }
 
-// gradeOf places a figure, of which less is better, between the bounds of good and of rough.
+// gradeOf grades a figure of which less is better.
 func gradeOf(figure, goodUpTo, roughUpTo float64) grade {
 	switch {
 	case figure <= goodUpTo:
@@ -48,8 +48,8 @@ func gradeOf(figure, goodUpTo, roughUpTo float64) grade {
 	return poor
 }
 
-// judge says how far the model can be trusted. reconstructed is nil for a plain replay,
-// and else holds the share of waiting that was called held.
+// judge says how far the model can be trusted. reconstructed is nil for a plain replay.
+// After inference it holds the share of waiting that was put down to holds.
 func judge(c *Comparison, reconstructed *metrics.Trust) *metrics.Trust {
 	v := &verdict{}
 	v.judgeWaits(c)
@@ -94,7 +94,7 @@ func (v *verdict) judgeWaits(c *Comparison) {
 	tailError, tail := waitError(c.Recorded.Wait.P95, c.Predicted.Wait.P95)
 	v.add(max(gradeOf(meanError, 0.15, 0.4), gradeOf(tailError, 0.25, 0.5)), "The mean wait is %s, and the 95th percentile %s.", mean, tail)
 
-	// Weeks whose waits hardly differ have no order to get right.
+	// If every week is predicted closely, their order does not matter.
 	varied := slices.ContainsFunc(c.Weeks, func(w history.Week) bool { return math.Abs(w.Recorded-w.Predicted) > stampError+0.15*w.Recorded })
 	if rank := history.RankCorrelation(c.Weeks); rank < 0.75 && varied {
 		v.add(gradeOf(1-rank, 0.25, 0.6), "The model's bad weeks are often not the real ones (rank correlation %.2f).", rank)

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -13,20 +14,26 @@ import (
 	"github.com/gpuqsim/gpuqsim/traces"
 )
 
-// restFile holds the settings that no manifest does. kubectl passes over a file of this name.
+// restFile holds the settings that no manifest does. kubectl ignores a file with this extension.
 const restFile = "rest.gpuqsim"
 
 // notConfiguration lists the settings that are about the experiment, not the cluster.
 var notConfiguration = [][]string{{"name"}, {"origin"}, {"include"}, {"variants"}, {"workload", "trace"}, {"workload", "holds"}}
 
+// clusterTree returns the settings that describe the cluster, defaults included.
+func (c *config) clusterTree() *keys.Node {
+	tree := treeOf(c)
+	for _, path := range notConfiguration {
+		tree = keys.Without(tree, path...)
+	}
+	return tree
+}
+
 // Apply writes the files that give a real cluster this scenario's configuration: the
 // user's own manifests with the values changed, or new ones, and Slurm's lines and
 // commands. Run with the same jobs, the folder gives the same result as the scenario.
 func (s *Scenario) Apply(create func(name string, write func(io.Writer) error) error) error {
-	site, err := s.site()
-	if err != nil {
-		return err
-	}
+	site := s.site()
 	folder, err := apply.Write(site)
 	if err != nil {
 		return err
@@ -39,71 +46,51 @@ func (s *Scenario) Apply(create func(name string, write func(io.Writer) error) e
 		apply.File{Name: restFile, Text: append([]byte("# The settings that gpuqsim needs beside the manifests. They are not for the cluster.\n"), rest...)},
 		apply.File{Name: "README.md", Text: instructions(folder, site)})
 	for _, f := range folder.Files {
-		if err := create(f.Name, func(w io.Writer) error { _, err := w.Write(f.Text); return err }); err != nil {
+		if err := create(f.Name, writing(f.Text)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Scenario) site() (*apply.Site, error) {
+func (s *Scenario) site() *apply.Site {
 	files := s.cluster
-	site := &apply.Site{Locks: s.trace.Locks, Have: files.scenario()}
-	site.Objects = slices.DeleteFunc(slices.Clone(files.objects), func(o traces.Object) bool {
-		return isNodeObject(o) || !slices.ContainsFunc(converters, func(c converter) bool { return c.takes(o) })
+	site := &apply.Site{Locks: s.trace.Locks, Have: files.settings(), Want: s.config.clusterTree()}
+	site.Objects = filter(files.objects, func(o traces.Object) bool {
+		return !isNodeObject(o) && slices.ContainsFunc(converters, func(c converter) bool { return c.takes(o) })
 	})
 	site.Text = func(file string) []byte {
+		// A file that also holds jobs or nodes must not be copied into the folder.
 		if slices.ContainsFunc(s.trace.Files, func(f traces.FileReport) bool { return f.Name == file && f.HasJobs }) ||
 			slices.ContainsFunc(files.objects, func(o traces.Object) bool { return o.File == file && isNodeObject(o) }) {
 			return nil
 		}
-		return files.reread(file)
+		text, _ := readRegular(files.opener, file) // without the text, its objects are written afresh
+		return text
 	}
 	for _, file := range files.texts {
-		if file.kind == volcanoConf {
+		if isVolcanoText(file) {
 			site.VolcanoConf = file.text
-		} else if isSlurms(file) {
+		} else if isSlurmText(file) {
 			site.SlurmConf = append(append(site.SlurmConf, file.text...), '\n')
 		}
 	}
-	var err error
-	site.Want, err = keys.Encode(&s.config, "")
-	for _, path := range notConfiguration {
-		site.Want = keys.Without(site.Want, path...)
-	}
-	return site, err
+	return site
 }
 
-// reread returns the text of a file, or nil if it cannot be read a second time.
-func (f clusterFiles) reread(file string) []byte {
-	if !isRegular(f.opener, file) {
-		return nil
-	}
-	source, err := f.opener.Open(file)
-	if err != nil {
-		return nil
-	}
-	text, _ := readAll(source) // its objects are then written afresh
-	return text
-}
-
-// scenario returns every setting that the files amount to alone. Files that need
-// a scenario to make sense amount to the defaults.
-func (f clusterFiles) scenario() *keys.Node {
+// settings returns what the files say without any scenario. If they are not valid
+// alone, it returns the defaults.
+func (f clusterFiles) settings() *keys.Node {
 	var c config
 	converted, err := f.convert()
-	if err != nil || keys.Decode(keys.Merge(&keys.Node{Kind: keys.Map}, converted.settings), &c) != nil {
+	if err != nil || keys.Decode(keys.Merge(keys.NewMap(""), converted.settings), &c) != nil {
 		c = config{}
 		c.Defaults()
 	}
-	tree, _ := keys.Encode(&c, "") // what was decoded encodes
-	for _, path := range notConfiguration {
-		tree = keys.Without(tree, path...)
-	}
-	return tree
+	return c.clusterTree()
 }
 
-// restBeside reads the folder's manifests back, and returns the scenario file that turns them into want.
+// restBeside reads the folder's manifests back, and returns a scenario file with what they lack of want.
 func (s *Scenario) restBeside(folder *apply.Folder, want *keys.Node) ([]byte, error) {
 	written, back := fstest.MapFS{}, clusterFiles{trace: s.trace, origin: s.cluster.origin}
 	for _, f := range folder.Files {
@@ -123,37 +110,31 @@ func (s *Scenario) restBeside(folder *apply.Folder, want *keys.Node) ([]byte, er
 		back.objects = manifests.Objects
 	}
 	rest := keys.Nest([]string{"version"}, want.Get("version"))
-	for _, d := range differences(back.scenario(), want, nil) {
+	for _, d := range differences(back.settings(), want, nil) {
 		covered := slices.ContainsFunc(folder.Covered, func(pattern []string) bool {
 			return len(d.path) >= len(pattern) && slices.EqualFunc(pattern, d.path[:len(pattern)], func(a, b string) bool { return a == b || a == everyEntry })
 		})
 		if !covered {
-			rest = keys.Merge(rest, keys.Nest(d.path, d.now))
+			rest = keys.With(rest, d.now, d.path...)
 		}
 	}
 	// The manifests name every queue, so a "*" in an earlier scenario file must not set them back.
 	for _, section := range []string{"quota", "volcano"} {
 		if wildcard := []string{section, "queues", everyEntry}; s.given.Get(wildcard...) != nil {
-			rest = keys.Merge(rest, keys.Nest(wildcard, &keys.Node{}))
+			rest = keys.With(rest, &keys.Node{}, wildcard...)
 		}
 	}
 	return rest.YAML()
 }
 
-// A difference is one setting that two trees disagree on. One that a tree lacks is Null.
+// A difference is a setting on which two trees disagree. It is Null on a side that lacks it.
 type difference struct {
 	path     []string
 	was, now *keys.Node
 }
 
 func differences(was, now *keys.Node, path []string) (list []difference) {
-	null := &keys.Node{}
-	if was == nil {
-		was = null
-	}
-	if now == nil {
-		now = null
-	}
+	was, now = cmp.Or(was, &keys.Node{}), cmp.Or(now, &keys.Node{})
 	if was.Kind != keys.Map || now.Kind != keys.Map {
 		if was.String() == now.String() {
 			return nil
@@ -188,10 +169,11 @@ func instructions(folder *apply.Folder, site *apply.Site) []byte {
 		if d.was.Kind == keys.Scalar {
 			line += " (was " + d.was.String() + ")"
 		}
-		if runes := []rune(strings.Join(strings.Fields(line), " ")); len(runes) > longest {
+		line = strings.Join(strings.Fields(line), " ")
+		if runes := []rune(line); len(runes) > longest {
 			line = string(runes[:longest]) + "…"
 		}
-		fmt.Fprintf(&out, "    %s\n", strings.Join(strings.Fields(line), " "))
+		fmt.Fprintf(&out, "    %s\n", line)
 	}
 	return []byte(out.String())
 }

@@ -12,7 +12,7 @@ import (
 
 var scalerSections = []string{"nodes", "capacity"}
 
-// describeScaler makes the autoscaler, if any pool has one, and notes how large each pool can get.
+// describeScaler makes the autoscaler, if any pool has one, and records each pool's largest size.
 func describeScaler(b *build) error {
 	first, err := b.cfg.autoscaled()
 	if err != nil {
@@ -37,7 +37,7 @@ func describeScaler(b *build) error {
 	return nil
 }
 
-// followScaler comes after the scheduler's stage, so that the scaler hears of an event after the fleet.
+// followScaler runs after the scheduler's stage, so that an event updates the fleet before the autoscaler.
 func followScaler(b *build) error {
 	if b.scaler == nil {
 		return nil
@@ -67,7 +67,7 @@ func (k *schedulerKeys) autoscaled() (map[string]*autoscale.Config, error) {
 	return configs, nil
 }
 
-// checkSameScaled refuses an event that starts or ends autoscaling, or counts a scaled pool's machines.
+// checkSameScaled refuses an event that turns autoscaling on or off, or sets a scaled pool's count.
 func (k *schedulerKeys) checkSameScaled(next *schedulerKeys) error {
 	before, after := k.startingCounts(), next.startingCounts()
 	if !slices.Equal(slices.Sorted(maps.Keys(before)), slices.Sorted(maps.Keys(after))) {

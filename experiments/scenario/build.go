@@ -18,29 +18,30 @@ var stages = []func(*build) error{
 
 // A build is one run being put together.
 type build struct {
-	cfg *config
-	// notable is jobs, or empty if they are plain.
-	jobs, notable []sim.Job
+	cfg  *config
+	jobs []sim.Job
+	// notable is the jobs that need a closer look; see Scenario.notable.
+	notable []sim.Job
 	// origin is the wall clock at second 0, or zero.
 	origin time.Time
 	// events is in time order.
 	events []event
 
-	// machines is what every gate makes the run's one fleet from. scaler may be nil.
+	// machines describes the fleet that all gates share. scaler may be nil.
 	machines nodes.Setup
 	scaler   *autoscale.Scaler
 
 	gates   []sim.Gate
 	changes []sim.Change
-	// followed lists the sections whose changes some gate takes up.
+	// followed lists the sections that events may change.
 	followed []string
 }
 
 func (b *build) add(g sim.Gate) { b.gates = append(b.gates, g) }
 
-// follow has a gate take up the events that set any of the given top-level
-// sections. plan is called for each now, in time order, with the whole scenario
-// as the event leaves it; what it returns is called when the time has come.
+// follow makes a gate obey the events that set any of the given top-level sections.
+// plan is called now for each event, in time order, with the scenario as the event
+// leaves it. The function that it returns is called at the event's time.
 func (b *build) follow(plan func(next *config) (apply func(), err error), sections ...string) error {
 	b.followed = append(b.followed, sections...)
 	for _, e := range b.eventsOn(sections) {
@@ -55,14 +56,15 @@ func (b *build) follow(plan func(next *config) (apply func(), err error), sectio
 
 // eventsOn returns the events that set any of the given top-level sections.
 func (b *build) eventsOn(sections []string) []event {
-	return slices.DeleteFunc(slices.Clone(b.events), func(e event) bool {
-		return !slices.ContainsFunc(e.sections, func(s string) bool { return slices.Contains(sections, s) })
+	return filter(b.events, func(e event) bool {
+		return slices.ContainsFunc(e.sections, func(s string) bool { return slices.Contains(sections, s) })
 	})
 }
 
 // Config returns one replication over the given jobs, with new gates, ready for
 // [sim.Run]. A caller may add gates of its own, watch jobs or ask for the log.
 func (s *Scenario) Config(jobs []sim.Job, replication int) (sim.Config, error) {
+	jobs = routed(jobs, s.config.Workload.QueueBySize)
 	b := s.newBuild(jobs)
 	c := b.cfg
 	for _, stage := range stages {
@@ -89,11 +91,8 @@ func (s *Scenario) Config(jobs []sim.Job, replication int) (sim.Config, error) {
 }
 
 func (s *Scenario) newBuild(jobs []sim.Job) *build {
-	b := &build{cfg: s.config.scaled(), jobs: jobs, notable: s.notable(jobs), origin: s.Origin, events: slices.Clone(s.events)}
-	for i := range b.events {
-		b.events[i].config = b.events[i].config.scaled()
-	}
-	return b
+	events := edited(s.events, func(e *event) { e.config = e.config.scaled() })
+	return &build{cfg: s.config.scaled(), jobs: jobs, notable: s.notable(jobs), origin: s.Origin, events: events}
 }
 
 // Machines returns the pools, after capacity, with their topology and calendar. It is read-only.

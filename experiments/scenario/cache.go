@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"sync"
 
 	"github.com/gpuqsim/gpuqsim/traces"
@@ -14,8 +15,8 @@ type traceCache struct {
 	files  traces.Opener
 	mu     sync.Mutex
 	traces map[string]*traces.Trace
-	// streams holds the pipes that were opened to be recognised and cannot be
-	// opened again. An entry is nil once it has been read.
+	// streams holds pipes, which were opened to be recognised and cannot be reopened.
+	// An entry is nil once it has been read.
 	streams map[string]*traces.Source
 }
 
@@ -72,7 +73,7 @@ func (c *traceCache) open(paths []string) (sources []*traces.Source, err error) 
 	return sources, nil
 }
 
-// expandAll replaces folders by their files, and drops repeats and those whose realPath is taken.
+// expandAll replaces folders by their files. It drops repeats, and files whose realPath is in taken.
 func (c *traceCache) expandAll(paths []string, taken map[string]bool) ([]string, error) {
 	var all []string
 	seen := map[string]bool{}
@@ -86,9 +87,25 @@ func (c *traceCache) expandAll(paths []string, taken map[string]bool) ([]string,
 		}
 		for _, file := range files {
 			if key := c.realPath(file); !seen[key] && !taken[key] {
-				seen[key], all = true, append(all, file)
+				seen[key] = true
+				all = append(all, file)
 			}
 		}
 	}
 	return all, nil
+}
+
+// realPath gives all the paths to one file the same spelling.
+func (c *traceCache) realPath(path string) string {
+	if c.files.FS != nil {
+		return filepath.Clean(path)
+	}
+	full, err := filepath.Abs(path)
+	if err == nil {
+		full, err = filepath.EvalSymlinks(full)
+	}
+	if err != nil || path == "-" {
+		return path // a pipe, an example, or a file that Open will refuse
+	}
+	return full
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/gpuqsim/gpuqsim/models/nodes"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -16,21 +15,6 @@ type fleetKeys struct {
 	Topology     *nodes.Topology     `key:"topology"`
 	Reservations []nodes.Reservation `key:"reservations"`
 	Outages      []nodes.Outage      `key:"outages"`
-}
-
-// moveOrigin keeps the calendar on its dates when second 0 moves.
-func (k *fleetKeys) moveOrigin(from, to time.Time) {
-	if from.IsZero() || to.IsZero() {
-		return
-	}
-	shift := nodes.Offset(from.UnixMicro() - to.UnixMicro())
-	k.Reservations, k.Outages = slices.Clone(k.Reservations), slices.Clone(k.Outages)
-	for i := range k.Reservations {
-		k.Reservations[i].At += shift
-	}
-	for i := range k.Outages {
-		k.Outages[i].At += shift
-	}
 }
 
 // describeCalendar gives the fleet its topology, reservations and outages.
@@ -113,7 +97,8 @@ func (s *Scenario) checkCalendar() error {
 	return under(v.checkTopology(c), "topology")
 }
 
-// checkSpan takes partial as the reason, if there is one, why it may not take part of an undivided pool.
+// checkSpan checks a reservation or an outage. If it may not take only a part of an
+// undivided pool, partial ends the message that says so.
 func (v *inventory) checkSpan(c *config, s *nodes.Span, partial string) *units.KeyError {
 	if c.GPUs != nil && s.NamesMachines() {
 		if len(c.Nodes) == 0 {
@@ -182,35 +167,10 @@ func noSuch(what, name string, known []string) string {
 	return message
 }
 
-// under puts a path in front of an error's own.
+// under prefixes an error's path.
 func under(err *units.KeyError, path ...string) error {
 	if err == nil {
 		return nil
 	}
 	return &units.KeyError{Path: append(path, err.Path...), Message: err.Message}
-}
-
-// ofFleet names the settings of the machines that have no effect.
-func (r *remarks) ofFleet(c *config) {
-	const noMachines = "there are no machines; add nodes or --gpus N"
-	r.add(!c.hasMachines() && c.Capacity != nil && *c.Capacity != 1, "capacity", noMachines)
-	r.add(!c.hasMachines() && len(c.Reservations) > 0, "reservations", noMachines)
-	r.add(!c.hasMachines() && len(c.Outages) > 0, "outages", noMachines)
-	divided := c.GPUs == nil && slices.ContainsFunc(c.Nodes, func(p pool) bool { return p.GPUs == nil })
-	r.add(c.Topology != nil && !divided, "topology", "there are no nodes")
-	r.add(c.GPUs != nil && (slices.ContainsFunc(c.Outages, func(o nodes.Outage) bool { return o.NamesMachines() }) ||
-		slices.ContainsFunc(c.Reservations, func(r nodes.Reservation) bool { return r.NamesMachines() })),
-		"an outage or a reservation of certain pools or nodes", "gpus replaces the pools")
-	for i := range c.Nodes {
-		p := &c.Nodes[i]
-		r.add(p.Autoscale != nil && slices.ContainsFunc(c.Outages, func(o nodes.Outage) bool { return !o.NamesMachines() }),
-			"an outage of the autoscaled pool "+p.Name, "limit its machines with autoscale.cloud")
-		r.add(p.Repair != nil && p.MTBF == 0, "nodes."+p.Name+".repair", "no node fails; set mtbf")
-	}
-}
-
-// nodesFail reports whether a node may evict its jobs.
-func (c *config) nodesFail() bool {
-	return slices.ContainsFunc(c.Nodes, func(p pool) bool { return p.Failed > 0 || p.MTBF > 0 }) ||
-		slices.ContainsFunc(c.Outages, func(o nodes.Outage) bool { return o.Kind == "down" })
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// scaled returns the settings with every pool, and all that outages take from it, multiplied by capacity.
+// scaled applies capacity: it multiplies every pool, and what outages take from it.
 func (c *config) scaled() *config {
 	if c.Capacity == nil || *c.Capacity == 1 {
 		return c
@@ -20,16 +20,13 @@ func (c *config) scaled() *config {
 		other.GPUs = new(max(by.of(*c.GPUs), min(1, *c.GPUs)))
 	}
 	other.Nodes = by.pools(c.Nodes)
-	other.Outages, other.Reservations = slices.Clone(c.Outages), slices.Clone(c.Reservations)
-	for i := range other.Outages {
-		by.span(&other.Outages[i].Span)
-	}
-	for i := range other.Reservations {
-		// One that is for somebody is a promise, as a quota is, and stays.
-		if r := &other.Reservations[i]; len(r.Accounts)+len(r.Users) == 0 {
+	other.Outages = edited(c.Outages, func(o *nodes.Outage) { by.span(&o.Span) })
+	other.Reservations = edited(c.Reservations, func(r *nodes.Reservation) {
+		// A reservation for somebody is a fixed promise, like a quota.
+		if len(r.Accounts)+len(r.Users) == 0 {
 			by.span(&r.Span)
 		}
-	}
+	})
 	return &other
 }
 
@@ -64,8 +61,9 @@ func (f factor) pools(pools []pool) []pool {
 }
 
 func (f factor) autoscaled(p *pool) {
-	a := *p.Autoscale
-	a.Min, a.Spare, p.Autoscale = f.of(a.Min), f.of(a.Spare), &a
+	a := new(*p.Autoscale)
+	p.Autoscale = a
+	a.Min, a.Spare = f.of(a.Min), f.of(a.Spare)
 	if a.Max != nil && *a.Max < nodes.MaxNodes {
 		a.Max = new(autoscale.Limit(min(f.of(int(*a.Max)), nodes.MaxNodes)))
 	}

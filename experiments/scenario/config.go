@@ -1,9 +1,6 @@
 package scenario
 
 import (
-	"fmt"
-	"time"
-
 	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/keys"
 	"github.com/gpuqsim/gpuqsim/models/lock"
@@ -19,7 +16,7 @@ import (
 // formatVersion is the version of the scenario format that this program writes.
 const formatVersion = 1
 
-// config is a whole scenario. The order of its fields is that of a saved one.
+// config is a whole scenario. A saved one has its keys in this order.
 type config struct {
 	Version      int            `key:"version" min:"1" max:"1"`
 	Name         string         `key:"name"`
@@ -58,6 +55,12 @@ func (c *config) Defaults() {
 	c.Version, c.Seed, c.Starvation.After = formatVersion, 1, 15*units.Minute
 }
 
+// treeOf returns every setting of a config or a section, defaults included.
+func treeOf(settings any) *keys.Node {
+	tree, _ := keys.Encode(settings, "") // what was decoded always encodes
+	return tree
+}
+
 // Check refuses settings that contradict each other.
 func (c *config) Check() error {
 	if c.Until > 0 && c.Warmup >= c.Until {
@@ -81,20 +84,4 @@ func (e *eventKeys) Check() error {
 		return units.BadKey("set", "the event needs a change, as in set: {lock.limit: 4}")
 	}
 	return nil
-}
-
-// An instant is a wall-clock time. One without a zone is UTC.
-type instant struct{ at time.Time }
-
-// MarshalText implements encoding.TextMarshaler.
-func (i *instant) MarshalText() ([]byte, error) { return i.at.MarshalText() }
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (i *instant) UnmarshalText(text []byte) (err error) {
-	for _, layout := range []string{time.RFC3339Nano, "2006-01-02 15:04:05Z07:00", "2006-01-02T15:04:05", time.DateTime, "2006-01-02 15:04", time.DateOnly} {
-		if i.at, err = time.Parse(layout, string(text)); err == nil {
-			return nil
-		}
-	}
-	return fmt.Errorf("%q is not a time; write it as 2026-03-02T00:00:00Z", text)
 }

@@ -20,9 +20,9 @@ type clusterFiles struct {
 	opener  traces.Opener
 	texts   []textFile
 	objects []traces.Object
-	// all holds every object, where a converter is given only its own.
+	// all keeps every object, since objects is narrowed down for each converter.
 	all []traces.Object
-	// trace holds the jobs that came with it.
+	// trace holds the jobs.
 	trace *traces.Trace
 	// origin is the date of second 0, which a scenario may give where the jobs have none.
 	origin time.Time
@@ -44,8 +44,8 @@ type converter struct {
 	// takes picks the Kubernetes objects that convert is given.
 	takes   func(traces.Object) bool
 	convert func(clusterFiles) (conversion, error)
-	// replaces lists the settings that its files, given as the other side of a
-	// comparison, take the place of.
+	// replaces lists the baseline's settings that are dropped when the other side of a
+	// comparison has such objects.
 	replaces [][]string
 }
 
@@ -58,8 +58,9 @@ var converters = []converter{
 	{func(traces.Object) bool { return false }, outageSettings, nil},
 }
 
-func (c converter) pick(objects []traces.Object) []traces.Object {
-	return slices.DeleteFunc(slices.Clone(objects), func(o traces.Object) bool { return !c.takes(o) })
+// filter returns a new list of the items that pass a test.
+func filter[T any](list []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return !keep(item) })
 }
 
 // convert returns the settings that the files amount to.
@@ -67,23 +68,27 @@ func (f clusterFiles) convert() (conversion, error) {
 	var all conversion
 	for _, hint := range f.trace.Hints {
 		var err error
-		if all.settings, err = (Setting{Path: hint.Path, Value: hint.Value, where: fromExport}).apply(all.settings); err != nil {
+		all.settings, err = Setting{Path: hint.Path, Value: hint.Value, where: fromExport}.apply(all.settings)
+		if err != nil {
 			return all, err
 		}
 	}
-	if f.all = f.objects; !f.haveVolcano() {
+	f.all = f.objects
+	if !f.haveVolcano() {
 		all.settings = keys.Without(all.settings, "volcano")
 	}
 	unread := slices.Clone(f.objects)
 	for _, c := range converters {
 		own := f
-		own.objects = c.pick(f.objects)
+		own.objects = filter(f.objects, c.takes)
 		part, err := c.convert(own)
 		if err != nil {
 			return all, err
 		}
-		all.settings, all.warnings = keys.Merge(all.settings, part.settings), append(all.warnings, part.warnings...)
-		all.failures, unread = append(all.failures, part.failures...), slices.DeleteFunc(unread, c.takes)
+		all.settings = keys.Merge(all.settings, part.settings)
+		all.warnings = append(all.warnings, part.warnings...)
+		all.failures = append(all.failures, part.failures...)
+		unread = slices.DeleteFunc(unread, c.takes)
 	}
 	for _, section := range f.dropped {
 		all.settings = keys.Without(all.settings, section)
@@ -100,7 +105,8 @@ func unreadWarnings(objects []traces.Object) []string {
 			files = append(files, o.File)
 		}
 		if key := [2]string{o.File, o.Kind}; !seen[key] {
-			seen[key], kinds[o.File] = true, append(kinds[o.File], o.Kind)
+			seen[key] = true
+			kinds[o.File] = append(kinds[o.File], o.Kind)
 		}
 	}
 	if len(files) > 3 {
@@ -117,23 +123,8 @@ func unreadWarnings(objects []traces.Object) []string {
 	return warnings
 }
 
-// replaceWith swaps in each kind of configuration that other holds, and returns
-// the settings that a scenario file may no longer lay over it.
-func (f *clusterFiles) replaceWith(other clusterFiles) (replaced [][]string) {
-	for _, c := range converters {
-		if objects := c.pick(other.objects); len(objects) > 0 {
-			f.objects = append(slices.DeleteFunc(slices.Clone(f.objects), c.takes), objects...)
-			replaced = append(replaced, c.replaces...)
-		}
-	}
-	f.texts = append(slices.DeleteFunc(slices.Clone(f.texts), func(old textFile) bool {
-		return slices.ContainsFunc(other.texts, func(t textFile) bool { return t.kind == old.kind })
-	}), other.texts...)
-	return replaced
-}
-
-// lay puts the settings that came from a file over those so far.
-func (c *conversion) lay(settings any, file string, warnings []string) error {
+// merge adds the settings that came from one file.
+func (c *conversion) merge(settings any, file string, warnings []string) error {
 	tree, err := keys.Encode(settings, file)
 	c.settings, c.warnings = keys.Merge(c.settings, tree), append(c.warnings, warnings...)
 	return err

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,18 +12,20 @@ import (
 	"github.com/gpuqsim/gpuqsim/traces"
 )
 
-// What becomes of a date before second 0.
+// An earlyRule says what becomes of a date before second 0.
+type earlyRule int
+
 const (
-	earlyIsError = iota
+	earlyIsError earlyRule = iota
 	earlyIsZero
 	earlyIsKept
 )
 
-// instants lists the settings that are instants, and so may be dates. In a path, *
-// stands for each member, and a last # for the keys of a map.
+// instants lists the settings that may be dates. In a path, * stands for each entry of
+// a map, and # for its keys.
 var instants = []struct {
 	path  string
-	early int
+	early earlyRule
 }{
 	{"until", earlyIsError},
 	{"warmup", earlyIsZero},
@@ -45,7 +48,7 @@ var dateStart = regexp.MustCompile(`^\s*\d{4}-\d\d-\d\d`)
 // A dateReader rewrites dates as the time since second 0.
 type dateReader struct {
 	origin time.Time
-	early  int
+	early  earlyRule
 	err    error
 }
 
@@ -107,4 +110,21 @@ func (r *dateReader) read(text string, n *keys.Node, path []string) string {
 		r.err = n.Errorf(path, "%q is not after second 0, which is %s", text, r.origin.Format(time.RFC3339))
 	}
 	return at.String()
+}
+
+// An instant is a wall-clock time. One without a zone is UTC.
+type instant struct{ at time.Time }
+
+// MarshalText implements encoding.TextMarshaler.
+func (i *instant) MarshalText() ([]byte, error) { return i.at.MarshalText() }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (i *instant) UnmarshalText(text []byte) (err error) {
+	for _, layout := range []string{time.RFC3339Nano, "2006-01-02 15:04:05Z07:00", "2006-01-02T15:04:05", time.DateTime, "2006-01-02 15:04", time.DateOnly} {
+		i.at, err = time.Parse(layout, string(text))
+		if err == nil {
+			return nil
+		}
+	}
+	return fmt.Errorf("%q is not a time; write it as 2026-03-02T00:00:00Z", text)
 }

@@ -49,9 +49,6 @@ func (s *Scenario) resolveEvents() ([]event, error) {
 				return nil, err
 			}
 		}
-		if tree, err = withoutDates(tree, originOf(tree, s.trace)); err != nil {
-			return nil, err
-		}
 		if err := s.decode(tree, e.config); err != nil {
 			return nil, err
 		}

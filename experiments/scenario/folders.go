@@ -14,7 +14,7 @@ import (
 var (
 	tableName  = regexp.MustCompile(`(?i)\.(csv|tsv|psv|xlsx|parquet)(\.\w+)?$`)
 	valuesName = regexp.MustCompile(`(?i)(^|[-_.])values([-_.].*)?\.ya?ml$`)
-	// prose may quote a manifest.
+	// Such files may quote a manifest without being one.
 	proseName     = regexp.MustCompile(`(?i)\.(md|rst|adoc|html|tpl|tf|py|go|j2)$`)
 	manifestKeys  = regexp.MustCompile(`(?m)^\s*\{?\s*"?apiVersion"?:`)
 	helmAction    = regexp.MustCompile(`\{\{-?\s*(\.|\$|/\*|(if|range|include|with|define|template|toYaml|tpl)\b)`)
@@ -29,8 +29,8 @@ const (
 	isOverlay  = "these kustomizations are not applied; give the output of kustomize build"
 )
 
-// withoutStrays drops what a GitOps folder keeps beside its manifests. In any other
-// folder each file must be understood, as must one that is named itself.
+// withoutStrays drops the other files that a GitOps folder keeps beside its manifests.
+// It drops nothing from a folder without manifests.
 func (in *Inputs) withoutStrays(folder string, paths []string) []string {
 	if !slices.ContainsFunc(paths, func(path string) bool { return !tableName.MatchString(path) && manifestKeys.Match(in.headOf(path)) }) {
 		return paths
@@ -86,7 +86,7 @@ func (in *Inputs) whyStray(path string) string {
 			return ""
 		}
 		return isStray
-	case schedulerFileKind(head) != "":
+	case configKind(head) != "":
 		return ""
 	}
 	if source, err := in.cache.files.Open(path); err == nil && traces.Recognises(source) {
@@ -95,7 +95,8 @@ func (in *Inputs) whyStray(path string) string {
 	return isStray
 }
 
-// hasScenarioKeys reports whether some top-level key is a scenario's alone, or if strict, all of them are.
+// hasScenarioKeys reports whether every top-level key is a scenario's. Unless strict,
+// one key that only a scenario would have is enough.
 func hasScenarioKeys(head []byte, strict bool) bool {
 	known, own, foreign := keys.Names(&config{}), 0, 0
 	for _, match := range topKey.FindAllSubmatch(head, -1) {

@@ -20,7 +20,7 @@ const HoldsHeader = "id,recorded_wait,held,after,priority\n"
 // A Hold keeps one job of a trace from starting, for a reason that its export does not state.
 type Hold struct {
 	ID string
-	// RecordedWait tells the job from one with the same id in another export.
+	// RecordedWait tells the job apart from one with the same id in another export.
 	RecordedWait sim.Time
 	// Held counts from the submit.
 	Held sim.Time
@@ -48,7 +48,7 @@ func withHolds(jobs []sim.Job, holds []Hold) []sim.Job {
 	held, index := slices.Clone(jobs), indexByID(jobs)
 	for _, h := range holds {
 		i, found := index[h.ID]
-		if !found || !h.describes(&held[i]) {
+		if !found || !h.matches(&held[i]) {
 			continue
 		}
 		d := *held[i].More()
@@ -69,7 +69,7 @@ func indexByID(jobs []sim.Job) map[string]int {
 	return index
 }
 
-func (h *Hold) describes(j *sim.Job) bool {
+func (h *Hold) matches(j *sim.Job) bool {
 	start := j.More().Recorded.Start
 	off := start.At - j.Submit - h.RecordedWait
 	return h.RecordedWait == 0 || start.Known && -units.Second < off && off < units.Second
@@ -84,7 +84,7 @@ func (s *Scenario) readHolds(files traces.Opener) error {
 		}
 		index, strays := indexByID(s.trace.Jobs), 0
 		for _, h := range holds {
-			if i, found := index[h.ID]; !found || !h.describes(&s.trace.Jobs[i]) {
+			if i, found := index[h.ID]; !found || !h.matches(&s.trace.Jobs[i]) {
 				strays++
 			}
 		}
@@ -107,9 +107,7 @@ func readHoldsFile(files traces.Opener, path string) (holds []Hold, err error) {
 		return nil, err
 	}
 	columns := strings.Split(strings.TrimSpace(HoldsHeader), ",")
-	plainName := func(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
-	table := traces.FindTable(text, func(name string) bool { return slices.Contains(columns, plainName(name)) })
-	names := words.Each(table.Names, plainName)
+	table, names := findTable(text, columns)
 	if !slices.Contains(names, "id") || !slices.Contains(names, "held") && !slices.Contains(names, "after") && !slices.Contains(names, "priority") {
 		return nil, fmt.Errorf("%s:1: a file of holds starts with the header %s", path, strings.Join(columns, ","))
 	}
@@ -134,7 +132,8 @@ func parseHold(names, cells []string) (h Hold, err error) {
 			h.Held, err = units.ParseTime(cell)
 		case name == "priority":
 			var points float64
-			if points, err = strconv.ParseFloat(cell, 64); err != nil || points != math.Trunc(points) || math.Abs(points) >= 1e8 {
+			points, err = strconv.ParseFloat(cell, 64)
+			if err != nil || points != math.Trunc(points) || math.Abs(points) >= 1e8 {
 				err = fmt.Errorf("%q is not a whole number of up to eight digits", cell)
 			}
 			h.Priority = int32(points)

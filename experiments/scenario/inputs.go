@@ -3,7 +3,6 @@ package scenario
 import (
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,7 +23,7 @@ const (
 // Inputs is a set of files, recognised but not yet interpreted. It reads each
 // trace once, however many scenarios are resolved from it, also concurrently.
 type Inputs struct {
-	// name stands in for a scenario's own.
+	// name is the scenario's name if it gives none.
 	name string
 	// settings is every scenario file, later ones laid over earlier ones.
 	settings *keys.Node
@@ -42,14 +41,6 @@ type Inputs struct {
 	// all lists every file that was opened.
 	all   []string
 	cache *traceCache
-}
-
-// A textFile is a piece of a scheduler's configuration.
-type textFile struct {
-	name string
-	// kind is what schedulerFileKind called it.
-	kind string
-	text []byte
 }
 
 // Read recognises files by their content: scenarios, cluster configuration and
@@ -102,13 +93,18 @@ func (in *Inputs) add(path string, including []string) error {
 		return in.addScenario(path, text, including)
 	}
 	paths, err := in.cache.files.Expand(path)
-	if err == nil && len(paths) > 1 {
+	if err != nil {
+		return err
+	}
+	if len(paths) > 1 {
 		paths = in.withoutStrays(path, paths)
 	}
-	for i := 0; err == nil && i < len(paths); i++ {
-		err = in.addFile(paths[i], including)
+	for _, file := range paths {
+		if err := in.addFile(file, including); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 func (in *Inputs) addFile(path string, including []string) error {
@@ -124,7 +120,8 @@ func (in *Inputs) addFile(path string, including []string) error {
 	head := tidy(source.Head(), false)
 	kind, isScenario := "", looksLikeScenario(path, head)
 	if !isScenario {
-		kind, in.taken[file] = schedulerFileKind(head), true
+		kind = configKind(head)
+		in.taken[file] = true
 	}
 	if !isScenario && kind == "" {
 		in.data = append(in.data, path)
@@ -148,37 +145,6 @@ func (in *Inputs) addFile(path string, including []string) error {
 	return nil
 }
 
-// realPath gives all the paths to one file the same spelling.
-func (c *traceCache) realPath(path string) string {
-	if c.files.FS != nil {
-		return filepath.Clean(path)
-	}
-	full, err := filepath.Abs(path)
-	if err == nil {
-		full, err = filepath.EvalSymlinks(full)
-	}
-	if err != nil || path == "-" {
-		return path // a pipe, an example, or a file that Open will refuse
-	}
-	return full
-}
-
-func isRegular(files traces.Opener, path string) bool {
-	info, err := files.Stat(path)
-	return err == nil && info.Mode().IsRegular()
-}
-
-func readAll(source *traces.Source) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(source, maxConfigBytes+1))
-	if err = errors.Join(err, source.Close()); err != nil {
-		return nil, fmt.Errorf("%s: %w", source.Name, err)
-	}
-	if len(text) > maxConfigBytes {
-		return nil, fmt.Errorf("%s: a configuration file may be at most %d MiB; put jobs in a trace", source.Name, maxConfigBytes>>20)
-	}
-	return text, nil
-}
-
 func (in *Inputs) addScenario(path string, text []byte, including []string) error {
 	name := path
 	if path == "-" {
@@ -200,7 +166,8 @@ func (in *Inputs) addScenario(path string, text []byte, including []string) erro
 			return err
 		}
 		for _, file := range files.Items {
-			if in.includes++; in.includes > maxIncludes {
+			in.includes++
+			if in.includes > maxIncludes {
 				return file.Errorf([]string{"include"}, "more than %d files are included; include each one once, or their folder", maxIncludes)
 			}
 			if err := in.add(file.Text, append(slices.Clip(including), in.cache.realPath(path))); err != nil {
@@ -213,24 +180,25 @@ func (in *Inputs) addScenario(path string, text []byte, including []string) erro
 		if err != nil {
 			return err
 		}
-		tree = keys.Merge(tree, keys.Nest(at, files))
+		tree = keys.With(tree, files, at...)
 	}
 	in.settings = keys.Merge(in.settings, keys.Without(tree, "include"))
 	return nil
 }
 
-// tracePaths finds where a scenario lists traces: for itself, and for its variants.
+// tracePaths returns the keys under which a scenario or its variants name traces and holds.
 func tracePaths(tree *keys.Node) [][]string {
-	paths := [][]string{{"workload", "trace"}, {"workload", "holds"}}
-	if variants := tree.Get("variants"); variants != nil {
-		for _, name := range variants.Keys {
-			paths = append(paths, []string{"variants", name, "workload.trace"}, []string{"variants", name, "workload", "trace"})
+	var paths [][]string
+	for _, key := range []string{"trace", "holds"} {
+		paths = append(paths, []string{"workload", key})
+		for name := range tree.Get("variants").Entries() {
+			paths = append(paths, []string{"variants", name, "workload." + key}, []string{"variants", name, "workload", key})
 		}
 	}
 	return slices.DeleteFunc(paths, func(path []string) bool { return tree.Get(path...) == nil })
 }
 
-// relativeTo returns a list of files as seen from the folder of the scenario.
+// relativeTo resolves a list of files against the scenario's folder.
 func relativeTo(scenario string, list *keys.Node, path ...string) (*keys.Node, error) {
 	var names []string
 	if err := keys.Decode(list, &names, path...); err != nil {

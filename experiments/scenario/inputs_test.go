@@ -63,6 +63,21 @@ func TestAVariantsTraceIsRelativeToItsScenario(t *testing.T) {
 	}
 }
 
+func TestAVariantsHoldsAreRelativeToItsScenario(t *testing.T) {
+	writeFiles(t, map[string]string{"sub/h.csv": "id,held\na,1m\n", "sub/s.yaml": "variants: {held: {workload.holds: h.csv}}"})
+	in, err := scenario.Read(filepath.Join("sub", "s.yaml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	base, err := in.Resolve()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if s, err := in.Resolve(base.Variants[0].Set...); err != nil || len(s.Holds()) != 1 {
+		t.Errorf("the variant does not get its hold (%v)", err)
+	}
+}
+
 func TestScenariosPastALimitAreRefused(t *testing.T) {
 	files := map[string]string{
 		"own/s.yaml": "include: [.]",

@@ -30,7 +30,7 @@ func lockStage(b *build) error {
 	}, "lock")
 }
 
-// addStepCaps adds a lock that holds nobody back, if some Workflow has a parallelism of its own.
+// addStepCaps adds an unlimited lock if a Workflow sets its own parallelism, since that gate enforces it.
 func addStepCaps(b *build) error {
 	if !slices.ContainsFunc(b.notable, func(j sim.Job) bool { return j.More().Step != nil && len(j.Details.Step.Caps) > 0 }) {
 		return nil

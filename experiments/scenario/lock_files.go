@@ -8,12 +8,13 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/apply"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/keys"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/kueue"
 	"github.com/gpuqsim/gpuqsim/traces"
 )
 
-// isConfigMap leaves out those in which Kueue and Volcano keep their own configuration.
+// isConfigMap is false for those in which Kueue and Volcano keep their configuration.
 func isConfigMap(o traces.Object) bool {
 	return o.Kind == "ConfigMap" && !kueue.Takes(o) && !isVolcanoConf(o)
 }
@@ -24,11 +25,8 @@ type configEntry struct {
 	value          *keys.Node
 }
 
-// argoController is the ConfigMap of Argo's own settings, which are no semaphores.
-const argoController = "workflow-controller-configmap"
-
-// lockSettings sets each lock that the jobs take from its ConfigMap. Where the
-// jobs name no lock, a lone number in a ConfigMap is the limit.
+// lockSettings reads each lock's limit from its ConfigMap. If the jobs name no lock,
+// the only number in any ConfigMap is the limit.
 func lockSettings(f clusterFiles) (conversion, error) {
 	entries, err := configEntries(f.objects)
 	if err != nil {
@@ -41,7 +39,8 @@ func lockSettings(f clusterFiles) (conversion, error) {
 	}
 	c.takeNamespaceCaps(f.all)
 	if len(f.trace.Locks) == 0 {
-		return c, c.setLoneLimit(entries)
+		err = c.setLoneLimit(entries)
+		return c, err
 	}
 	c.setLock(keys.Text("none", fromExport), "limit")
 	for _, l := range f.trace.Locks {
@@ -70,7 +69,7 @@ func (c *conversion) setLock(value *keys.Node, path ...string) {
 func (c *conversion) takeControllerSettings(entries []configEntry) (rest []configEntry, err error) {
 	for _, e := range entries {
 		switch {
-		case !strings.HasSuffix(e.configMap, argoController):
+		case !strings.HasSuffix(e.configMap, apply.ArgoController):
 			rest = append(rest, e)
 		case e.key != "config":
 			c.setController(e.key, e.value)
@@ -80,7 +79,7 @@ func (c *conversion) takeControllerSettings(entries []configEntry) (rest []confi
 			if err != nil {
 				return nil, err
 			}
-			for _, key := range all.Keys {
+			for key := range all.Entries() {
 				c.setController(key, all.Get(key))
 			}
 		}
@@ -121,7 +120,7 @@ func (c *conversion) takeNamespaceCaps(objects []traces.Object) {
 
 func (c *conversion) setCap(value *keys.Node, path ...string) {
 	c.setLock(value, path...)
-	c.setLock(keys.Text("none", fromExport), "limit") // a cap is no lock; a semaphore's limit comes later
+	c.setLock(keys.Text("none", fromExport), "limit") // a cap alone must not bring the default limit of 1
 }
 
 func (c *conversion) setLoneLimit(entries []configEntry) error {

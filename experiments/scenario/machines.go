@@ -12,8 +12,8 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// machineSections are those whose events each add a state to build.machines. The
-// scheduler's gate follows the same ones, and moves the fleet on at each.
+// machineSections are the sections whose events each add a state to build.machines. The
+// scheduler's gate follows the same events, and advances the fleet at each.
 var machineSections = []string{"gpus", "scheduler", "nodes", "capacity"}
 
 // A pool is one entry of the nodes section.
@@ -65,8 +65,10 @@ func describeMachines(b *build) error {
 		b.machines.Topology = nil // Volcano scores nodes one by one
 	}
 	b.machines.States, b.machines.Flavors = []nodes.State{c.state()}, map[string]map[string]string{}
-	for i := 0; c.Quota != nil && i < len(c.Quota.Flavors); i++ {
-		b.machines.Flavors[c.Quota.Flavors[i].Name] = c.Quota.Flavors[i].Labels
+	if c.Quota != nil {
+		for _, f := range c.Quota.Flavors {
+			b.machines.Flavors[f.Name] = f.Labels
+		}
 	}
 	for _, e := range b.eventsOn(machineSections) {
 		if err := cmp.Or(e.config.checkSize(), c.checkChange(&e.config.schedulerKeys, b.machines.States)); err != nil {

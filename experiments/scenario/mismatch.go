@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,20 +14,14 @@ import (
 	"github.com/gpuqsim/gpuqsim/traces"
 )
 
-// Unused returns the key of a warning that says that a setting has no effect.
-func Unused(warning string) (key string, ok bool) {
-	key, _, ok = strings.Cut(warning, " has no effect: ")
-	return key, ok
-}
-
-// A census says what any of a run's jobs name or ask for.
+// A census sums up what a run's jobs name and ask for.
 type census struct {
 	requested, queues map[string]bool
 	// noUser and noAccount count the jobs that name none.
 	total, noUser, noAccount int
 	// choosePools is set if some job names a GPU type or nodes of its own, and nameQOS if one names a QOS.
 	choosePools, nameQOS bool
-	// options holds the columns of a job CSV that only some systems heed.
+	// options holds the job columns in use that only some systems heed.
 	options map[string]bool
 }
 
@@ -41,7 +34,8 @@ func takeCensus(jobs []sim.Job) census {
 			shapes[job.Shape] = true
 		}
 		if i == 0 || job.Owner != jobs[i-1].Owner {
-			c.queues[job.Owner.Queue], c.nameQOS = true, c.nameQOS || job.Owner.QOS != ""
+			c.queues[job.Owner.Queue] = true
+			c.nameQOS = c.nameQOS || job.Owner.QOS != ""
 		}
 		c.note("array", job.Details != nil && job.Details.Array != nil && job.Details.Array.Limit > 0)
 		if job.Owner.User == "" {
@@ -73,7 +67,7 @@ func (c *census) note(option string, used bool) {
 	}
 }
 
-// Mismatches warns of settings that do not act on these jobs as their author must think.
+// Mismatches warns of settings that probably do not act on these jobs as intended.
 func (s *Scenario) Mismatches(jobs []sim.Job) []string {
 	if len(jobs) == 0 {
 		return nil
@@ -82,10 +76,11 @@ func (s *Scenario) Mismatches(jobs []sim.Job) []string {
 	return slices.Concat(s.config.noGPUAsked(c), s.config.noGPUListed(c), s.config.unnamedOwners(c), s.config.idleLimits(c), s.unboundPools(c), s.config.foreignOptions(c))
 }
 
-// foreignOptions finds what jobs ask of one system while they run under another, which flatters that one.
+// foreignOptions finds job options that the simulated system ignores, which makes it look better than it is.
 func (c *config) foreignOptions(jobs census) (warnings []string) {
 	warn := func(ignored bool, why string, options ...string) {
-		if options = slices.DeleteFunc(options, func(o string) bool { return !jobs.options[o] }); ignored && len(options) > 0 {
+		options = filter(options, func(o string) bool { return jobs.options[o] })
+		if ignored && len(options) > 0 {
 			warnings = append(warnings, fmt.Sprintf("some jobs set %s, which %s", words.Listed(options), why))
 		}
 	}
@@ -127,7 +122,7 @@ func (c *config) noGPUListed(jobs census) []string {
 	return []string{fmt.Sprintf("jobs ask for GPUs, but no pool lists any, so they are not limited; add them, as in nodes.%s.gpu=8", c.Nodes[0].Name)}
 }
 
-// idleLimits finds limits of queues or QOS, where nothing puts any job in one.
+// idleLimits finds limits on queues or QOS that no job belongs to.
 func (c *config) idleLimits(jobs census) (warnings []string) {
 	s := c.Scheduler
 	if s == nil || !c.hasMachines() {
@@ -150,7 +145,7 @@ func (c *config) idleLimits(jobs census) (warnings []string) {
 	return warnings
 }
 
-// unnamedOwners finds limits and shares that tell users or accounts apart, where jobs name none.
+// unnamedOwners finds limits and shares by user or account, where the jobs name none.
 func (c *config) unnamedOwners(jobs census) (warnings []string) {
 	if c.Scheduler == nil || !c.hasMachines() {
 		return nil
@@ -184,7 +179,7 @@ func (c *config) unnamedOwners(jobs census) (warnings []string) {
 	return warnings
 }
 
-// unboundPools finds queues that seem meant for one pool, such as the labels of CI runners, but may use all.
+// unboundPools finds queues that seem meant for one pool, as the labels of CI runners are, but may use any.
 func (s *Scenario) unboundPools(jobs census) []string {
 	c := &s.config
 	if c.GPUs != nil || len(c.Nodes) == 0 || c.Quota != nil || c.Scheduler != nil && len(c.Scheduler.Queues) > 0 {
@@ -201,16 +196,4 @@ func (s *Scenario) unboundPools(jobs census) []string {
 		queue = example
 	}
 	return []string{fmt.Sprintf("jobs may run on any pool, whatever their queue or runner label; bind each to its pools, as in scheduler.queues.%s.nodes=[%s]", queue, example)}
-}
-
-// FileWarnings has a line for each file of which jobs were left out or something was assumed.
-// In a snapshot, running and waiting jobs are not left out.
-func (s *Scenario) FileWarnings(snapshot bool) (warnings []string) {
-	for _, file := range s.trace.Files {
-		file.Name = filepath.Base(file.Name)
-		if line := file.Caveat(snapshot); line != "" {
-			warnings = append(warnings, line)
-		}
-	}
-	return warnings
 }

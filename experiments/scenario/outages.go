@@ -11,33 +11,17 @@ import (
 	"github.com/gpuqsim/gpuqsim/traces"
 )
 
-// outageList is the kind of a CSV file with one outage in each row.
-const outageList = "outage list"
-
 var outageColumns = []string{"at", "duration", "kind", "every", "pool", "gpus", "nodes", "hosts"}
 
-func columnName(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
-
-func outageTable(text []byte) (table *traces.Table, columns []string) {
-	table = traces.FindTable(text, func(name string) bool { return slices.Contains(outageColumns, columnName(name)) })
-	for _, name := range table.Names {
-		columns = append(columns, columnName(name))
-	}
-	return table, columns
-}
-
 func isOutageList(head []byte) bool {
-	_, columns := outageTable(head)
+	_, columns := findTable(head, outageColumns)
 	return slices.Contains(columns, "at") && slices.Contains(columns, "duration") && slices.Contains(columns, "kind")
 }
 
 // outageSettings converts the lists of outages. An announced one becomes a reservation for nobody.
 func outageSettings(f clusterFiles) (c conversion, err error) {
 	stems := map[string]bool{}
-	for _, file := range f.texts {
-		if file.kind != outageList {
-			continue
-		}
+	for _, file := range filter(f.texts, isOutageText) {
 		stem, _, _ := strings.Cut(filepath.Base(file.name), ".")
 		for stems[stem] {
 			stem += "+"
@@ -52,20 +36,20 @@ func outageSettings(f clusterFiles) (c conversion, err error) {
 	return c, nil
 }
 
-// readOutages names each row after a stem and its number.
+// readOutages names the rows stem-1, stem-2 and so on.
 func readOutages(file textFile, stem string) (*keys.Node, error) {
-	table, columns := outageTable(file.text)
+	table, columns := findTable(file.text, outageColumns)
 	for i, name := range columns {
 		if name != "" && (!slices.Contains(outageColumns, name) || slices.Index(columns, name) < i) {
 			return nil, fmt.Errorf("%s: the column %q is unknown or repeated; a list of outages has %s", file.name, name, strings.Join(outageColumns, ", "))
 		}
 	}
-	newMap := func(where string) *keys.Node { return &keys.Node{Kind: keys.Map, Where: where} }
-	outages, reservations, rows := newMap(file.name), newMap(file.name), 0
+	outages, reservations, rows := keys.NewMap(file.name), keys.NewMap(file.name), 0
 	err := table.Each(file.name, func(line int, cells []string) error {
 		row := map[string]string{}
 		for i, cell := range cells {
-			if cell = traces.CellText(cell); cell != "" && columns[i] != "" {
+			cell = traces.CellText(cell)
+			if cell != "" && columns[i] != "" {
 				row[columns[i]] = cell
 			}
 		}
@@ -73,25 +57,23 @@ func readOutages(file textFile, stem string) (*keys.Node, error) {
 			return nil
 		}
 		section := outages
-		if row["kind"] = strings.ToLower(row["kind"]); row["kind"] == "announced" {
+		row["kind"] = strings.ToLower(row["kind"])
+		if row["kind"] == "announced" {
 			section, row["kind"] = reservations, ""
 		}
 		span, err := spanOf(row, fmt.Sprintf("%s:%d", file.name, line))
 		rows++
-		section.Keys, section.Items = append(section.Keys, fmt.Sprintf("%s-%d", stem, rows)), append(section.Items, span)
+		section.Add(fmt.Sprintf("%s-%d", stem, rows), span)
 		return err
 	})
 	return &keys.Node{Kind: keys.Map, Keys: []string{"outages", "reservations"}, Items: []*keys.Node{outages, reservations}, Where: file.name}, err
 }
 
 func spanOf(row map[string]string, where string) (*keys.Node, error) {
-	span := &keys.Node{Kind: keys.Map, Where: where}
-	add := func(key string, value *keys.Node) {
-		span.Keys, span.Items = append(span.Keys, key), append(span.Items, value)
-	}
+	span := keys.NewMap(where)
 	for _, key := range []string{"at", "duration", "kind", "every", "gpus", "hosts"} {
 		if row[key] != "" {
-			add(key, keys.Text(row[key], where))
+			span.Add(key, keys.Text(row[key], where))
 		}
 	}
 	pools := strings.FieldsFunc(row["pool"], func(r rune) bool { return r == '+' })
@@ -103,10 +85,10 @@ func spanOf(row map[string]string, where string) (*keys.Node, error) {
 	case row["nodes"] != "" && len(pools) != 1:
 		return nil, errors.New("a number of nodes needs one pool beside it")
 	case row["nodes"] != "":
-		add("nodes", keys.Nest(pools, keys.Text(row["nodes"], where)))
+		span.Add("nodes", keys.Nest(pools, keys.Text(row["nodes"], where)))
 	case row["hosts"] == "":
 		list, err := keys.Encode(pools, where)
-		add("pools", list)
+		span.Add("pools", list)
 		return span, err
 	}
 	return span, nil

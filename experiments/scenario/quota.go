@@ -9,7 +9,7 @@ import (
 )
 
 func kueueSettings(f clusterFiles) (c conversion, err error) {
-	if f.haveVolcano() && !slices.ContainsFunc(f.objects, isKueues) {
+	if f.haveVolcano() && !slices.ContainsFunc(f.objects, isKueueObject) {
 		return c, nil // the PriorityClasses are Volcano's
 	}
 	c.settings, c.warnings, err = kueue.Convert(f.objects)
@@ -28,7 +28,8 @@ func quotaStage(b *build) error {
 			return nil, errors.New("the quota cannot be removed during a run; raise it")
 		}
 		was, now := b.cfg.Preemption, next.Preemption
-		if was.Then != now.Then || was.Checkpoint != now.Checkpoint || was.Grace.String() != now.Grace.String() {
+		now.Policy = was.Policy
+		if treeOf(&was).String() != treeOf(&now).String() {
 			return nil, errors.New("of preemption, only the policy can change during a run")
 		}
 		return func() { gate.Update(next.Quota, &next.Preemption) }, nil

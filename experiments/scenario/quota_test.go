@@ -229,6 +229,14 @@ func TestQuotaEventsAndTimeouts(t *testing.T) {
 	})
 }
 
+func TestAnEventCannotChangeWhatAnEvictionCosts(t *testing.T) {
+	cases := map[string]timeline{}
+	for _, set := range []string{"then: fail", "grace: 1m", "checkpoint: 1m", "checkpoint_cost: 1m", "on_failure: fail"} {
+		cases[set] = timeline{set: "events.e={at: 1s, set: {preemption." + set + "}}", fault: "only the policy can change"}
+	}
+	checkTimelines(t, "workload: {generate: {a: {count: 1, duration: 1m}}}\nquota: {queues: {default: {nominal: {gpu: 1}}}}", cases)
+}
+
 func TestQuotaPodsThatNeverStartEndTheRun(t *testing.T) {
 	r := quotaCase{eightGPUs, "quota.pods_ready=10s startup.container=1m", jobColumns + "a,0,5,1"}.run(t)
 	if r.Records[0].Outcome != sim.Pending || r.Records[0].Preemptions < 100 || r.End > 500*units.Day {

@@ -11,15 +11,15 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// A nodeKind is the nodes of a flavor or of a pool, as a pod has to ask for them.
+// A nodeKind is the labels and taints of a flavor's or a pool's nodes.
 type nodeKind struct {
 	labels map[string]string
 	taints []string
 }
 
-// PodConstraints returns what real pods must say to go where the simulation lets them:
-// their own constraints, and the labels and tolerations that their GPU type stands for.
-// known is false if they have a type that no label selects.
+// PodConstraints returns what real pods need in order to land where simulated ones may:
+// their own constraints, plus the labels and tolerations for their GPU type. known is
+// false if no label selects that type.
 func (s *Scenario) PodConstraints(set sim.PodSet) (_ *sim.Constraints, known bool) {
 	kinds := s.config.kindsFor(set)
 	if len(kinds) == 0 {
@@ -90,8 +90,8 @@ func (c *config) kindsFor(set sim.PodSet) (kinds []nodeKind) {
 	return kinds
 }
 
-// MemoryShare returns the bytes that go with one pod's GPUs, or else its CPUs, on the
-// nodes that have least to give. It is 0 if no pool limits memory.
+// MemoryShare returns a pod's share of a node's memory in bytes, in proportion to its GPUs
+// or else its CPUs. It takes the pool with the least, and is 0 if no pool limits memory.
 func (s *Scenario) MemoryShare(set sim.PodSet) (share int64) {
 	resource, asked := units.GPU, set.Amount(units.GPU)
 	if asked == 0 {

@@ -37,7 +37,7 @@ func tidy(text []byte, isYAML bool) []byte {
 var scenarioKeys = strings.Join(slices.DeleteFunc(keys.Names(&config{}), func(key string) bool { return key == "name" }), "|")
 
 var (
-	// nextRecord is where one JSON record ends and another starts, as no scenario has.
+	// nextRecord matches between two JSON records. A scenario is only one.
 	nextRecord  = regexp.MustCompile(`\}\s*\n\s*\{`)
 	objectKey   = regexp.MustCompile(`(?m)^(- )?["']?(apiVersion|kind|metadata|items|status|spec)["']?\s*:`)
 	blockStart  = regexp.MustCompile(`\A(\s*(#.*|---|%YAML.*)\r?\n)*\s*["']?([\w-]+)["']?[ \t]*:(\s|\z)`)
@@ -45,8 +45,8 @@ var (
 	flowStart   = regexp.MustCompile(`\A(\s*(#.*|---)\r?\n)*\s*\{\s*(["']?name["']?\s*:[^,]*,\s*)?["']?(` + scenarioKeys + `)["']?\s*:`)
 )
 
-// looksLikeScenario goes by the file's name only when no key is spelled right, so
-// that such a file is told of its unknown keys.
+// looksLikeScenario accepts any .yaml file that is no manifest, so that a scenario
+// with only misspelt keys gets an error that names them.
 func looksLikeScenario(path string, head []byte) bool {
 	if flowStart.Match(head) {
 		return !nextRecord.Match(head) && slurmconf.Kind(head) == ""
@@ -55,10 +55,8 @@ func looksLikeScenario(path string, head []byte) bool {
 	return blockStart.Match(head) && !objectKey.Match(head) && !volcano.IsConf(head) && (isYAML || scenarioKey.Match(head))
 }
 
-const machineList = "machine list"
-
-// schedulerFileKind names the kind of configuration that a file starts like, or "".
-func schedulerFileKind(head []byte) string {
+// configKind names the kind of configuration that a file starts like, or "".
+func configKind(head []byte) string {
 	if isOutageList(head) {
 		return outageList
 	}

@@ -26,18 +26,18 @@ func (in *Inputs) Resolve(overrides ...Setting) (*Scenario, error) {
 	}
 	s := &Scenario{cluster: files, Warnings: slices.Concat(files.trace.Warnings, converted.warnings)}
 	s.setTrace(withoutLostRuns(files.trace, converted.failures))
-	s.given = keys.Merge(keys.Merge(&keys.Node{Kind: keys.Map}, converted.settings), written)
+	s.given = keys.Merge(keys.Merge(keys.NewMap(""), converted.settings), written)
 	for _, o := range overrides {
 		s.Warnings = append(s.Warnings, o.additions(s.withEveryQueue(s.given))...)
 		if s.given, err = o.apply(s.given); err != nil {
 			return nil, err
 		}
 	}
-	if s.given, err = withoutDates(s.given, originOf(s.given, s.trace)); err != nil {
-		return nil, err
-	}
 	if err := s.decode(s.given, &s.config); err != nil {
 		return nil, err
+	}
+	if len(s.config.Nodes) == 0 {
+		s.given = keys.Without(s.given, "nodes") // callers take Given("nodes") to mean that there are machines
 	}
 	if s.events, err = s.resolveEvents(); err != nil {
 		return nil, err
@@ -100,7 +100,7 @@ func (in *Inputs) gatherAgainst(overrides []Setting) (clusterFiles, *keys.Node, 
 func (in *Inputs) readTrace(tree *keys.Node) (*traces.Trace, error) {
 	var w workloadKeys
 	if section := tree.Get("workload"); section != nil {
-		// What is generated may have dates, which cannot be read before the trace is.
+		// Generators may have dates, which can be read only once the trace gives second 0.
 		if err := keys.Decode(keys.Without(section, "generate"), &w, "workload"); err != nil {
 			return nil, err
 		}
@@ -109,14 +109,10 @@ func (in *Inputs) readTrace(tree *keys.Node) (*traces.Trace, error) {
 	if err != nil {
 		return nil, keys.Place(err, tree.Get("workload", "trace"), "workload", "trace")
 	}
-	options, err := keys.Encode(&w.Options, "")
-	if err != nil {
-		return nil, err
-	}
-	return in.cache.read(slices.Concat(named, in.data), w.Options, options.String())
+	return in.cache.read(slices.Concat(named, in.data), w.Options, treeOf(&w.Options).String())
 }
 
-// describe fills in what was left to be worked out, and the exported fields.
+// describe fills in the exported fields, and the defaults that depend on the inputs.
 func (s *Scenario) describe(in *Inputs) {
 	c := &s.config
 	c.Name = cmp.Or(c.Name, in.name)
@@ -142,4 +138,14 @@ func (s *Scenario) describe(in *Inputs) {
 	}
 	slices.Sort(s.Files)
 	s.Files = slices.Compact(s.Files)
+}
+
+// decode reads a whole scenario from its tree, with dates and the wildcard queue resolved.
+func (s *Scenario) decode(tree *keys.Node, c *config) error {
+	tree, err := withoutDates(tree, originOf(tree, s.trace))
+	if err != nil {
+		return err
+	}
+	tree = keys.Without(s.withEveryQueue(tree), "quota", "queues", anyQueue)
+	return keys.Decode(keys.Without(tree, "volcano", "queues", anyQueue), c)
 }

@@ -9,9 +9,10 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// routed gives each job that names no queue the first whose size it does not pass, as a routing queue of PBS does.
+// routed sends each job that names no queue to the smallest queue that takes its GPUs,
+// like a routing queue of PBS.
 func routed(jobs []sim.Job, most map[string]int) []sim.Job {
-	if len(most) == 0 {
+	if len(most) == 0 || !slices.ContainsFunc(jobs, func(j sim.Job) bool { return j.Owner.Queue == "" }) {
 		return jobs
 	}
 	queues := slices.SortedFunc(maps.Keys(most), func(a, b string) int { return cmp.Or(most[a]-most[b], cmp.Compare(a, b)) })

@@ -46,7 +46,7 @@ type Scenario struct {
 	// Files lists every file that was read.
 	Files []string
 
-	// given is what the files and overrides said, and config what that means.
+	// given is the tree that the files and overrides make, and config is that tree decoded.
 	given  *keys.Node
 	config config
 	events []event
@@ -57,9 +57,10 @@ type Scenario struct {
 	traceIsPlain func() bool
 	// traceQueues holds the queues that the trace names, if Resolve has needed them.
 	traceQueues map[string]bool
-	// held is the trace's jobs under the holds, likewise.
+	// holds are the rows of workload.holds.
 	holds []Hold
-	held  func() []sim.Job
+	// held returns the trace's jobs, routed and with the holds applied. It works once, on first use.
+	held func() []sim.Job
 }
 
 // Load reads files and resolves them as they are.
@@ -105,11 +106,10 @@ func (s *Scenario) Value(path string) string {
 	if err != nil {
 		return ""
 	}
-	tree, err := keys.Encode(&s.config, "")
-	if err != nil || tree.Get(split...) == nil {
-		return ""
+	if value := treeOf(&s.config).Get(split...); value != nil {
+		return value.String()
 	}
-	return tree.Get(split...).String()
+	return ""
 }
 
 // YAML returns every setting as one scenario file that needs no other but the
@@ -117,15 +117,7 @@ func (s *Scenario) Value(path string) string {
 func (s *Scenario) YAML(traceFiles ...string) ([]byte, error) {
 	c := s.config
 	c.Workload.Trace = traceFiles
-	return c.yaml()
-}
-
-func (c *config) yaml() ([]byte, error) {
-	tree, err := keys.Encode(c, "")
-	if err != nil {
-		return nil, err
-	}
-	return tree.YAML()
+	return treeOf(&c).YAML()
 }
 
 // Save writes files that rerun to the same result wherever they are moved:
@@ -140,12 +132,16 @@ func (s *Scenario) Save(create func(name string, write func(io.Writer) error) er
 			return err
 		}
 	}
-	text, err := c.yaml()
+	text, err := treeOf(&c).YAML()
 	if err != nil {
 		return err
 	}
-	return create("scenario.yaml", func(w io.Writer) error {
+	return create("scenario.yaml", writing(text))
+}
+
+func writing(text []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
 		_, err := w.Write(text)
 		return err
-	})
+	}
 }

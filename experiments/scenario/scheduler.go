@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -53,7 +52,7 @@ func addPhase(setup *batch.Setup, k *schedulerKeys) {
 	if settings == nil {
 		settings = &batch.Config{}
 	}
-	// The gate sorts its backlog anew only for settings that it has not seen.
+	// Reusing the pointer saves the gate from sorting its backlog again.
 	if n := len(setup.Configs); n > 0 && reflect.DeepEqual(settings, setup.Configs[n-1]) {
 		settings = setup.Configs[n-1]
 	}
@@ -73,10 +72,7 @@ func (k *schedulerKeys) checkQueuePools() error {
 			if pools[name] {
 				continue
 			}
-			message := fmt.Sprintf("there is no pool %q under nodes", name)
-			if near := units.Nearest(name, slices.Sorted(maps.Keys(pools))); near != "" {
-				message += fmt.Sprintf("; did you mean %q?", near)
-			}
+			message := noSuch("pool", name, slices.Sorted(maps.Keys(pools)))
 			return &units.KeyError{Path: []string{"scheduler", "queues", q.Name, "nodes"}, Message: message}
 		}
 	}

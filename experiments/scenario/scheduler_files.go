@@ -6,6 +6,7 @@ import (
 
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/machines"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/slurmconf"
+	"github.com/gpuqsim/gpuqsim/experiments/words"
 	"github.com/gpuqsim/gpuqsim/models/batch"
 	"github.com/gpuqsim/gpuqsim/models/nodes"
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -18,20 +19,12 @@ func isNodeObject(o traces.Object) bool { return o.Kind == "Node" }
 func schedulerSettings(f clusterFiles) (conversion, error) {
 	var c conversion
 	var listed machines.Cluster
-	var slurm []slurmconf.File
 	source := ""
-	if len(f.objects) > 0 || slices.ContainsFunc(f.texts, func(t textFile) bool { return t.kind == machineList }) {
+	if len(f.objects) > 0 || slices.ContainsFunc(f.texts, isMachineText) {
 		listed.Pin(f.trace.Jobs)
 		listed.Pin(f.trace.Unfinished)
 	}
-	for _, file := range f.texts {
-		if file.kind == outageList || file.kind == volcanoConf {
-			continue
-		}
-		if file.kind != machineList {
-			slurm = append(slurm, slurmconf.File{Name: file.name, Text: file.text})
-			continue
-		}
+	for _, file := range filter(f.texts, isMachineText) {
 		if err := listed.AddList(file.name, file.text, f.trace.Origin); err != nil {
 			return c, err
 		}
@@ -43,6 +36,7 @@ func schedulerSettings(f clusterFiles) (conversion, error) {
 		}
 		source = f.objects[0].File
 	}
+	slurm := words.Each(filter(f.texts, isSlurmText), func(t textFile) slurmconf.File { return slurmconf.File{Name: t.name, Text: t.text} })
 	if len(slurm) > 0 {
 		dated := *f.trace
 		dated.Origin = f.origin
@@ -53,7 +47,7 @@ func schedulerSettings(f clusterFiles) (conversion, error) {
 		if len(settings.Nodes) > 0 && source != "" {
 			return c, fmt.Errorf("both %s and %s describe the nodes; give one of them", slurm[0].Name, source)
 		}
-		if err := c.lay(settings, slurm[0].Name, settings.Warnings); err != nil {
+		if err := c.merge(settings, slurm[0].Name, settings.Warnings); err != nil {
 			return c, err
 		}
 		for _, o := range settings.Outages {
@@ -69,12 +63,12 @@ func schedulerSettings(f clusterFiles) (conversion, error) {
 		Nodes     []nodes.Config `key:"nodes"`
 		Scheduler batch.Config   `key:"scheduler"`
 	}{listed.Pools, batch.Config{Queues: listed.Queues, Split: listed.Split}}
-	err := c.lay(&settings, source, listed.Warnings)
+	err := c.merge(&settings, source, listed.Warnings)
 	return c, err
 }
 
-// withoutLostRuns gives a job that was requeued across a node's failure the duration of
-// its last run. The simulated failure loses work of its own, which would count twice.
+// withoutLostRuns shortens a job that was requeued by a node failure to its last run.
+// The simulated failure loses work too, which would otherwise count twice.
 func withoutLostRuns(trace *traces.Trace, failures []sim.Time) *traces.Trace {
 	if len(failures) == 0 {
 		return trace
@@ -98,15 +92,8 @@ func withoutLostRuns(trace *traces.Trace, failures []sim.Time) *traces.Trace {
 	return mended
 }
 
-// readIncluded reads a file that slurm.conf includes, which must be a plain one.
+// readIncluded reads a file that slurm.conf includes.
 func (f clusterFiles) readIncluded(path string) ([]byte, error) {
-	if !isRegular(f.opener, path) {
-		return nil, fmt.Errorf("%s is not a file", path)
-	}
-	source, err := f.opener.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	text, err := readAll(source)
+	text, err := readRegular(f.opener, path)
 	return tidy(text, false), err
 }

@@ -20,7 +20,7 @@ func serviceStage(b *build) error {
 		last = max(last, next.lastFixed())
 		return func() { gate.Update(next.Services) }, nil
 	}, "services")
-	// The horizon counts from the last change, so traffic that has an end is seen to it.
+	// The horizon counts from the last change, so this empty one lets finite traffic run to its end.
 	b.changes = append(b.changes, sim.Change{At: last, Apply: func() {}})
 	return err
 }

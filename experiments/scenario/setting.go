@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,7 +43,8 @@ func SplitList(text string) []string {
 		case strings.ContainsRune(")]}", r):
 			depth--
 		case r == ',' && depth <= 0:
-			items, start = append(items, strings.TrimSpace(text[start:i])), i+1
+			items = append(items, strings.TrimSpace(text[start:i]))
+			start = i + 1
 		}
 	}
 	return append(items, strings.TrimSpace(text[start:]))
@@ -53,7 +55,8 @@ func ParseSettings(text string) ([]Setting, error) {
 	var settings []Setting
 	for _, item := range SplitList(text) {
 		path, value, ok := strings.Cut(item, "=")
-		if path, value = strings.TrimSpace(path), strings.TrimSpace(value); !ok || path == "" || value == "" {
+		path, value = strings.TrimSpace(path), strings.TrimSpace(value)
+		if !ok || path == "" || value == "" {
 			return nil, fmt.Errorf("%q is not a setting; write path=value, as in lock.limit=2, and a list as [a, b]", item)
 		}
 		settings = append(settings, Setting{Path: path, Value: value})
@@ -62,10 +65,7 @@ func ParseSettings(text string) ([]Setting, error) {
 }
 
 func (s Setting) parse() (path []string, value *keys.Node, err error) {
-	where := s.where
-	if where == "" {
-		where = "setting " + s.String()
-	}
+	where := cmp.Or(s.where, "setting "+s.String())
 	if path, err = keys.SplitPath(s.Path); err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", where, err)
 	}
@@ -83,7 +83,7 @@ func (s Setting) apply(tree *keys.Node) (*keys.Node, error) {
 	}
 	for _, path := range pathsIn(tree, path) {
 		if value.Kind != keys.Null || tree.Get(path[:len(path)-1]...) != nil {
-			tree = keys.Merge(tree, keys.Nest(path, value))
+			tree = keys.With(tree, value, path...)
 		}
 	}
 	return tree, nil
@@ -103,8 +103,8 @@ var collections = []string{
 	"reservations", "outages", "volcano.queues", "volcano.priority_classes",
 }
 
-// additions warns of a setting that reaches into a member that its collection
-// lacks: a misspelt name would otherwise change nothing, silently.
+// additions warns of a setting inside a queue, pool or other member that does not exist.
+// A misspelt name would otherwise create one silently.
 func (s Setting) additions(tree *keys.Node) []string {
 	path, value, err := s.parse()
 	for i := 1; err == nil && i < len(path); i++ {

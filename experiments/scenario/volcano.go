@@ -3,7 +3,6 @@ package scenario
 import (
 	"errors"
 	"slices"
-	"strings"
 
 	manifests "github.com/gpuqsim/gpuqsim/experiments/scenario/internal/volcano"
 	"github.com/gpuqsim/gpuqsim/models/volcano"
@@ -11,18 +10,15 @@ import (
 	"github.com/gpuqsim/gpuqsim/traces"
 )
 
-// volcanoConf is the kind of a file that holds the scheduler's configuration outside a ConfigMap.
-const volcanoConf = "volcano-scheduler.conf"
-
 func isVolcanoQueue(o traces.Object) bool { return o.Kind == "Queue" && manifests.Owns(o) }
 
 func isVolcanoConf(o traces.Object) bool { return o.Kind != "Queue" && manifests.Owns(o) }
 
-// haveVolcano reports whether the files are those of a cluster that runs it. Its jobs
-// alone say so too, unless they are to run under another system.
+// haveVolcano reports whether the cluster runs Volcano. An export of its jobs is enough
+// to say so, unless they are to run under another system.
 func (f clusterFiles) haveVolcano() bool {
-	return slices.ContainsFunc(f.all, manifests.Owns) || f.haveText(volcanoConf) ||
-		f.hinted("volcano") && !slices.Contains(f.dropped, "volcano") && !slices.ContainsFunc(f.texts, isSlurms)
+	return slices.ContainsFunc(f.all, manifests.Owns) || slices.ContainsFunc(f.texts, isVolcanoText) ||
+		f.hinted("volcano") && !slices.Contains(f.dropped, "volcano") && !slices.ContainsFunc(f.texts, isSlurmText)
 }
 
 func volcanoSettings(f clusterFiles) (c conversion, err error) {
@@ -30,12 +26,10 @@ func volcanoSettings(f clusterFiles) (c conversion, err error) {
 		return c, nil
 	}
 	var confs []manifests.File
-	for _, file := range f.texts {
-		if file.kind == volcanoConf {
-			confs = append(confs, manifests.File{Name: file.name, Text: file.text})
-		}
+	for _, file := range filter(f.texts, isVolcanoText) {
+		confs = append(confs, manifests.File{Name: file.name, Text: file.text})
 	}
-	objects := slices.DeleteFunc(slices.Clone(f.all), func(o traces.Object) bool { return !manifests.Owns(o) && o.Kind != "PriorityClass" })
+	objects := filter(f.all, func(o traces.Object) bool { return manifests.Owns(o) || o.Kind == "PriorityClass" })
 	c.settings, c.warnings, err = manifests.Convert(objects, confs)
 	if c.settings.Get("volcano", "tiers") == nil {
 		c.warnings = append(c.warnings, "no file of the cluster gives Volcano's actions and plugins, which are the stock ones unless set; "+
@@ -70,20 +64,4 @@ func volcanoStage(b *build) error {
 	gate = volcano.New(setup)
 	b.add(gate)
 	return err
-}
-
-func (r *remarks) ofVolcano(c *config) {
-	if c.Volcano == nil {
-		return
-	}
-	*r = append(*r, c.Volcano.Warnings()...)
-	r.add(c.Topology != nil, "topology", "it is Slurm's, and volcano takes its place")
-	if s := c.Scheduler; s != nil {
-		r.add(s.Order+s.Backfill+s.Placement != "" || len(s.Queues)+len(s.Accounts)+len(s.QOS) > 0, "scheduler", "volcano takes its place")
-	}
-	if policy := c.Preemption.Policy; c.Quota == nil {
-		r.add(policy != "", "preemption.policy", "Volcano evicts if volcano.actions has preempt or reclaim; now it has "+strings.Join(c.Volcano.Actions, ", "))
-	} else {
-		*r = append(*r, "jobs pass Kueue's quota and then Volcano; to run one of them alone, set quota or volcano to null")
-	}
 }

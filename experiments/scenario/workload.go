@@ -3,7 +3,10 @@ package scenario
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/keys"
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -14,7 +17,7 @@ import (
 type workloadKeys struct {
 	Trace []string `key:"trace"`
 	Holds []string `key:"holds"`
-	// QueueBySize sends a job that names no queue to the one with the least number that its GPUs do not pass.
+	// QueueBySize gives the most GPUs for each queue; see routed.
 	QueueBySize map[string]int `key:"queue_by_size" min:"1" max:"1000000000"`
 	traces.Options
 	traces.Workload
@@ -71,7 +74,7 @@ func checkDurations(jobs []sim.Job) error {
 	return errors.New(message + "; give a duration, or start and end, name its column with --map duration=NAME, or assume one with --set workload.assume.duration=40m")
 }
 
-// reshapingWarnings says what else changes with the settings that look like more of the same jobs.
+// reshapingWarnings names the side effects of settings that seem only to add jobs.
 func (s *Scenario) reshapingWarnings() (warnings []string) {
 	w := &s.config.Workload
 	if w.Load != nil && *w.Load != 1 && len(s.trace.Jobs) > 0 {
@@ -87,6 +90,21 @@ func (s *Scenario) reshapingWarnings() (warnings []string) {
 // lists and pointers are read-only.
 func (s *Scenario) Workload() traces.Workload { return s.config.Workload.Workload }
 
+// WorkloadFrom is like Workload, but the generators' dates count from origin, not from second 0.
+func (s *Scenario) WorkloadFrom(origin time.Time) (traces.Workload, error) {
+	w := s.Workload()
+	generators := s.given.Get("workload", "generate")
+	if generators == nil {
+		return w, nil
+	}
+	tree, err := withoutDates(keys.Nest([]string{"workload", "generate"}, generators), origin)
+	if err != nil {
+		return w, err
+	}
+	err = keys.Decode(tree.Get("workload"), &w, "workload")
+	return w, err
+}
+
 // WithJobs returns the same cluster with other jobs. If the trace has an origin,
 // that becomes the scenario's.
 func (s *Scenario) WithJobs(trace *traces.Trace, w traces.Workload) *Scenario {
@@ -94,8 +112,24 @@ func (s *Scenario) WithJobs(trace *traces.Trace, w traces.Workload) *Scenario {
 	other.setTrace(trace)
 	other.config.Workload.Workload = w
 	if !trace.Origin.IsZero() {
-		other.config.moveOrigin(s.Origin, trace.Origin)
-		other.Origin, other.config.Origin = trace.Origin, &instant{trace.Origin}
+		other.moveOrigin(trace.Origin)
 	}
 	return &other
+}
+
+// FileWarnings has a line for each file of which jobs were left out or something was assumed.
+// In a snapshot, running and waiting jobs are not left out.
+func (s *Scenario) FileWarnings(snapshot bool) (warnings []string) {
+	for _, file := range s.trace.Files {
+		file.Name = filepath.Base(file.Name)
+		if line := file.Caveat(snapshot); line != "" {
+			warnings = append(warnings, line)
+		}
+	}
+	return warnings
+}
+
+func (s *Scenario) setTrace(trace *traces.Trace) {
+	s.trace, s.traceIsPlain = trace, sync.OnceValue(func() bool { return plain(trace.Jobs) })
+	s.held = sync.OnceValue(func() []sim.Job { return withHolds(routed(trace.Jobs, s.config.Workload.QueueBySize), s.holds) })
 }

@@ -30,7 +30,7 @@ type Calibration struct {
 	// Reports says that the job prints its own stamps.
 	Reports bool `json:"reports"`
 
-	// A job that is alone works for Fixed, and PerRepeat for each product.
+	// A job alone works for Fixed, plus PerRepeat for each matrix product.
 	Fixed     float64 `json:"fixed_s"`
 	PerRepeat float64 `json:"per_repeat_s"`
 	// Launch runs from a submit to an idle queue to the start of the process, and
@@ -50,7 +50,7 @@ type Calibration struct {
 // A Level is how a number of jobs do when they run at once.
 type Level struct {
 	Jobs int `json:"jobs"`
-	// Throughput is what they get done in all, where one job alone gets 1 done.
+	// Throughput is their total rate of work, relative to one job alone.
 	Throughput float64 `json:"throughput"`
 	// Startup runs from the start of a process to the start of its work.
 	Startup float64 `json:"startup_s"`
@@ -109,7 +109,7 @@ func (c *Calibration) check() error {
 	return nil
 }
 
-// suits reports why the calibration was not made for the options.
+// suits returns an error if the calibration was made with other options.
 func (c *Calibration) suits(o *Options) error {
 	differs := func(what string, was, is any) error {
 		return fmt.Errorf("the calibration was made with %s %q, not %q; name a new file to calibrate again", what, fmt.Sprint(was), fmt.Sprint(is))

@@ -12,7 +12,7 @@ import (
 // A probe that waited this long for its turn met other jobs, and its wait is not start-up.
 const queuedAfter = 5 * time.Second
 
-// fitLone takes the figures of a job alone, and returns the mean time of the probes' work.
+// fitLone fits the figures for a job alone, and returns the probes' mean time at work.
 func (c *Calibration) fitLone(lone []measurement, repeat int, least float64, scales bool) float64 {
 	times := each(lone, (*measurement).seconds)
 	work := stat.Mean(times, nil)
@@ -20,7 +20,7 @@ func (c *Calibration) fitLone(lone []measurement, repeat int, least float64, sca
 		c.Spread = stat.StdDev(times, nil) / work
 	}
 	if c.Fixed = work; scales {
-		// A line through the two amounts, unless noise has bent it the wrong way.
+		// Fit a line through the two amounts, unless noise makes its slope or intercept negative.
 		c.PerRepeat = (work - least) / float64(repeat-1)
 		if proportional := work / float64(repeat); c.PerRepeat <= 0 || c.PerRepeat > proportional {
 			c.PerRepeat = proportional
@@ -40,9 +40,8 @@ func (c *Calibration) fitLone(lone []measurement, repeat int, least float64, sca
 
 func startup(m *measurement) float64 { return m.start.Sub(m.launched).Seconds() }
 
-// fitLevel finds the throughput at which the batches' probes, each of the given
-// work, would have overlapped as they did. Real probes start and end apart, so
-// their time at the lower levels is counted at those levels' known rates.
+// fitLevel finds the throughput that explains how long the batches' probes took. Probes do
+// not start and end together, so the time with fewer running counts at the known lower levels.
 func fitLevel(known []Level, batches [][]measurement, work float64) (Level, bool) {
 	all := slices.Concat(batches...)
 	timeWith := make([]float64, len(batches[0])+1)

@@ -22,8 +22,8 @@ type Measurement struct {
 	Warnings []string
 }
 
-// Run runs the jobs for real. If it is stopped, it cancels them. The measurement
-// holds what was seen even beside an error, which may be that a job failed.
+// Run runs the jobs for real. If it is stopped, it cancels them. It returns what was
+// measured even with an error, such as that a job failed.
 func (p *Plan) Run(ctx context.Context, prediction *Prediction) (*Measurement, error) {
 	ctx, cancel := withPatience(ctx, launch.Duration(prediction.First.End), "the run")
 	defer cancel()

@@ -14,7 +14,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// noisySpread is the spread of the probes at which a tolerance of a tenth becomes a matter of luck.
+// noisySpread is the probes' spread above which a 10% tolerance is met only by luck.
 const noisySpread = 0.15
 
 // A Prediction is the simulated run of exactly the jobs that will be submitted.
@@ -109,7 +109,7 @@ func (p *Plan) calibrated(c *Calibration) ([]scenario.Setting, error) {
 	for _, level := range c.Levels[1:] {
 		points = append(points, fmt.Sprintf("%d: %.3f", level.Jobs, level.Throughput))
 	}
-	// One machine has no more to give, whereas a cluster's further jobs get further GPUs.
+	// On a cluster, jobs beyond the top level get more GPUs. On one machine they do not.
 	if top := c.Levels[len(c.Levels)-1]; p.options.OnCluster() && top.Jobs < p.Jobs {
 		points = append(points, fmt.Sprintf("%d: %.3f", p.Jobs, top.Throughput*float64(p.Jobs)/float64(top.Jobs)))
 	}

@@ -63,7 +63,7 @@ func (m *measurement) takeStamps() {
 
 func (m *measurement) seconds() float64 { return m.end.Sub(m.start).Seconds() }
 
-// failure describes a job that did not succeed, with its last words.
+// failure describes a job that did not succeed, with the last lines of its output.
 func (m *measurement) failure(name string) error {
 	const lastLines = 5
 	var said []string
@@ -78,8 +78,8 @@ func (m *measurement) failure(name string) error {
 	return fmt.Errorf("%s ended as %s: %s", name, m.Outcome, strings.Join(said[max(0, len(said)-lastLines):], "; "))
 }
 
-// record returns the job with what was measured, counted from origin. locked says
-// that what it was granted was a lock.
+// record returns the job with its measured times, counted from origin. locked means that
+// the job waited for a lock, not for admission.
 func (m *measurement) record(job sim.Job, origin time.Time, locked bool) sim.Job {
 	at := func(t time.Time) sim.Stamp {
 		if t.IsZero() {

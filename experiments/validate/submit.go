@@ -50,7 +50,7 @@ func (p *Plan) Survey() (place string, warnings []string, err error) {
 	return site.Name, site.Warnings, err
 }
 
-// withPatience gives up on a batch that takes far too long, unless the caller has a deadline of its own.
+// withPatience times out a batch that takes far too long, unless the caller has set a deadline.
 func withPatience(ctx context.Context, expected time.Duration, what string) (context.Context, context.CancelFunc) {
 	if _, set := ctx.Deadline(); set {
 		return context.WithCancel(ctx)

@@ -12,8 +12,8 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
-// The sizes that make one product last some hundredths of a second or less, so
-// that a number of them comes close to any duration.
+// At these sizes one product takes some hundredths of a second at most, so a whole
+// number of them comes close to any duration.
 const (
 	cpuSize  = 512
 	cudaSize = 4096
@@ -46,7 +46,7 @@ func (o *Options) command(a amount) []string {
 		filled := strings.NewReplacer("{backend}", a.backend, "{size}", size, "{repeat}", repeat, "{hold}", hold)
 		return append(slices.Clone(shell), filled.Replace(o.JobCommand))
 	}
-	// One thread each leaves the cores to be shared by jobs, as the model has it.
+	// With one thread each, the jobs share the cores as the model assumes.
 	flags := []string{"--backend", a.backend, "--size", size, "--repeat", repeat, "--hold", hold, "--threads", "1", "--announce"}
 	if o.Job == jobPyTorch {
 		return append([]string{cmp.Or(o.Program, "python3"), "-c", matmul.PyTorchScript()}, flags...)

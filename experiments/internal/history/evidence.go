@@ -31,14 +31,14 @@ func Examine(runs []Run) (e Evidence) {
 		waited, inHoles = waited+runs[i].Wait().Seconds(), inHoles+Total(room.Holes(&runs[i], runs[i].Ready)).Seconds()
 	}
 	e = Evidence{BesideFree: inHoles / waited, UseWhileWaiting: useWhileWaiting(use, long, activeSpans(runs)) / float64(capacity)}
-	// In a whole log, jobs wait while the GPUs are taken, or else for a job that the log
-	// shows ending, as under a limit. In a sample, many wait for jobs that it lacks.
+	// In a complete log, jobs wait while the GPUs are taken, or until another job ends, as
+	// under a limit. In a sample, many wait for jobs that the log lacks.
 	afterAnEnd := startedAfterAnEnd(runs, long)
 	e.Sample = len(long) >= max(busyWeek, len(runs)/10) && afterAnEnd < 0.65 && e.UseWhileWaiting+afterAnEnd/2 < 0.82
 	return e
 }
 
-// activeSpans returns the hours after a start, in which the cluster cannot have been down for long.
+// activeSpans returns the hour after each start, when the cluster was known to be up.
 func activeSpans(runs []Run) []Span {
 	spans := make([]Span, len(runs))
 	for i := range runs {
@@ -63,7 +63,8 @@ func useWhileWaiting(use *Curve, long []Run, active []Span) float64 {
 	return sum / max(total, 1)
 }
 
-// startedAfterAnEnd returns the share of long waits that an end in the log closed, beyond those that chance accounts for.
+// startedAfterAnEnd returns the share of long waits that ended just after some job did.
+// The same count 15 minutes earlier is taken off, as what chance would give.
 func startedAfterAnEnd(runs, long []Run) float64 {
 	ends := TimesOf(runs, func(r *Run) sim.Time { return r.End })
 	prompted, byChance := 0, 0

@@ -14,7 +14,7 @@ const maxSpans = 500
 type Outage struct {
 	Span
 	GPUs int64
-	// Announced means that no job was let run into it.
+	// Announced means that jobs were not started if they would run into it.
 	Announced bool
 }
 
@@ -22,7 +22,7 @@ type Outage struct {
 type Room struct {
 	*Curve
 	free, lacking MaxTree
-	// closings holds the beginnings of the announced outages of the whole capacity.
+	// closings holds the starts of the announced outages that took every GPU.
 	closings Times
 }
 
@@ -70,9 +70,9 @@ func (r *Room) Fits(size int64, during Span) (fits []Span) {
 	return fits
 }
 
-// Holes returns the parts of a long wait, counted from ready, in which the job could
-// have started without delaying anyone: it had room until its time limit, or until it
-// really started, and would not have run into an announced outage.
+// Holes returns the parts of a long wait, from ready on, in which the job could have
+// started without delaying anyone. It then had room until its time limit or its real
+// start, and would not have run into an announced outage.
 func (r *Room) Holes(run *Run, ready sim.Time) []Span {
 	if run.Explained || run.Start-ready < LongWait {
 		return nil
@@ -80,7 +80,7 @@ func (r *Room) Holes(run *Run, ready sim.Time) []Span {
 	fits := r.Fits(run.GPUs, Span{ready, run.Start})
 	holes := fits[:0]
 	for _, s := range fits {
-		// Schedulers decide when something happens, so a piece is a hole as a whole.
+		// Schedulers decide only when something changes, so a hole covers whole pieces of the curve.
 		latest := s.To
 		if s.To < run.Start {
 			latest = s.To - run.Limit

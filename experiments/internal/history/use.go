@@ -35,10 +35,10 @@ func NewCurve(steps []Step) *Curve {
 	return c
 }
 
-// GPUs is the size of a run that most curves add up.
+// GPUs counts each run by its GPUs.
 func GPUs(r *Run) int64 { return r.GPUs }
 
-// Jobs is the size that counts runs, on the scale of GPUs.
+// Jobs counts each run as one, in the units of GPUs.
 func Jobs(*Run) int64 { return units.OneGPU }
 
 // Use returns what the runs held over time.
@@ -78,6 +78,9 @@ func (c *Curve) Mean(s Span) float64 {
 	return sum / float64(max(s.Length(), 1))
 }
 
+// Max returns the highest value at any time.
+func (c *Curve) Max() int64 { return slices.Max(c.Value) }
+
 // Level returns the value that is exceeded for half a percent of the time in which
 // there is any. Unlike the peak, it ignores stamps that overlap by a few seconds.
 func (c *Curve) Level() int64 {
@@ -90,15 +93,16 @@ func (c *Curve) Level() int64 {
 		}
 	}
 	for _, v := range slices.Backward(slices.Sorted(maps.Keys(timeAt))) {
-		if above += timeAt[v]; above > busy/200 {
+		above += timeAt[v]
+		if above > busy/200 {
 			return v
 		}
 	}
 	return 0
 }
 
-// Ceiling returns the whole number that the runs' use seems to have been kept to: its
-// level, and at least the largest of them.
+// Ceiling returns the cap that use seems to have been under: its Level, or the largest
+// run if that is more, rounded up to a whole number.
 func Ceiling(runs []Run, use *Curve, size func(*Run) int64) int64 {
 	most := use.Level()
 	for i := range runs {

@@ -1,8 +1,8 @@
-// Package apply turns settings back into the forms in which a cluster takes them:
-// Kubernetes manifests, lines of slurm.conf and sacctmgr commands.
+// Package apply turns settings back into what a cluster takes: Kubernetes manifests,
+// lines of slurm.conf and sacctmgr commands.
 //
-// Each system renders both the cluster as it is and as it should be. Only what
-// differs between the two is written into the user's own files.
+// Each system renders the cluster twice, as it is and as it should be. Only the
+// differences are written into the user's own files.
 package apply
 
 import (
@@ -15,7 +15,7 @@ import (
 
 // A Site is a cluster's own configuration, as its user gave it.
 type Site struct {
-	// Have is the whole scenario that the files amount to, and Want the one to bring about.
+	// Have is the scenario that the files describe, and Want the one that they should describe.
 	Have, Want *keys.Node
 	Objects    []traces.Object
 	// Text returns a file that holds some of Objects and no jobs, or nil.
@@ -35,16 +35,16 @@ type File struct {
 	Manifest bool
 }
 
-// A Folder is what brings a change about. Notes tell of what is left to do by hand.
+// A Folder holds the files that make a change, and notes on the steps left to do by hand.
 type Folder struct {
 	Files []File
 	Notes []string
-	// Covered lists the paths of the settings that the manifests hold in full, if
-	// perhaps in other words. A * stands for each entry.
+	// Covered lists the settings that the manifests hold in full, even if they read
+	// back in another form. In a path, * stands for each entry.
 	Covered [][]string
 }
 
-// systems lists those that are configured by manifests.
+// systems lists the systems that are configured by manifests.
 var systems = []system{kueue, volcano, argo}
 
 // Write returns the files that turn the cluster of s.Have into that of s.Want.
@@ -60,24 +60,5 @@ func Write(s *Site) (*Folder, error) {
 func (f *Folder) note(format string, args ...any) {
 	if note := fmt.Sprintf(format, args...); !slices.Contains(f.Notes, note) {
 		f.Notes = append(f.Notes, note)
-	}
-}
-
-// text returns the scalar at path, or "".
-func text(n *keys.Node, path ...string) string {
-	if value := n.Get(path...); value != nil {
-		return value.Text
-	}
-	return ""
-}
-
-// entries yields the members of a map, in order.
-func entries(n *keys.Node) func(func(string, *keys.Node) bool) {
-	return func(yield func(string, *keys.Node) bool) {
-		for i := 0; n != nil && i < len(n.Keys); i++ {
-			if !yield(n.Keys[i], n.Items[i]) {
-				return
-			}
-		}
 	}
 }

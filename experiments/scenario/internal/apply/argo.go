@@ -11,7 +11,8 @@ import (
 	"github.com/gpuqsim/gpuqsim/traces"
 )
 
-const argoController = "workflow-controller-configmap"
+// ArgoController ends the name of the ConfigMap that holds Argo's own settings.
+const ArgoController = "workflow-controller-configmap"
 
 var argo = system{file: "argo.yaml", render: renderArgo}
 
@@ -28,7 +29,7 @@ func renderArgo(s *Site, scenario *keys.Node) (objects []fields) {
 		}
 		data[configMap][key] = value
 	}
-	locks, controller := s.Locks, argoController
+	locks, controller := s.Locks, ArgoController
 	if len(locks) == 0 {
 		locks = []traces.Lock{{Main: true, ConfigMap: "semaphores", Key: "gpu"}}
 	}
@@ -40,24 +41,26 @@ func renderArgo(s *Site, scenario *keys.Node) (objects []fields) {
 		if o.Kind != "ConfigMap" || json.Unmarshal(o.JSON, &given) != nil {
 			continue
 		}
-		for key, value := range given.Data {
-			// Where the jobs name no lock, a lone number is the limit.
-			if strings.HasSuffix(given.Metadata.Name, argoController) {
-				controller = given.Metadata.Name
-			} else if len(s.Locks) == 0 && value == text(s.Have, "lock", "limit") {
+		if strings.HasSuffix(given.Metadata.Name, ArgoController) {
+			controller = given.Metadata.Name
+			continue
+		}
+		for _, key := range slices.Sorted(maps.Keys(given.Data)) {
+			// If the jobs name no lock, the limit came from the only number in a ConfigMap.
+			if len(s.Locks) == 0 && given.Data[key] == s.Have.TextAt("lock", "limit") {
 				locks[0].ConfigMap, locks[0].Key = given.Metadata.Name, key
 			}
 		}
 	}
 	for _, l := range locks {
 		if l.Main {
-			set(l.ConfigMap, l.Key, text(lock, "limit"))
+			set(l.ConfigMap, l.Key, lock.TextAt("limit"))
 		} else {
-			set(l.ConfigMap, l.Key, text(lock, "named", l.Name))
+			set(l.ConfigMap, l.Key, lock.TextAt("named", l.Name))
 		}
 	}
-	set(controller, "parallelism", text(lock, "parallelism"))
-	set(controller, "namespaceParallelism", text(lock, "namespace_parallelism"))
+	set(controller, "parallelism", lock.TextAt("parallelism"))
+	set(controller, "namespaceParallelism", lock.TextAt("namespace_parallelism"))
 	for _, name := range slices.Sorted(maps.Keys(data)) {
 		objects = append(objects, fields{"apiVersion": "v1", "kind": "ConfigMap", "metadata": fields{"name": name}, "data": data[name]})
 	}

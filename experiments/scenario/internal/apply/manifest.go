@@ -20,9 +20,9 @@ import (
 // fields is a manifest, or a map in one, as YAML decodes it.
 type fields = map[string]any
 
-// A system is one that takes its configuration as Kubernetes objects.
+// A system is a controller that is configured by Kubernetes objects.
 type system struct {
-	// file holds the objects that the user had none of.
+	// file names the file for objects that the user's own files lack.
 	file string
 	// render returns the objects that a scenario amounts to, with the fields that we model.
 	render func(s *Site, scenario *keys.Node) []fields
@@ -71,7 +71,8 @@ func (f *Folder) addManifests(s *Site) error {
 		if err := yaml.Unmarshal(o.JSON, &m.was); err != nil {
 			return fmt.Errorf("%s:%d: %w", o.File, o.Line, err)
 		}
-		m.now, given = m.was, append(given, m)
+		m.now = m.was
+		given = append(given, m)
 	}
 	added := make([][]fields, len(systems))
 	for i, sys := range systems {
@@ -93,13 +94,14 @@ func (f *Folder) addManifests(s *Site) error {
 	return nil
 }
 
-// change brings the user's manifests up to date, and returns the objects that they lack.
+// change patches the user's manifests, and returns the objects that must be added.
 func (f *Folder) change(s *Site, sys system, given []*manifest) (added []fields) {
 	haves, wants := sys.render(s, s.Have), sys.render(s, s.Want)
 	have, want, found := byIdentity(haves), byIdentity(wants), map[string]bool{}
 	for _, m := range given {
 		id := identity(m.was)
-		if found[id] = true; want[id] != nil {
+		found[id] = true
+		if want[id] != nil {
 			m.now, _ = patch(m.now, have[id], want[id]).(fields)
 			m.now["apiVersion"] = m.was["apiVersion"]
 		} else if have[id] != nil {
@@ -122,7 +124,7 @@ func (f *Folder) change(s *Site, sys system, given []*manifest) (added []fields)
 	return added
 }
 
-// addGiven writes each of the user's files, changed or not, so that the folder is whole.
+// addGiven writes each of the user's files, changed or not, so that the folder is complete.
 func (f *Folder) addGiven(s *Site, given []*manifest) error {
 	var files []string
 	byFile := map[string][]*manifest{}
@@ -184,7 +186,7 @@ func documents(objects []fields) ([]byte, error) {
 	return out.Bytes(), err
 }
 
-// patch returns the user's value with what differs between have and want changed in it.
+// patch applies the differences between have and want to the user's value.
 func patch(user, have, want any) any {
 	if reflect.DeepEqual(have, want) {
 		return user
@@ -196,7 +198,8 @@ func patch(user, have, want any) any {
 		patched := fields{}
 		maps.Copy(patched, own)
 		for _, key := range slices.Concat(slices.Collect(maps.Keys(had)), slices.Collect(maps.Keys(want))) {
-			if patched[key] = patch(own[key], had[key], want[key]); patched[key] == nil {
+			patched[key] = patch(own[key], had[key], want[key])
+			if patched[key] == nil {
 				delete(patched, key)
 			}
 		}
@@ -267,13 +270,13 @@ func plain(n *keys.Node) any {
 		return list
 	}
 	m := fields{}
-	for key, value := range entries(n) {
+	for key, value := range n.Entries() {
 		m[key] = plain(value)
 	}
 	return m
 }
 
-// quantity returns a whole number as one, and anything else as the text that Kubernetes wants.
+// quantity returns a whole number as an int. Kubernetes wants any other amount as text.
 func quantity(text string) any {
 	if n, err := strconv.Atoi(text); err == nil {
 		return n

@@ -18,7 +18,7 @@ import (
 type edit struct {
 	line, column, length int
 	text                 string
-	// block, if not 0, is how many whole lines it replaces instead, keeping the first one's indent.
+	// block, if not 0, is the number of whole lines to replace instead. The first one's indent is kept.
 	block int
 }
 
@@ -53,7 +53,7 @@ func rewrite(text []byte, manifests []*manifest) (_ []byte, ok bool) {
 	})
 }
 
-// objectsIn returns the documents of a file, with the items of a list in its place.
+// objectsIn returns the objects in a file. A Kubernetes List stands for its items.
 func objectsIn(text []byte) (objects []*yaml.Node) {
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node
@@ -82,7 +82,8 @@ func member(n *yaml.Node, key string) *yaml.Node {
 	return nil
 }
 
-// editsFor leaves out a change that is more than a scalar replaced or a key added.
+// editsFor returns the edits that replace scalars and add keys. It skips any other
+// change, which the caller notices when it reads the result back.
 func editsFor(n *yaml.Node, was, now any) (edits []edit) {
 	m, isMap := now.(fields)
 	list, isList := now.([]any)
@@ -97,7 +98,7 @@ func editsFor(n *yaml.Node, was, now any) (edits []edit) {
 		if n.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 {
 			length += 2
 		}
-		return []edit{{line: n.Line, column: n.Column, length: length, text: spelled(now, n.Style == 0)}}
+		return []edit{{line: n.Line, column: n.Column, length: length, text: inline(now, n.Style == 0)}}
 	case n.Kind == yaml.SequenceNode && isList && len(list) == len(old) && len(list) == len(n.Content):
 		for i, item := range n.Content {
 			edits = append(edits, editsFor(item, old[i], list[i])...)
@@ -116,18 +117,18 @@ func editsFor(n *yaml.Node, was, now any) (edits []edit) {
 	return edits
 }
 
-// insertion puts a key before the last one of a map, where its place is known.
+// insertion adds a key before the map's last one, since YAML tells where that starts but not where it ends.
 func insertion(m *yaml.Node, key string, value any) edit {
 	last := m.Content[len(m.Content)-2]
-	text := spelled(key, last.Style == 0) + ": " + spelled(value, last.Style == 0)
+	text := inline(key, last.Style == 0) + ": " + inline(value, last.Style == 0)
 	if m.Style&yaml.FlowStyle != 0 {
 		return edit{line: last.Line, column: last.Column, text: text + ", "}
 	}
 	return edit{line: last.Line, column: last.Column, text: text + "\n" + strings.Repeat(" ", last.Column-1)}
 }
 
-// spelled writes a value on one line, as JSON unless it may be YAML.
-func spelled(value any, mayBeYAML bool) string {
+// inline writes a value on one line, as YAML if allowed and else as JSON.
+func inline(value any, mayBeYAML bool) string {
 	text, _ := json.Marshal(value) // rendered values are plain
 	var n yaml.Node
 	if mayBeYAML && n.Encode(value) == nil {

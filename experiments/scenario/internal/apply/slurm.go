@@ -16,9 +16,9 @@ import (
 
 // A slurmSetting is one Key=Value, as a scenario implies it.
 type slurmSetting struct {
-	// line is the start of its line of slurm.conf, such as "PartitionName=gpu" or
-	// "SchedulerParameters", or empty for a line of its own. For sacctmgr it is the
-	// words that pick the record.
+	// line is how its line of slurm.conf starts, such as "PartitionName=gpu" or
+	// "SchedulerParameters". It is empty if the setting has a line to itself. For sacctmgr
+	// it selects the record, as in "qos where name=high".
 	line, key, value string
 }
 
@@ -30,7 +30,7 @@ func (list *slurmSettings) add(line, key, value string) {
 	}
 }
 
-// changed returns the settings of want that have lacks, and those only in have with the value unset.
+// changed returns the settings that are new or different in want. Those that want drops get the value unset.
 func changed(have, want slurmSettings, unset string) (list slurmSettings) {
 	for _, s := range want {
 		if !slices.Contains(have, s) {
@@ -46,7 +46,7 @@ func changed(have, want slurmSettings, unset string) (list slurmSettings) {
 }
 
 func (f *Folder) addSlurm(s *Site) {
-	if len(s.SlurmConf) == 0 && s.Want.Get("scheduler", "slurm") == nil && text(s.Want, "scheduler", "backfill") != "slurm" {
+	if len(s.SlurmConf) == 0 && s.Want.Get("scheduler", "slurm") == nil && s.Want.TextAt("scheduler", "backfill") != "slurm" {
 		return
 	}
 	if diff := confDiff(string(s.SlurmConf), changed(confSettings(s.Have), confSettings(s.Want), "")); diff != "" {
@@ -69,7 +69,7 @@ func seconds(text string) float64 {
 	return t.Seconds()
 }
 
-// inUnits writes a time as a whole number of some seconds.
+// inUnits writes a time as a whole number of units, each that many seconds long.
 func inUnits(text string, unit float64) string {
 	if text == "" {
 		return ""
@@ -88,34 +88,34 @@ func slurmTime(text string) string {
 
 func confSettings(scenario *keys.Node) (list slurmSettings) {
 	s := scenario.Get("scheduler")
-	list.add("", "SchedulerType", map[string]string{"none": "sched/builtin", "slurm": "sched/backfill"}[text(s, "backfill")])
-	list.add("", "PriorityType", map[string]string{"fifo": "priority/basic", "multifactor": "priority/multifactor"}[text(s, "order")])
-	list.add("", "PreemptType", map[string]string{"qos": "preempt/qos", "tier": "preempt/partition_prio"}[text(scenario, "preemption", "policy")])
-	if slices.Contains([]string{"qos", "tier"}, text(scenario, "preemption", "policy")) {
-		list.add("", "PreemptMode", map[string]string{"requeue": "REQUEUE", "fail": "CANCEL"}[text(scenario, "preemption", "then")])
+	list.add("", "SchedulerType", map[string]string{"none": "sched/builtin", "slurm": "sched/backfill"}[s.TextAt("backfill")])
+	list.add("", "PriorityType", map[string]string{"fifo": "priority/basic", "multifactor": "priority/multifactor"}[s.TextAt("order")])
+	list.add("", "PreemptType", map[string]string{"qos": "preempt/qos", "tier": "preempt/partition_prio"}[scenario.TextAt("preemption", "policy")])
+	if slices.Contains([]string{"qos", "tier"}, scenario.TextAt("preemption", "policy")) {
+		list.add("", "PreemptMode", map[string]string{"requeue": "REQUEUE", "fail": "CANCEL"}[scenario.TextAt("preemption", "then")])
 	}
 	m := s.Get("multifactor")
 	for _, w := range [][2]string{{"age", "Age"}, {"fair_share", "Fairshare"}, {"qos", "QOS"}, {"queue", "Partition"}, {"size", "JobSize"}} {
-		list.add("", "PriorityWeight"+w[1], text(m, w[0]))
+		list.add("", "PriorityWeight"+w[1], m.TextAt(w[0]))
 	}
-	list.add("", "PriorityFavorSmall", map[string]string{"true": "YES"}[text(m, "favor_small")])
-	list.add("", "PriorityMaxAge", slurmTime(text(m, "max_age")))
-	list.add("", "PriorityCalcPeriod", inUnits(text(m, "period"), 60))
-	list.add("", "PriorityDecayHalfLife", slurmTime(text(s, "fair_share", "half_life")))
+	list.add("", "PriorityFavorSmall", map[string]string{"true": "YES"}[m.TextAt("favor_small")])
+	list.add("", "PriorityMaxAge", slurmTime(m.TextAt("max_age")))
+	list.add("", "PriorityCalcPeriod", inUnits(m.TextAt("period"), 60))
+	list.add("", "PriorityDecayHalfLife", slurmTime(s.TextAt("fair_share", "half_life")))
 	for _, key := range []string{"sched_interval", "bf_interval", "bf_resolution", "bf_window_linear", "max_switch_wait"} {
-		list.add(schedulerParameters, key, inUnits(text(s, "slurm", key), 1))
+		list.add(schedulerParameters, key, inUnits(s.TextAt("slurm", key), 1))
 	}
-	list.add(schedulerParameters, "bf_window", inUnits(text(s, "slurm", "bf_window"), 60))
+	list.add(schedulerParameters, "bf_window", inUnits(s.TextAt("slurm", "bf_window"), 60))
 	for _, key := range []string{"bf_max_job_test", "bf_max_job_user", "bf_max_job_part", "bf_max_job_array_resv"} {
-		list.add(schedulerParameters, key, text(s, "slurm", key))
+		list.add(schedulerParameters, key, s.TextAt("slurm", key))
 	}
-	for name, queue := range entries(s.Get("queues")) {
+	for name, queue := range s.Get("queues").Entries() {
 		line := "PartitionName=" + name
-		list.add(line, "PriorityTier", text(queue, "tier"))
-		list.add(line, "PriorityJobFactor", text(queue, "priority"))
-		list.add(line, "MaxTime", slurmTime(text(queue, "max_time")))
-		list.add(line, "DefaultTime", slurmTime(text(queue, "job_defaults", "limit")))
-		list.add(line, "GraceTime", inUnits(text(queue, "grace"), 1))
+		list.add(line, "PriorityTier", queue.TextAt("tier"))
+		list.add(line, "PriorityJobFactor", queue.TextAt("priority"))
+		list.add(line, "MaxTime", slurmTime(queue.TextAt("max_time")))
+		list.add(line, "DefaultTime", slurmTime(queue.TextAt("job_defaults", "limit")))
+		list.add(line, "GraceTime", inUnits(queue.TextAt("grace"), 1))
 	}
 	return list
 }
@@ -130,11 +130,10 @@ func confDiff(conf string, changes slurmSettings) string {
 		start := cmp.Or(c.line, c.key)
 		if !slices.Contains(starts, start) {
 			starts = append(starts, start)
-			lines := regexp.MustCompile(`(?mi)^[ \t]*`+regexp.QuoteMeta(start)+`([ \t=](\\\n|[^#\n])*)?$?`).FindAllString(conf, -1)
-			for _, line := range lines {
-				if rest := strings.TrimSpace(line)[len(start):]; rest != "" {
-					was[start] = strings.Join(strings.Fields(strings.ReplaceAll(line, "\\\n", " ")), " ")
-				}
+			// The last line counts, with its continuations and without its comment.
+			pattern := regexp.MustCompile(`(?mi)^[ \t]*` + regexp.QuoteMeta(start) + `[ \t=](\\\n|[^#\n])*`)
+			for _, line := range pattern.FindAllString(conf, -1) {
+				was[start] = strings.Join(strings.Fields(strings.ReplaceAll(line, "\\\n", " ")), " ")
 			}
 			now[start] = strings.Replace(was[start], " = ", "=", 1)
 		}
@@ -177,14 +176,14 @@ func withSetting(line string, c slurmSetting) string {
 // accountingSettings lists what sacctmgr sets.
 func accountingSettings(scenario *keys.Node) (list slurmSettings) {
 	where := func(kind, name string) string { return kind + " where name=" + shellescape.Quote(name) }
-	for name, qos := range entries(scenario.Get("scheduler", "qos")) {
+	for name, qos := range scenario.Get("scheduler", "qos").Entries() {
 		line := where("qos", name)
-		list.add(line, "Priority", cmp.Or(text(qos, "priority"), "0"))
-		list.add(line, "MaxWall", slurmTime(text(qos, "max_time")))
-		list.add(line, "GraceTime", inUnits(cmp.Or(text(qos, "grace"), "0s"), 1))
-		list.add(line, "UsageFactor", text(qos, "usage_factor"))
-		if prey := qos.Get("preempts"); prey != nil {
-			list.add(line, "Preempt", strings.NewReplacer("[", "", "]", "", " ", "").Replace(prey.String()))
+		list.add(line, "Priority", cmp.Or(qos.TextAt("priority"), "0"))
+		list.add(line, "MaxWall", slurmTime(qos.TextAt("max_time")))
+		list.add(line, "GraceTime", inUnits(cmp.Or(qos.TextAt("grace"), "0s"), 1))
+		list.add(line, "UsageFactor", qos.TextAt("usage_factor"))
+		if victims := qos.Get("preempts"); victims != nil {
+			list.add(line, "Preempt", strings.NewReplacer("[", "", "]", "", " ", "").Replace(victims.String()))
 		}
 		list.addLimit(line, qos.Get("limit"), "GrpJobs", "GrpTRES")
 		list.addLimit(line, qos.Get("per_account"), "MaxJobsPerAccount", "MaxTRESPerAccount")
@@ -192,14 +191,14 @@ func accountingSettings(scenario *keys.Node) (list slurmSettings) {
 		list.addLimit(line, qos.Get("per_job"), "", "MaxTRESPerJob")
 	}
 	association := func(line string, a *keys.Node) {
-		list.add(line, "Fairshare", text(a, "shares"))
+		list.add(line, "Fairshare", a.TextAt("shares"))
 		list.addLimit(line, a.Get("limit"), "GrpJobs", "GrpTRES")
 		list.addLimit(line, a.Get("per_user"), "MaxJobs", "")
 		list.addLimit(line, a.Get("per_job"), "", "MaxTRESPerJob")
 	}
-	for name, account := range entries(scenario.Get("scheduler", "accounts")) {
+	for name, account := range scenario.Get("scheduler", "accounts").Entries() {
 		association(where("account", name), account)
-		for user, own := range entries(account.Get("users")) {
+		for user, own := range account.Get("users").Entries() {
 			association(where("user", user)+" account="+shellescape.Quote(name), own)
 		}
 	}
@@ -207,7 +206,7 @@ func accountingSettings(scenario *keys.Node) (list slurmSettings) {
 }
 
 func (list *slurmSettings) addLimit(line string, limit *keys.Node, jobsKey, tresKey string) {
-	for resource, amount := range entries(limit) {
+	for resource, amount := range limit.Entries() {
 		tres, value := resource, amount.Text
 		switch {
 		case resource == "jobs" && jobsKey != "":

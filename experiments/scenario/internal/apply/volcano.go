@@ -20,24 +20,25 @@ func renderVolcano(s *Site, scenario *keys.Node) (objects []fields) {
 			"data": fields{manifests.ConfKey: own.changed(renderConf(s.Have), renderConf(scenario))},
 		})
 	}
-	for name, queue := range entries(section.Get("queues")) {
+	for name, queue := range section.Get("queues").Entries() {
 		spec := fields{}
 		for _, f := range manifests.QueueFields {
 			value := scalarOrAmounts(queue.Get(f.Key))
 			outer, inner, nested := strings.Cut(f.Name, ".")
-			if spec[outer] = value; nested {
-				spec[outer] = compact(fields{inner: value})
+			if nested {
+				value = compact(fields{inner: value})
 			}
+			spec[outer] = value
 		}
-		spec["parent"] = text(queue, "parent") // a name, whatever it looks like
+		spec["parent"] = queue.TextAt("parent") // text, even if it looks like a number
 		objects = append(objects, fields{"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "Queue", "metadata": fields{"name": name}, "spec": compact(spec)})
 	}
-	for name, class := range entries(section.Get("priority_classes")) {
+	for name, class := range section.Get("priority_classes").Entries() {
 		object := fields{
 			"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": fields{"name": name},
 			"value": scalar(class.Get("value")), "globalDefault": scalar(class.Get("default")),
 		}
-		if text(class, "never_preempts") == "true" {
+		if class.TextAt("never_preempts") == "true" {
 			object["preemptionPolicy"] = "Never"
 		}
 		objects = append(objects, compact(object).(fields))
@@ -50,7 +51,7 @@ func scalarOrAmounts(n *keys.Node) any {
 		return scalar(n)
 	}
 	amounts := fields{}
-	for name, amount := range entries(n) {
+	for name, amount := range n.Entries() {
 		amounts[resourceName(name)] = quantity(amount.Text)
 	}
 	return compact(amounts)
@@ -67,8 +68,8 @@ func finishVolcano(s *Site, f *Folder) {
 			f.note("The ConfigMap %s replaces the scheduler's whole configuration. Give gpuqsim your own, and it changes only what must change.", own.name)
 		}
 	}
-	for name, queue := range entries(want.Get("queues")) {
-		switch was, is := text(have, "queues", name, "closed"), text(queue, "closed"); {
+	for name, queue := range want.Get("queues").Entries() {
+		switch was, is := have.TextAt("queues", name, "closed"), queue.TextAt("closed"); {
 		case was == is:
 		case is == "true":
 			f.note("Close a queue: vcctl queue operate --action close --name %s", name)
@@ -76,8 +77,8 @@ func finishVolcano(s *Site, f *Folder) {
 			f.note("Open a queue: vcctl queue operate --action open --name %s", name)
 		}
 	}
-	for name, class := range entries(want.Get("priority_classes")) {
-		if was := have.Get("priority_classes", name); was != nil && (text(was, "value") != text(class, "value") || text(was, "never_preempts") != text(class, "never_preempts")) {
+	for name, class := range want.Get("priority_classes").Entries() {
+		if was := have.Get("priority_classes", name); was != nil && (was.TextAt("value") != class.TextAt("value") || was.TextAt("never_preempts") != class.TextAt("never_preempts")) {
 			f.note("Delete PriorityClass %s first: Kubernetes does not let its value or its preemptionPolicy change.", name)
 		}
 	}

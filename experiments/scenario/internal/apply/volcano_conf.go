@@ -18,7 +18,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// A volcanoConf is the scheduler's configuration as the user gave it, if they did, and its ConfigMap.
+// A volcanoConf is the scheduler's ConfigMap. text is empty if the user did not give it.
 type volcanoConf struct{ name, namespace, text string }
 
 func ownVolcanoConf(s *Site) volcanoConf {
@@ -36,7 +36,8 @@ func ownVolcanoConf(s *Site) volcanoConf {
 	return own
 }
 
-// writesVolcanoConf is false where that would put a guess in place of a configuration that we have not seen.
+// writesVolcanoConf is false if the user gave no configuration and none of it changes.
+// Writing one would then replace the real one with a guess.
 func writesVolcanoConf(s *Site, own volcanoConf) bool {
 	return own.text != "" || !reflect.DeepEqual(renderConf(s.Have), renderConf(s.Want))
 }
@@ -71,11 +72,12 @@ func renderPlugin(p *model.Plugin) any {
 		arguments["sla-waiting-time"] = (time.Duration(p.WaitingTime/units.Microsecond) * time.Microsecond).String() // Go's durations have no days
 	}
 	var listed []string
-	for name, weight := range entries(settings.Get("resources")) {
+	for name, weight := range settings.Get("resources").Entries() {
 		if name == units.CPU || name == units.Memory {
 			arguments["binpack."+name] = scalar(weight)
 		} else {
-			arguments[manifests.PackedList+"."+resourceName(name)], listed = scalar(weight), append(listed, resourceName(name))
+			arguments[manifests.PackedList+"."+resourceName(name)] = scalar(weight)
+			listed = append(listed, resourceName(name))
 		}
 	}
 	arguments[manifests.PackedList] = strings.Join(listed, ", ")
@@ -83,7 +85,7 @@ func renderPlugin(p *model.Plugin) any {
 	return compact(plugin)
 }
 
-// scalar returns a number or a truth value as one.
+// scalar returns a value as a number or a bool, if it is one.
 func scalar(n *keys.Node) any {
 	switch {
 	case n == nil:
@@ -97,8 +99,8 @@ func scalar(n *keys.Node) any {
 	return quantity(n.Text)
 }
 
-// changed returns the text with what differs between have and want changed in it. The
-// actions, plugins and arguments that are not modelled stay where they are.
+// changed applies the differences between have and want to the user's text. Actions,
+// plugins and arguments that are not modelled stay where they are.
 func (own volcanoConf) changed(have, want fields) string {
 	var was fields
 	roots := objectsIn([]byte(own.text))
@@ -112,17 +114,18 @@ func (own volcanoConf) changed(have, want fields) string {
 	now["tiers"] = patchTiers(was, have, want)
 	if have["actions"] != want["actions"] {
 		actions := func(conf fields) []string { text, _ := conf["actions"].(string); return manifests.CommaList(text) }
-		now["actions"] = strings.Join(withOthers(actions(want), actions(was), model.HasAction), ", ")
+		now["actions"] = strings.Join(withUnmodelled(actions(want), actions(was), model.HasAction), ", ")
 	}
 	var got fields
-	if text := applyEdits([]byte(own.text), editsFor(roots[0], was, now)); yaml.Unmarshal(text, &got) == nil && reflect.DeepEqual(got, now) {
+	text := applyEdits([]byte(own.text), editsFor(roots[0], was, now))
+	if yaml.Unmarshal(text, &got) == nil && reflect.DeepEqual(got, now) {
 		return string(text)
 	}
 	return confText(now)
 }
 
-// withOthers puts the user's items that are not modelled back into a list, at their places.
-func withOthers[T any](list, own []T, modelled func(T) bool) []T {
+// withUnmodelled puts the user's items that are not modelled back into a list, at their places.
+func withUnmodelled[T any](list, own []T, modelled func(T) bool) []T {
 	for at, item := range own {
 		if !modelled(item) {
 			list = slices.Insert(list, min(at, len(list)), item)
@@ -150,7 +153,7 @@ func patchTiers(user, have, want fields) (tiers []any) {
 			plugins = append(plugins, patch(ownByName[name], hadByName[name], wanted[i][j]))
 		}
 		if i < len(own) {
-			plugins = withOthers(plugins, own[i], func(p any) bool { return model.HasPlugin(nameOf(p)) })
+			plugins = withUnmodelled(plugins, own[i], func(p any) bool { return model.HasPlugin(nameOf(p)) })
 		}
 		tiers = append(tiers, fields{"plugins": plugins})
 	}

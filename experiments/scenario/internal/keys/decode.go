@@ -20,8 +20,7 @@ func Decode(n *Node, target any, path ...string) error {
 	return decode(n, v, "", path)
 }
 
-// Place gives an error from a check of the tree n its file and line, if it is a
-// KeyError; path is where n stands.
+// Place adds the file and line to an error from checking n, which stands at path.
 func Place(err error, n *Node, path ...string) error {
 	var keyed *units.KeyError
 	if errors.As(err, &keyed) {
@@ -34,7 +33,7 @@ func Place(err error, n *Node, path ...string) error {
 	return n.Errorf(path, "%v", err)
 }
 
-// setDefaults works from the inside out, so that a struct can overrule its fields.
+// setDefaults does the fields first, so that a struct can override their defaults.
 func setDefaults(v reflect.Value) {
 	if v.Kind() != reflect.Struct {
 		return
@@ -63,7 +62,7 @@ func check(v reflect.Value) error {
 	return nil
 }
 
-func fresh(t reflect.Type) reflect.Value {
+func newDefault(t reflect.Type) reflect.Value {
 	v := reflect.New(t).Elem()
 	setDefaults(v)
 	return v
@@ -78,10 +77,10 @@ func decode(n *Node, v reflect.Value, tag reflect.StructTag, path []string) erro
 		return nil
 	case v.Kind() == reflect.Pointer:
 		if v.IsNil() {
-			v.Set(fresh(v.Type().Elem()).Addr())
+			v.Set(newDefault(v.Type().Elem()).Addr())
 		}
 		return decode(n, v.Elem(), tag, path)
-	case isText(v):
+	case hasUnmarshalText(v):
 	case v.Kind() == reflect.Struct:
 		return decodeStruct(n, v, path)
 	case v.Kind() == reflect.Map || isNamedSlice(v.Type()):
@@ -113,8 +112,8 @@ func decodeStruct(n *Node, v reflect.Value, path []string) error {
 	}
 	// A section that was left out is still checked, as its defaults.
 	for _, f := range fields {
-		if f.key != "" && f.value.Kind() == reflect.Struct && !isText(f.value) && n.Get(f.key) == nil {
-			if err := decodeStruct(&Node{Kind: Map, Where: n.Where}, f.value, child(path, f.key)); err != nil {
+		if f.key != "" && f.value.Kind() == reflect.Struct && !hasUnmarshalText(f.value) && n.Get(f.key) == nil {
+			if err := decodeStruct(NewMap(n.Where), f.value, child(path, f.key)); err != nil {
 				return err
 			}
 		}
@@ -129,7 +128,7 @@ func decodeKey(key string, n *Node, fields []field, path []string) error {
 		}
 		return decode(n, fields[i].value, fields[i].tag, child(path, key))
 	}
-	// A map under a resource's name is a member of the rest, such as a flavor called gpu.
+	// A map under a resource's name is no amount: it may be a flavor called gpu.
 	resources, rest := withOption(fields, "resources"), withOption(fields, "rest")
 	if resources != nil && isResource(key) && (rest == nil || n.Kind != Map) {
 		return decodeMember(key, n, resources.value, resources.tag, path)
@@ -161,13 +160,13 @@ func decodeCollection(n *Node, v reflect.Value, tag reflect.StructTag, path []st
 }
 
 func decodeMember(key string, n *Node, v reflect.Value, tag reflect.StructTag, path []string) error {
-	member := fresh(v.Type().Elem())
+	member := newDefault(v.Type().Elem())
 	if n.Kind == Null && member.Type() != nodeType {
 		return nil
 	}
 	if v.Kind() == reflect.Slice {
 		if member.Kind() == reflect.Pointer {
-			member.Set(fresh(member.Type().Elem()).Addr())
+			member.Set(newDefault(member.Type().Elem()).Addr())
 		}
 		nameOf(member).value.SetString(key)
 	}
@@ -178,7 +177,7 @@ func decodeMember(key string, n *Node, v reflect.Value, tag reflect.StructTag, p
 		v.Set(reflect.Append(v, member))
 		return nil
 	}
-	name := fresh(v.Type().Key())
+	name := newDefault(v.Type().Key())
 	if err := decodeScalar(key, name, ""); err != nil {
 		return n.Errorf(path, "%v", err)
 	}
@@ -196,7 +195,7 @@ func decodeList(n *Node, v reflect.Value, tag reflect.StructTag, path []string) 
 	}
 	v.Set(reflect.MakeSlice(v.Type(), 0, len(items)))
 	for _, item := range items {
-		member := fresh(v.Type().Elem())
+		member := newDefault(v.Type().Elem())
 		if err := decode(item, member, tag, path); err != nil {
 			return err
 		}

@@ -32,7 +32,7 @@ func (e *encoder) encode(v reflect.Value) *Node {
 		}
 		return Text(string(text), e.where)
 	}
-	n := &Node{Kind: Map, Where: e.where}
+	n := NewMap(e.where)
 	switch {
 	case v.Kind() == reflect.Pointer && v.IsNil():
 		n.Kind = Null
@@ -59,10 +59,6 @@ func (e *encoder) encode(v reflect.Value) *Node {
 	return n
 }
 
-func (n *Node) add(key string, value *Node) {
-	n.Keys, n.Items = append(n.Keys, units.Resource(key)), append(n.Items, value)
-}
-
 func (e *encoder) addFields(n *Node, v reflect.Value) {
 	for _, f := range fieldsOf(v) {
 		switch {
@@ -73,7 +69,7 @@ func (e *encoder) addFields(n *Node, v reflect.Value) {
 			// A pointer to an empty section still says that the section is there.
 			value := e.encode(f.value)
 			if value.Text != "" || len(value.Items) > 0 || value.Kind == Map && f.value.Kind() == reflect.Pointer {
-				n.add(f.key, value)
+				n.Add(f.key, value)
 			}
 		}
 	}
@@ -81,11 +77,11 @@ func (e *encoder) addFields(n *Node, v reflect.Value) {
 
 func (e *encoder) addMembers(n *Node, v reflect.Value) {
 	for name, member := range members(v) {
-		n.add(name, e.encode(member))
+		n.Add(units.Resource(name), e.encode(member))
 	}
 }
 
-// members yields those of a named slice in their order, and those of a map by name.
+// members yields the entries of a named slice in order, and those of a map sorted by name.
 func members(v reflect.Value) iter.Seq2[string, reflect.Value] {
 	return func(yield func(string, reflect.Value) bool) {
 		var names []string

@@ -17,13 +17,13 @@ type field struct {
 	tag         reflect.StructTag
 }
 
-// A layout is a field without its value, and the way to that.
+// A layout is a field without its value, and its index for FieldByIndex.
 type layout struct {
 	field
 	index []int
 }
 
-// layouts holds those of each struct type, since a large site has the same for thousands of users.
+// layouts caches them by struct type, since a large site decodes one type for thousands of users.
 var layouts sync.Map
 
 // fieldsOf lists the tagged fields of an addressable struct and of those that it embeds.
@@ -32,7 +32,7 @@ func fieldsOf(v reflect.Value) []field {
 	if !isKnown {
 		known, _ = layouts.LoadOrStore(v.Type(), layoutsOf(v.Type(), nil))
 	}
-	all, _ := known.([]layout)
+	all := known.([]layout)
 	fields := make([]field, len(all))
 	for i, l := range all {
 		fields[i] = l.field
@@ -92,7 +92,7 @@ func as[T any](v reflect.Value) (T, bool) {
 	return t, ok
 }
 
-func isText(v reflect.Value) bool {
+func hasUnmarshalText(v reflect.Value) bool {
 	_, ok := as[encoding.TextUnmarshaler](v)
 	return ok
 }
@@ -117,28 +117,26 @@ func addressable(v reflect.Value) reflect.Value {
 
 var nodeType = reflect.TypeFor[*Node]()
 
-// Random reports whether any setting inside *config says that it is random.
+// Random reports whether any setting in *config is drawn at random.
 func Random(config any) bool { return random(reflect.ValueOf(config)) }
 
 func random(v reflect.Value) bool {
 	if r, ok := as[interface{ Random() bool }](v); ok && r.Random() {
 		return true
 	}
-	found := false
 	switch v.Kind() {
 	case reflect.Pointer:
-		found = !v.IsNil() && random(v.Elem())
+		return !v.IsNil() && random(v.Elem())
 	case reflect.Struct:
-		for _, f := range fieldsOf(v) {
-			found = found || random(f.value)
-		}
+		return slices.ContainsFunc(fieldsOf(v), func(f field) bool { return random(f.value) })
 	case reflect.Slice, reflect.Map:
 		for _, item := range v.Seq2() {
-			found = found || random(addressable(item))
+			if random(addressable(item)) {
+				return true
+			}
 		}
-	default:
 	}
-	return found
+	return false
 }
 
 // Names lists the keys of the struct that config points to.

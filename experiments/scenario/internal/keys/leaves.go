@@ -3,13 +3,12 @@ package keys
 import (
 	"iter"
 	"reflect"
-	"slices"
 	"strings"
 )
 
-// Leaves yields the path of each key under *config that takes a value, with the words
-// that it is limited to, if any. It walks absent sections too, but of a collection only
-// the members that exist. A struct may name the words with a method Choices(key).
+// Leaves yields the path of each key in *config that takes a value, and its choices if
+// it has a fixed set. It includes absent sections, but only existing members of a
+// collection. Choices come from the enum tag, or from a method Choices(key).
 func Leaves(config any) iter.Seq2[[]string, []string] {
 	return func(yield func(path, choices []string) bool) { leaves(reflect.ValueOf(config), nil, nil, yield) }
 }
@@ -20,18 +19,21 @@ func leaves(v reflect.Value, path, choices []string, yield func(path, choices []
 	case v.Type() == nodeType:
 		return true
 	case v.Kind() == reflect.Pointer && v.IsNil():
-		return leaves(fresh(v.Type().Elem()), path, choices, yield)
+		return leaves(newDefault(v.Type().Elem()), path, choices, yield)
 	case v.Kind() == reflect.Pointer:
 		return leaves(v.Elem(), path, choices, yield)
-	case isText(v):
+	case hasUnmarshalText(v):
 	case v.Kind() == reflect.Struct:
-		return !slices.ContainsFunc(fieldsOf(v), func(f field) bool {
+		for _, f := range fieldsOf(v) {
 			at := path
 			if f.key != "" {
 				at = child(path, f.key)
 			}
-			return f.option != "name" && !leaves(f.value, at, choicesOf(v, f), yield)
-		})
+			if f.option != "name" && !leaves(f.value, at, choicesOf(v, f), yield) {
+				return false
+			}
+		}
+		return true
 	case v.Kind() == reflect.Map || isNamedSlice(v.Type()):
 		for name, member := range members(v) {
 			if !leaves(member, child(path, name), choices, yield) {

@@ -17,7 +17,9 @@
 package keys
 
 import (
+	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 )
 
@@ -32,7 +34,7 @@ const (
 	Map
 )
 
-// A Node is a value in the tree. Nodes are never changed, so trees share them.
+// A Node is a value in the tree. A finished node is never changed, so trees share nodes.
 type Node struct {
 	Kind Kind
 	Text string
@@ -45,6 +47,29 @@ type Node struct {
 
 // Text returns a scalar node.
 func Text(text, where string) *Node { return &Node{Kind: Scalar, Text: text, Where: where} }
+
+// NewMap returns an empty map node.
+func NewMap(where string) *Node { return &Node{Kind: Map, Where: where} }
+
+// Add appends an entry to a map that is still being built.
+func (n *Node) Add(key string, value *Node) {
+	n.Keys = append(n.Keys, key)
+	n.Items = append(n.Items, value)
+}
+
+// Entries yields the entries of a map in order, and none of a nil one.
+func (n *Node) Entries() iter.Seq2[string, *Node] {
+	return func(yield func(string, *Node) bool) {
+		for i := 0; n != nil && i < len(n.Keys); i++ {
+			if !yield(n.Keys[i], n.Items[i]) {
+				return
+			}
+		}
+	}
+}
+
+// TextAt returns the scalar at path, or "".
+func (n *Node) TextAt(path ...string) string { return cmp.Or(n.Get(path...), &Node{}).Text }
 
 // Get returns the node at path, or nil.
 func (n *Node) Get(path ...string) *Node {
@@ -90,13 +115,13 @@ func Merge(base, over *Node) *Node {
 		if at, known := index[key]; known {
 			merged.Items[at] = Merge(merged.Items[at], over.Items[i])
 		} else {
-			merged.Keys, merged.Items = append(merged.Keys, key), append(merged.Items, over.Items[i])
+			merged.Add(key, over.Items[i])
 		}
 	}
 	return merged
 }
 
-// Errorf returns an error about the node at path, which says where that was given.
+// Errorf returns an error that starts with the node's file and line, and with path.
 func (n *Node) Errorf(path []string, format string, args ...any) error {
 	message := fmt.Sprintf(format, args...)
 	if len(path) > 0 {
@@ -123,6 +148,9 @@ func (n *Node) Closest(path []string) *Node {
 	}
 	return n
 }
+
+// With returns tree with value merged in at path.
+func With(tree, value *Node, path ...string) *Node { return Merge(tree, Nest(path, value)) }
 
 // Without returns tree with the key at path removed.
 func Without(tree *Node, path ...string) *Node {

@@ -19,19 +19,22 @@ func SplitPath(text string) ([]string, error) {
 		var key string
 		if inner, bracketed := strings.CutPrefix(rest, "["); bracketed {
 			var closed bool
-			if key, rest, closed = strings.Cut(inner, "]"); !closed {
+			key, rest, closed = strings.Cut(inner, "]")
+			if !closed {
 				return nil, fmt.Errorf("the path %q lacks a closing bracket", text)
 			}
 		} else {
 			end := strings.IndexAny(rest+".", ".[")
-			if key, rest = rest[:end], rest[end:]; splitDomain.MatchString(key) {
+			key, rest = rest[:end], rest[end:]
+			if splitDomain.MatchString(key) {
 				return nil, fmt.Errorf("in the path %q, put the name with dots in brackets, as in nominal[example.com/gpu-memory]", text)
 			}
 		}
 		if key == "" || len(path) == maxDepth {
 			return nil, fmt.Errorf("%q is not a path; write keys joined by dots, as in lock.limit", text)
 		}
-		if path = append(path, units.Resource(key)); rest == "" {
+		path = append(path, units.Resource(key))
+		if rest == "" {
 			return path, nil
 		}
 		rest = strings.TrimPrefix(rest, ".")

@@ -67,7 +67,7 @@ func parse(data []byte, where func(line string) string) (*Node, error) {
 		}
 	}
 	if root == nil {
-		return &Node{Kind: Map, Where: where("")}, nil
+		return NewMap(where("")), nil
 	}
 	return root, nil
 }
@@ -79,7 +79,9 @@ type converter struct {
 
 func (c *converter) convert(y *yaml.Node, depth int) (*Node, error) {
 	n := &Node{Where: c.where(fmt.Sprint(y.Line))}
-	switch c.nodes, c.text = c.nodes+1, c.text+len(y.Value); {
+	c.nodes++
+	c.text += len(y.Value)
+	switch {
 	case depth > maxDepth:
 		return nil, n.Errorf(nil, "values are nested past the limit of %d levels; check the brackets, and that no alias refers to itself", maxDepth)
 	case c.nodes > maxNodes || c.text > maxText:
@@ -131,7 +133,7 @@ func (c *converter) convertMap(n *Node, y *yaml.Node, depth int) (*Node, error) 
 			return nil, value.Errorf(nil, "the key %q is given twice; keep one", key)
 		default:
 			seen[key] = true
-			n.Keys, n.Items = append(n.Keys, key), append(n.Items, value)
+			n.Add(key, value)
 		}
 	}
 	if inherited == nil {
@@ -161,9 +163,9 @@ func inherit(soFar, value *Node) (*Node, error) {
 
 // replaceKeys is YAML's merge, which unlike Merge does not look inside values.
 func replaceKeys(base, over *Node) *Node {
-	cleared := &Node{Kind: Map, Keys: over.Keys}
-	for range over.Keys {
-		cleared.Items = append(cleared.Items, &Node{})
+	cleared := NewMap("")
+	for _, key := range over.Keys {
+		cleared.Add(key, &Node{})
 	}
 	merged := Merge(Merge(base, cleared), over)
 	merged.Where = over.Where

@@ -74,7 +74,7 @@ type queueChecks struct {
 }
 
 func (q *queueChecks) convert(o *object) (checks []quota.QueueCheck, err error) {
-	if !o.old() && len(q.AdmissionChecks) > 0 {
+	if !o.isV1beta1() && len(q.AdmissionChecks) > 0 {
 		return nil, errors.New("v1beta2 has no field spec.admissionChecks; list them under spec.admissionChecksStrategy")
 	}
 	for _, name := range q.AdmissionChecks {

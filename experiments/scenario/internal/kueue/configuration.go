@@ -47,14 +47,14 @@ type waitForPodsReady struct {
 	} `json:"requeuingStrategy"`
 }
 
-// beyondScheduling lists the fields of a Configuration that no admission depends on.
-var beyondScheduling = []string{
+// harmlessFields lists the fields of a Configuration that do not affect admission.
+var harmlessFields = []string{
 	"apiVersion", "kind", "metadata", "namespace", "health", "metrics", "webhook", "leaderElection", "controller",
 	"tls", "pprofBindAddress", "internalCertManagement", "integrations", "manageJobsWithoutQueueName",
 	"managedJobsNamespaceSelector", "queueVisibility", "visibilityServer", "objectRetentionPolicies",
 }
 
-// modelledGates gives the feature gates of which the model has only the default, with that default.
+// modelledGates lists the feature gates that are modelled only at their default value.
 var modelledGates = map[string]bool{
 	"TopologyAwareScheduling": true, "TASProfileMixed": true, "TASMultiLayerTopology": true, "PartialAdmission": true,
 	"TASRecomputeAssignmentWithinSchedulingCycle": true, "TASHandleOverlappingFlavors": true,
@@ -93,7 +93,7 @@ func (c *converter) configMap(o *object) error {
 }
 
 func (c *converter) configuration(o *object) error {
-	given, err := decodeAll[configuration](c, o, o.source.JSON, "", beyondScheduling...)
+	given, err := decodeAll[configuration](c, o, o.source.JSON, "", harmlessFields...)
 	if err != nil {
 		return err
 	}
@@ -135,12 +135,12 @@ func (c *converter) configuration(o *object) error {
 	return c.set(o, settings)
 }
 
-// enabled tells whether a block counts: in v1beta1 if it says so, in v1beta2 by being there.
+// enabled reports whether a block is on. v1beta1 needs enable: true, and v1beta2 only the block.
 func enabled(o *object, block string, enable *bool) (bool, error) {
-	if !o.old() && enable != nil {
+	if !o.isV1beta1() && enable != nil {
 		return false, fmt.Errorf("v1beta2 has no field %s.enable; remove it, since the block itself switches the feature on", block)
 	}
-	return !o.old() || enable != nil && *enable, nil
+	return !o.isV1beta1() || enable != nil && *enable, nil
 }
 
 func (w *waitForPodsReady) convert(o *object) (quota.PodsReady, error) {
@@ -156,7 +156,7 @@ func (w *waitForPodsReady) convert(o *object) (quota.PodsReady, error) {
 		Timeout: new(30 * units.Minute), KeepPlace: r.Timestamp == "Creation",
 		Backoff: seconds(r.BaseSeconds), BackoffMax: seconds(r.MaxSeconds), BackoffLimit: r.LimitCount,
 	}
-	if o.old() {
+	if o.isV1beta1() {
 		settings.Timeout, settings.Block = new(5*units.Minute), true
 	}
 	if w.Timeout != nil {

@@ -7,6 +7,7 @@ package kueue
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -50,8 +51,7 @@ func (o *object) String() string {
 	return strings.TrimSpace(o.where() + ": " + o.source.Kind + " " + o.Metadata.Name)
 }
 
-// old reports whether o is v1beta1.
-func (o *object) old() bool { return strings.HasSuffix(o.source.APIVersion, "/v1beta1") }
+func (o *object) isV1beta1() bool { return strings.HasSuffix(o.source.APIVersion, "/v1beta1") }
 
 // A converter builds the quota section, one object at a time.
 type converter struct {
@@ -59,7 +59,7 @@ type converter struct {
 	warnings []string
 	// places gives the index of each "collection/name" within its collection.
 	places map[string]int
-	// used lists the flavors that queues name, with the first object to do so.
+	// used lists each flavor that a queue names, with that queue.
 	used []flavorUse
 	// podClasses holds the PriorityClasses, which yield to WorkloadPriorityClasses.
 	podClasses []*object
@@ -104,8 +104,8 @@ func Convert(objects []traces.Object) (settings *keys.Node, warnings []string, e
 		}
 		return nil, c.warnings, nil
 	}
-	c.section = &keys.Node{Kind: keys.Map, Where: (&object{source: objects[own]}).where()}
-	// Those that others refer to come first.
+	c.section = keys.NewMap((&object{source: objects[own]}).where())
+	// Objects that others refer to are read first.
 	referredTo := func(o traces.Object) bool { return o.Kind == "Topology" || o.Kind == "ProvisioningRequestConfig" }
 	first := slices.DeleteFunc(slices.Clone(objects), func(o traces.Object) bool { return !referredTo(o) })
 	for _, source := range append(first, slices.DeleteFunc(slices.Clone(objects), referredTo)...) {
@@ -130,7 +130,7 @@ func (c *converter) read(o *object) error {
 	case read == nil:
 		c.warn("%s is not modelled, and is left out", o)
 		return nil
-	case isKueue && version != "v1beta1" && version != "v1beta2" && o.source.Kind != "Topology": // that was v1alpha1 until 0.14, with the same fields
+	case isKueue && version != "v1beta1" && version != "v1beta2" && o.source.Kind != "Topology": // its v1alpha1 has the same fields
 		return fmt.Errorf("API version %s is not read; convert it to v1beta1 or v1beta2", version)
 	case o.Metadata.Name == "" && o.source.Kind != "Configuration":
 		return errors.New("it has no name; set metadata.name")
@@ -145,44 +145,41 @@ func (c *converter) warn(format string, args ...any) {
 	}
 }
 
-// decode reads JSON, and words a value of the wrong type for the author of a manifest.
+// decode reads JSON, and explains a value of the wrong type in the manifest's terms.
 func decode(data []byte, target any) error {
 	if len(data) == 0 {
 		return nil
 	}
 	err := json.Unmarshal(data, target)
-	if wrong := (*json.UnmarshalTypeError)(nil); errors.As(err, &wrong) {
-		field := "the value"
-		if wrong.Field != "" {
-			field = wrong.Field
-		}
-		advice := "correct its type"
-		if wrong.Type.Kind() == reflect.String {
-			advice = "put text in quotes"
-		} else if wrong.Value == "string" {
-			advice = "correct its type (numbers, true and false take no quotes)"
-		}
-		return fmt.Errorf("%s cannot be this %s; %s", field, wrong.Value, advice)
+	wrong, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if !ok {
+		return err
 	}
-	return err
+	advice := "correct its type"
+	if wrong.Type.Kind() == reflect.String {
+		advice = "put text in quotes"
+	} else if wrong.Value == "string" {
+		advice = "correct its type (numbers, true and false take no quotes)"
+	}
+	return fmt.Errorf("%s cannot be this %s; %s", cmp.Or(wrong.Field, "the value"), wrong.Value, advice)
 }
 
-// decodeAll is decode that also warns of each field that target lacks, except those under harmless.
+// decodeAll is like decode, and warns of each field that T lacks unless it is listed as harmless.
 func decodeAll[T any](c *converter, o *object, data []byte, prefix string, harmless ...string) (target T, err error) {
 	if err := decode(data, new(T)); err != nil || len(data) == 0 {
 		return target, err
 	}
 	unknown, err := strictjson.UnmarshalStrict(data, &target, strictjson.DisallowUnknownFields)
 	for _, fault := range unknown {
-		if field := strictjson.FieldError(nil); errors.As(fault, &field) && !slices.Contains(harmless, field.FieldPath()) {
+		if field, ok := errors.AsType[strictjson.FieldError](fault); ok && !slices.Contains(harmless, field.FieldPath()) {
 			c.warn("%s: %s%s is not modelled, and is left out", o, prefix, field.FieldPath())
 		}
 	}
 	return target, err
 }
 
-// put makes value the member name of a collection. As with kubectl apply, the
-// later of two objects with one name wins.
+// put adds a member to a collection. As with kubectl apply, the later of two objects
+// with one name wins.
 func (c *converter) put(o *object, collection, name string, value any) error {
 	node, err := keys.Encode(value, o.where())
 	if err != nil {
@@ -190,8 +187,8 @@ func (c *converter) put(o *object, collection, name string, value any) error {
 	}
 	members := c.section.Get(collection)
 	if members == nil {
-		members = &keys.Node{Kind: keys.Map, Where: o.where()}
-		c.section.Keys, c.section.Items = append(c.section.Keys, collection), append(c.section.Items, members)
+		members = keys.NewMap(o.where())
+		c.section.Add(collection, members)
 	}
 	if i, seen := c.places[collection+"/"+name]; seen {
 		if members.Items[i].String() != node.String() {
@@ -201,7 +198,7 @@ func (c *converter) put(o *object, collection, name string, value any) error {
 		return nil
 	}
 	c.places[collection+"/"+name] = len(members.Keys)
-	members.Keys, members.Items = append(members.Keys, name), append(members.Items, node)
+	members.Add(name, node)
 	return nil
 }
 
@@ -213,9 +210,7 @@ func (c *converter) has(collection, name string) bool {
 // set lays the keys of settings over the section.
 func (c *converter) set(o *object, settings *quota.Config) error {
 	node, err := keys.Encode(settings, o.where())
-	where := c.section.Where
 	c.section = keys.Merge(c.section, node)
-	c.section.Where = where
 	return err
 }
 

@@ -82,9 +82,9 @@ func (c *converter) clusterQueue(o *object) error {
 	switch {
 	case err != nil:
 		return err
-	case o.old() && spec.CohortName != "":
+	case o.isV1beta1() && spec.CohortName != "":
 		return errors.New("v1beta1 has no field spec.cohortName; write spec.cohort")
-	case !o.old() && spec.Cohort != "":
+	case !o.isV1beta1() && spec.Cohort != "":
 		return errors.New("v1beta2 has no field spec.cohort; write spec.cohortName")
 	case mode != "" && mode != usageBased && mode != "NoAdmissionFairSharing":
 		return fmt.Errorf("admissionMode %q is neither %s nor NoAdmissionFairSharing", mode, usageBased)
@@ -144,8 +144,8 @@ func (s *labelSelector) convert() quota.Selector {
 	return selector
 }
 
-// quotas flattens resource groups. Nothing is lost by that: once they are valid,
-// the flavors of one group are those with the same resources.
+// quotas flattens resource groups. That loses nothing, since flavors share a valid
+// group exactly if they have the same resources.
 func quotas(groups []resourceGroup, sharing fairSharing) (q quota.Quotas, err error) {
 	q.Weight = (*float64)(sharing.Weight)
 	resources, flavors := map[string]bool{}, map[string]bool{}

@@ -18,11 +18,11 @@ type column struct {
 const (
 	machineName, virtualCluster = "machine", "vc"
 	gpuType, gpuMemory, count   = "type", "gpu-memory", "count"
-	// namesOrCount is for "nodes", which may hold either.
+	// namesOrCount is the column "nodes", which may hold host names or a count.
 	namesOrCount = "nodes"
 )
 
-// columns has the names without their case, blanks and marks.
+// columns is keyed by [traces.ColumnName].
 var columns = func() map[string]column {
 	all := map[string]column{}
 	for c, names := range map[column]string{
@@ -51,7 +51,8 @@ var columns = func() map[string]column {
 	return all
 }()
 
-// columnsOf reads a header. Of two columns that mean the same the first counts, but "name" and "model" give way.
+// columnsOf reads a header. If two columns mean the same, the first counts. The vague
+// names "name" and "model" count only if no other column has their meaning.
 func columnsOf(header []string) (all []column, has map[string]bool) {
 	all, has = make([]column, len(header)), map[string]bool{}
 	for _, vague := range []bool{false, true} {
@@ -82,13 +83,13 @@ func tableOf(text []byte) *traces.Table {
 	})
 }
 
-// isDaily tells Helios's table of GPUs by day and virtual cluster.
+// isDaily recognises the Helios trace's table of GPUs by day and virtual cluster.
 func isDaily(header []string) bool {
 	return len(header) > 2 && header[0] == "date" && header[len(header)-1] == "total"
 }
 
-// ofJobs finds the columns that a list of jobs has, and one of machines has not.
-var ofJobs = regexp.MustCompile(`job|submi|arriv|queued|enqueue|creat|durat|elapsed|wall|took|^(start|end|finish|run|wait|time|ts$|t$|user$)`)
+// jobColumn matches columns that only a list of jobs has.
+var jobColumn = regexp.MustCompile(`job|submi|arriv|queued|enqueue|creat|durat|elapsed|wall|took|^(start|end|finish|run|wait|time|ts$|t$|user$)`)
 
 // IsList reports whether a file starts like a list of machines, and not like one of jobs.
 func IsList(head []byte) bool {
@@ -97,14 +98,15 @@ func IsList(head []byte) bool {
 	if isDaily(t.Names) {
 		return true
 	}
-	if slices.ContainsFunc(t.Names, func(name string) bool { return ofJobs.MatchString(traces.ColumnName(name)) }) {
+	if slices.ContainsFunc(t.Names, func(name string) bool { return jobColumn.MatchString(traces.ColumnName(name)) }) {
 		return false
 	}
-	// Jobs have a name and a number of nodes too, and --map may tell what their other columns are.
-	plain := !slices.Contains(all, column{}) || slices.ContainsFunc(t.Names, func(name string) bool {
+	// A job table may have "name" and "nodes" too, beside columns that only --map explains.
+	// So unknown columns are allowed only beside one that clearly names or counts machines.
+	unambiguous := !slices.Contains(all, column{}) || slices.ContainsFunc(t.Names, func(name string) bool {
 		name = traces.ColumnName(name)
 		return name != "name" && (columns[name].meaning == machineName || columns[name].meaning == count)
 	})
 	counted := has[count] || has[namesOrCount]
-	return plain && (has[units.GPU] && (has[machineName] || counted) || has[virtualCluster] && counted)
+	return unambiguous && (has[units.GPU] && (has[machineName] || counted) || has[virtualCluster] && counted)
 }

@@ -50,7 +50,7 @@ type node struct {
 // AddNodes adds Kubernetes Node objects, with what each has allocatable. One that
 // is cordoned or not ready is drained.
 func (c *Cluster) AddNodes(objects []traces.Object) error {
-	machines, closed := make([]nodes.Config, len(objects)), make([]int, len(objects))
+	machines, unready := make([]nodes.Config, len(objects)), make([]int, len(objects))
 	names := make([]string, len(objects))
 	seen, resources := map[string]bool{}, map[string]bool{units.GPU: true}
 	for i, o := range objects {
@@ -68,7 +68,7 @@ func (c *Cluster) AddNodes(objects []traces.Object) error {
 		}
 		seen[n.Metadata.Name], names[i] = true, n.Metadata.Name
 		if !n.ready() {
-			closed[i] = 1
+			unready[i] = 1
 		}
 		for name := range machines[i].Resources {
 			resources[name] = resources[name] || strings.Contains(name, "/")
@@ -81,20 +81,20 @@ func (c *Cluster) AddNodes(objects []traces.Object) error {
 		}
 		// A node has none of a device that it does not list.
 		for name, isDevice := range resources {
-			if isDevice {
-				machine.Resources[name] += 0
+			if _, listed := machine.Resources[name]; isDevice && !listed {
+				machine.Resources[name] = 0
 			}
 		}
-		pool, err := c.add(machine, 1, closed[i])
+		pool, err := c.add(machine, 1, unready[i])
 		if err != nil {
 			return fmt.Errorf("%s:%d: %w", objects[i].File, objects[i].Line, err)
 		}
-		drained += closed[i]
+		drained += unready[i]
 		members[pool.Name] = append(members[pool.Name], i)
 	}
 	for at := range c.Pools {
 		p := &c.Pools[at]
-		slices.SortStableFunc(members[p.Name], func(a, b int) int { return closed[a] - closed[b] }) // the last are the drained
+		slices.SortStableFunc(members[p.Name], func(a, b int) int { return unready[a] - unready[b] }) // a pool's last nodes are the drained ones
 		for _, i := range members[p.Name] {
 			p.Names = append(p.Names, cmp.Or(names[i], p.NodeName(len(p.Names))))
 		}
@@ -157,7 +157,7 @@ func (n *node) machine(pinned map[string]bool) (nodes.Config, error) {
 	return m, nil
 }
 
-// labels leaves out those that differ from node to node, but for a host's name that jobs select.
+// labels drops the labels that differ from node to node. It keeps a host name that jobs select.
 func (n *node) labels(pinned map[string]bool) map[string]string {
 	labels := map[string]string{}
 	maps.Copy(labels, n.Metadata.Labels)

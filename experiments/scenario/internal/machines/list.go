@@ -23,7 +23,7 @@ const (
 	leastMemory = 32 << 20
 )
 
-// totalLabel is what may stand in place of a name beside the sum of the rows above.
+// totalLabel matches the name in a row that sums up the rows above.
 var totalLabel = regexp.MustCompile(`(?i)^$|\b(total|sum|all)\b`)
 
 // A list is a table of machines that is being read.
@@ -31,9 +31,10 @@ type list struct {
 	*Cluster
 	table   *traces.Table
 	columns []column
-	// repeats counts the nodes that were listed before, and tiny is set by a memory that lacks its unit.
+	// repeats counts the nodes that are listed twice.
 	repeats int
-	tiny    bool
+	// tiny is set if some memory is so small that its unit must be missing.
+	tiny bool
 	// gpus sums up the rows so far.
 	gpus units.Quantity
 }
@@ -90,7 +91,7 @@ func (c *Cluster) addDay(header, row []string) error {
 	return nil
 }
 
-// warn tells what may have been misread.
+// warn names what may have been misread.
 func (l *list) warn(file string) {
 	var unread []string
 	for i, name := range l.table.Names {
@@ -112,7 +113,8 @@ func (l *list) warn(file string) {
 func (l *list) addRow(row []string) error {
 	m, cells := nodes.Config{Resources: map[string]units.Quantity{}}, map[string]string{}
 	for i, col := range l.columns {
-		if cells[col.meaning] = traces.CellText(row[i]); col.unit == 0 {
+		cells[col.meaning] = traces.CellText(row[i])
+		if col.unit == 0 {
 			continue
 		}
 		amount, err := l.table.Amount(row[i], col.unit)
@@ -168,7 +170,7 @@ func (l *list) addRow(row []string) error {
 	return l.addTo(vc, m, len(alike), alike)
 }
 
-// hostsOf returns the names of a row's machines or, where it names only their kind, their number.
+// hostsOf returns a row's host names, if it gives any, and its number of machines.
 func (l *list) hostsOf(cells map[string]string) (hosts []string, machines int, err error) {
 	name, number := cells[machineName], cells[count]
 	if either := cells[namesOrCount]; strings.ContainsFunc(either, unicode.IsLetter) {
@@ -196,7 +198,7 @@ func (l *list) hostsOf(cells map[string]string) (hosts []string, machines int, e
 	return hosts, int(n), err
 }
 
-// addTo adds machines to their pool, and that to the queue of their virtual cluster, if any.
+// addTo adds machines to their pool, and the pool to the queue of their virtual cluster, if any.
 func (c *Cluster) addTo(queue string, machine nodes.Config, count int, hosts []string) error {
 	pool, err := c.add(machine, count, 0)
 	if err != nil {

@@ -23,7 +23,7 @@ type Cluster struct {
 	Pools []nodes.Config
 	// Queues ties the jobs of each virtual cluster to its pool.
 	Queues []batch.Queue
-	// Split is whether the list belongs to a trace that gives each job's total of GPUs.
+	// Split is set if the list belongs to a trace that gives only each job's total of GPUs.
 	Split    bool
 	Warnings []string
 
@@ -31,7 +31,7 @@ type Cluster struct {
 	pinned map[string]bool
 
 	byKind, queues map[string]int
-	// names gives the last number that made each pool's name unique.
+	// names holds, for each pool name, the last suffix that was used to make it unique.
 	names map[string]int
 	hosts map[string]bool
 }
@@ -57,8 +57,11 @@ func (c *Cluster) pinHosts(rules *sim.Constraints) {
 		c.pinned[host] = true
 	}
 	for _, rule := range slices.Concat(rules.Affinity...) {
-		for i := 0; rule.Key == hostLabel && i < len(rule.Values); i++ {
-			c.pinned[rule.Values[i]] = true
+		if rule.Key != hostLabel {
+			continue
+		}
+		for _, host := range rule.Values {
+			c.pinned[host] = true
 		}
 	}
 }
@@ -84,7 +87,8 @@ func (c *Cluster) add(machine nodes.Config, count, drained int) (*nodes.Config, 
 		if err := machine.Check(); err != nil {
 			return nil, err
 		}
-		if at = len(c.Pools); at == maxPools {
+		at = len(c.Pools)
+		if at == maxPools {
 			return nil, fmt.Errorf("there are more than %d kinds of machine; describe the cluster under nodes in a scenario", maxPools)
 		}
 		for base := machine.Name; c.names[machine.Name] > 0; {
@@ -92,10 +96,12 @@ func (c *Cluster) add(machine nodes.Config, count, drained int) (*nodes.Config, 
 			machine.Name = fmt.Sprintf("%s-%d", base, c.names[base])
 		}
 		machine.Count = new(0)
-		c.Pools, c.byKind[string(kind)], c.names[machine.Name] = append(c.Pools, machine), at, 1
+		c.Pools = append(c.Pools, machine)
+		c.byKind[string(kind)], c.names[machine.Name] = at, 1
 	}
 	p := &c.Pools[at]
-	if *p.Count += count; *p.Count > nodes.MaxNodes {
+	*p.Count += count
+	if *p.Count > nodes.MaxNodes {
 		return nil, fmt.Errorf("there are more than %d machines of one kind", nodes.MaxNodes)
 	}
 	p.Drained += drained

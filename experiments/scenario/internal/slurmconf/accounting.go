@@ -2,23 +2,22 @@ package slurmconf
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/models/batch"
 )
 
-// DenyOnLimit is how every limit is modelled: a job that could never start is refused.
+// DenyOnLimit needs no warning: the model always refuses a job that could never start.
 const modelledQOSFlags = "OverPartQOS PartitionTimeLimit PartitionMaxNodes PartitionMinNodes DenyOnLimit Deleted"
 
 // oldLimit matches the columns, such as GrpCPUs and MaxNodesPU, that show one entry of a list of TRES.
-var oldLimit = regexp.MustCompile(`^(grp|max|min)(cpu|node|mem)(?:s|ory)?(pu|pa)?$`)
+var oldLimit = lazyRegexp(`^(grp|max|min)(cpu|node|mem)(?:s|ory)?(pu|pa)?$`)
 
-// foldOldLimits moves those into their lists.
+// foldOldLimits moves those columns into their lists of TRES.
 func foldOldLimits(r record) {
 	for _, key := range sortedKeys(r) {
-		if parts := oldLimit.FindStringSubmatch(key); parts != nil {
+		if parts := oldLimit().FindStringSubmatch(key); parts != nil {
 			list := parts[1] + "tres" + parts[3]
 			r[list] = r[key].as(cmp.Or(r[list].key, r[key].key), parts[2]+"="+r[key].value+","+r[list].value)
 			delete(r, key)
@@ -51,7 +50,8 @@ func (c *converter) convertQOS() {
 		c.skipWords(r["flags"], modelledQOSFlags)
 		c.skipRest(r, qosKeys)
 		if q.Name != "" && !seen[q.Name] {
-			seen[q.Name], c.Scheduler.QOS = true, append(c.Scheduler.QOS, q)
+			seen[q.Name] = true
+			c.Scheduler.QOS = append(c.Scheduler.QOS, q)
 		}
 	}
 }
@@ -69,14 +69,14 @@ func (c *converter) ownCluster(rows []record) []record {
 	return slices.DeleteFunc(rows, func(r record) bool { return !isOwn(r) })
 }
 
-// maxDepth is above the depth of accounts that a scenario may have.
+// maxDepth stops the walk up a cycle of accounts. No valid tree is this deep.
 const maxDepth = 100
 
 // accountTree builds the accounts in the order in which they are first named.
 type accountTree struct {
 	accounts []batch.Account
 	index    map[string]int
-	// users gives the place of each account's users.
+	// users gives each user's index in Account.Users, by account and name.
 	users map[[2]string]int
 	// rows holds the row of each account.
 	rows map[string]record
@@ -119,7 +119,7 @@ func (t *accountTree) place(r record) *batch.Account {
 	return a
 }
 
-// inherit fills in the Max limits that a user has from the accounts above. Listings have done so already, and dumps not.
+// inherit gives a user the Max limits of the accounts above. Listings include them, but dumps do not.
 func (t *accountTree) inherit(r record, account string) {
 	for range maxDepth {
 		above := t.rows[account]
@@ -151,7 +151,7 @@ func (c *converter) convertAccounts() {
 			a.MaxTime, a.DefaultQOS = c.wallLimit(r["maxwall"]), r["defqos"].value
 		}
 	}
-	// The Max limits of an account are only defaults, which its users now have or replace.
+	// An account's Max limits are only defaults for its users, who have inherited them by now.
 	for i := 0; len(t.users) > 0 && i < len(t.accounts); i++ {
 		a := &t.accounts[i]
 		a.PerUser, a.PerJob, a.PerNode, a.MaxTime = nil, nil, nil, 0
@@ -162,7 +162,7 @@ func (c *converter) convertAccounts() {
 	c.Scheduler.Accounts = t.accounts
 }
 
-// addUser adds an association of a user, which may hold in only one partition.
+// addUser adds a user's association, which may be for one partition only.
 func (c *converter) addUser(t *accountTree, r record) {
 	account, name := strings.TrimSpace(r["account"].value), r["user"].value
 	t.inherit(r, account)
@@ -174,11 +174,10 @@ func (c *converter) addUser(t *accountTree, r record) {
 	shares := cmp.Or(u.Shares, c.shares(r["share"]))
 	if partition == "" {
 		*u = own
-	}
-	u.Shares = shares
-	if partition == "" {
+		u.Shares = shares
 		return
 	}
+	u.Shares = shares
 	a := t.get(account)
 	at := slices.IndexFunc(a.Queues, func(q batch.AccountQueue) bool { return q.Name == partition })
 	if at < 0 {

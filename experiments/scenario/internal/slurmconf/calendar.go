@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/gpuqsim/gpuqsim/models/nodes"
+	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
@@ -29,15 +29,15 @@ func (c *converter) convertCalendar() {
 }
 
 // hasYear tells a date from a time since second 0.
-var hasYear = regexp.MustCompile(`^\d{4}[-/]|[-/. ]\d{4}[ ,T]`)
+var hasYear = lazyRegexp(`^\d{4}[-/]|[-/. ]\d{4}[ ,T]`)
 
-// instant reads a time of a listing, which is in the zone of the jobs' own. It is units.Never if there is none.
+// instant reads a listing's date in the jobs' time zone. It returns units.Never if there is none.
 func (c *converter) instant(s setting) units.Time {
 	if isUnset(s.value) || s.value == "Unknown" {
 		return units.Never
 	}
 	at, err := c.jobs.ParseTime(s.value)
-	if err != nil || !hasYear.MatchString(s.value) {
+	if err != nil || !hasYear().MatchString(s.value) {
 		c.fail(s.errorf("%.40q is not a date; export it again with SLURM_TIME_FORMAT=standard", s.value))
 	}
 	return at
@@ -104,7 +104,7 @@ func (c *converter) convertEvents() {
 const modelledReservationFlags = `MAINT FLEX MAGNETIC HOURLY DAILY WEEKLY WEEKDAY WEEKEND ALL_NODES SPEC_NODES PART_NODES IGNORE_JOBS OVERLAP
 	STATIC STATIC_ALLOC USER_DELETE`
 
-// convertReservations gives a reservation's further windows the names NAME~2 and so on.
+// convertReservations names a reservation's later windows NAME~2, NAME~3 and so on.
 func (c *converter) convertReservations() {
 	windows, listedFrom := map[string]int{}, map[string]nodes.Offset{}
 	add := func(r nodes.Reservation) {
@@ -135,7 +135,8 @@ func (c *converter) convertReservations() {
 	}
 }
 
-// history joins the rows into which each change cuts a reservation, where its nodes stay.
+// history returns the past reservations. sacctmgr starts a new row at each change, so
+// consecutive rows with the same nodes are joined.
 func (c *converter) history() (all []nodes.Reservation) {
 	last := map[string]int{}
 	for _, row := range c.pastReservations {
@@ -181,12 +182,12 @@ func (c *converter) reservation(row record, name, hosts, start, end setting) (no
 	return r, isOurs && name.value != ""
 }
 
-// allowed lists who may use a reservation. Where the listing does not tell, as it
-// has groups, exceptions or unknown associations, those whose jobs name it may.
+// allowed lists who may use a reservation. The listing cannot tell if it has groups,
+// exceptions or no names. Then anyone whose jobs name the reservation may.
 func (c *converter) allowed(row record, name string) (users, accounts []string) {
 	users, accounts = words(row["users"]), words(row["accounts"])
 	isException := func(word string) bool { return strings.HasPrefix(word, "-") }
-	isOpen := row["groups"].value != "" || slices.ContainsFunc(slices.Concat(users, accounts), isException) || len(users)+len(accounts) == 0
+	isUnclear := row["groups"].value != "" || slices.ContainsFunc(slices.Concat(users, accounts), isException) || len(users)+len(accounts) == 0
 	users, accounts = slices.DeleteFunc(users, isException), slices.DeleteFunc(accounts, isException)
 	for _, id := range words(row["assocs"]) {
 		switch a := c.assocByID[id]; {
@@ -199,7 +200,7 @@ func (c *converter) allowed(row record, name string) (users, accounts []string) 
 	accounts = c.withSubAccounts(accounts)
 	for _, o := range c.reservers(name) {
 		switch {
-		case !isOpen || slices.Contains(accounts, o.Account):
+		case !isUnclear || slices.Contains(accounts, o.Account):
 		case o.User != "":
 			users = append(users, o.User)
 		default:
@@ -210,7 +211,7 @@ func (c *converter) allowed(row record, name string) (users, accounts []string) 
 	return slices.Compact(users), accounts
 }
 
-// repeats returns the spans that a reservation's flags make of its first one.
+// repeats applies a reservation's flags for repetition to its first span.
 func (c *converter) repeats(s nodes.Span, row record) []nodes.Span {
 	const week = 7 * units.Day
 	for flag, every := range map[string]units.Time{"hourly": units.Hour, "daily": units.Day, "weekly": week, "weekday": week, "weekend": week} {
@@ -233,4 +234,19 @@ func (c *converter) repeats(s nodes.Span, row record) []nodes.Span {
 		s.At += nodes.Offset(units.Day)
 	}
 	return days
+}
+
+// reservers lists the owners of the jobs that name a reservation.
+func (c *converter) reservers(name string) []*sim.Owner {
+	if c.ownersByReservation == nil {
+		c.ownersByReservation = map[string][]*sim.Owner{}
+		for _, jobs := range [][]sim.Job{c.jobs.Jobs, c.jobs.Unfinished} {
+			for i := range jobs {
+				if o := jobs[i].Owner; o.Reservation != "" && !slices.Contains(c.ownersByReservation[o.Reservation], o) {
+					c.ownersByReservation[o.Reservation] = append(c.ownersByReservation[o.Reservation], o)
+				}
+			}
+		}
+	}
+	return c.ownersByReservation[name]
 }

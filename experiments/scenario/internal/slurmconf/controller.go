@@ -3,7 +3,6 @@ package slurmconf
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,7 +14,7 @@ import (
 // newDefaults is the release, 23.11, from which the defaults are priority/multifactor and select/cons_tres.
 const newDefaults = 2311
 
-var release = regexp.MustCompile(`^(\d\d)\.(\d\d)`)
+var release = lazyRegexp(`^(\d\d)\.(\d\d)`)
 
 // findVersion takes the release from the controller's listing, or else from a node's.
 func (c *converter) findVersion() {
@@ -23,7 +22,7 @@ func (c *converter) findVersion() {
 	for _, r := range c.listedNodes {
 		text = cmp.Or(text, r["version"].value)
 	}
-	if parts := release.FindStringSubmatch(text); parts != nil {
+	if parts := release().FindStringSubmatch(text); parts != nil {
 		c.version, _ = strconv.Atoi(parts[1] + parts[2]) // digits
 	}
 }
@@ -38,7 +37,7 @@ func (c *converter) isLinear() bool {
 	return plugin == "select/linear" || plugin == "" && c.hasOldDefaults()
 }
 
-// choice returns a setting's value, which must be one of some plugins; the first is the default.
+// choice returns the plugin that a key selects. The first of plugins is the default.
 func (c *converter) choice(key string, plugins ...string) string {
 	value := cmp.Or(c.controller.lower(key), plugins[0])
 	if !slices.Contains(plugins, value) {
@@ -130,14 +129,14 @@ func (c *converter) convertParameters() {
 			// 0 is as often as the controller wakes, and -1 is never.
 			s.SchedInterval = max(units.Second, c.seconds(p, units.Year))
 		case "bf_interval":
-			s.Interval = c.positive(p, s.Interval)
+			s.Interval = c.secondsOrDefault(p, s.Interval)
 			if p.value == "-1" {
 				c.Scheduler.Backfill = "none"
 			}
 		case "bf_resolution":
-			s.Resolution = c.positive(p, s.Resolution)
+			s.Resolution = c.secondsOrDefault(p, s.Resolution)
 		case "bf_window":
-			s.Window = c.positive(p, s.Window/60).Scale(60)
+			s.Window = c.secondsOrDefault(p, s.Window/60).Scale(60)
 		case "bf_window_linear":
 			s.WindowLinear = units.Time(c.count(p, 0)) * units.Second
 		case "bf_max_job_test":
@@ -166,8 +165,8 @@ func (c *converter) convertParameters() {
 	}
 }
 
-// positive reads seconds. Slurm takes 0 to mean the default.
-func (c *converter) positive(s setting, fallback units.Time) units.Time {
+// secondsOrDefault takes 0 to mean the default, as Slurm does.
+func (c *converter) secondsOrDefault(s setting, fallback units.Time) units.Time {
 	return cmp.Or(units.Time(c.count(s, 0))*units.Second, fallback)
 }
 
@@ -180,7 +179,7 @@ func (c *converter) convertPriority() {
 		MaxAge:     c.duration(r["prioritymaxage"], 7*units.Day),
 		Period:     cmp.Or(c.duration(r["prioritycalcperiod"], 0), 5*units.Minute),
 	}
-	// Where no file gives the release, weights are there to be used.
+	// Without a PriorityType the release decides. If that is unknown, weights imply multifactor.
 	weighted := r["prioritytype"].value == "" && (c.version >= newDefaults || c.version == 0 && m.Age+m.FairShare+m.QOS+m.Queue+m.Size > 0)
 	if c.choice("prioritytype", "priority/basic", "priority/multifactor") == "priority/basic" && !weighted {
 		return

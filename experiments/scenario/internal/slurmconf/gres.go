@@ -3,7 +3,6 @@ package slurmconf
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,16 +10,16 @@ import (
 )
 
 var (
-	socketNote = regexp.MustCompile(`\([^)]*\)`)
-	gresCount  = regexp.MustCompile(`^\d+K?$`)
+	socketNote = lazyRegexp(`\([^)]*\)`)
+	gresCount  = lazyRegexp(`^\d+K?$`)
 )
 
 // readNodeGres reads "gpu:a100:4(S:0-1),shard:32".
 func (c *converter) readNodeGres(w *hardware, gres setting) {
 	types := map[string]int{}
-	for _, item := range words(gres.as("", socketNote.ReplaceAllString(gres.value, ""))) {
+	for _, item := range words(gres.as("", socketNote().ReplaceAllString(gres.value, ""))) {
 		parts, amount := strings.Split(item, ":"), "1"
-		if last := parts[len(parts)-1]; len(parts) > 2 || gresCount.MatchString(last) {
+		if last := parts[len(parts)-1]; len(parts) > 2 || gresCount().MatchString(last) {
 			amount, parts = last, parts[:len(parts)-1]
 		}
 		switch {
@@ -54,7 +53,7 @@ func (w *hardware) setTypes(counts map[string]int) {
 	}
 }
 
-// readGres takes from gres.conf the types that slurm.conf leaves out. The counts are slurm.conf's, as in Slurm.
+// readGres takes from gres.conf the GPU types that slurm.conf leaves out. As in Slurm, slurm.conf gives the counts.
 func (c *converter) readGres() {
 	found := map[*host]map[string]int{}
 	for _, r := range c.gres {
@@ -95,7 +94,7 @@ func (c *converter) readGres() {
 func (c *converter) gresHosts(r record) (hosts []*host) {
 	list, isNamed := r["nodename"]
 	if !isNamed {
-		c.spend(r.first("name", "autodetect"), len(c.hosts))
+		c.countNames(r.first("name", "autodetect"), len(c.hosts))
 		if c.err != nil {
 			return nil
 		}

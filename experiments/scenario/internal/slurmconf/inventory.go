@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -23,18 +22,6 @@ var (
 		"oversubscribe": "OverSubscribe", "max_cpus_per_node": "MaxCPUsPerNode", "preempt_mode": "PreemptMode", "groups": "AllowGroups", "root": "RootOnly",
 	}
 )
-
-// renamed returns the settings that keys lists, under the names that it gives.
-func (r record) renamed(keys map[string]string) record {
-	out := record{}
-	for from, to := range keys {
-		if s, ok := r[from]; ok {
-			s.key = to
-			out.put(s)
-		}
-	}
-	return out
-}
 
 func (c *converter) readSinfo(f File) {
 	for _, row := range c.table(f, kindNodes) {
@@ -88,12 +75,12 @@ type impliedPartition struct {
 	members []string
 }
 
-// nodeListStart is found in the head of a file, where a job's nodes would be text and not objects.
-var nodeListStart = regexp.MustCompile(`"nodes"\s*:\s*\[\s*\{(?s:.*)"real_memory"|"sinfo"\s*:\s*\[`)
+// nodeListStart matches a list of node objects. In a list of jobs, "nodes" is text.
+var nodeListStart = lazyRegexp(`"nodes"\s*:\s*\[\s*\{(?s:.*)"real_memory"|"sinfo"\s*:\s*\[`)
 
 func isNodeJSON(head []byte) bool {
 	head = bytes.TrimSpace(head[:min(len(head), 16<<10)])
-	return bytes.HasPrefix(head, []byte("{")) && nodeListStart.Match(head)
+	return bytes.HasPrefix(head, []byte("{")) && nodeListStart().Match(head)
 }
 
 // jsonNodeKeys gives the keys of a node in JSON, and what scontrol calls them.
@@ -132,7 +119,7 @@ func (c *converter) readNodeJSON(f File) {
 	}
 }
 
-// jsonText writes a value as scontrol would. Numbers may be wrapped, with a flag that says they are set.
+// jsonText writes a value as scontrol would. A number may come as {"set": true, "number": 4}.
 func jsonText(value any) string {
 	switch v := value.(type) {
 	case string:

@@ -4,22 +4,19 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
-// A section says what becomes of each key of one kind of line or row. A key is
-// modelled, or cannot change the schedule; any other gets a warning if it has an effect.
+// A section classifies the keys of one kind of line or row as modelled or harmless.
+// Any other key gets a warning, unless it has its default value.
 type section struct {
 	modelled []string
-	// harmless is compiled on first use, since that would slow the start of every command.
 	harmless func() *regexp.Regexp
 }
 
 // newSection takes lists of keys. In harmless, a * stands for any letters.
 func newSection(modelled, harmless string) section {
 	pattern := strings.ReplaceAll(strings.Join(strings.Fields(harmless), "|"), "*", `\w*`)
-	compile := func() *regexp.Regexp { return regexp.MustCompile(`(?i)^(` + pattern + `)$`) }
-	return section{strings.Fields(strings.ToLower(modelled)), sync.OnceValue(compile)}
+	return section{strings.Fields(strings.ToLower(modelled)), lazyRegexp(`(?i)^(` + pattern + `)$`)}
 }
 
 var (
@@ -28,7 +25,7 @@ var (
 		PriorityCalcPeriod PriorityDecayHalfLife PriorityFavorSmall PriorityFlags PriorityMaxAge PriorityType PriorityWeightAge
 		PriorityWeightFairshare PriorityWeightJobSize PriorityWeightPartition PriorityWeightQOS ResvOverRun SchedulerParameters
 		SchedulerType SelectType SelectTypeParameters SLURM_VERSION TopologyPlugin`,
-		// Where an option matters only with another, as ResumeRate with ResumeProgram, that one gets the warning.
+		// An option that needs another, as ResumeRate needs ResumeProgram, leaves the warning to that one.
 		`Accounting* Acct* AllowSpecResourcesUsage Auth* Backup* BatchStartTimeout Bcast* BOOT_TIME CacheGroups Cert* CheckpointType CommunicationParameters
 		Control* CoreSpecPlugin CpuFreq* CredType CryptoType DataParserParameters DebugFlags DefaultStorage* EioTimeout EpilogMsgTime EpilogTimeout ExtSensors*
 		FastSchedule FirstJobId GetEnvTimeout GpuFreqDef GresTypes GroupUpdate* HASH_VAL HashPlugin HealthCheckInterval HealthCheckNodeState HttpParserType
@@ -72,8 +69,8 @@ var (
 		`Cluster Comment CoreCnt Duration Features NodeCnt PartitionName State TRES UnusedWall Watts`)
 )
 
-// usualValues are Slurm's defaults for what is not modelled, where they are not 0 or nothing.
-var usualValues = map[string]string{
+// slurmDefaults are Slurm's defaults for what is not modelled, where they are not 0 or nothing.
+var slurmDefaults = map[string]string{
 	"killwait": "30", "maxarraysize": "1001", "maxbatchrequeue": "5", "maxjobcount": "10000", "maxtaskspernode": "512", "state": "up",
 	"limitfactor": "1.000000",
 }
@@ -82,7 +79,7 @@ var usualValues = map[string]string{
 func hasEffect(s setting) bool {
 	value := strings.ToLower(strings.TrimSpace(s.value))
 	value = strings.TrimSuffix(strings.TrimSuffix(value, " sec"), " min")
-	idle := slices.Contains([]string{"0", "no", "all", "00:00:00", usualValues[strings.ToLower(s.key)]}, value) || strings.HasSuffix(value, "/none")
+	idle := slices.Contains([]string{"0", "no", "all", "00:00:00", slurmDefaults[strings.ToLower(s.key)]}, value) || strings.HasSuffix(value, "/none")
 	return !idle && !isUnset(value)
 }
 
@@ -95,7 +92,7 @@ func (c *converter) skipRest(r record, known section) {
 	}
 }
 
-// skipWords notes each word of a list, such as of flags, but those that are given.
+// skipWords notes each word of a list, such as of flags, that is not in except.
 func (c *converter) skipWords(list setting, except string) {
 	words, known := pairs(list), strings.Fields(strings.ToLower(except))
 	for _, key := range sortedKeys(words) {

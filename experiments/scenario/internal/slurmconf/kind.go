@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
+	"sync"
 )
 
 // The kinds of file. Another file of the same kind replaces one in a comparison.
@@ -23,20 +24,25 @@ const (
 )
 
 var (
-	settingStart = regexp.MustCompile(`(?i)\A(\s*#.*\n)*\s*([a-z]+\s*=|include\s|configuration data as of)`)
-	controlKey   = regexp.MustCompile(`(?im)^\s*(ClusterName|SlurmctldHost|ControlMachine|Scheduler\w+|SelectType\w*|Priority(Type|Weight\w+)|PreemptType|GresTypes)\s*=`)
-	gresLine     = regexp.MustCompile(`(?im)^([^#\n]*\s)?(Name=(gpu|mps|shard)(\s|$)|AutoDetect=)`)
-	nodeLine     = regexp.MustCompile(`(?im)^\s*NodeName\s*=`)
-	partLine     = regexp.MustCompile(`(?im)^\s*PartitionName\s*=`)
-	topologyLine = regexp.MustCompile(`(?im)^\s*(SwitchName|BlockName)\s*=`)
-	jobColumn    = regexp.MustCompile(`^(job_?(id|name)|submi|arrival|start|elapsed|duration|run_?time)`)
+	settingStart = lazyRegexp(`(?i)\A(\s*#.*\n)*\s*([a-z]+\s*=|include\s|configuration data as of)`)
+	controlKey   = lazyRegexp(`(?im)^\s*(ClusterName|SlurmctldHost|ControlMachine|Scheduler\w+|SelectType\w*|Priority(Type|Weight\w+)|PreemptType|GresTypes)\s*=`)
+	gresLine     = lazyRegexp(`(?im)^([^#\n]*\s)?(Name=(gpu|mps|shard)(\s|$)|AutoDetect=)`)
+	nodeLine     = lazyRegexp(`(?im)^\s*NodeName\s*=`)
+	partLine     = lazyRegexp(`(?im)^\s*PartitionName\s*=`)
+	topologyLine = lazyRegexp(`(?im)^\s*(SwitchName|BlockName)\s*=`)
+	jobColumn    = lazyRegexp(`^(job_?(id|name)|submi|arrival|start|elapsed|duration|run_?time)`)
 )
 
-// A form is a way in which a kind of file is written.
+// A form is a kind of file that has a reader of its own.
 type form struct {
 	kind   string
 	starts func(head []byte) bool
 	read   func(*converter, File)
+}
+
+// lazyRegexp compiles a pattern on first use. Most commands need few of this package's, and start sooner.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
 func startsLike(pattern string) func([]byte) bool { return regexp.MustCompile(pattern).Match }
@@ -46,7 +52,7 @@ var forms = []form{
 	{kindReservations, startsLike(`\A\s*No reservations in the system\s*\z`), func(*converter, File) {}},
 	{kindAssoc, startsLike(`\A(\s*#.*\n)*\s*Cluster - \S`), (*converter).readDump},
 	{kindNodes, isNodeJSON, (*converter).readNodeJSON},
-	{kindTopology, isTopologyYAML, (*converter).readTopologyYAML},
+	{kindTopology, startsLike(`\A(\s*(#.*|---|%YAML.*)\n)*\s*-\s+(topology|cluster_default|tree|block|flat)\s*:`), (*converter).readTopologyYAML},
 }
 
 // Kind names the kind of Slurm configuration that a file starts like, or "".
@@ -60,9 +66,9 @@ func Kind(head []byte) string {
 	return tableKind(head)
 }
 
-// isSettings is not misled by the line with which a spreadsheet names a table's separator.
+// isSettings reports whether a file starts with Key=Value. A spreadsheet's "sep=" line does not count.
 func isSettings(head []byte) bool {
-	return settingStart.Match(head) && !bytes.HasPrefix(head, []byte("sep="))
+	return settingStart().Match(head) && !bytes.HasPrefix(head, []byte("sep="))
 }
 
 func formOf(head []byte) int {
@@ -70,23 +76,24 @@ func formOf(head []byte) int {
 }
 
 func settingsKind(head []byte) string {
-	hasNodes, hasPartitions := nodeLine.Match(head), partLine.Match(head)
-	switch head = bytes.TrimSpace(head); {
+	hasNodes, hasPartitions := nodeLine().Match(head), partLine().Match(head)
+	head = bytes.TrimSpace(head)
+	switch {
 	case bytes.HasPrefix(head, []byte("JobId=")):
 		return ""
 	case bytes.HasPrefix(head, []byte("ReservationName=")):
 		return kindReservations
 	case bytes.HasPrefix(head, []byte("LicenseName=")):
 		return kindLicenses
-	case controlKey.Match(head), hasNodes && hasPartitions:
+	case controlKey().Match(head), hasNodes && hasPartitions:
 		return kindConf
-	case gresLine.Match(head):
+	case gresLine().Match(head):
 		return kindGres
 	case hasNodes:
 		return kindNodes
 	case hasPartitions:
 		return kindPartitions
-	case topologyLine.Match(head):
+	case topologyLine().Match(head):
 		return kindTopology
 	}
 	return ""
@@ -101,7 +108,7 @@ func tableKind(head []byte) string {
 		return slices.ContainsFunc(header, func(column string) bool { return slices.Contains(names, column) })
 	}
 	switch {
-	case slices.ContainsFunc(header, jobColumn.MatchString): // a table of jobs may have a name and a priority too
+	case slices.ContainsFunc(header, jobColumn().MatchString): // a table of jobs may have a name and a priority too
 	case has("hostnames", "nodelist") && has("gres", "avail", "s:c:t", "avail_features", "memory"), has("partition") && has("nodes") && has("gres"):
 		return kindNodes
 	case has("timestamp"):

@@ -19,12 +19,12 @@ const (
 type host struct {
 	name string
 	hardware
-	// partitions lists, by index, those that have the node.
+	// partitions holds the indexes of the node's partitions.
 	partitions []int
 }
 
-// hardware is what nodes of one pool have in common. Memory is in MiB; it and
-// cpus are not limited where they are 0.
+// hardware is what the nodes of one pool have in common. memory is in MiB. A cpus or
+// memory of 0 is unlimited.
 type hardware struct {
 	gpus, shards, cpus, memory int
 	gpuType, features          string
@@ -55,25 +55,6 @@ func (c *converter) convertNodes() {
 		c.inferHardware()
 	}
 	c.makePools()
-}
-
-func (c *converter) expand(s setting) []string {
-	if c.err != nil {
-		return nil
-	}
-	names, err := nodes.ExpandHosts(s.value)
-	if err != nil {
-		c.fail(s.errorf("%v", err))
-	}
-	c.spend(s, len(names))
-	return names
-}
-
-// spend counts node names towards maxNames.
-func (c *converter) spend(s setting, names int) {
-	if c.names += names; c.names > maxNames {
-		c.fail(s.errorf("the lists of nodes hold more than %d names in all", maxNames))
-	}
 }
 
 func (c *converter) addHost(s setting, h *host) {
@@ -110,12 +91,12 @@ func (c *converter) hardwareOf(r record) hardware {
 	return w
 }
 
-// declareHosts adds nodes. A listing knows better than slurm.conf, as far as it goes.
+// declareHosts adds nodes. A complete listing of a node replaces what slurm.conf said of it.
 func (c *converter) declareHosts(r record) {
 	w := c.hardwareOf(r)
 	_, hasGres := r["gres"]
 	_, hasCPUs := r["cputot"]
-	_, hasFeatures := r.renamed(map[string]string{"features": "Features", "availablefeatures": "Features"})["features"]
+	hasFeatures := r.first("features", "availablefeatures") != setting{}
 	for _, name := range c.expand(r["nodename"]) {
 		switch h := c.hostByName[name]; {
 		case h == nil:
@@ -128,7 +109,8 @@ func (c *converter) declareHosts(r record) {
 	}
 }
 
-// readStates applies DownNodes. Where events tell when nodes were out, today's state does not hold from second 0.
+// readStates applies DownNodes. If node events were given, a node that is down today
+// gets an outage instead of being down from second 0.
 func (c *converter) readStates() {
 	for _, r := range c.downNodes {
 		for _, name := range c.expand(r["downnodes"]) {
@@ -144,7 +126,7 @@ func (c *converter) readStates() {
 	}
 }
 
-// makePools joins neighbours with the same hardware and partitions, which keeps the order of the nodes.
+// makePools makes a pool of each run of equal neighbours, which keeps the nodes in order.
 func (c *converter) makePools() {
 	members, names, down := make([][]string, len(c.partitions)), map[string]bool{}, 0
 	hasShards := slices.ContainsFunc(c.hosts, func(h *host) bool { return h.shards > 0 })
@@ -158,7 +140,8 @@ func (c *converter) makePools() {
 		if isWeighted {
 			pool.Weight = h.weight
 		}
-		for pool.Name = spanName(h.name, c.hosts[to-1].name); names[pool.Name]; {
+		pool.Name = spanName(h.name, c.hosts[to-1].name)
+		for names[pool.Name] {
 			pool.Name += "+"
 		}
 		if err := pool.Check(); err != nil {
@@ -167,7 +150,9 @@ func (c *converter) makePools() {
 		if len(c.Nodes) == maxPools {
 			c.fail(fmt.Errorf("the nodes make more than %d runs of equal neighbours; describe the cluster under nodes in a scenario", maxPools))
 		}
-		c.Nodes, names[pool.Name], down = append(c.Nodes, pool), true, down+pool.Drained
+		c.Nodes = append(c.Nodes, pool)
+		names[pool.Name] = true
+		down += pool.Drained
 		for _, at := range h.partitions {
 			members[at] = append(members[at], pool.Name)
 		}
@@ -210,15 +195,4 @@ func (c *converter) pool(hosts []*host, hasShards bool) nodes.Config {
 		p.Drained = count
 	}
 	return p
-}
-
-// spanName names a run of nodes: "n01-16", or "eureka-hoth".
-func spanName(first, last string) string {
-	if first == last {
-		return first
-	}
-	if stem := strings.TrimRight(first, digits); stem == strings.TrimRight(last, digits) {
-		last = last[len(stem):]
-	}
-	return first + "-" + last
 }

@@ -38,7 +38,7 @@ func (c *converter) convertPartitions() {
 		members := c.members(r["nodes"])
 		q.Billing = c.prices(r["tresbillingweights"], members)
 		for _, h := range members {
-			if !slices.Contains(h.partitions[max(0, len(h.partitions)-1):], at) {
+			if n := len(h.partitions); n == 0 || h.partitions[n-1] != at {
 				h.partitions = append(h.partitions, at)
 			}
 		}
@@ -65,7 +65,7 @@ func (c *converter) queue(r record) batch.Queue {
 	if q.MinNodes == 1 {
 		q.MinNodes = 0
 	}
-	// A list of those who may leaves that of those who may not unused (slurm.conf(5), DenyAccounts).
+	// Slurm ignores a Deny list beside an Allow list (slurm.conf(5), DenyAccounts).
 	list := func(key string) []string {
 		return slices.DeleteFunc(words(r[key]), func(name string) bool { return strings.EqualFold(name, "all") })
 	}
@@ -93,7 +93,7 @@ func (c *converter) queue(r record) batch.Queue {
 	return q
 }
 
-// prices reads TRESBillingWeights. Where all the GPUs of some nodes have one type, its price is that of a GPU.
+// prices reads TRESBillingWeights. If all of a partition's GPUs have one type, that type's price applies to them.
 func (c *converter) prices(weights setting, members []*host) map[string]float64 {
 	types := map[string]bool{}
 	for _, h := range members {
@@ -113,11 +113,11 @@ func (c *converter) prices(weights setting, members []*host) map[string]float64 
 	return prices
 }
 
-// members returns the nodes in a partition's list, which may name node sets.
-// Where no file declares nodes, the list does.
+// members returns the nodes in a partition's list, which may name node sets. If no file
+// declares nodes, it declares those in the list.
 func (c *converter) members(list setting) (hosts []*host) {
 	if strings.EqualFold(list.value, "ALL") {
-		c.spend(list, len(c.hosts))
+		c.countNames(list, len(c.hosts))
 		return c.hosts
 	}
 	for _, name := range c.expand(list) {
@@ -147,7 +147,7 @@ func (c *converter) nodeSet(r record) (hosts []*host) {
 			hosts = append(hosts, h)
 		}
 	}
-	c.spend(r["nodeset"], len(c.hosts))
+	c.countNames(r["nodeset"], len(c.hosts))
 	for _, h := range c.hosts {
 		if all || feature != "" && slices.Contains(strings.Split(h.features, ","), feature) {
 			hosts = append(hosts, h)
@@ -156,9 +156,9 @@ func (c *converter) nodeSet(r record) (hosts []*host) {
 	return hosts
 }
 
-// inferHardware shares each partition's totals out among its nodes, where only
-// scontrol show partition was given. Smaller partitions go first, so that those
-// which hold them get what is left.
+// inferHardware divides each partition's totals among its nodes, when only scontrol
+// show partition was given. Small partitions go first, so that a larger one that
+// overlaps them divides only what is left.
 func (c *converter) inferHardware() {
 	members, order := make([][]*host, len(c.partitions)), make([]int, len(c.partitions))
 	for _, h := range c.hosts {
@@ -193,17 +193,21 @@ func (c *converter) inferHardware() {
 		c.partitions[0]["partitionname"].file)
 }
 
-// shareOut gives nodes equal parts if it can. Otherwise it fills as many as it can
-// to the usual size, as an average would refuse jobs that need a full node.
+// shareOut divides GPUs equally if it can. Otherwise it fills nodes to the usual size,
+// since an average would refuse jobs that need a full node.
 func shareOut(hosts []*host, gpus, cpus, usual int) (size int) {
-	if size = gpus / len(hosts); gpus%len(hosts) != 0 && usual > size {
+	size = gpus / len(hosts)
+	switch {
+	case gpus%len(hosts) == 0:
+	case usual > size:
 		size = usual
-	} else if gpus%len(hosts) != 0 {
+	default:
 		size = 1 << bits.Len(uint(size))
 	}
 	for _, h := range hosts {
 		h.gpus, h.cpus = min(size, gpus), (cpus+len(hosts)-1)/len(hosts)
-		if gpus -= h.gpus; h.gpus > 0 {
+		gpus -= h.gpus
+		if h.gpus > 0 {
 			h.gpuType = nodes.UnknownType
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// convertPreemption gives victims the fate of the cluster's PreemptMode, unless their
-// partition, or under preempt/qos their QOS, has its own (slurm.conf(5), PreemptMode).
+// convertPreemption applies the cluster's PreemptMode. A partition, or under preempt/qos
+// a QOS, may have its own (slurm.conf(5), PreemptMode).
 func (c *converter) convertPreemption() {
 	s := &c.Scheduler
 	plugin := c.choice("preempttype", "preempt/none", "preempt/partition_prio", "preempt/qos")
@@ -14,8 +14,9 @@ func (c *converter) convertPreemption() {
 		return
 	}
 	cluster := c.preemptMode(c.controller)
-	// The first fate that is met becomes the usual one. fate reports whether a record's jobs have any.
-	fate := func(r record, own *string) bool {
+	// preemptible reports whether a record's jobs can be preempted. The first mode that
+	// it meets becomes the default, and any other is stored in own.
+	preemptible := func(r record, own *string) bool {
 		mode := cmp.Or(c.preemptMode(r), cluster)
 		if mode != "requeue" && mode != "cancel" {
 			return false
@@ -27,18 +28,18 @@ func (c *converter) convertPreemption() {
 		}
 		return true
 	}
-	fate(c.controller, new(string))
+	preemptible(c.controller, new(string))
 	if plugin == "preempt/partition_prio" {
 		c.Preemption.Policy = "tier"
 		for i, r := range c.partitions {
-			s.Queues[i].Protected = !fate(r, &s.Queues[i].PreemptMode)
+			s.Queues[i].Protected = !preemptible(r, &s.Queues[i].PreemptMode)
 		}
 	} else {
 		c.Preemption.Policy = "qos"
 		spared := map[string]bool{}
 		for i, q := range s.QOS {
 			at := slices.IndexFunc(c.qosRows, func(r record) bool { return r["name"].value == q.Name })
-			spared[q.Name] = !fate(c.qosRows[at], &s.QOS[i].PreemptMode)
+			spared[q.Name] = !preemptible(c.qosRows[at], &s.QOS[i].PreemptMode)
 		}
 		for i := range s.QOS {
 			s.QOS[i].Preempts = slices.DeleteFunc(s.QOS[i].Preempts, func(name string) bool { return spared[name] })

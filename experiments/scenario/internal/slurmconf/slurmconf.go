@@ -54,10 +54,10 @@ type converter struct {
 	// open reads an included file, and seen holds those that have been read.
 	open func(path string) ([]byte, error)
 	seen map[string]bool
-	// names counts towards maxNames.
+	// names counts the node names that have been expanded, up to maxNames.
 	names int
 
-	// jobs gives the clock that dates are read by, and who names each reservation.
+	// jobs gives the date of second 0, and the owners who use each reservation.
 	jobs                *traces.Trace
 	ownersByReservation map[string][]*sim.Owner
 	// version is the release, such as 2311, or 0 if no file gives it.
@@ -66,14 +66,14 @@ type converter struct {
 	records
 	hosts      []*host
 	hostByName map[string]*host
-	// downNow lists the nodes that are out of service, where events tell since when.
+	// downNow lists the nodes that are out of service today, if node events were given.
 	downNow   []string
 	assocByID map[string]record
 	// skipped lists, for each file, the settings that are not modelled.
 	skipped map[string][]string
 }
 
-// records holds what the files say.
+// records holds the parsed files.
 type records struct {
 	controller                    record
 	nodeDefault, partitionDefault record
@@ -126,20 +126,21 @@ func (c *converter) read(f File) {
 	case at >= 0:
 		forms[at].read(c, f)
 	case tables[kind] != nil:
-		*tables[kind], c.hasEvents = append(*tables[kind], c.table(f, kind)...), c.hasEvents || kind == kindEvents
+		*tables[kind] = append(*tables[kind], c.table(f, kind)...)
+		c.hasEvents = c.hasEvents || kind == kindEvents
 	case kind == kindNodes && !isSettings(f.Text):
 		c.readSinfo(f)
 	default:
 		all, err := statements(f.Name, f.Text)
 		c.fail(err)
 		for _, s := range all {
-			c.file(s, kind)
+			c.addStatement(s, kind)
 		}
 	}
 }
 
-// file puts a statement with its like.
-func (c *converter) file(s statement, kind string) {
+// addStatement adds a statement to the records of its kind.
+func (c *converter) addStatement(s statement, kind string) {
 	c.checkSpelling(s)
 	r, first := s.over(nil), strings.ToLower(s[0].key)
 	lists := map[string]*[]record{
@@ -157,7 +158,7 @@ func (c *converter) file(s statement, kind string) {
 		c.nodeRecords = s.declare(c.nodeRecords, &c.nodeDefault)
 	case first == "partitionname":
 		c.partitions = s.declare(c.partitions, &c.partitionDefault)
-	case lists[first] == &c.topology && c.topologyName != "": // topology.yaml goes before topology.conf
+	case lists[first] == &c.topology && c.topologyName != "": // topology.yaml overrides topology.conf
 	case lists[first] != nil:
 		*lists[first] = append(*lists[first], r)
 	case first == "frontendname":
@@ -167,41 +168,7 @@ func (c *converter) file(s statement, kind string) {
 	}
 }
 
-// reservers lists the owners of the jobs that name a reservation.
-func (c *converter) reservers(name string) []*sim.Owner {
-	if c.ownersByReservation == nil {
-		c.ownersByReservation = map[string][]*sim.Owner{}
-		for _, jobs := range [][]sim.Job{c.jobs.Jobs, c.jobs.Unfinished} {
-			for i := range jobs {
-				if o := jobs[i].Owner; o.Reservation != "" && !slices.Contains(c.ownersByReservation[o.Reservation], o) {
-					c.ownersByReservation[o.Reservation] = append(c.ownersByReservation[o.Reservation], o)
-				}
-			}
-		}
-	}
-	return c.ownersByReservation[name]
-}
-
-// over returns the statement's settings on top of defaults.
-func (s statement) over(defaults record) record {
-	r := record{}
-	maps.Copy(r, defaults)
-	for _, one := range s {
-		r.put(one)
-	}
-	return r
-}
-
-// declare adds a node or a partition to list, or changes the defaults for the next ones.
-func (s statement) declare(list []record, defaults *record) []record {
-	if strings.EqualFold(s[0].value, "DEFAULT") {
-		*defaults = s.over(*defaults)
-		return list
-	}
-	return append(list, s.over(*defaults))
-}
-
-// include looks for a file beside the one that names it, as that is usually a copy.
+// include first looks beside the including file, since the user usually has a copy of Slurm's folder.
 func (c *converter) include(s setting) {
 	if len(c.seen) > maxIncludes {
 		c.fail(s.errorf("more than %d files are included", maxIncludes))

@@ -155,6 +155,12 @@ func TestErrorsNameTheLine(t *testing.T) {
 	}
 }
 
+func TestAnErrorInTopologyYAMLNamesItsLine(t *testing.T) {
+	if _, err := convert("---\n- topology: t\n  flat: true\n  flat: true\n"); err == nil || !strings.Contains(err.Error(), "file0:4:") {
+		t.Errorf("got %v, want an error in line 4", err)
+	}
+}
+
 func TestRealConfigurations(t *testing.T) {
 	for file, want := range map[string]string{
 		"shine.conf":                       "5/38 5/38",

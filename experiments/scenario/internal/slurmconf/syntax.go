@@ -2,81 +2,28 @@ package slurmconf
 
 import (
 	"fmt"
-	"regexp"
-	"slices"
+	"maps"
 	"strings"
 )
 
-// A setting is one Key=Value.
-type setting struct {
-	key, value string
-	file       string
-	line       int
-}
-
-func (s setting) errorf(format string, args ...any) error {
-	return fmt.Errorf("%s:%d: %s: %s", s.file, s.line, s.key, fmt.Sprintf(format, args...))
-}
-
-// as returns another setting from the same place.
-func (s setting) as(key, value string) setting { return setting{key, value, s.file, s.line} }
-
-// plain empties a value that is one of the listings' words for none.
-func (s setting) plain() setting {
-	if s.value == "(null)" || strings.EqualFold(s.value, "N/A") {
-		s.value = ""
-	}
-	return s
-}
-
-// words splits a list at its commas.
-func words(s setting) []string {
-	return strings.FieldsFunc(s.value, func(sign rune) bool { return sign == ',' || sign == ' ' })
-}
-
-// A record holds settings by their keys in lower case.
-type record map[string]setting
-
-func (r record) put(s setting) { r[strings.ToLower(s.key)] = s.plain() }
-
-// first returns the first of some settings that a record has.
-func (r record) first(keys ...string) setting {
-	for _, key := range keys {
-		if s, ok := r[key]; ok {
-			return s
-		}
-	}
-	return setting{}
-}
-
-// file names where a record that is not empty came from.
-func (r record) file() string { return r[sortedKeys(r)[0]].file }
-
-func (r record) lower(key string) string { return strings.ToLower(r[key].value) }
-
-// lists reports whether a comma-separated value has one of some words.
-func (r record) lists(key string, words ...string) bool {
-	return slices.ContainsFunc(strings.Split(r.lower(key), ","), func(word string) bool { return slices.Contains(words, strings.TrimSpace(word)) })
-}
-
-// A statement is a line of slurm.conf, or a whole node or partition of scontrol's.
+// A statement is a line of slurm.conf, or a whole node or partition in scontrol's output.
 type statement []setting
 
 var (
-	includeLine = regexp.MustCompile(`(?i)^include\s+(\S+)$`)
-	shownKey    = regexp.MustCompile(`^(\w+)(?:\[\d+\])?\s+=(.*)$`)
+	includeLine = lazyRegexp(`(?i)^include\s+(\S+)$`)
+	shownKey    = lazyRegexp(`^(\w+)(?:\[\d+\])?\s+=(.*)$`)
 	// In slurm.conf there may be blanks around the sign; in a listing a value may be empty.
-	confPair    = regexp.MustCompile(`^(\w+)\s*\+?=\s*("[^"]*"|\S*)\s*`)
-	listingPair = regexp.MustCompile(`(?:^|\s)(\w+)=(\S*)`)
-	listingMark = regexp.MustCompile(`(?m)^Configuration data as of|^[^#\n]*\s(CPUTot|TotalNodes)=|^(Reservation|License)Name=`)
-	recordStart = regexp.MustCompile(`^(Node|Partition|Reservation|License)Name=`)
-	// otherFile heads what scontrol show config adds of cgroup.conf and the like.
-	otherFile = regexp.MustCompile(`^\w[\w ]* Configuration:`)
+	confPair    = lazyRegexp(`^(\w+)\s*\+?=\s*("[^"]*"|\S*)\s*`)
+	listingPair = lazyRegexp(`(?:^|\s)(\w+)=(\S*)`)
+	listingMark = lazyRegexp(`(?m)^Configuration data as of|^[^#\n]*\s(CPUTot|TotalNodes)=|^(Reservation|License)Name=`)
+	recordStart = lazyRegexp(`^(Node|Partition|Reservation|License)Name=`)
+	// otherFile starts the part of scontrol show config that is from cgroup.conf and the like.
+	otherFile = lazyRegexp(`^\w[\w ]* Configuration:`)
 )
 
 // statements reads slurm.conf, gres.conf, or what scontrol shows.
 func statements(file string, text []byte) ([]statement, error) {
-	if listingMark.Match(text) {
+	if listingMark().Match(text) {
 		return listing(file, text), nil
 	}
 	var all []statement
@@ -85,7 +32,8 @@ func statements(file string, text []byte) ([]statement, error) {
 	for line := range strings.Lines(string(text) + "\n") {
 		number++
 		line, continued := strings.CutSuffix(strings.TrimSpace(withoutComment(line)), `\`)
-		if joined.WriteString(line); continued {
+		joined.WriteString(line)
+		if continued {
 			joined.WriteByte(' ')
 			continue
 		}
@@ -112,11 +60,11 @@ func withoutComment(line string) string {
 }
 
 func parseLine(rest, file string, line int) (s statement, err error) {
-	if parts := includeLine.FindStringSubmatch(rest); parts != nil {
+	if parts := includeLine().FindStringSubmatch(rest); parts != nil {
 		return statement{{"Include", parts[1], file, line}}, nil
 	}
 	for rest != "" {
-		parts := confPair.FindStringSubmatch(rest)
+		parts := confPair().FindStringSubmatch(rest)
 		if parts == nil {
 			return nil, fmt.Errorf("%s:%d: %.40q is not a setting; write Key=Value, or start a comment with #", file, line, rest)
 		}
@@ -125,27 +73,45 @@ func parseLine(rest, file string, line int) (s statement, err error) {
 	return s, nil
 }
 
-// listing reads what scontrol shows, with or without -o.
-// Their free text is passed over.
+// listing reads scontrol's output, with or without -o. It skips the free text of a Reason.
 func listing(file string, text []byte) (all []statement) {
 	number, open, isOther := 0, false, false
 	for line := range strings.Lines(string(text)) {
 		number++
-		isOther = isOther || otherFile.MatchString(line)
-		if parts := shownKey.FindStringSubmatch(strings.TrimRight(line, "\r\n")); parts != nil && !isOther {
+		isOther = isOther || otherFile().MatchString(line)
+		if parts := shownKey().FindStringSubmatch(strings.TrimRight(line, "\r\n")); parts != nil && !isOther {
 			all, open = append(all, statement{{parts[1], strings.TrimSpace(parts[2]), file, number}}), false
 			continue
 		}
-		if recordStart.MatchString(line) {
+		if recordStart().MatchString(line) {
 			all, open = append(all, nil), true
 		}
 		if !open {
 			continue
 		}
 		line, _, _ = strings.Cut(line, " Reason=")
-		for _, parts := range listingPair.FindAllStringSubmatch(line, -1) {
+		for _, parts := range listingPair().FindAllStringSubmatch(line, -1) {
 			all[len(all)-1] = append(all[len(all)-1], setting{parts[1], parts[2], file, number})
 		}
 	}
 	return all
+}
+
+// over returns the statement's settings on top of defaults.
+func (s statement) over(defaults record) record {
+	r := record{}
+	maps.Copy(r, defaults)
+	for _, one := range s {
+		r.put(one)
+	}
+	return r
+}
+
+// declare adds a node or a partition to list, or changes the defaults for the next ones.
+func (s statement) declare(list []record, defaults *record) []record {
+	if strings.EqualFold(s[0].value, "DEFAULT") {
+		*defaults = s.over(*defaults)
+		return list
+	}
+	return append(list, s.over(*defaults))
 }

@@ -3,7 +3,6 @@ package slurmconf
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,7 +13,7 @@ import (
 var headerWords = strings.Fields(`name account user cluster priority share fairshare parentname rawshares rawusage grptres grpjobs
 	maxtres maxtrespu maxjobspu maxwall timestart timeend nodename hostnames nodelist partition cpus memory gres state`)
 
-// columnNames gives the one name that we use for a column with several, as sacctmgr's options, listings and dumps differ.
+// columnNames maps the spellings in sacctmgr's options, listings and dumps to one name.
 var columnNames = map[string]string{
 	"parname": "parentname", "fairshare": "share", "defaultqos": "defqos", "grpsubmitjobs": "grpsubmit", "maxsubmitjobs": "maxsubmit",
 	"maxtresperjob": "maxtres", "maxwalldurationperjob": "maxwall", "mintresperjob": "mintres", "nodenames": "nodename",
@@ -34,19 +33,19 @@ func findTable(text []byte) *traces.Table {
 // ownKey returns our name for a column. Messages keep the file's.
 func ownKey(name string) string { return cmp.Or(columnNames[columnKey(name)], columnKey(name)) }
 
-// cutColumns are those whose values may end in the "+" with which sacctmgr cuts them short, as nothing rests on them.
+// cutColumns may be cut short by sacctmgr, with a "+", without harm.
 var cutColumns = strings.Fields("cluster reason tresrunmins tres assocs qos")
 
 // table reads what sacctmgr, sshare or sinfo lists. Only accounts keep their leading blanks, which show their depth.
 func (c *converter) table(f File, kind string) (rows []record) {
 	t := findTable(f.Text)
-	isRuled := ruledHeader.Match(f.Text)
+	isRuled := ruledHeader().Match(f.Text)
 	keys, labels := make([]string, len(t.Names)), make([]string, len(t.Names))
 	for i, name := range t.Names {
 		keys[i], labels[i] = ownKey(name), strings.Join(strings.Fields(name), "")
 	}
 	c.fail(t.Each(f.Name, func(line int, cells []string) error {
-		if totalLabel.MatchString(cells[0]) {
+		if totalLabel().MatchString(cells[0]) {
 			return nil
 		}
 		row := record{}
@@ -58,9 +57,9 @@ func (c *converter) table(f File, kind string) (rows []record) {
 			if isRuled && strings.HasSuffix(cell, "+") && !slices.Contains(cutColumns, key) && (kind != kindEvents || key != "user") {
 				return fmt.Errorf("%s is cut short at %.40q; export it again with the option -P", name, cell)
 			}
-			// An empty cell still shows that these were listed.
+			// For these columns it matters that they were listed, even if empty.
 			if cell != "" || key == "gres" || key == "nodename" || key == "state" {
-				row[key] = setting{labels[i], cell, f.Name, line}.plain()
+				row[key] = setting{labels[i], cell, f.Name, line}.withoutNull()
 			}
 		}
 		rows = append(rows, row)
@@ -73,12 +72,12 @@ func (c *converter) table(f File, kind string) (rows []record) {
 }
 
 var (
-	ruledHeader = regexp.MustCompile(`(?m)^-+ -`)
+	ruledHeader = lazyRegexp(`(?m)^-+ -`)
 	// totalLabel starts a spreadsheet's row of sums. Slurm's own names are in lower case.
-	totalLabel = regexp.MustCompile(`^\s*(Grand )?(Total|TOTAL|Sum):?\s*$`)
-	dumpLine   = regexp.MustCompile(`^(?i)(Cluster|Parent|Account|User|QOS) - ('[^']*'|"[^"]*"|[^:]*)(.*)$`)
+	totalLabel = lazyRegexp(`^\s*(Grand )?(Total|TOTAL|Sum):?\s*$`)
+	dumpLine   = lazyRegexp(`^(?i)(Cluster|Parent|Account|User|QOS) - ('[^']*'|"[^"]*"|[^:]*)(.*)$`)
 	// A value with a colon, such as a time or a GPU type, is not always quoted.
-	dumpOption = regexp.MustCompile(`:([A-Z]\w+)=('[^']*'|"[^"]*")?`)
+	dumpOption = lazyRegexp(`:([A-Z]\w+)=('[^']*'|"[^"]*")?`)
 )
 
 // readDump reads what sacctmgr dump writes (sacctmgr(1), FLAT FILE DUMP AND LOAD).
@@ -90,16 +89,16 @@ func (c *converter) readDump(f File) {
 		if line == "" || line[0] == '#' {
 			continue
 		}
-		parts := dumpLine.FindStringSubmatch(line)
+		parts := dumpLine().FindStringSubmatch(line)
 		if parts == nil {
 			c.fail(fmt.Errorf("%s:%d: %.40q is no line of sacctmgr dump; export it again", f.Name, number, line))
 			return
 		}
 		row, name := record{}, strings.Trim(parts[2], `'"`)
 		put := func(key, value string) {
-			row[ownKey(key)] = setting{key, strings.Trim(value, `'"`), f.Name, number}.plain()
+			row[ownKey(key)] = setting{key, strings.Trim(value, `'"`), f.Name, number}.withoutNull()
 		}
-		options := dumpOption.FindAllStringSubmatchIndex(parts[3], -1)
+		options := dumpOption().FindAllStringSubmatchIndex(parts[3], -1)
 		for i, at := range options {
 			end := len(parts[3])
 			if i+1 < len(options) {

@@ -2,28 +2,22 @@ package slurmconf
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/experiments/scenario/internal/keys"
 	"github.com/gpuqsim/gpuqsim/models/nodes"
 )
 
-var topologyYAMLStart = regexp.MustCompile(`\A(\s*(#.*|---|%YAML.*)\n)*\s*-\s+(topology|cluster_default|tree|block|flat)\s*:`)
-
-func isTopologyYAML(head []byte) bool { return topologyYAMLStart.Match(head) }
-
-// readTopologyYAML takes the cluster's default topology, as the lines of topology.conf that say the same.
+// readTopologyYAML reads the cluster's default topology into records like those of topology.conf.
 func (c *converter) readTopologyYAML(f File) {
-	list, err := keys.Parse(append([]byte("all:\n"), topologyMarks.ReplaceAll(f.Text, nil)...), f.Name)
-	if err != nil || len(list.Get("all").Items) == 0 {
+	list, err := keys.Parse(topologyMarks().ReplaceAll(f.Text, nil), f.Name)
+	if err != nil || len(list.Items) == 0 {
 		c.fail(cmp.Or(err, setting{"topology", "", f.Name, 1}.errorf("the file lists none")))
 		return
 	}
-	all := list.Get("all").Items
-	chosen := all[max(0, slices.IndexFunc(all, func(t *keys.Node) bool { return strings.EqualFold(textOf(t.Get("cluster_default")), "true") }))]
+	isDefault := func(t *keys.Node) bool { return strings.EqualFold(t.TextAt("cluster_default"), "true") }
+	chosen := list.Items[max(0, slices.IndexFunc(list.Items, isDefault))]
 	c.topologyName, c.topology = textOf(chosen.Get("topology")), nil
 	add := func(entry *keys.Node, names map[string]string) {
 		r := record{}
@@ -46,7 +40,7 @@ func (c *converter) readTopologyYAML(f File) {
 	}
 }
 
-var topologyMarks = regexp.MustCompile(`(?m)^(---|\.\.\.|%YAML.*)[ \t]*$`)
+var topologyMarks = lazyRegexp(`(?m)^(---|\.\.\.|%YAML.*)[ \t]*$`)
 
 func itemsOf(n *keys.Node) []*keys.Node {
 	if n == nil {
@@ -71,7 +65,7 @@ func (c *converter) convertTopology() {
 	plugin := c.controller["topologyplugin"]
 	kind := strings.TrimPrefix(c.controller.lower("topologyplugin"), "topology/")
 	switch {
-	case c.topologyName != "": // topology.yaml goes before TopologyPlugin
+	case c.topologyName != "": // topology.yaml overrides TopologyPlugin
 	case !slices.Contains([]string{"", "none", "default", "flat", "tree", "block"}, kind):
 		c.skip(plugin)
 		return
@@ -153,27 +147,3 @@ func (c *converter) linkSwitches() {
 		c.Topology.Domains = append(c.Topology.Domains, nodes.Domain{Name: top})
 	}
 }
-
-// hostList writes names as ranges, in their order: n[01-03], m1.
-func hostList(names []string) (list nodes.Hosts) {
-	for from, to := 0, 0; from < len(names); from = to {
-		stem := strings.TrimRight(names[from], digits)
-		first := names[from][len(stem):]
-		number, err := strconv.ParseUint(first, 10, 31)
-		isNext := func(name string) bool {
-			next := strconv.Itoa(int(number) + to - from)
-			return err == nil && name == stem+strings.Repeat("0", max(0, len(first)-len(next)))+next
-		}
-		for to = from + 1; to < len(names) && isNext(names[to]); {
-			to++
-		}
-		if to == from+1 {
-			list = append(list, names[from])
-		} else {
-			list = append(list, stem+"["+first+"-"+names[to-1][len(stem):]+"]")
-		}
-	}
-	return list
-}
-
-const digits = "0123456789"

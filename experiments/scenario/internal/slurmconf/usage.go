@@ -25,11 +25,11 @@ func (c *converter) addUsage(t *accountTree, r record) {
 	}
 }
 
-// rewindUsage turns sshare's use, which is from the end of a recorded history, into that at its start.
+// rewindUsage estimates the usage at the start of the history from sshare's, which is from its end.
 //
-// If decay leaves a part w over the history, and its jobs account for J of the use U, the
-// start was (U-J)/w. That magnifies every error as w shrinks, while U itself becomes a fair
-// guess at the usual level. Weighting the first by w and the second by 1-w gives (2-w)U - J.
+// Say decay leaves a fraction w over the history, and the jobs account for J of the final
+// usage U. The start was then (U-J)/w. As w shrinks that magnifies every error, while U
+// itself becomes a fair guess. Weighting the first by w and U by 1-w gives (2-w)U - J.
 func (c *converter) rewindUsage() {
 	share := c.Scheduler.FairShare
 	if share == nil || len(c.shareRows) == 0 {
@@ -57,7 +57,7 @@ func decay(t, halfLife units.Time) float64 {
 	return math.Exp2(-t.Seconds() / halfLife.Seconds())
 }
 
-// recordedUsage returns what the recorded runs add up to at the end of the history. An account has that of all below it.
+// recordedUsage returns the jobs' decayed usage at the end of the history. An account's includes its sub-accounts'.
 func (c *converter) recordedUsage(halfLife units.Time) (byUser map[[2]string]float64, byAccount map[string]float64) {
 	byUser, byAccount = map[[2]string]float64{}, map[string]float64{}
 	parents, rate := map[string]string{}, c.billing()

@@ -11,7 +11,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// Switches lists those of a plugin that are modelled; see PluginOption in pkg/scheduler/conf.
+// Switches lists the modelled switches of a plugin; see PluginOption in Volcano's pkg/scheduler/conf.
 var Switches = []Field{
 	{"enableJobOrder", "job_order"}, {"enableQueueOrder", "queue_order"}, {"enableJobEnqueued", "job_enqueued"},
 	{"enableJobPipelined", "job_pipelined"}, {"enabledOverused", "overused"}, {"enabledAllocatable", "allocatable"},
@@ -19,10 +19,10 @@ var Switches = []Field{
 	{"enableNodeOrder", "node_order"}, {"enableHierarchy", "hierarchy"},
 }
 
-// otherSwitches are on unless a file says otherwise, and are modelled only so.
+// otherSwitches are on by default, and cannot be turned off in the model.
 var otherSwitches = []string{"enableJobReady", "enableTaskOrder", "enablePredicate", "enableBestNode", "enableJobStarving", "enabledVictim"}
 
-// Arguments lists those of each plugin. binpack's weights of resources are apart.
+// Arguments lists each plugin's modelled arguments, except binpack's weights for resources.
 var Arguments = map[string][]Field{
 	"overcommit": {{"overcommit-factor", "factor"}},
 	"sla":        {{"sla-waiting-time", "waiting_time"}},
@@ -47,11 +47,11 @@ func (c *converter) readConf(data []byte, where string) error {
 	if err != nil {
 		return err
 	}
-	for i, key := range conf.Keys {
+	for key, value := range conf.Entries() {
 		if key == "configurations" {
-			c.warnOfActionArguments(conf.Items[i])
+			c.warnOfActionArguments(value)
 		} else if key != "actions" && key != "tiers" {
-			c.warn(conf.Items[i], "%s is not modelled, and is left out", key)
+			c.warn(value, "%s is not modelled, and is left out", key)
 		}
 	}
 	section, err := c.tiers(conf)
@@ -89,8 +89,8 @@ func (c *converter) actions(conf *keys.Node) (*keys.Node, error) {
 
 func (c *converter) warnOfActionArguments(configurations *keys.Node) {
 	for _, action := range configurations.Items {
-		for _, name := range cmp.Or(action.Get("arguments"), &keys.Node{}).Keys {
-			c.warn(action, "the argument %s of the action %s is not modelled, and is left out", name, text(action, "name"))
+		for name := range action.Get("arguments").Entries() {
+			c.warn(action, "the argument %s of the action %s is not modelled, and is left out", name, action.TextAt("name"))
 		}
 	}
 }
@@ -105,19 +105,19 @@ func (c *converter) tiers(conf *keys.Node) (*keys.Node, error) {
 	section := keys.Nest([]string{"tiers"}, tiers)
 	for _, tier := range given.Items {
 		plugins := cmp.Or(tier.Get("plugins"), tier)
-		if plugins.Kind != keys.List || slices.ContainsFunc(plugins.Items, func(p *keys.Node) bool { return text(p, "name") == "" }) {
+		if plugins.Kind != keys.List || slices.ContainsFunc(plugins.Items, func(p *keys.Node) bool { return p.TextAt("name") == "" }) {
 			return nil, plugins.Errorf(nil, "a tier needs a list of plugins with their names, as in plugins: [{name: gang}]")
 		}
 		names := &keys.Node{Kind: keys.List, Where: tier.Where}
 		for _, p := range plugins.Items {
-			name := text(p, "name")
+			name := p.TextAt("name")
 			if !model.HasPlugin(name) {
 				c.warn(p, "the plugin %s is not modelled, and is left out", name)
 				continue
 			}
 			names.Items = append(names.Items, p.Get("name"))
 			if settings := keys.Merge(c.switches(p, name), c.arguments(p, name)); len(settings.Keys) > 0 {
-				section = keys.Merge(section, keys.Nest([]string{"plugins", name}, settings))
+				section = keys.With(section, settings, "plugins", name)
 			}
 		}
 		tiers.Items = append(tiers.Items, names)
@@ -127,8 +127,7 @@ func (c *converter) tiers(conf *keys.Node) (*keys.Node, error) {
 
 func (c *converter) switches(plugin *keys.Node, name string) *keys.Node {
 	settings := rename(plugin, Switches)
-	for i, key := range plugin.Keys {
-		value := plugin.Items[i]
+	for key, value := range plugin.Entries() {
 		switch {
 		case key == "enableHierarchy" && name != "capacity":
 			settings = keys.Without(settings, "hierarchy")
@@ -148,22 +147,21 @@ func hasName(fields []Field, name string) bool {
 }
 
 func (c *converter) arguments(plugin *keys.Node, name string) *keys.Node {
-	given, settings := cmp.Or(plugin.Get("arguments"), &keys.Node{}), &keys.Node{Kind: keys.Map, Where: plugin.Where}
+	given, settings := cmp.Or(plugin.Get("arguments"), &keys.Node{}), keys.NewMap(plugin.Where)
 	packed := map[string]string{}
 	if name == "binpack" {
 		packed["binpack.cpu"], packed["binpack.memory"] = units.CPU, units.Memory
-		for _, resource := range CommaList(text(given, PackedList)) {
+		for _, resource := range CommaList(given.TextAt(PackedList)) {
 			packed[PackedList+"."+resource] = units.Resource(resource)
-			settings = with(settings, "resources", keys.Nest([]string{units.Resource(resource)}, keys.Text("1", given.Where)))
+			settings = keys.With(settings, keys.Text("1", given.Where), "resources", units.Resource(resource))
 		}
 	}
-	for i, key := range given.Keys {
-		value := given.Items[i]
+	for key, value := range given.Entries() {
 		switch at := slices.IndexFunc(Arguments[name], func(f Field) bool { return f.Name == key }); {
 		case at >= 0:
-			settings = with(settings, Arguments[name][at].Key, value)
+			settings = keys.With(settings, value, Arguments[name][at].Key)
 		case packed[key] != "":
-			settings = with(settings, "resources", keys.Nest([]string{packed[key]}, value))
+			settings = keys.With(settings, value, "resources", packed[key])
 		case name == "binpack" && strings.HasPrefix(key, PackedList+"."):
 			c.warn(value, "Volcano ignores %s, since %s does not list that resource", key, PackedList)
 		case name != "binpack" || key != PackedList:

@@ -23,7 +23,7 @@ const maxObjects = 10_000
 // A Field pairs a name in Volcano's files with a key of the scenario.
 type Field struct{ Name, Key string }
 
-// QueueFields lists those of a Queue's spec. Dots in a name part its levels.
+// QueueFields lists the modelled fields of a Queue's spec. A dot in a name means nesting.
 var QueueFields = []Field{
 	{"weight", "weight"}, {"capability", "capability"}, {"deserved", "deserved"}, {"guarantee.resource", "guarantee"},
 	{"reclaimable", "reclaimable"}, {"priority", "priority"}, {"parent", "parent"},
@@ -77,9 +77,10 @@ func Convert(objects []traces.Object, files []File) (settings *keys.Node, warnin
 func (c *converter) settings() *keys.Node {
 	section := c.conf
 	if c.conf != nil && len(c.queues) == 0 {
-		c.queues = []member{{name: "default", settings: &keys.Node{Kind: keys.Map, Where: c.conf.Where}}}
+		c.queues = []member{{name: "default", settings: keys.NewMap(c.conf.Where)}}
 	}
-	// Volcano settles a tie between queues by their age, and then by name. Manifests have only their order.
+	// Volcano breaks a tie between queues by age, then by name. Manifests that were
+	// never applied have no age, and keep their order.
 	if !slices.ContainsFunc(c.queues, func(q member) bool { return q.created == "" }) {
 		slices.SortFunc(c.queues, func(a, b member) int { return cmp.Or(cmp.Compare(a.created, b.created), cmp.Compare(a.name, b.name)) })
 	}
@@ -94,9 +95,9 @@ func collection(key string, members []member) *keys.Node {
 	if len(members) == 0 {
 		return nil
 	}
-	all := &keys.Node{Kind: keys.Map, Where: members[0].settings.Where}
+	all := keys.NewMap(members[0].settings.Where)
 	for _, m := range members {
-		all.Keys, all.Items = append(all.Keys, m.name), append(all.Items, m.settings)
+		all.Add(m.name, m.settings)
 	}
 	return keys.Nest([]string{key}, all)
 }
@@ -106,7 +107,7 @@ func (c *converter) read(o traces.Object) error {
 	if err != nil {
 		return err
 	}
-	m := member{name: text(object, "metadata", "name"), created: text(object, "metadata", "creationTimestamp")}
+	m := member{name: object.TextAt("metadata", "name"), created: object.TextAt("metadata", "creationTimestamp")}
 	switch conf := object.Get("data", ConfKey); {
 	case conf != nil:
 		return c.readConf([]byte(conf.Text), object.Where+", "+ConfKey)
@@ -121,8 +122,8 @@ func (c *converter) read(o traces.Object) error {
 		return object.Errorf(nil, "PriorityClass %s has no priority; set value, beside metadata and not under spec", m.name)
 	default:
 		m.settings = rename(object, []Field{{"value", "value"}, {"globalDefault", "default"}})
-		if text(object, "preemptionPolicy") == "Never" {
-			m.settings = with(m.settings, "never_preempts", keys.Text("true", object.Where))
+		if object.TextAt("preemptionPolicy") == "Never" {
+			m.settings = keys.With(m.settings, keys.Text("true", object.Where), "never_preempts")
 		}
 		c.put(&c.classes, m, o.Kind)
 	}
@@ -130,9 +131,9 @@ func (c *converter) read(o traces.Object) error {
 }
 
 func (c *converter) queue(object *keys.Node, name string) *keys.Node {
-	spec := cmp.Or(object.Get("spec"), &keys.Node{Kind: keys.Map, Where: object.Where})
+	spec := cmp.Or(object.Get("spec"), keys.NewMap(object.Where))
 	if spec.Kind != keys.Map {
-		return spec // which decoding refuses
+		return spec // decoding will refuse it
 	}
 	for i, field := range spec.Keys {
 		known := slices.ContainsFunc(QueueFields, func(f Field) bool { return strings.HasPrefix(f.Name+".", field+".") })
@@ -144,8 +145,8 @@ func (c *converter) queue(object *keys.Node, name string) *keys.Node {
 		c.warn(object, "Queue %s has no guarantee: its amounts belong under spec.guarantee.resource", name)
 	}
 	settings := rename(spec, QueueFields)
-	if state := text(object, "status", "state"); state != "" && state != "Open" {
-		settings = with(settings, "closed", keys.Text("true", object.Where))
+	if state := object.TextAt("status", "state"); state != "" && state != "Open" {
+		settings = keys.With(settings, keys.Text("true", object.Where), "closed")
 	}
 	return settings
 }
@@ -170,20 +171,13 @@ func (c *converter) warn(at *keys.Node, format string, args ...any) {
 	}
 }
 
-// rename returns those of the fields that from has, under their keys.
+// rename copies the listed fields of from to a new map, under the scenario's keys.
 func rename(from *keys.Node, fields []Field) *keys.Node {
-	to := &keys.Node{Kind: keys.Map, Where: from.Where}
+	to := keys.NewMap(from.Where)
 	for _, f := range fields {
 		if value := from.Get(strings.Split(f.Name, ".")...); value != nil {
-			to = with(to, f.Key, value)
+			to = keys.With(to, value, f.Key)
 		}
 	}
 	return to
 }
-
-func with(n *keys.Node, key string, value *keys.Node) *keys.Node {
-	return keys.Merge(n, keys.Nest([]string{key}, value))
-}
-
-// text returns the scalar at path, or "".
-func text(n *keys.Node, path ...string) string { return cmp.Or(n.Get(path...), &keys.Node{}).Text }

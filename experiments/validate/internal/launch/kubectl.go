@@ -37,7 +37,7 @@ type Kubectl struct {
 	priorityClasses map[int32]string
 
 	begun bool
-	// final holds what was seen of the jobs that need not, or cannot, be read again.
+	// final holds the last observation of each job that was cancelled by deletion.
 	final map[string]Observation
 }
 
@@ -137,7 +137,7 @@ func (k *Kubectl) Cancel(jobs []Job) error {
 	return err
 }
 
-// delete cancels jobs in the way that leaves no record, so it reads them first.
+// delete reads the jobs before it deletes them, since that leaves no record.
 func (k *Kubectl) delete(jobs []Job) error {
 	seen, _, err := k.Collect(jobs)
 	if err != nil {

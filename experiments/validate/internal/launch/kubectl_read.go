@@ -16,7 +16,7 @@ import (
 
 const parallelLogs = 8
 
-// An item is the few fields of any object that steering a run takes. Times come from the importers.
+// An item holds the few fields of an object that a run needs. Times come from package traces.
 type item struct {
 	Kind     string
 	Metadata struct {

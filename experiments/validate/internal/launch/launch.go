@@ -50,8 +50,8 @@ type Site struct {
 	Warnings []string
 }
 
-// A Launcher drives one kind of queue. It serves one batch at a time, and its
-// calls finish what they have begun, so that no job is lost track of.
+// A Launcher drives one kind of queue, one batch at a time. Its calls cannot be
+// interrupted, so that it never loses track of a job.
 type Launcher interface {
 	// Survey looks at the queue, changes nothing, and reports why it could not run the jobs.
 	Survey(jobs []Job) (Site, error)
@@ -203,7 +203,7 @@ func (p *player) stop(sent []Job) error {
 	return err
 }
 
-// Duration converts a simulated time of up to 200 years, and holds a longer one to that.
+// Duration converts a simulated time, capped at 200 years.
 func Duration(t sim.Time) time.Duration {
 	const longest = 200 * 365 * 24 * time.Hour
 	return time.Duration(min(t, sim.Time(longest/time.Microsecond))) * time.Microsecond

@@ -18,8 +18,8 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// niceStep is the --nice between one priority and the next. Under priority/basic each
-// later job has a point less (priority_basic.c), so it must outnumber the jobs in between.
+// niceStep is the --nice between two priorities. Under priority/basic each later job has a
+// point less (priority_basic.c), so the step must exceed the number of jobs in between.
 const niceStep = 100_000
 
 // Slurm submits jobs with sbatch. It needs no accounting. The jobs write their

@@ -18,12 +18,8 @@ func (s *Scenario) Paths(path string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	tree, err := keys.Encode(&s.config, "")
-	if err != nil {
-		return nil, err
-	}
 	var paths []string
-	for _, each := range pathsIn(tree, split) {
+	for _, each := range pathsIn(treeOf(&s.config), split) {
 		if !slices.Contains(each, everyEntry) {
 			paths = append(paths, keys.JoinPath(each))
 		}
@@ -35,8 +31,8 @@ func (s *Scenario) Paths(path string) ([]string, error) {
 	return paths, nil
 }
 
-// pathsIn replaces each * of path with the keys that tree has there. Where it has
-// none, the * stays: that is the name of the entry that stands for all queues.
+// pathsIn replaces each * of path with the keys that tree has there. If there are
+// none the * stays, since it is also the name of the wildcard queue.
 func pathsIn(tree *keys.Node, path []string) (paths [][]string) {
 	for i, key := range path {
 		entries := tree.Get(path[:i]...)
@@ -55,8 +51,8 @@ func pathsIn(tree *keys.Node, path []string) (paths [][]string) {
 	return [][]string{path}
 }
 
-// sizePaths lists the settings that say how large a cluster is. Of those that one
-// pool has, the first counts.
+// sizePaths lists the settings that give a cluster's size. For each pool, only the first
+// that it has counts.
 var sizePaths = [][]string{
 	{"gpus"},
 	{"nodes", everyEntry, "autoscale", "max"}, {"nodes", everyEntry, "gpus"}, {"nodes", everyEntry, "count"},
@@ -67,7 +63,7 @@ var sizePaths = [][]string{
 // Sizes returns the settings that say how large the cluster is: its GPUs, the size
 // of each pool, and each queue's quota of GPUs.
 func (s *Scenario) Sizes() (sizes []Setting) {
-	tree, _ := keys.Encode(&s.config, "") // what was decoded encodes
+	tree := treeOf(&s.config)
 	sized := map[string]bool{}
 	for _, pattern := range sizePaths {
 		for _, path := range pathsIn(tree, pattern) {
@@ -75,7 +71,7 @@ func (s *Scenario) Sizes() (sizes []Setting) {
 			if value == nil || path[0] == "nodes" && sized[path[1]] {
 				continue
 			}
-			if path[0] == "volcano" && path[3] == "deserved" && sharesOfParent(tree.Get(path[:3]...)) {
+			if path[0] == "volcano" && path[3] == "deserved" && isSubqueue(tree.Get(path[:3]...)) {
 				continue
 			}
 			if path[0] == "nodes" {
@@ -87,8 +83,8 @@ func (s *Scenario) Sizes() (sizes []Setting) {
 	return sizes
 }
 
-// sharesOfParent reports whether a Volcano queue's deserved is a part of another's, and so cannot grow alone.
-func sharesOfParent(queue *keys.Node) bool {
+// isSubqueue reports whether a Volcano queue has a parent, whose deserved share bounds its own.
+func isSubqueue(queue *keys.Node) bool {
 	parent := queue.Get("parent")
 	return parent != nil && parent.Text != "root"
 }
@@ -102,7 +98,7 @@ type Key struct {
 
 // Keys lists the settings of the scenario that take a value, given or not.
 func (s *Scenario) Keys() (list []Key) {
-	tree, _ := keys.Encode(&s.config, "") // what was decoded encodes
+	tree := treeOf(&s.config)
 	for path, choices := range keys.Leaves(&s.config) {
 		if slices.ContainsFunc(notConfiguration, func(other []string) bool { return slices.Equal(other, path) }) {
 			continue
