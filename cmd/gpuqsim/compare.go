@@ -75,10 +75,7 @@ func setupCompare(flags *pflag.FlagSet) func(*console, []string) error {
 				return err
 			}
 		}
-		if err := output.write(c, a); err != nil {
-			return err
-		}
-		return missed(missesOfRuns(result.Runs...))
+		return output.conclude(c, a, missesOfRuns(result.Runs...))
 	}
 }
 

@@ -62,10 +62,7 @@ func setupExplain(flags *pflag.FlagSet) func(*console, []string) error {
 				return err
 			}
 		}
-		if err := output.write(c, a); err != nil {
-			return err
-		}
-		return missed(missesOf(verdicts))
+		return output.conclude(c, a, missesOf(verdicts))
 	}
 }
 

@@ -82,10 +82,7 @@ func setupForecast(flags *pflag.FlagSet) func(*console, []string) error {
 			}
 		}
 		output.noteAside(c, r.Forecast.Notes)
-		if err := output.write(c, result); err != nil {
-			return err
-		}
-		return missed(missesOf(verdicts))
+		return output.conclude(c, result, missesOf(verdicts))
 	}
 }
 

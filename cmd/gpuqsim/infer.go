@@ -23,49 +23,39 @@ waiting went, and how far to trust the result. Nothing that you give is changed.
 	})
 }
 
-type inferFlags struct {
-	input  *inputFlags
-	output *format
-	out    *outFlag
-	save   string
-}
-
 func setupInfer(flags *pflag.FlagSet) func(*console, []string) error {
-	f := &inferFlags{}
-	flags.StringVar(&f.save, "save", "", "write the scenario to this `file`, and its outages and holds beside it")
-	f.input, f.output, f.out = addInputFlags(flags), addFormatFlag(flags), addOutFlag(flags)
-	return f.infer
-}
-
-func (f *inferFlags) infer(c *console, files []string) error {
-	s, err := f.input.load(c, files)
-	if err != nil {
-		return err
+	save := flags.String("save", "", "write the scenario to this `file`, and its outages and holds beside it")
+	input, output, out := addInputFlags(flags), addFormatFlag(flags), addOutFlag(flags)
+	return func(c *console, files []string) error {
+		s, err := input.load(c, files)
+		if err != nil {
+			return err
+		}
+		saved, err := newSavedScenario(*save, "infer", s.Files)
+		if err != nil {
+			return err
+		}
+		dir, err := out.open(s.Files, append(plots.InferenceFiles(), jobsFile, eventsFile)...)
+		if err != nil {
+			return err
+		}
+		defer dir.close()
+		bar := c.startProgress(infer.Steps)
+		bar.describe("steps")
+		r, err := infer.Run(s.inputs, infer.Options{Settings: s.settings, Log: dir != nil, Progress: bar.set})
+		bar.clear()
+		if err != nil {
+			return err
+		}
+		c.warn(r.Outcome.Warnings...)
+		result := answer{plots.Inference(r), r, plots.ReplayRows(r.Comparison)}
+		if err := dir.finishReplay(c, result, r.Comparison, func() *plots.Report { return plots.InferenceReport(r) }); err != nil {
+			return err
+		}
+		if err := saved.write(c, r.Scenario, r.OutageRows()); err != nil {
+			return err
+		}
+		output.noteAside(c, append([]string{r.Trust.String()}, r.Notes...))
+		return output.write(c, result)
 	}
-	saved, err := newSavedScenario(f.save, "infer", s.Files)
-	if err != nil {
-		return err
-	}
-	dir, err := f.out.open(s.Files, append(plots.InferenceFiles(), jobsFile, eventsFile)...)
-	if err != nil {
-		return err
-	}
-	defer dir.close()
-	bar := c.startProgress(infer.Steps)
-	bar.describe("steps")
-	r, err := infer.Run(s.inputs, infer.Options{Settings: s.settings, Log: dir != nil, Progress: bar.set})
-	bar.clear()
-	if err != nil {
-		return err
-	}
-	c.warn(r.Outcome.Warnings...)
-	result := answer{plots.Inference(r), r, plots.ReplayRows(r.Comparison)}
-	if err := dir.finishReplay(c, result, r.Comparison, func() *plots.Report { return plots.InferenceReport(r) }); err != nil {
-		return err
-	}
-	if err := saved.write(c, r.Scenario, r.OutageRows()); err != nil {
-		return err
-	}
-	f.output.noteAside(c, append([]string{r.Trust.String()}, r.Notes...))
-	return f.output.write(c, result)
 }

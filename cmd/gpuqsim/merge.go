@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/spf13/pflag"
 
 	"github.com/gpuqsim/gpuqsim/experiments/sweep"
@@ -41,9 +43,6 @@ func setupMerge(flags *pflag.FlagSet) func(*console, []string) error {
 		if err != nil {
 			return err
 		}
-		if err := showSweep(c, result, output, dir); err != nil {
-			return err
-		}
-		return judgeSweep(result, result.Grid.Len())
+		return cmp.Or(showSweep(c, result, output, dir), judgeSweep(result, result.Grid.Len()))
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -56,6 +57,11 @@ func (f *format) write(c *console, a answer) error {
 		return a.document.WriteMarkdown(c.stdout)
 	}
 	return a.document.WriteText(c.stdout)
+}
+
+// conclude writes the answer, and then fails if anything was missed.
+func (f *format) conclude(c *console, a answer, misses []string) error {
+	return cmp.Or(f.write(c, a), missed(misses))
 }
 
 // writeJSON writes a result, which is an object, with the warnings so far as its last key.

@@ -24,65 +24,49 @@ use; infer works out more. --expect is held against the prediction.`,
 	})
 }
 
-type replayFlags struct {
-	input      *inputFlags
-	output     *format
-	out        *outFlag
-	expect     *goalFlag
-	fit        bool
-	save       string
-	tolerances replay.Tolerances
-}
-
 func setupReplay(flags *pflag.FlagSet) func(*console, []string) error {
-	f := &replayFlags{}
-	flags.BoolVar(&f.fit, "fit", false, "estimate the overheads on the first half of the jobs, and report on the second")
-	flags.StringVar(&f.save, "save", "", "write the scenario, with all that was inferred and fitted, to this `file`")
-	flags.Var(&f.tolerances, "tolerance", "exit with status 3 if the drain is off by more than this `bound`; or name figures, as in wait.p95=10%")
-	f.input, f.output, f.out, f.expect = addInputFlags(flags), addFormatFlag(flags), addOutFlag(flags), addExpectFlag(flags)
-	return f.replay
-}
-
-func (f *replayFlags) replay(c *console, files []string) error {
-	s, err := f.input.load(c, files)
-	if err != nil {
-		return err
+	fit := flags.Bool("fit", false, "estimate the overheads on the first half of the jobs, and report on the second")
+	save := flags.String("save", "", "write the scenario, with all that was inferred and fitted, to this `file`")
+	var tolerances replay.Tolerances
+	flags.Var(&tolerances, "tolerance", "exit with status 3 if the drain is off by more than this `bound`; or name figures, as in wait.p95=10%")
+	input, output, out, expect := addInputFlags(flags), addFormatFlag(flags), addOutFlag(flags), addExpectFlag(flags)
+	return func(c *console, files []string) error {
+		s, err := input.load(c, files)
+		if err != nil {
+			return err
+		}
+		saved, err := newSavedScenario(*save, "replay", s.Files)
+		if err != nil {
+			return err
+		}
+		dir, err := out.open(s.Files, append(plots.ReplayFiles(), jobsFile, eventsFile)...)
+		if err != nil {
+			return err
+		}
+		defer dir.close()
+		comparison, calibrated, err := replay.Run(s.inputs, replay.Options{Settings: s.settings, Fit: *fit, Log: dir != nil})
+		if err != nil {
+			return err
+		}
+		c.warn(comparison.Outcome.Warnings...)
+		misses, err := tolerances.Missed(comparison)
+		if err != nil {
+			return err
+		}
+		verdicts, err := metrics.Check(*expect, comparison.Predicted)
+		if err != nil {
+			return err
+		}
+		result := answer{plots.Replay(comparison), comparison, plots.ReplayRows(comparison)}
+		if err := dir.finishReplay(c, result, comparison, func() *plots.Report { return plots.ReplayReport(comparison) }); err != nil {
+			return err
+		}
+		if err := saved.write(c, calibrated, nil); err != nil {
+			return err
+		}
+		output.noteAside(c, append([]string{comparison.Trust.String()}, comparison.Notes...))
+		return output.conclude(c, result, append(misses, missesOf(verdicts)...))
 	}
-	saved, err := newSavedScenario(f.save, "replay", s.Files)
-	if err != nil {
-		return err
-	}
-	dir, err := f.out.open(s.Files, append(plots.ReplayFiles(), jobsFile, eventsFile)...)
-	if err != nil {
-		return err
-	}
-	defer dir.close()
-	comparison, calibrated, err := replay.Run(s.inputs, replay.Options{Settings: s.settings, Fit: f.fit, Log: dir != nil})
-	if err != nil {
-		return err
-	}
-	c.warn(comparison.Outcome.Warnings...)
-	misses, err := f.tolerances.Missed(comparison)
-	if err != nil {
-		return err
-	}
-	verdicts, err := metrics.Check(*f.expect, comparison.Predicted)
-	if err != nil {
-		return err
-	}
-	misses = append(misses, missesOf(verdicts)...)
-	result := answer{plots.Replay(comparison), comparison, plots.ReplayRows(comparison)}
-	if err := dir.finishReplay(c, result, comparison, func() *plots.Report { return plots.ReplayReport(comparison) }); err != nil {
-		return err
-	}
-	if err := saved.write(c, calibrated, nil); err != nil {
-		return err
-	}
-	f.output.noteAside(c, append([]string{comparison.Trust.String()}, comparison.Notes...))
-	if err := f.output.write(c, result); err != nil {
-		return err
-	}
-	return missed(misses)
 }
 
 // finishReplay does nothing on nil.

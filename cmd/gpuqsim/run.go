@@ -52,9 +52,6 @@ func setupRun(flags *pflag.FlagSet) func(*console, []string) error {
 		if err := dir.finishRun(c, result, outcome); err != nil {
 			return err
 		}
-		if err := output.write(c, result); err != nil {
-			return err
-		}
-		return missed(missesOf(verdicts))
+		return output.conclude(c, result, missesOf(verdicts))
 	}
 }

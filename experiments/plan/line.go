@@ -158,12 +158,7 @@ func (l *line) search() error {
 		}
 		return !probe.TooManyUnserved
 	}
-	if rank, _ := l.first(repaired); rank < 0 {
-		if err := l.sample(0); err != nil {
-			return err
-		}
-	}
-	if err := l.narrow(repaired); err != nil {
+	if err := l.locate(repaired); err != nil {
 		return err
 	}
 	if edge, _ := l.first(repaired); edge >= 0 && !l.tried[edge].Met {
@@ -171,16 +166,17 @@ func (l *line) search() error {
 			return err
 		}
 	}
-	if rank, _ := l.first(meets); rank < 0 {
+	return l.locate(meets)
+}
+
+// locate bisects towards the first value that passes, and tries its neighbours. If no
+// value has passed yet, it first samples the line.
+func (l *line) locate(passes func(*Probe) bool) error {
+	if rank, _ := l.first(passes); rank < 0 {
 		if err := l.sample(0); err != nil {
 			return err
 		}
 	}
-	return l.narrow(meets)
-}
-
-// narrow bisects towards the first value that passes, and tries its neighbours.
-func (l *line) narrow(passes func(*Probe) bool) error {
 	for reach := neighbours; ; {
 		rank, before := l.first(passes)
 		if rank <= 0 {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/plan"
 	"github.com/gpuqsim/gpuqsim/experiments/words"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -110,11 +111,8 @@ func PlanObstacles(r *plan.Result) (sentences []string) {
 	closest := r.Closest
 	if closest.TooManyUnserved {
 		text := fmt.Sprintf("Even with %s, %s cannot start (--tolerate %d would overlook that).", probeName(closest), words.Counted(float64(closest.Unserved), "job"), closest.Unserved)
-		for _, f := range closest.Summary.Findings {
-			if f.Kind == "never_fits" {
-				text += " " + f.Message
-				break
-			}
+		if i := slices.IndexFunc(closest.Summary.Findings, func(f metrics.Finding) bool { return f.Kind == "never_fits" }); i >= 0 {
+			text += " " + closest.Summary.Findings[i].Message
 		}
 		sentences = append(sentences, text)
 	}

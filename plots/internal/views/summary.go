@@ -176,15 +176,11 @@ func addGoodput(d *document.Document, s *metrics.Summary) {
 }
 
 func addFindings(d *document.Document, heading string, s *metrics.Summary) {
-	findings := document.Section{Kind: document.Findings, Heading: heading}
 	if s.Replications > 1 {
-		findings.Heading += " (first replication)"
+		heading += " (first replication)"
 	}
-	for _, f := range s.Findings {
-		findings.Bullets = append(findings.Bullets, f.Message)
-	}
-	if len(findings.Bullets) > 0 {
-		d.Add(findings)
+	if len(s.Findings) > 0 {
+		d.Add(document.Section{Kind: document.Findings, Heading: heading, Bullets: words.Each(s.Findings, func(f metrics.Finding) string { return f.Message })})
 	}
 }
 
