@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 
@@ -12,20 +13,17 @@ import (
 type sample [][]sim.Time
 
 // Each doubling of a value is split into 1<<binBits bins.
-const binBits = 8
+const binBits, bins = 8, 64 << binBits
 
-// binOf keeps the order of values: a larger one is never in an earlier bin.
-func binOf(v sim.Time) int {
-	v = max(v, 0)
-	shift := bits.Len64(uint64(v) >> (binBits + 1))
-	return shift<<binBits + int(v>>shift)
-}
+// binOf keeps the order of values, which are not negative: a larger one is never in an earlier bin.
+// A bin is a float's exponent and its first bits. Adding 2 makes the least exponent a multiple of 64.
+func binOf(v sim.Time) uint64 { return math.Float64bits(float64(v)+2) >> (52 - binBits) % bins }
 
 // percentiles returns nearest-rank percentiles, in seconds, of n values, of which those that
 // are not given are zero. It counts the values into bins, and searches only those that hold a percentile.
 // The percents must ascend.
 func (s sample) percentiles(n int, percents ...int) []float64 {
-	var counts [64 << binBits]int32
+	var counts [bins]int32
 	zeros := n
 	for _, list := range s {
 		zeros -= len(list)
@@ -34,7 +32,7 @@ func (s sample) percentiles(n int, percents ...int) []float64 {
 		}
 	}
 	// wanted marks the bins to keep, and ranks gives each percentile's place among their values.
-	var wanted [len(counts)]bool
+	var wanted [bins]bool
 	ranks := make([]int, len(percents))
 	bin, below, keptBelow, kept := 0, 0, 0, 0
 	for i, percent := range percents {

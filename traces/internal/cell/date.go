@@ -46,10 +46,10 @@ var zoneHours = map[string]int{
 // Instant reads a timestamp as time since 1970 in UTC, and sets dated. Anything
 // else it reads as Duration does.
 func (p *Parser) Instant(c []byte, unit units.Time) (t units.Time, dated bool, err error) {
-	if t, ok := p.simpleStamp(c); ok {
+	if t, ok := p.ISOStamp(c); ok {
 		return t, true, nil
 	}
-	if micros, ok := p.simple(c); ok && unit == units.Second {
+	if micros, ok := p.Millionths(c); ok && unit == units.Second {
 		return units.Time(micros), false, nil
 	}
 	if t, ok := simpleClock(c); ok {
@@ -116,8 +116,8 @@ func monthNamed(word string) int {
 	return 0
 }
 
-// simpleStamp reads what programs write: 2026-03-02T14:30:00, with any RFC 3339 ending.
-func (p *Parser) simpleStamp(c []byte) (units.Time, bool) {
+// ISOStamp reads what programs write: 2026-03-02T14:30:00, with any RFC 3339 ending.
+func (p *Parser) ISOStamp(c []byte) (units.Time, bool) {
 	if len(c) < 19 || c[4] != '-' || c[7] != '-' || c[10] != 'T' && c[10] != ' ' || c[13] != ':' || c[16] != ':' {
 		return 0, false
 	}

@@ -102,6 +102,9 @@ func (p *Parser) Learn(c []byte) {
 	if len(c) >= len("2026-03-02") && c[4] == '-' && c[7] == '-' {
 		return
 	}
+	if _, isNumber := p.Millionths(c); isNumber {
+		return
+	}
 	if parts := dayMonth.FindSubmatch(c); parts != nil && len(parts[4]) != 3 {
 		p.short.see(string(parts[1]), string(parts[4]))
 		if parts[2][0] != '.' {
@@ -115,7 +118,7 @@ func (p *Parser) Learn(c []byte) {
 
 // Number reads a finite number.
 func (p *Parser) Number(c []byte) (float64, error) {
-	if micros, ok := p.simple(c); ok {
+	if micros, ok := p.Millionths(c); ok {
 		return float64(micros) / 1e6, nil
 	}
 	text, err := p.plain(c)
@@ -156,7 +159,7 @@ func (p *Parser) Quantity(c []byte, unit float64) (units.Quantity, error) {
 
 // Duration reads a length of time. A bare number counts in the given unit.
 func (p *Parser) Duration(c []byte, unit units.Time) (units.Time, error) {
-	if micros, ok := p.simple(c); ok && unit == units.Second {
+	if micros, ok := p.Millionths(c); ok && unit == units.Second {
 		return units.Time(micros), nil
 	}
 	if t, ok := simpleClock(c); ok {
@@ -191,9 +194,9 @@ func (p *Parser) Duration(c []byte, unit units.Time) (units.Time, error) {
 // spelledDays is how Python and pandas write a long duration.
 var spelledDays = regexp.MustCompile(`^([0-9]+) days?,? ([0-9]+:[0-9]+:[0-9.]+)$`)
 
-// simple reads, in millionths, the numbers that fill large files: up to ten digits,
+// Millionths reads the numbers that fill large files: up to ten digits,
 // and up to six after a point that is known to be the decimal mark.
-func (p *Parser) simple(c []byte) (int64, bool) {
+func (p *Parser) Millionths(c []byte) (int64, bool) {
 	v, whole := appendDigits(0, c)
 	if whole == 0 || whole > 10 {
 		return 0, false

@@ -64,19 +64,6 @@ type tally struct {
 	guessed          map[cell.Guess]bool
 }
 
-// isBare reports whether the present row gives a length as a number with no unit anywhere.
-func (p *Parser) isBare(f Field, cells [][]byte) bool {
-	if !p.Has(f) || p.Of[f].unit != "" {
-		return false
-	}
-	for _, c := range cells[p.Of[f].Index] {
-		if c > '9' {
-			return false
-		}
-	}
-	return true
-}
-
 func (t *tally) add(p *Parser, cells [][]byte) {
 	submit, ran := p.time(Submit), p.time(Duration)
 	if submit < t.lastSubmit-12*units.Hour && t.lastSubmit < units.Day && !t.wraps {
@@ -88,7 +75,7 @@ func (t *tally) add(p *Parser, cells [][]byte) {
 	}
 	span := p.time(End) - p.time(Start)
 	spanned := p.Has(Start) && p.Has(End) && span > 0
-	if p.isBare(Duration, cells) {
+	if p.Has(Duration) && p.row[Duration].bare {
 		t.timed++
 		t.long += count(ran > longestDuration)
 		t.spanned += count(spanned)
@@ -96,7 +83,7 @@ func (t *tally) add(p *Parser, cells [][]byte) {
 	} else if !p.Has(Duration) && spanned {
 		ran = span
 	}
-	if p.isBare(Limit, cells) && p.time(Limit) > 0 && ran > 0 {
+	if p.row[Limit].bare && p.time(Limit) > 0 && ran > 0 {
 		t.limited++
 		t.overrun += count(ran > p.time(Limit)+p.time(Limit)/2)
 	}

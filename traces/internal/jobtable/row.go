@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -16,11 +17,12 @@ type Parser struct {
 	*Header
 	File *trace.File
 
-	// row holds the present row by field, and job is made from it.
-	row []value
+	// row holds the present row, with room for any Field. job is made from it.
+	row [math.MaxUint8 + 1]value
 	job sim.Job
-	// detailed says that the row has a value that belongs in a job's Details.
-	detailed bool
+	// stored lists the plain columns that go straight into a job, and details the fields that belong in its Details.
+	stored  []*Column
+	details []Field
 
 	// Each cache is keyed by the text of the cells that make its value.
 	knownShapes map[string]*sim.Shape
@@ -38,11 +40,21 @@ type Parser struct {
 
 // NewParser returns a parser for the rows below a header.
 func NewParser(f *trace.File, h *Header) *Parser {
-	return &Parser{
-		Header: h, File: f, row: make([]value, len(fields)), tally: tally{guessed: map[cell.Guess]bool{}},
+	p := &Parser{
+		Header: h, File: f, tally: tally{guessed: map[cell.Guess]bool{}},
 		knownShapes: map[string]*sim.Shape{}, knownOwners: map[string]*sim.Owner{}, knownWords: map[string]string{},
 		nobody: f.Trace.Owner(sim.Owner{}),
 	}
+	for i := range h.plainColumns {
+		c := &h.plainColumns[i]
+		if c.in != nil {
+			p.stored = append(p.stored, c)
+		}
+		if c.part != inJob {
+			p.details = append(p.details, c.Field)
+		}
+	}
+	return p
 }
 
 // Has reports whether the present row has a value for the field.
@@ -52,86 +64,6 @@ func (p *Parser) Has(f Field) bool { return p.row[f].known }
 func (p *Parser) Cell(f Field) []byte { return p.row[f].text }
 
 func (p *Parser) time(f Field) sim.Time { return sim.Time(p.row[f].number) }
-
-// parse fills the row from the cells that are not part of the shape or the owner.
-func (p *Parser) parse(cells [][]byte) error {
-	p.detailed = false
-	for i := range p.plainColumns {
-		c := &p.plainColumns[i]
-		v := &p.row[c.Field]
-		text := cells[c.Index]
-		if c.date != nil && !cell.Absent(cell.Trim(text)) {
-			p.dateAndTime = fmt.Appendf(p.dateAndTime[:0], "%s %s", cell.Trim(cells[c.date.Index]), cell.Trim(text))
-			text = p.dateAndTime
-		}
-		if err := p.parseValue(v, c, text); err != nil {
-			return fmt.Errorf("%s: %w", c.Name, err)
-		}
-		p.detailed = p.detailed || v.known && c.part != inJob
-	}
-	return nil
-}
-
-func (p *Parser) parseValue(v *value, c *Column, text []byte) (err error) {
-	parser, text := &p.File.Parser, cell.Trim(text)
-	*v = value{known: len(text) > 0}
-	var t sim.Time
-	switch {
-	case !v.known:
-	case p.Slurm && string(text) == "(null)":
-		v.known = false
-	case c.kind == asText:
-		v.text = cell.Text(text)
-	case text[0]-'0' > 9 && (cell.Absent(text) || c.Field == Limit && isUnlimited(text)):
-		v.known = false
-	case c.kind == asInstant:
-		var dated bool
-		t, dated, err = parser.Instant(text, c.time)
-		v.again, parser.Again = parser.Again, 0
-		if err == nil && (p.clock == "" || dated != p.File.Dated) && (t != 0 || c.Field == Submit) {
-			err = p.settleClock(text, dated)
-		}
-		v.number, v.known = int64(t), t > 0 || !p.Slurm
-	case c.kind == asLength:
-		t, err = parser.Duration(text, c.time)
-		v.number = int64(t)
-	case c.Field != Priority:
-		v.number, err = parser.Integer(text, 0, trace.MaxFails)
-	case p.Slurm:
-		// Without a priority plugin Slurm counts down from 2^32, which is only submit
-		// order; squeue may print a fraction of that.
-		var n float64
-		n, err = parser.Number(text)
-		v.number, v.known = int64(n), n >= 1 && n <= math.MaxInt32
-	default:
-		v.number, err = parser.Integer(text, math.MinInt32, math.MaxInt32)
-	}
-	if parser.Guess != "" {
-		p.warnOfGuess(c, text, parser.Guess)
-		parser.Guess = ""
-	}
-	return err
-}
-
-func isUnlimited(text []byte) bool {
-	switch cell.Normal(string(text)) {
-	case "unlimited", "infinite", "inf", "infinity", "notset", "partitionlimit", "partition":
-		return true
-	}
-	return false
-}
-
-func (p *Parser) settleClock(text []byte, dated bool) error {
-	if p.Slurm {
-		p.File.Dated = true // its bare numbers are seconds since 1970
-		return nil
-	}
-	if p.clock != "" {
-		return fmt.Errorf("%q and the earlier %q are not both timestamps or both seconds; write all times one way", text, p.clock)
-	}
-	p.clock, p.File.Dated = string(text), dated
-	return nil
-}
 
 // keyOf returns the cache key for the cells of some columns.
 func (p *Parser) keyOf(columns []Column, cells [][]byte) []byte {
@@ -199,7 +131,9 @@ func (p *Parser) Job(cells [][]byte) (job *sim.Job, err error) {
 		p.File.Skip(trace.NoSubmit, 1)
 		return nil, nil
 	}
-	p.settleTimes()
+	if len(p.details) > 0 || p.File.Dated {
+		p.settleTimes()
+	}
 	p.tally.add(p, cells)
 	*job = sim.Job{Duration: trace.Unknown}
 	job.ID, job.Submit, job.Owner = b.Text(p.Cell(ID)), p.time(Submit), p.ownerOf(cells)
@@ -212,12 +146,11 @@ func (p *Parser) Job(cells [][]byte) (job *sim.Job, err error) {
 	if job.Shape, err = p.shapeOf(cells); err != nil {
 		return nil, err
 	}
-	if p.detailed || job.Duration < 0 || p.Recorded {
-		job.Details = b.Keep(&sim.Details{})
+	if p.Recorded || job.Duration < 0 || slices.ContainsFunc(p.details, p.Has) {
+		job.Details = b.NewDetails()
 	}
-	for i := range p.plainColumns {
-		c := &p.plainColumns[i]
-		if c.in == nil || !p.Has(c.Field) {
+	for _, c := range p.stored {
+		if !p.Has(c.Field) {
 			continue
 		}
 		if err := p.store(c.in(job), &p.row[c.Field]); err != nil {

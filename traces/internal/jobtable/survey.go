@@ -52,7 +52,7 @@ func (s sample) all(column int, test func([]byte) bool) (some bool) {
 func (p *Parser) survey(first sample, separator string, quoted bool) error {
 	parser := &p.File.Parser
 	parser.PointIsLikely = separator != ";"
-	if p.Slurm && parser.Decimal == 0 {
+	if parser.Decimal == 0 && (p.Slurm || separator == "," && !quoted) {
 		parser.Decimal = '.'
 	}
 	columns := slices.DeleteFunc(slices.Concat(p.plainColumns, p.shapeColumns), func(c Column) bool {
@@ -64,9 +64,6 @@ func (p *Parser) survey(first sample, separator string, quoted bool) error {
 				parser.Learn(row[c.date.Index])
 			}
 		}
-	}
-	if parser.Decimal == 0 && separator == "," && !quoted {
-		parser.Decimal = '.'
 	}
 	p.settleForms(first)
 	return p.checkDayNumbers(first[:min(len(first), 50)])

@@ -11,7 +11,9 @@ import (
 
 // A value is a parsed cell: a time or a whole number, or else text.
 type value struct {
-	known  bool
+	known bool
+	// bare is set for a length that has no unit, either in its cell or in its column.
+	bare   bool
 	number int64
 	text   []byte
 	// again is how much later the clocks showed this time a second time, or 0.

@@ -2,6 +2,8 @@ package table
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"slices"
 )
 
@@ -22,13 +24,31 @@ func (t *Reader) split() bool {
 	case len(t.separator) > 1 || bytes.IndexByte(line, '"') >= 0:
 		return t.splitQuoted()
 	default:
-		for end := bytes.IndexByte(line, t.separator[0]); end >= 0; end = bytes.IndexByte(line, t.separator[0]) {
-			cells, line = append(cells, line[:end]), line[end+1:]
-		}
-		cells = append(cells, line)
+		cells = appendCells(cells, line, t.separator[0])
 	}
 	t.Cells = cells
 	return true
+}
+
+// appendCells cuts a line at each separator. It tests eight bytes at a time, since
+// cells are too short to repay a call of bytes.IndexByte for each.
+func appendCells(cells [][]byte, line []byte, separator byte) [][]byte {
+	const eachByte, low7 = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	start, at, pattern := 0, 0, eachByte*uint64(separator)
+	for ; at+8 <= len(line); at += 8 {
+		word := binary.LittleEndian.Uint64(line[at:at+8]) ^ pattern
+		// matches has the top bit of each byte of word that is zero.
+		for matches := ^(word&low7 + low7 | word | low7); matches != 0; matches &= matches - 1 {
+			end := at + bits.TrailingZeros64(matches)/8
+			cells, start = append(cells, line[start:end]), end+1
+		}
+	}
+	for ; at < len(line); at++ {
+		if line[at] == separator {
+			cells, start = append(cells, line[start:at]), at+1
+		}
+	}
+	return append(cells, line[start:])
 }
 
 func (t *Reader) splitQuoted() bool {

@@ -86,11 +86,19 @@ func (b *Builder) Text(text []byte) string {
 	return b.arena.String()[start:]
 }
 
-// Keep returns a copy of d that shares its allocation with many others.
-func (b *Builder) Keep(d *sim.Details) *sim.Details {
-	if len(b.details) == cap(b.details) {
-		b.details = make([]sim.Details, 0, min(2*cap(b.details)+8, 1024))
+// NewDetails returns empty details that share their allocation with many others.
+func (b *Builder) NewDetails() *sim.Details {
+	n := len(b.details)
+	if n == cap(b.details) {
+		n, b.details = 0, make([]sim.Details, 0, min(2*n+8, 1024))
 	}
-	b.details = append(b.details, *d)
-	return &b.details[len(b.details)-1]
+	b.details = b.details[:n+1]
+	return &b.details[n]
+}
+
+// Keep is like NewDetails, but returns a copy of d.
+func (b *Builder) Keep(d *sim.Details) *sim.Details {
+	kept := b.NewDetails()
+	*kept = *d
+	return kept
 }

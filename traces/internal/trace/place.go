@@ -51,7 +51,7 @@ func (at Place) Add(job *sim.Job) error {
 	b := at.File.Trace
 	if job.Duration < 0 || job.Details != nil && len(job.Details.After) > 0 {
 		if job.Details == nil {
-			job.Details = b.Keep(&sim.Details{})
+			job.Details = b.NewDetails()
 		}
 		job.Details.Source = at.String()
 	}
