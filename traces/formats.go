@@ -75,10 +75,10 @@ func newFormats(b *trace.Builder) (all formats) {
 
 var (
 	jsonStart = regexp.MustCompile(`^\s*(\{\s*(["}]|$)|\[\s*([\[{\]]|$))`)
-	flowStart = regexp.MustCompile(`\A(\s*(#.*\n|---))+\s*(\[\s*)?\{\s*["\w]|\A\s*\{\s*(apiVersion|kind|metadata) *:`)
+	flowStart = regexp.MustCompile(`\A(?:(\s*(#.*\n|---))+\s*(\[\s*)?\{\s*["\w]|\s*\{\s*(apiVersion|kind|metadata) *:)`)
 	flowLater = regexp.MustCompile(`\n---\s*(#.*\n\s*)*\{\s*["\w]`)
 	// buriedObjects finds an export below a code fence, a tool's warning or the headers of a reply.
-	buriedObjects = regexp.MustCompile(`\A(?:[^\n]*\n){1,5}[\[{]\s*["\[{]|\AHTTP/\d|\A\s*` + "```(?:ya?ml|json)")
+	buriedObjects = regexp.MustCompile(`\A(?:(?:[^\n]*\n){1,5}[\[{]\s*["\[{]|HTTP/\d|\s*` + "```(?:ya?ml|json))")
 	yamlKey       = regexp.MustCompile(`(?m)(^|\r)(- +)?["']?(apiVersion|kind|items|metadata|spec)["']? *:(\s|$)|^object:\s*\n +apiVersion:`)
 )
 

@@ -13,7 +13,7 @@ import (
 type sample [][]sim.Time
 
 // Each doubling of a value is split into 1<<binBits bins.
-const binBits, bins = 8, 64 << binBits
+const binBits, bins = 7, 64 << binBits
 
 // binOf keeps the order of values, which are not negative: a larger one is never in an earlier bin.
 // A bin is a float's exponent and its first bits. Adding 2 makes the least exponent a multiple of 64.

@@ -56,7 +56,7 @@ func IsTotal(text string) bool {
 		return false
 	}
 	for _, word := range [...]string{"total", "totals", "total:", "grand total", "subtotal", "sum", "summe", "gesamt", "totale", "totaal", "итого", "合计", "总计", "合計"} {
-		if strings.EqualFold(text, word) {
+		if len(text) == len(word) && strings.EqualFold(text, word) {
 			return true
 		}
 	}
@@ -72,7 +72,7 @@ func Absent(c []byte) bool {
 		return false
 	}
 	for _, word := range [...]string{"-", "n/a", "na", "nan", "nat", "null", "(null)", "none", "<none>", "unknown", "invalid", `\n`} {
-		if bytes.EqualFold(c, []byte(word)) {
+		if len(c) == len(word) && bytes.EqualFold(c, []byte(word)) {
 			return true
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gpuqsim/gpuqsim/sim/units"
 	"github.com/gpuqsim/gpuqsim/traces/internal/cell"
@@ -23,7 +24,7 @@ type hint struct {
 	field Field
 	// what is for messages. A column whose name is plain is read; one that is possible draws a warning.
 	what            string
-	plain, possible *regexp.Regexp
+	plain, possible func() *regexp.Regexp
 	lacks           func(*Header) bool
 }
 
@@ -34,34 +35,39 @@ func lacksGPUs(h *Header) bool {
 
 func (h *Header) has(f Field) bool { return h.Of[f] != nil }
 
+// lazily compiles a pattern on first use. These are slow to compile, and few tables need them.
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
 var hints = []hint{
 	{
 		field: TotalGPU, what: "each job's GPUs", lacks: lacksGPUs,
-		plain: regexp.MustCompile(`^` + counted + cards + counted + `(perjob)?$`),
+		plain: lazily(`^` + counted + cards + counted + `(perjob)?$`),
 	},
 	{
 		field: GPU, what: "the GPUs of each pod", lacks: lacksGPUs,
-		plain:    regexp.MustCompile(`^` + counted + cards + counted + `per(node|pod|host|worker|replica)$`),
-		possible: regexp.MustCompile(`gpu|card|accel|device|chip|gres|resource|显卡|卡数`),
+		plain:    lazily(`^` + counted + cards + counted + `per(node|pod|host|worker|replica)$`),
+		possible: lazily(`gpu|card|accel|device|chip|gres|resource|显卡|卡数`),
 	},
 	{
 		field: Pods, what: "each job's nodes",
 		lacks: func(h *Header) bool {
 			return !h.has(Pods) && (h.has(TotalGPU) || h.has(GPU) && strings.Contains(cell.Normal(h.Of[GPU].Name), "per"))
 		},
-		plain:    regexp.MustCompile(`^` + counted + `(nodes|hosts|pods|nodect|(node|host|pod)(count|num))` + counted + `$`),
-		possible: regexp.MustCompile(`^` + counted + `workers` + counted + `$`),
+		plain:    lazily(`^` + counted + `(nodes|hosts|pods|nodect|(node|host|pod)(count|num))` + counted + `$`),
+		possible: lazily(`^` + counted + `workers` + counted + `$`),
 	},
 	{
 		field: Duration, what: "the run times",
 		lacks: func(h *Header) bool { return !h.has(Duration) && (!h.has(End) || !h.has(Start) && !h.has(Wait)) },
-		plain: regexp.MustCompile(`^` + measured + `(dur|duration|elapsed|(run|running|exec|execution|service|processing|training|compute)(time|duration|length|` + timeWord + `))` +
+		plain: lazily(`^` + measured + `(dur|duration|elapsed|(run|running|exec|execution|service|processing|training|compute)(time|duration|length|` + timeWord + `))` +
 			measured + `(in)?` + timeWord + `?$`),
-		possible: regexp.MustCompile(`dur|dauer|run|elapsed|wall|length|service|exec|took|time|hours|minutes|seconds|时长`),
+		possible: lazily(`dur|dauer|run|elapsed|wall|length|service|exec|took|time|hours|minutes|seconds|时长`),
 	},
 }
 
-var unitAtEnd = regexp.MustCompile(`(?:dur|duration|elapsed|run|running|exec|execution|service|processing|training|compute|time|length|total|actual|real|used)(?:in)?` + timeWord + `$`)
+var unitAtEnd = lazily(`(?:dur|duration|elapsed|run|running|exec|execution|service|processing|training|compute|time|length|total|actual|real|used)(?:in)?` + timeWord + `$`)
 
 // adoptColumns reads the columns that plainly hold what the known ones lack, and warns of those that may.
 func (h *Header) adoptColumns(f *trace.File, first sample) {
@@ -83,7 +89,7 @@ func (h *Header) adoptColumns(f *trace.File, first sample) {
 			continue
 		}
 		c := Column{meaning: meaning{Field: hint.field, rank: 1}, Name: h.Names[plain[0]], Index: plain[0]}
-		if parts := unitAtEnd.FindStringSubmatch(cell.Normal(c.Name)); parts != nil && c.Field == Duration {
+		if parts := unitAtEnd().FindStringSubmatch(cell.Normal(c.Name)); parts != nil && c.Field == Duration {
 			c.unit = parts[1]
 		}
 		h.take(c)
@@ -109,9 +115,9 @@ func (h hint) mayFit(text []byte) bool {
 }
 
 // unreadLike returns the columns that have no meaning, and whose names fit a pattern.
-func (h *Header) unreadLike(f *trace.File, pattern *regexp.Regexp) (columns []int) {
+func (h *Header) unreadLike(f *trace.File, pattern func() *regexp.Regexp) (columns []int) {
 	for i, name := range h.Names {
-		if pattern == nil || len(name) > 100 || !pattern.MatchString(cell.Normal(name)) || jobCSV.lookUp(name).Field != noField {
+		if pattern == nil || len(name) > 100 || jobCSV.lookUp(name).Field != noField || !pattern().MatchString(cell.Normal(name)) {
 			continue
 		}
 		if slices.Contains(h.unread, name) && !h.isResult(name) && !isMapped(f.Trace.Options, name) {

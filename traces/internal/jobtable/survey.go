@@ -81,13 +81,14 @@ func (p *Parser) settleForms(first sample) {
 		if c.kind != asInstant || c.unit != "" {
 			continue
 		}
-		short := slices.IndexFunc(first, func(row [][]byte) bool { return cell.IsHoursOrMinutes(row[c.Index]) })
 		switch {
 		case areDates:
 			c.time = cell.DateDigits
-		case areHours && short >= 0:
-			c.time = units.Hour
-			p.warnOfGuess(c, first[short][c.Index], cell.AsTimeOfDay)
+		case areHours:
+			if short := slices.IndexFunc(first, func(row [][]byte) bool { return cell.IsHoursOrMinutes(row[c.Index]) }); short >= 0 {
+				c.time = units.Hour
+				p.warnOfGuess(c, first[short][c.Index], cell.AsTimeOfDay)
+			}
 		}
 	}
 }

@@ -36,6 +36,9 @@ func Write(w io.Writer, jobs []sim.Job) error {
 // AppendText appends text as one CSV cell. What a spreadsheet would run as a
 // formula gets an apostrophe in front, which Read takes off again.
 func AppendText(out []byte, text string) []byte {
+	if text == "" {
+		return out
+	}
 	text = cell.Escape(text)
 	for i := range len(text) {
 		if c := text[i]; c == ',' || c == '"' || c == ';' || c < ' ' {
@@ -67,36 +70,56 @@ func NewColumns(jobs []sim.Job, recordedPrefix string) *Columns {
 		anyDetails = anyDetails || j.Details != nil
 	}
 	c.addShapeColumns()
-	for i, f := range fields {
-		// Only some exports name the nodes, and all exports of the same jobs give the same table.
-		if f.in == nil || f.part == inShape || Field(i).String() == "node_list" || f.part >= inDetails && !anyDetails || !isUsed(Field(i), jobs) {
-			continue
-		}
-		name := Field(i).String()
-		if f.part == inRecorded {
+	for _, f := range usedFields(jobs, anyDetails) {
+		name := f.String()
+		if fields[f].part == inRecorded {
 			name = recordedPrefix + name
 		}
-		c.names, c.others = append(c.names, name), append(c.others, Field(i))
+		c.names, c.others = append(c.names, name), append(c.others, f)
 	}
 	return c
 }
 
-// isUsed reports whether any job has a value for the field.
-func isUsed(f Field, jobs []sim.Job) bool {
-	in, shared := fields[f].in, f.IsOwner()
-	blank := appendValue(nil, in(&sim.Job{Shape: &sim.Shape{}, Owner: &sim.Owner{}}))
-	var text []byte
-	for i := range jobs {
-		if shared && i > 0 && jobs[i].Owner == jobs[i-1].Owner {
-			continue
-		}
-		text = appendValue(text[:0], in(&jobs[i]))
-		// Without an end column, a reader would work the end out from the start.
-		if string(text) != string(blank) || f == End && jobs[i].More().Recorded.Start.Known {
-			return true
+// usedFields lists the fields beside the shape's that some job has a value for.
+// It copies each job into one that the fields point at, so the jobs are read only once.
+func usedFields(jobs []sim.Job, anyDetails bool) (used []Field) {
+	type candidate struct {
+		Field
+		value any
+		blank string
+	}
+	var unused []candidate
+	owner, details := &sim.Owner{}, &sim.Details{}
+	job := sim.Job{Owner: owner, Details: details}
+	for i, f := range fields {
+		// Only some exports name the nodes, and all exports of the same jobs give the same table.
+		if f.in != nil && f.part != inShape && Field(i).String() != "node_list" && (anyDetails || f.part < inDetails) {
+			unused = append(unused, candidate{Field(i), f.in(&job), string(appendValue(nil, f.in(&job)))})
 		}
 	}
-	return false
+	var text []byte
+	for i := range jobs {
+		next := jobs[i]
+		next.ID, next.Submit, next.Duration, next.Shape = "", 0, 0, nil
+		if next == job {
+			continue // it differs from the last only in the columns that every table has
+		}
+		job, *owner = next, *next.Owner
+		if anyDetails {
+			*details = *next.More()
+		}
+		for k := len(unused) - 1; k >= 0; k-- {
+			c := &unused[k]
+			text = appendValue(text[:0], c.value)
+			// Without an end column, a reader would work the end out from the start.
+			if string(text) != c.blank || c.Field == End && details.Recorded.Start.Known {
+				used = append(used, c.Field)
+				unused = slices.Delete(unused, k, k+1)
+			}
+		}
+	}
+	slices.Sort(used)
+	return used
 }
 
 // hasColumn reports whether a resource's name can head a column.
@@ -124,6 +147,9 @@ func (c *Columns) addShapeColumns() {
 	}
 	for i := range fields {
 		f := Field(i)
+		if !f.IsShape() || f.is(asAmount) {
+			continue
+		}
 		blank := shapeCell(&sim.Shape{}, f)
 		if slices.ContainsFunc(shapes, func(shape *sim.Shape) bool { return !bytes.Equal(shapeCell(shape, f), blank) }) {
 			c.names = append(c.names, f.String())
@@ -151,12 +177,12 @@ func appendAmounts(out []byte, shape *sim.Shape, resources []string) []byte {
 	return out
 }
 
-// shapeCell returns nothing for an amount, or a field that is not of the shape.
+// shapeCell returns nothing for a field that is only read.
 func shapeCell(shape *sim.Shape, f Field) []byte {
 	needsSets := len(shape.Others) > 0 || slices.ContainsFunc(shape.Requests, func(r sim.Request) bool { return !hasColumn(r.Resource) })
 	var text []byte
 	switch {
-	case fields[f].part == inShape && fields[f].in != nil:
+	case fields[f].in != nil:
 		return appendValue(nil, fields[f].in(&sim.Job{Shape: shape}))
 	case f == Constraints && shape.Constraints != nil && !needsSets:
 		text, _ = json.Marshal(shape.Constraints) // strings and maps of them always encode

@@ -83,11 +83,11 @@ func (r *Reader) addRun(job *sim.Job, at trace.Place, status *standing) (err err
 	} else if id != "" {
 		r.reservations[id] = job.Owner.Reservation
 	}
-	run := jobRun{Job: *job, at: at, live: status.live}
-	h := &run.Details.Recorded
 	if len(r.all) >= trace.MaxJobs {
-		return run.at.TooMany()
+		return at.TooMany()
 	}
+	r.all = append(r.all, jobRun{Job: *job, at: at, live: status.live})
+	run, h := &r.all[len(r.all)-1], &job.Details.Recorded
 	// squeue shows when it expects a job to start and to end.
 	switch h.Outcome {
 	case sim.Pending:
@@ -115,9 +115,10 @@ func (r *Reader) addRun(job *sim.Job, at trace.Place, status *standing) (err err
 	if !h.End.Known {
 		run.pending = &pending{strings.Clone(status.dependency), status.options[jobName]}
 	}
-	run.requeued = slices.Contains([]string{"requeued", "preempted", "nodefail", "bootfail", "resizing"}, status.state)
-	run.preempted = status.state == "preempted"
-	r.all = append(r.all, run)
+	switch status.state {
+	case "requeued", "preempted", "nodefail", "bootfail", "resizing":
+		run.requeued, run.preempted = true, status.state == "preempted"
+	}
 	return nil
 }
 
