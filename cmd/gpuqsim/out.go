@@ -62,13 +62,24 @@ func (o *outFlag) openFor(inputs, names []string) (*folder, error) {
 	if o.path == "" {
 		return nil, nil
 	}
+	// Opening writes a trial file, so an interrupt must already be watched for, and wait for it.
+	var f *folder
+	opened := make(chan struct{})
+	defer close(opened)
+	unwatch := exitOnInterrupt(func() {
+		<-opened
+		f.discard()
+	})
 	dir, err := outdir.Open(o.path, inputs, names...)
 	if err != nil {
+		unwatch()
 		return nil, err
 	}
-	f := &folder{Dir: dir, unwatch: []func(){surviveClosedPipe()}}
-	if !o.ownSignals {
-		f.unwatch = append(f.unwatch, exitOnInterrupt(f.discard))
+	f = &folder{Dir: dir, unwatch: []func(){surviveClosedPipe()}}
+	if o.ownSignals {
+		unwatch()
+	} else {
+		f.unwatch = append(f.unwatch, unwatch)
 	}
 	return f, nil
 }
