@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+	"pgregory.net/rapid"
 
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -152,6 +153,33 @@ func TestSavedFormsReadTheSame(t *testing.T) {
 			wantJobs(t, mustRead(t, text).Jobs, "id,submit,duration,pods,gpu,user", "a,0,1234.5,1,0.5,zoë", "b,90,93784,1,2,bob")
 		})
 	}
+}
+
+// A blank beside a cell keeps it from the short cut for the usual forms of time.
+func TestUsualTimesReadAsPaddedOnes(t *testing.T) {
+	seconds := rapid.StringMatching(`[0-9]{1,11}(\.[0-9]{0,7})?|`)
+	stamps := rapid.StringMatching(`2026-10-25[T ]0[1-3]:[0-6]0:00(Z|\.5)?|0|`)
+	rapid.Check(t, func(t *rapid.T) {
+		instant := rapid.SampledFrom([]*rapid.Generator[string]{seconds, stamps}).Draw(t, "clock")
+		text := rapid.SampledFrom([]string{"submit,start,duration,limit,gpu", "Submit,Start,Elapsed,Timelimit,AllocTRES"}).Draw(t, "header")
+		request := map[bool]string{true: "gres/gpu=1", false: "1"}[strings.HasSuffix(text, "TRES")]
+		padded := text
+		for range rapid.IntRange(1, 5).Draw(t, "rows") {
+			cells := []string{instant.Draw(t, "submit"), instant.Draw(t, "start"), seconds.Draw(t, "duration"), seconds.Draw(t, "limit"), request}
+			text, padded = text+"\n"+strings.Join(cells, ","), padded+"\n"+strings.Join(cells, " ,")
+		}
+		options := Options{Zone: rapid.SampledFrom([]string{"", "Europe/Oslo"}).Draw(t, "zone")}
+		outcome := func(text string) string {
+			trace, err := readTexts(options, text)
+			if err != nil {
+				return err.Error()
+			}
+			return fmt.Sprint(asCSV(trace.Jobs), trace.Origin, trace.Warnings)
+		}
+		if got, want := outcome(text), outcome(padded); got != want {
+			t.Fatalf("%q gives\n%s\nand with blanks\n%s", text, got, want)
+		}
+	})
 }
 
 func TestBadInputSaysWhereAndWhatToDo(t *testing.T) {

@@ -47,12 +47,11 @@ var unmodelled = strings.Fields("reqnodelist reqnodes excnodelist excnodes conti
 // options holds the texts of one job's options.
 type options [optionCount]string
 
+// notGiven lists the ways in which Slurm says that an option was not given.
+var notGiven = []string{"", "(null)", "n/a", "none", "unknown", "0", "0:00", "*", "false"}
+
 func isSet(text string) bool {
-	switch strings.ToLower(text) {
-	case "", "(null)", "n/a", "none", "unknown", "0", "0:00", "*", "false":
-		return false
-	}
-	return true
+	return !slices.ContainsFunc(notGiven, func(word string) bool { return len(word) == len(text) && strings.EqualFold(word, text) })
 }
 
 func (o *options) set(which option, text string) {

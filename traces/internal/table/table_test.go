@@ -1,11 +1,14 @@
 package table
 
 import (
+	"bytes"
 	"encoding/csv"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 )
 
 func rowsOf(text string, layout Layout) (rows []string, err error) {
@@ -30,6 +33,16 @@ func TestRows(t *testing.T) {
 			t.Errorf("%q gives %v, %v", c.text, got, err)
 		}
 	}
+}
+
+func TestCellsAreThoseOfSplit(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		// Beside the comma stand the bytes that differ from it by one bit.
+		line := rapid.SliceOfN(rapid.SampledFrom([]byte{',', ',' ^ 1, ',' ^ 0x80, 0, 0xff, 'a'}), 0, 40).Draw(t, "line")
+		if got, want := appendCells(nil, line, ','), bytes.Split(line, []byte(",")); !slices.EqualFunc(got, want, bytes.Equal) {
+			t.Fatalf("%q gives %q", line, got)
+		}
+	})
 }
 
 func TestLineEndAcrossBuffers(t *testing.T) {
