@@ -6,7 +6,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// A eventRank orders the events of one instant. Arrivals need no events: they come
+// An eventRank orders the events of one instant. Arrivals need no events: they come
 // between rankChange and rankCancel.
 type eventRank uint64
 
@@ -26,8 +26,8 @@ const (
 type agenda struct {
 	// next is the time of the earliest timer, or [units.Never].
 	next Time
-	// loose, if not nil, is a timer that has no leaf yet. A controller's next step usually
-	// fires before it needs one, and a job's end takes over that of the next timer to fire.
+	// loose, if not nil, is a timer that has no leaf yet. It often fires before it needs
+	// one. Otherwise it takes over the leaf of the next timer to go, which saves a replay.
 	loose *Timer
 
 	// tree[1] is the root, and the second half holds the leaves. A node is a time whose

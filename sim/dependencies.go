@@ -112,17 +112,17 @@ func (e *engine) releaseDependents(ended *Task) {
 	delete(d.waiters, ended.index)
 
 	key := singletonOf(ended)
-	line := d.singletons[key]
-	if len(line) == 0 || line[0].index != ended.index {
+	namesakes := d.singletons[key]
+	if len(namesakes) == 0 || namesakes[0].index != ended.index {
 		return
 	}
-	next := slices.IndexFunc(line, waiter.isLive)
+	next := slices.IndexFunc(namesakes, waiter.isLive)
 	if next < 0 {
 		delete(d.singletons, key)
 		return
 	}
-	d.singletons[key] = line[next:]
-	e.unblock(line[next].task)
+	d.singletons[key] = namesakes[next:]
+	e.unblock(namesakes[next].task)
 }
 
 // unfinished lists the jobs that a blocked task still waits for.
@@ -137,8 +137,8 @@ func (e *engine) unfinished(t *Task) []int {
 			jobs = append(jobs, first)
 		}
 	}
-	if line := e.dependencies.singletons[singletonOf(t)]; len(line) > 0 && line[0].index != t.index {
-		jobs = append(jobs, line[0].index)
+	if namesakes := e.dependencies.singletons[singletonOf(t)]; len(namesakes) > 0 && namesakes[0].index != t.index {
+		jobs = append(jobs, namesakes[0].index)
 	}
 	return jobs
 }

@@ -61,11 +61,12 @@ type engine struct {
 	lastExit Stamp
 	// lastActive is the latest time, past or planned, from which Horizon counts.
 	lastActive Time
-	// Of the futile evictions, those excused were followed by a look that found a change due.
+	// These count from the last progress. excusedEvictions is how many of the futile
+	// ones had passed when a check for a loop last found that a change was still due.
 	futileEvictions, excusedEvictions, quietInstants int
-	// awaited holds what [Port.Await] was given. The horizon has given way to it so many times since the last progress.
-	awaited []func() Time
-	gaveWay int
+	// awaited holds what [Port.Await] was given, and extensions counts how often that has moved the horizon.
+	awaited    []func() Time
+	extensions int
 
 	follower     Follower
 	killsInvalid bool
@@ -174,7 +175,7 @@ func (e *engine) fail(err error) {
 }
 
 func (e *engine) progressed() {
-	e.futileEvictions, e.excusedEvictions, e.quietInstants, e.gaveWay = 0, 0, 0, 0
+	e.futileEvictions, e.excusedEvictions, e.quietInstants, e.extensions = 0, 0, 0, 0
 	e.lastActive = max(e.lastActive, e.now)
 }
 
@@ -247,11 +248,11 @@ func (e *engine) endsBefore(next Time) bool {
 func (e *engine) awaits(next Time) bool {
 	// Long repairs may overlap or follow each other, so jobs that wait for one get more patience.
 	const mostRepairs = 32
-	patient := e.gaveWay == 0 || e.gaveWay < mostRepairs && e.waiting.jobs[CauseOutage] > 0
+	patient := e.extensions == 0 || e.extensions < mostRepairs && e.waiting.jobs[CauseOutage] > 0
 	for i := 0; patient && i < len(e.awaited); i++ {
 		e.lastActive = max(e.lastActive, min(e.awaited[i](), maxClock))
 	}
-	e.gaveWay++
+	e.extensions++
 	return next <= e.lastActive+Horizon
 }
 

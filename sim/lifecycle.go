@@ -172,7 +172,8 @@ func (e *engine) startWork(t *Task) {
 	e.meter.use(t, 1)
 	e.measureGap(t)
 	e.log(t, EventStart)
-	if t.deadline = units.Never; t.Limit > 0 {
+	t.deadline = units.Never
+	if t.Limit > 0 {
 		t.deadline = e.now + t.Limit
 	}
 	e.scheduleExit(t)

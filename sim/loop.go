@@ -23,7 +23,7 @@ func (e *engine) inEvictionLoop() bool {
 	return false
 }
 
-// changeIsDue reports whether something is to come that the evictions since a time have no hold on:
+// changeIsDue reports whether something will happen whatever the evictions since a time do:
 // an arrival, a change, a cancel, or the end of a job that has run through them all.
 func (e *engine) changeIsDue(since Time) bool {
 	if e.nextSubmit <= e.lastInstant || e.lastActive > e.now {

@@ -4,7 +4,7 @@ import "slices"
 
 // A Trap is a way in which a gate's own rules work against some jobs.
 type Trap struct {
-	// Kind names it as a finding. Message follows the names of the jobs, whether one or several.
+	// Kind names it as a finding. Message is printed after the names of the jobs, so it must suit one or several.
 	Kind, Message string
 	Jobs          []int
 }

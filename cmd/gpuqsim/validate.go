@@ -180,7 +180,8 @@ func (v *validation) confirm(probes bool) error {
 	if err != nil {
 		fmt.Fprintln(v.stderr)
 	}
-	if reply = strings.ToLower(strings.TrimSpace(reply)); reply != "y" && reply != "yes" {
+	reply = strings.ToLower(strings.TrimSpace(reply))
+	if reply != "y" && reply != "yes" {
 		return errors.New("nothing was submitted; answer y, or give --yes")
 	}
 	return nil

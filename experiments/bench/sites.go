@@ -25,7 +25,8 @@ func weighted[T any](r *rand.Rand, values []T, weights ...float64) T {
 	}
 	left := r.Float64() * total
 	for i, w := range weights {
-		if left -= w; left < 0 {
+		left -= w
+		if left < 0 {
 			return values[i]
 		}
 	}

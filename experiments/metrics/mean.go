@@ -96,7 +96,8 @@ func averageMaps(values []any) (mean, interval any) {
 			}
 		}
 		m, in := average(items)
-		if means[key] = m; in != nil {
+		means[key] = m
+		if in != nil {
 			intervals[key] = in
 		}
 	}

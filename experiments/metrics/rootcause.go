@@ -152,10 +152,10 @@ func (t *tracer) turns(cause sim.Cause) (turns []turn) {
 
 // holders follows the jobs that hold one lock or one queue's quota.
 type holders struct {
-	// held is their weight, and stuck its part that waits, by root cause. stuckJobs counts those.
+	// held is their total weight. stuckJobs of them wait at a later gate, with the weight in stuck, by root cause.
 	held, stuckJobs int64
 	stuck           byCause
-	// clock adds up, to the time since, what a job that waited behind them all along is charged.
+	// clock is what a job would have been charged up to since, had it always waited behind them.
 	clock byCause
 	since sim.Time
 	// others is the clock of all holders at that time.
@@ -166,7 +166,7 @@ func newHolders() *holders {
 	return &holders{stuck: make(byCause, len(causes)), clock: make(byCause, len(causes)), others: make(byCause, len(causes))}
 }
 
-// advance runs the clock up to now. Waiters whose own kind holds nothing wait behind all.
+// advance runs the clock up to now. While these hold nothing, their waiters are charged as if behind all holders.
 func (h *holders) advance(now sim.Time, cause sim.Cause, all *holders) {
 	length := float64(now - h.since)
 	switch {

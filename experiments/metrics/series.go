@@ -90,11 +90,11 @@ func EvenEdges(from, to sim.Time, steps int) []sim.Time {
 // If queues are named, it has only their jobs.
 func NewSeries(r *sim.Result, edges []sim.Time, queues ...string) *Series {
 	end := edges[len(edges)-1]
-	l := &Series{Edges: edges, Seconds: words.Each(edges, sim.Time.Seconds), Services: newGauge(edges), Waiting: newGauge(edges), GPUs: newGauge(edges)}
-	queueOf := l.chooseQueues(r, queues)
+	s := &Series{Edges: edges, Seconds: words.Each(edges, sim.Time.Seconds), Services: newGauge(edges), Waiting: newGauge(edges), GPUs: newGauge(edges)}
+	queueOf := s.chooseQueues(r, queues)
 	causes := newCauseSeries(r, edges)
 	snapshot := func(bin int) {
-		for _, q := range l.Queues {
+		for _, q := range s.Queues {
 			q.AtPeak[bin] = float64(q.Waiting.level)
 		}
 	}
@@ -108,29 +108,29 @@ func NewSeries(r *sim.Result, edges []sim.Time, queues ...string) *Series {
 		gpus := int64(0)
 		if runners != 0 {
 			running[index], gpus = runners > 0, runners*r.Job(index).Shape.GPUs()
-			l.GPUs.add(edges, event.At, gpus, nil)
+			s.GPUs.add(edges, event.At, gpus, nil)
 		}
 		if index >= len(r.Jobs) {
-			l.Services.add(edges, event.At, gpus, nil)
+			s.Services.add(edges, event.At, gpus, nil)
 			continue
 		}
-		q := l.Queues[queueOf[index]]
+		q := s.Queues[queueOf[index]]
 		causes.add(index, event.At, waiters)
-		l.Waiting.add(edges, event.At, waiters, snapshot)
+		s.Waiting.add(edges, event.At, waiters, snapshot)
 		q.Waiting.add(edges, event.At, waiters, nil)
 		q.GPUs.add(edges, event.At, gpus, nil)
 	}
-	l.Waiting.add(edges, end, 0, snapshot)
-	l.Causes = causes.means()
-	amounts := []*Gauge{&l.GPUs, &l.Services}
+	s.Waiting.add(edges, end, 0, snapshot)
+	s.Causes = causes.means()
+	amounts := []*Gauge{&s.GPUs, &s.Services}
 	if len(r.Stranded) > 0 {
-		l.Stranded = new(newGauge(edges))
+		s.Stranded = new(newGauge(edges))
 		for _, level := range r.Stranded {
-			l.Stranded.add(edges, level.At, level.GPUs-l.Stranded.level, nil)
+			s.Stranded.add(edges, level.At, level.GPUs-s.Stranded.level, nil)
 		}
-		amounts = append(amounts, l.Stranded)
+		amounts = append(amounts, s.Stranded)
 	}
-	for _, q := range l.Queues {
+	for _, q := range s.Queues {
 		q.Waiting.add(edges, end, 0, nil)
 		amounts = append(amounts, &q.GPUs)
 	}
@@ -141,7 +141,7 @@ func NewSeries(r *sim.Result, edges []sim.Time, queues ...string) *Series {
 			g.Mean[bin] /= float64(units.OneGPU)
 		}
 	}
-	return l
+	return s
 }
 
 // step says how an event changes the numbers of waiting and of running jobs.
@@ -163,7 +163,7 @@ func step(kind sim.EventKind, running bool) (waiters, runners int64) {
 
 // chooseQueues ranks the queues by their share of the waiting plus their share of
 // the GPU time, and returns each job's place among them, or -1 if its queue is not wanted.
-func (l *Series) chooseQueues(r *sim.Result, wanted []string) (queueOf []int32) {
+func (s *Series) chooseQueues(r *sim.Result, wanted []string) (queueOf []int32) {
 	type tally struct {
 		name       string
 		number     int32
@@ -195,17 +195,17 @@ func (l *Series) chooseQueues(r *sim.Result, wanted []string) (queueOf []int32) 
 	weight := func(t *tally) float64 { return t.wait/max(total.wait, 1) + t.used/max(total.used, 1) }
 	slices.SortFunc(all, func(a, b *tally) int { return cmp.Or(cmp.Compare(weight(b), weight(a)), cmp.Compare(a.name, b.name)) })
 
-	l.QueueCount = len(all)
+	s.QueueCount = len(all)
 	for rank, t := range all {
 		place[t.number] = int32(min(rank, MaxQueues-1))
 		if rank < MaxQueues {
-			l.Queues = append(l.Queues, &QueueSeries{
-				Name: t.name, Waiting: newGauge(l.Edges), GPUs: newGauge(l.Edges), AtPeak: make([]float64, len(l.Edges)-1),
+			s.Queues = append(s.Queues, &QueueSeries{
+				Name: t.name, Waiting: newGauge(s.Edges), GPUs: newGauge(s.Edges), AtPeak: make([]float64, len(s.Edges)-1),
 			})
 		}
 	}
 	if len(all) > MaxQueues {
-		l.Queues[MaxQueues-1].Name = words.Counted(float64(len(all)-MaxQueues+1), "other queue")
+		s.Queues[MaxQueues-1].Name = words.Counted(float64(len(all)-MaxQueues+1), "other queue")
 	}
 	for i, number := range queueOf {
 		queueOf[i] = place[number]

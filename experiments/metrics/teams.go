@@ -35,10 +35,11 @@ func JudgeTeams(s *Summary, goals []Goal) Teams {
 	teams := Teams{Dimension: teamDimension(s, goals)}
 	own := slices.DeleteFunc(slices.Clone(goals), func(g Goal) bool { return g.Metric.Dimension != teams.Dimension })
 	common := slices.DeleteFunc(slices.Clone(goals), func(g Goal) bool {
-		row := g.Metric.row()
+		row := g.Metric.row() // a name with a dot is a statistic, such as wait.p95
 		return g.Metric.Dimension != "" || row.of == nil || !strings.Contains(row.name, ".")
 	})
-	if teams.Default = len(own)+len(common) == 0; teams.Default {
+	teams.Default = len(own)+len(common) == 0
+	if teams.Default {
 		if s.Queued == nil {
 			return teams // a result that was saved without it
 		}
@@ -67,7 +68,8 @@ func JudgeTeams(s *Summary, goals []Goal) Teams {
 		teams.List = append(teams.List, team)
 	}
 	teams.Bar = "its own goals"
-	if bars = words.Distinct(bars); len(bars) <= 2 {
+	bars = words.Distinct(bars)
+	if len(bars) <= 2 {
 		teams.Bar = words.Listed(bars)
 	}
 	slices.SortStableFunc(teams.List, func(a, b Team) int { return min(1, len(b.Misses)) - min(1, len(a.Misses)) })

@@ -36,7 +36,8 @@ func (k *schedulerKeys) checkSize() error {
 		if p.Autoscale != nil {
 			count = max(count, p.Autoscale.Min, p.Autoscale.Spare)
 		}
-		if total += count; total > nodes.MaxNodes {
+		total += count
+		if total > nodes.MaxNodes {
 			return &units.KeyError{Path: []string{"nodes", p.Name}, Message: "the pools come to more than the limit of 1,000,000 nodes; lower their counts"}
 		}
 	}

@@ -19,7 +19,8 @@ func (c *Calibration) fitLone(lone []measurement, repeat int, least float64, sca
 	if len(times) > 1 && work > 0 {
 		c.Spread = stat.StdDev(times, nil) / work
 	}
-	if c.Fixed = work; scales {
+	c.Fixed = work
+	if scales {
 		// Fit a line through the two amounts, unless noise makes its slope or intercept negative.
 		c.PerRepeat = (work - least) / float64(repeat-1)
 		if proportional := work / float64(repeat); c.PerRepeat <= 0 || c.PerRepeat > proportional {

@@ -77,7 +77,8 @@ func NewPlan(inputs *scenario.Inputs, settings []scenario.Setting, o Options) (*
 			return nil, fmt.Errorf("job %q would never start, so there is no end to wait for; gpuqsim run tells why", p.jobs[i].ID)
 		}
 	}
-	if p.peak = peakOf(rough.First); p.peak > maxProcesses && !o.OnCluster() {
+	p.peak = peakOf(rough.First)
+	if p.peak > maxProcesses && !o.OnCluster() {
 		return nil, fmt.Errorf("%d jobs would run at once, and the limit on one machine is %d; lower lock.limit", p.peak, maxProcesses)
 	}
 	p.launcher = p.newLauncher(rough.Scenario)
@@ -146,7 +147,8 @@ func (p *Plan) takeSections(s *scenario.Scenario) error {
 	switch p.options.Via {
 	case viaLocal:
 		needs, advice = []string{"lock", "gpus"}, "give --set lock.limit=N or --gpus N"
-		if dropped = append(dropped, "quota", "scheduler", "nodes", "preemption"); s.Given("lock") {
+		dropped = append(dropped, "quota", "scheduler", "nodes", "preemption")
+		if s.Given("lock") {
 			dropped = append(dropped, "gpus")
 		}
 	case viaSlurm:

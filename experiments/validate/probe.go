@@ -133,7 +133,8 @@ func (p *prober) size(ctx context.Context) (a amount, least measurement, err err
 			return a, least, errors.New("the job takes no longer with a larger {repeat}; make its work grow with it, or leave {repeat} out")
 		}
 		// Two products are the least that tell their time from the fixed cost.
-		if a.repeat = max(2, int(float64(a.repeat)*growth)); growth < 2 {
+		a.repeat = max(2, int(float64(a.repeat)*growth))
+		if growth < 2 {
 			return a, least, nil
 		}
 		if last, err = alone(); err != nil {

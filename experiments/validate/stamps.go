@@ -26,7 +26,8 @@ type measurement struct {
 // measure reads an observation. announces says that the job prints a line once it works.
 func measure(seen launch.Observation, announces bool) measurement {
 	m := measurement{Observation: seen, launched: seen.Started, start: seen.Started, end: seen.Exited}
-	if m.report, m.reported = matmul.FindReport(seen.Output); !m.reported {
+	m.report, m.reported = matmul.FindReport(seen.Output)
+	if !m.reported {
 		if announces && seen.Outcome != sim.Succeeded {
 			m.start = time.Time{}
 		}

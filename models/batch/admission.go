@@ -10,8 +10,8 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// admit puts a job before the next pass, with an entry in each of its queues
-// that would take it. One that cannot start is kept out of everybody's way.
+// admit queues a job for the next pass, with an entry in each of its queues that
+// would take it. A job that none would take is parked, where it blocks nobody.
 func (g *Gate) admit(j *backlog.Job) {
 	lanes, entry := g.lanes.lanesOf(j), (*backlog.Job)(nil)
 	j.Lane, j.Length, j.Others = lanes[0], 0, nil
@@ -21,7 +21,7 @@ func (g *Gate) admit(j *backlog.Job) {
 		case entry == nil:
 			entry = j
 			g.prepare(entry, l)
-		case g.setup.Scaler == nil: // which takes each job once
+		case g.setup.Scaler == nil: // a scaler can be offered a job only once
 			g.prepare(j.AddEntry(), l)
 		}
 	}

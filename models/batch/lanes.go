@@ -28,7 +28,7 @@ type laneFinder struct {
 	// setsDeadlines is whether some job may time out otherwise than at its own limit.
 	setsDeadlines bool
 
-	// recent caches byInputs, which spares most jobs a map lookup. misses picks the entry to replace.
+	// recent caches byInputs, which spares most jobs a map lookup. Its entries are replaced in turn, by misses.
 	recent [8]struct {
 		laneInputs
 		lanes []*backlog.Lane

@@ -61,7 +61,7 @@ type Backlog struct {
 	Counters limits.Counters
 	// Reserved is whether the cluster has any reservations.
 	Reserved bool
-	// Version changes with whatever is free. The classes' causes are as of attributed.
+	// Version changes whenever what is free does. attributed is the version for which the classes' causes were last named.
 	Version, attributed uint64
 
 	// classes lists those with waiting jobs.
@@ -145,13 +145,15 @@ func (b *Backlog) enqueue(j *Job) {
 		j.crossing = container.Nowhere
 		b.findReach(j)
 	}
-	if b.disturb(j); b.Stuck != nil && b.Resumes && (l.Cursor == nil || j.before(l.Cursor)) {
+	b.unstick(j)
+	if b.Stuck != nil && b.Resumes && (l.Cursor == nil || j.Before(l.Cursor)) {
 		b.move(l, &j.Item)
 	}
 }
 
-func (b *Backlog) disturb(j *Job) {
-	if s := b.Stuck; s != nil && (j.Row.Tier > s.Row.Tier || j.Row.Tier == s.Row.Tier && !s.before(&j.Item)) {
+// unstick forgets Stuck if a job that comes or goes is that one, or ahead of it.
+func (b *Backlog) unstick(j *Job) {
+	if s := b.Stuck; s != nil && (j.Row.Tier > s.Row.Tier || j.Row.Tier == s.Row.Tier && !s.Before(&j.Item)) {
 		b.Stuck = nil
 	}
 }
@@ -181,7 +183,7 @@ func (b *Backlog) remove(j *Job) {
 	if l.Cursor == &j.Item {
 		b.move(l, j.Next())
 	}
-	b.disturb(j)
+	b.unstick(j)
 	if j.Offered {
 		b.withdrawOffer(j)
 	}

@@ -26,7 +26,7 @@ func ahead(a, b *Lane) bool {
 		}
 	}
 	if x, y := a.Cursor, b.Cursor; x.Index != y.Index || x.Key != y.Key {
-		return x.before(y)
+		return x.Before(y)
 	}
 	return a.Cursor.Job.place < b.Cursor.Job.place
 }
@@ -35,7 +35,8 @@ func (g *Group) put(l *Lane, at int) { g.heap[at], l.inHeap = l, at+1 }
 
 func (g *Group) remove(l *Lane) {
 	last := g.heap[len(g.heap)-1]
-	if g.heap = g.heap[:len(g.heap)-1]; last != l {
+	g.heap = g.heap[:len(g.heap)-1]
+	if last != l {
 		g.put(last, l.inHeap-1)
 		g.fix(last)
 	}

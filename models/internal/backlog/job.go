@@ -44,7 +44,7 @@ type Job struct {
 	Since sim.Time
 	// Limit is its own time limit, or the one that its queue gives it; 0 is none.
 	Limit sim.Time
-	// Others are its entries in further queues, while it waits. Each points to it with main, and has its place from 1.
+	// Others are its entries in further queues, while it waits. An entry points back with main, and place numbers it from 1.
 	Others []*Job
 	main   *Job
 	place  int

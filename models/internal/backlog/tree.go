@@ -30,7 +30,8 @@ func (e *Size) lower(to *Size) bool {
 	return true
 }
 
-func (x *Item) before(y *Item) bool {
+// Before reports whether x sorts ahead of y.
+func (x *Item) Before(y *Item) bool {
 	if x.Key != y.Key {
 		return x.Key < y.Key
 	}
@@ -56,13 +57,13 @@ func (t *Tree) Insert(x *Item) {
 	case t.root == nil:
 		t.root, t.First, t.last = x, x, x
 		return
-	case !x.before(t.last):
+	case !x.Before(t.last):
 		x.parent, t.last.right, t.last = t.last, x, x
 	default:
 		link := &t.root
 		for *link != nil {
 			x.parent = *link
-			if x.before(x.parent) {
+			if x.Before(x.parent) {
 				link = &x.parent.left
 			} else {
 				link = &x.parent.right
@@ -181,9 +182,6 @@ func (t *Tree) After(x *Item) (found *Item) {
 	}
 	return found
 }
-
-// Before reports whether x sorts ahead of y.
-func (x *Item) Before(y *Item) bool { return x.before(y) }
 
 // NextWithin returns the first item from x on that is no longer than most, or nil.
 func (t *Tree) NextWithin(x *Item, most sim.Time) *Item {

@@ -93,7 +93,8 @@ func (w *Walk) groupOf(l *Lane) *Group {
 
 // add puts a lane that has a cursor at the end of its heap.
 func (w *Walk) add(l *Lane, cursor *Item) {
-	if l.Cursor = cursor; cursor != nil {
+	l.Cursor = cursor
+	if cursor != nil {
 		g := w.groupOf(l)
 		g.heap = append(g.heap, l)
 		l.inHeap = len(g.heap)
@@ -114,12 +115,14 @@ func (w *Walk) move(l *Lane, cursor *Item) {
 
 func (w *Walk) setCursor(l *Lane, cursor *Item) {
 	if cursor == nil {
-		if l.Cursor = nil; l.inHeap > 0 {
+		l.Cursor = nil
+		if l.inHeap > 0 {
 			w.groupOf(l).remove(l)
 		}
 		return
 	}
-	if l.Cursor = cursor; l.inHeap == 0 {
+	l.Cursor = cursor
+	if l.inHeap == 0 {
 		w.add(l, cursor)
 	}
 	if r := w.backlog.Ranker; r != nil && !r.Immediate() {

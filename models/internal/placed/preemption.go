@@ -26,7 +26,7 @@ type Evictions struct {
 type Preemption struct {
 	// Rule is nil if nobody is preempted.
 	Rule *preempt.Rule
-	// Pending lists the jobs that wait for victims, of which leavers have not stopped.
+	// Pending lists the jobs that wait for victims to stop, and leavers counts those victims.
 	Pending []*backlog.Job
 	leavers int
 	// Told counts the victims that have been told to go.

@@ -69,7 +69,8 @@ func (p *Parser) Instant(c []byte, unit units.Time) (t units.Time, dated bool, e
 		return t, true, err
 	case unit == Spreadsheet:
 		days, err := p.Number(c)
-		if days -= spreadsheetEpoch; err == nil && (days < 0 || days > 365*(lastYear-firstYear)) {
+		days -= spreadsheetEpoch
+		if err == nil && (days < 0 || days > 365*(lastYear-firstYear)) {
 			err = fmt.Errorf("%.60q is not a spreadsheet date from %d to %d; check the column", c, firstYear, lastYear)
 		}
 		p.Unzoned = true
@@ -193,7 +194,8 @@ func (p *Parser) stamp(text string) (units.Time, error) {
 		fraction, _ = strconv.ParseFloat("0."+parts[4], 64) // only digits
 		if parts[5] != "" {
 			valid = f[3] >= 1 && f[3] <= 12
-			if f[3] %= 12; strings.EqualFold(parts[5], "p") {
+			f[3] %= 12
+			if strings.EqualFold(parts[5], "p") {
 				f[3] += 12
 			}
 		}
@@ -258,13 +260,11 @@ func (p *Parser) date(text string) (year, month, day int, err error) {
 		return fullYear(parts[1]), digits(parts[3]), digits(parts[4]), nil
 	}
 	day, month, year = digits(parts[1]), digits(parts[3]), fullYear(parts[4])
-	order := p.Order
-	if parts[2] == "." && order == "" {
-		order = "dmy"
-	} else if p.learnOrder(day, month); day != month {
+	// With dots the day comes first, unless the file is known to differ.
+	order := "dmy"
+	if day != month && (parts[2] != "." || p.Order != "") {
+		p.learnOrder(day, month)
 		order = p.Order
-	} else {
-		order = "dmy"
 	}
 	if order == "mdy" {
 		day, month = month, day

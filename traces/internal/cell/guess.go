@@ -90,7 +90,8 @@ func (p *Parser) sinceEpoch(c []byte) (units.Time, bool) {
 		guess  Guess
 	}{{1e3, AsMilliseconds}, {1, "microseconds since 1970"}, {1e-3, "nanoseconds since 1970"}} {
 		if t := math.Round(v * unit.micros); err == nil && t >= float64(FirstEpoch) && t <= float64(LastEpoch) {
-			if p.Zoned = true; p.Guess == "" {
+			p.Zoned = true
+			if p.Guess == "" {
 				p.Guess = unit.guess
 			}
 			return units.Time(t), true

@@ -11,7 +11,8 @@ import (
 // labelOf returns the first cell that holds anything.
 func labelOf(cells [][]byte) []byte {
 	for _, c := range cells {
-		if c = cell.Trim(c); len(c) > 0 {
+		c = cell.Trim(c)
+		if len(c) > 0 {
 			return c
 		}
 	}

@@ -27,7 +27,8 @@ func (p *Parser) parse(cells [][]byte) error {
 				continue
 			}
 		case (isTime || c.kind == asLength) && c.time == units.Second:
-			if v.number, v.known = p.File.Parser.Millionths(text); v.known {
+			v.number, v.known = p.File.Parser.Millionths(text)
+			if v.known {
 				v.bare = c.unit == ""
 				continue
 			}

@@ -52,7 +52,8 @@ func (r *Reader) score(names []string) int {
 			points++
 		}
 		for ours, theirs := range r.trace.Options.Map {
-			if theirs, _ = cutUnit(theirs); name != "" && (sameName(name, theirs) || sameName(name, ours)) {
+			theirs, _ = cutUnit(theirs)
+			if name != "" && (sameName(name, theirs) || sameName(name, ours)) {
 				points++
 			}
 		}

@@ -19,7 +19,8 @@ const mappedRank = -1000
 // cutUnit splits one side of a --map entry, such as "took:min".
 func cutUnit(entry string) (name, unit string) {
 	if at := strings.LastIndexByte(entry, ':'); at >= 0 {
-		if unit = strings.ToLower(entry[at+1:]); timeUnit(unit) != 0 || sizeUnits[unit] > 0 {
+		unit = strings.ToLower(entry[at+1:])
+		if timeUnit(unit) != 0 || sizeUnits[unit] > 0 {
 			return entry[:at], unit
 		}
 	}

@@ -60,7 +60,8 @@ func (p *Parser) survey(first sample, separator string, quoted bool) error {
 	})
 	for _, row := range first {
 		for _, c := range columns {
-			if parser.Learn(row[c.Index]); c.date != nil {
+			parser.Learn(row[c.Index])
+			if c.date != nil {
 				parser.Learn(row[c.date.Index])
 			}
 		}

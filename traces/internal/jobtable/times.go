@@ -35,8 +35,8 @@ func (p *Parser) settleTimes() {
 
 func distance(a, b sim.Time) sim.Time { return max(a-b, b-a) }
 
-// settleRepeatedHour chooses for each time in the hour that comes twice the pass that keeps the row in
-// order and fits its duration. Of equal choices it takes that of the row before, and the shortest job.
+// settleRepeatedHour reads the times that fall in the hour that comes twice when the clocks go back.
+// It tries both passes of that hour for each, and takes the reading that costOf ranks first.
 func (p *Parser) settleRepeatedHour() {
 	var best [len(course)]sim.Time
 	var bestCost []sim.Time

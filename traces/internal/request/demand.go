@@ -72,7 +72,8 @@ func List(amounts map[string]int64) []sim.Request {
 func DistinctTypes(list string) string {
 	var types []string
 	for name := range strings.SplitSeq(list, "|") {
-		if name = strings.TrimSpace(name); name != "" && len(types) < 100 && !slices.Contains(types, name) {
+		name = strings.TrimSpace(name)
+		if name != "" && len(types) < 100 && !slices.Contains(types, name) {
 			types = append(types, name)
 		}
 	}

@@ -32,7 +32,7 @@ type pending struct{ dependency, name string }
 // sameSubmit is how far apart the components of one job may have been recorded.
 const sameSubmit = 5 * units.Second
 
-// A standing is what a row says of a job's standing.
+// A standing is what a row says beside the job itself: its state, why it waits, and its options.
 type standing struct {
 	state, cluster, dependency, reason string
 	options

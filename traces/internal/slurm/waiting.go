@@ -109,7 +109,8 @@ func (q *queue) remember(run *jobRun, job *sim.Job) error {
 	if array, _, isTask := strings.Cut(job.ID, "_"); isTask {
 		q.added[array] = append(q.added[array], job.ID)
 	}
-	if q.links += len(job.Details.After); q.links > trace.MaxLinks {
+	q.links += len(job.Details.After)
+	if q.links > trace.MaxLinks {
 		return fmt.Errorf("%w; export fewer users or partitions, or leave Dependency out", trace.ErrTooManyLinks)
 	}
 	return nil
@@ -127,7 +128,8 @@ func (q *queue) addTasks(run *jobRun, array, list, throttle string) error {
 		from, _ := strconv.Atoi(bounds[1])
 		to, _ := strconv.Atoi(cmp.Or(bounds[2], bounds[1]))
 		step, _ := strconv.Atoi(bounds[3])
-		if q.tasks += max(to-from, 0)/max(step, 1) + 1; q.tasks > maxArrayTasks {
+		q.tasks += max(to-from, 0)/max(step, 1) + 1
+		if q.tasks > maxArrayTasks {
 			return fmt.Errorf("more than %d array tasks are waiting; export fewer users or partitions", maxArrayTasks)
 		}
 		for task := from; task <= to; task += max(step, 1) {

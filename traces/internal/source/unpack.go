@@ -64,7 +64,8 @@ func (s *Source) start(r io.Reader) error {
 	text = bufio.NewReaderSize(decoded, HeadSize)
 	const mark = "\ufeff"
 	for {
-		if first, _ = text.Peek(len(mark)); string(first) != mark {
+		first, _ = text.Peek(len(mark))
+		if string(first) != mark {
 			s.text = text
 			return nil
 		}

@@ -42,7 +42,8 @@ func FindHeader(head []byte, score func(names []string) int) (layout Layout, nam
 			}
 		}
 		if line[0] != '#' {
-			if searched++; searched == searchedLines || best >= 8 {
+			searched++
+			if searched == searchedLines || best >= 8 {
 				break
 			}
 		}

@@ -117,7 +117,8 @@ func (t *Reader) join(mark []byte) bool {
 			return false
 		}
 		t.joined = append(append(t.joined, '\n'), line...)
-		if t.raw = t.joined; bytes.Contains(line, mark) {
+		t.raw = t.joined
+		if bytes.Contains(line, mark) {
 			return true
 		}
 	}
@@ -193,7 +194,8 @@ func (t *Reader) fill() bool {
 	n, err := io.ReadFull(t.r, t.buf[len(t.buf):cap(t.buf)])
 	t.buf, t.at, t.cr, t.lf = t.buf[:len(t.buf)+n], 0, -1, -1
 	if err != nil {
-		if t.r = nil; !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+		t.r = nil
+		if !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 			t.err = err
 		}
 	}

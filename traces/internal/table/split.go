@@ -59,11 +59,13 @@ func (t *Reader) splitQuoted() bool {
 		if quoted {
 			var after []byte
 			var closed bool
-			if cell, after, closed = t.unquote(opened); !closed && !t.layout.BareQuotes {
+			cell, after, closed = t.unquote(opened)
+			if !closed && !t.layout.BareQuotes {
 				return false
 			}
 			after, more = bytes.CutPrefix(bytes.TrimLeft(after, " "), t.separator)
-			if quoted = closed && (more || len(after) == 0); quoted {
+			quoted = closed && (more || len(after) == 0)
+			if quoted {
 				rest = after
 			}
 		}
@@ -79,7 +81,8 @@ func (t *Reader) splitQuoted() bool {
 func (t *Reader) unquote(text []byte) (cell, after []byte, closed bool) {
 	start := len(t.unquoted)
 	for {
-		if cell, text, closed = bytes.Cut(text, []byte(`"`)); !closed {
+		cell, text, closed = bytes.Cut(text, []byte(`"`))
+		if !closed {
 			return nil, nil, false
 		}
 		t.unquoted = append(t.unquoted, cell...)

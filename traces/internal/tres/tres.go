@@ -27,20 +27,20 @@ type tres struct {
 }
 
 var (
-	slurmNumber = regexp.MustCompile(`^([0-9]+(?:\.[0-9]+)?)([KMGTP]?)(?:-[0-9]+[KM]?)?$`)
+	slurmNumber = regexp.MustCompile(`^[0-9]+(?:\.[0-9]+)?[KMGTP]?(?:-[0-9]+[KM]?)?$`)
 	gresIndexes = regexp.MustCompile(`\([^)]*\)`)
 )
 
 // slurmAmount reads "12" or "1.50G". Of a range it takes the start.
 func slurmAmount(text string, bare float64) (int64, error) {
-	parts := slurmNumber.FindStringSubmatch(text)
-	if parts == nil {
+	if !slurmNumber.MatchString(text) {
 		return 0, fmt.Errorf("%.60q is not a count; export again with %s", text, SacctCommand)
 	}
-	v, _ := strconv.ParseFloat(parts[1], 64) // only digits; too many give infinity
-	if parts[2] != "" {
-		bare = float64(int64(1) << (10 * (1 + strings.Index("KMGTP", parts[2]))))
+	number, _, _ := strings.Cut(text, "-")
+	if power := strings.IndexByte("KMGTP", number[len(number)-1]); power >= 0 {
+		number, bare = number[:len(number)-1], float64(int64(1)<<(10*(1+power)))
 	}
+	v, _ := strconv.ParseFloat(number, 64) // only digits; too many give infinity
 	v *= bare
 	if v > float64(units.MaxAmount/1000) {
 		return 0, fmt.Errorf("%.60q is more than can be counted; check the export", text)
@@ -59,8 +59,11 @@ func parseTRES(list string) (t tres, err error) {
 	if strings.HasSuffix(list, "+") {
 		return t, fmt.Errorf("sacct cut %.60q short, so the GPUs are unknown; export again with %s", list, SacctCommand)
 	}
+	if strings.Contains(list, "(") {
+		list = gresIndexes.ReplaceAllString(list, "")
+	}
 	var typed int64
-	for entry := range strings.SplitSeq(gresIndexes.ReplaceAllString(list, ""), ",") {
+	for entry := range strings.SplitSeq(list, ",") {
 		name, count := splitTRES(strings.TrimSpace(entry))
 		kind, model, _ := strings.Cut(name, ":")
 		var n int64

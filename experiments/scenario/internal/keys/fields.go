@@ -65,7 +65,8 @@ func withOption(fields []field, option string) *field {
 
 // nameOf returns the field that names a member of a collection, if v has one.
 func nameOf(v reflect.Value) *field {
-	if v = reflect.Indirect(v); v.Kind() != reflect.Struct {
+	v = reflect.Indirect(v)
+	if v.Kind() != reflect.Struct {
 		return nil
 	}
 	return withOption(fieldsOf(v), "name")

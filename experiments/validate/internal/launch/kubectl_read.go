@@ -130,7 +130,8 @@ func (k *Kubectl) Collect(jobs []Job) ([]Observation, []byte, error) {
 		if own < 0 {
 			continue
 		}
-		if seen[i].Outcome = items[own].outcome(); !seen[i].Outcome.Ended() && !seen[i].Started.IsZero() {
+		seen[i].Outcome = items[own].outcome()
+		if !seen[i].Outcome.Ended() && !seen[i].Started.IsZero() {
 			seen[i].Outcome = sim.Running
 		}
 		turns <- struct{}{}

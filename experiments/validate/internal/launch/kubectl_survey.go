@@ -39,7 +39,8 @@ func (k *Kubectl) Survey(jobs []Job) (Site, error) {
 
 func (k *Kubectl) surveyArgo(site *Site) error {
 	others, err := k.get(workflowsResource)
-	if site.Others = countOpen(others); err != nil || k.ownsSemaphore() {
+	site.Others = countOpen(others)
+	if err != nil || k.ownsSemaphore() {
 		return err
 	}
 	maps, err := k.get("configmaps", "--field-selector=metadata.name="+k.Argo.ConfigMap)

@@ -178,7 +178,8 @@ func (p *player) wait(ctx context.Context, until time.Time) (drained bool, err e
 			if err == nil && open == 0 && len(p.submitted) == p.total {
 				return true, nil
 			}
-			if p.failedPolls++; err == nil {
+			p.failedPolls++
+			if err == nil {
 				p.failedPolls = 0
 			} else if p.failedPolls >= maxFailedPolls {
 				return false, err

@@ -46,7 +46,8 @@ func call(input, program string, args ...string) (string, error) {
 type tail struct{ text []byte }
 
 func (t *tail) Write(p []byte) (int, error) {
-	if t.text = append(t.text, p...); len(t.text) > 2*maxOutput {
+	t.text = append(t.text, p...)
+	if len(t.text) > 2*maxOutput {
 		t.text = t.text[:copy(t.text, t.text[len(t.text)-maxOutput:])]
 	}
 	return len(p), nil
