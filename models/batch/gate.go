@@ -109,9 +109,7 @@ func (g *Gate) configure() {
 	if rule == "" && (g.setup.UnderQuota || g.setup.Scaler != nil) {
 		rule = "greedy"
 	}
-	g.placed.Settings = placed.Settings{
-		Placement: fleet.PlacementNamed(config.Placement), ByRoom: fleet.GoesByRoom(config.Placement), Evictions: placed.Evictions{ReorderCount: 1},
-	}
+	g.placed.Settings = placed.Settings{Placement: fleet.PlacementNamed(config.Placement), Evictions: placed.Evictions{ReorderCount: 1}}
 	scheduler := backfill.New(named(rule, backfill.Rules), config.Depth, g.backlog, g.placed)
 	g.controller = &eager{scheduler, &g.wake}
 	if p := config.slurm(); p != nil {

@@ -2,10 +2,12 @@ package batch
 
 import (
 	"cmp"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
+	"github.com/gpuqsim/gpuqsim/models/nodes"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -151,13 +153,17 @@ func reservedIn(plan []stay, from, until sim.Time) (nodes []int) {
 
 func (n *naiveSlurm) backfillPass() {
 	var plan []stay
-	now := n.port.Now()
+	now, blocked := n.port.Now(), 0
 	down := func(at sim.Time) sim.Time { return at - at%n.Slurm.Resolution }
 	for _, e := range n.queue() {
 		nodes := n.partitions[e.queue.Name]
+		if blocked == n.Slurm.MaxJobTest {
+			return
+		}
 		if !slices.Contains(n.waiting, e.Task) || n.try(e.Task, without(nodes, reservedIn(plan, now, now+e.Limit))) {
 			continue
 		}
+		blocked++
 		for from := now; from <= now+n.Slurm.Window; {
 			later := units.Never
 			for _, s := range plan {
@@ -210,6 +216,17 @@ func (n *naiveSlurm) willRun(t *sim.Task, among []int) (sim.Time, []int) {
 	return units.Never, nil
 }
 
+// wholeNodeBacklog has few kinds of job and a long queue, which makes a pass look ahead.
+func wholeNodeBacklog(r *rand.Rand, count int) []spec {
+	specs := randomSpecs(r, count)
+	for i := range specs {
+		s := &specs[i]
+		s.at, s.gpu, s.pods, s.cpu = math.Floor(s.at/2), pick(r, 1.0, twinGPUs, twinGPUs), pick(r, 1, 1, 1, 2), 1
+		s.owner = sim.Owner{Queue: pick(r, "all", "all", "all", "a"), User: pick(r, "u", "v")}
+	}
+	return specs
+}
+
 func TestSlurmAgreesWithANaiveOne(t *testing.T) {
 	// The nodes of no partition put the others across the edge of a word.
 	spare, left, right := pool("spare", 61, 0), pool("left", 4, twinGPUs), pool("right", 3, twinGPUs)
@@ -224,10 +241,16 @@ func TestSlurmAgreesWithANaiveOne(t *testing.T) {
 			{Name: "a", Nodes: []string{"left"}, Tier: r.IntN(2)}, {Name: "b", Nodes: []string{"right"}}, {Name: "all", Nodes: []string{"left", "right"}},
 		}}
 		specs := randomSpecs(r, 40)
+		if seed%4 == 0 {
+			p.MaxJobTest, specs = 20, wholeNodeBacklog(r, 80)
+		}
 		for i := range specs {
 			s := &specs[i]
 			// No job comes at a tick, nor times out.
-			s.at, s.limit, s.cpu, s.owner.Queue = s.at+0.25, s.limit+1, pick(r, 1.0, 2, 5), pick(r, "a", "b", "all", "all", "b|a")
+			s.at, s.limit = s.at+0.25, s.limit+1
+			if s.cpu == 0 {
+				s.cpu, s.owner.Queue = pick(r, 1.0, 2, 5), pick(r, "a", "b", "all", "all", "b|a")
+			}
 		}
 		jobs := jobsOf(specs...)
 		for i := 0; i < len(jobs); i += 7 {
@@ -237,6 +260,31 @@ func TestSlurmAgreesWithANaiveOne(t *testing.T) {
 		want := startsOf(mustRun(t, sim.Config{Jobs: jobs, Gates: []sim.Gate{&naiveSlurm{Config: config, partitions: partitions}}}))
 		if got := startsOf(mustRun(t, configOf(onNodes(config, spare, left, right), jobs))); !slices.Equal(got, want) {
 			t.Errorf("seed %d:\n got %v\nwant %v", seed, got, want)
+		}
+	}
+}
+
+// Under bf_licenses every pass takes the jobs in order and puts no plan off, and under bf_max_job_user it counts
+// none ahead. Where no job needs a licence and no user reaches the bound, they do nothing else.
+func TestShortcutsThroughALongQueueChangeNothing(t *testing.T) {
+	for seed := range uint64(40) {
+		var starts [2][]float64
+		for i := range starts {
+			r := rand.New(rand.NewPCG(seed, 11))
+			setup := onNodes(slurmWith(func(c *Config) {
+				c.Order, c.Slurm.MaxJobTest = pick(r, "fifo", "multifactor"), pick(r, 25, 500)
+				c.Slurm.Licenses, c.Slurm.MaxJobUser = i == 1, i*1000
+				c.Queues = []Queue{{Name: "a", Tier: r.IntN(2), Nodes: []string{"left"}}, {Name: "all", Limits: Limits{PerUser: pick(r, nil, gpuLimit(40))}}}
+			}), pool("left", 6, twinGPUs), pool("right", 10, twinGPUs))
+			setup.Cluster.Reservations = pick(r, nil, []nodes.Reservation{{Span: spanOf(40, 20), Maint: true}})
+			specs := wholeNodeBacklog(r, 250)
+			for k := range specs {
+				specs[k].at *= 0.7
+			}
+			starts[i] = startsOf(simulate(t, setup, specs...))
+		}
+		if !slices.Equal(starts[0], starts[1]) {
+			t.Errorf("seed %d:\n got %v\nwant %v", seed, starts[0], starts[1])
 		}
 	}
 }

@@ -96,10 +96,11 @@ func (p *Plan) PlansPastLimit(*backlog.Job) bool { return false }
 // Considers implements [Reservations].
 func (p *Plan) Considers(*backlog.Job) bool { return true }
 
-// Rivals implements [Reservations].
-func (p *Plan) Rivals(_ *backlog.Job, _ *fleet.Filter, blocked []*backlog.Job) []*backlog.Job {
-	return blocked
-}
+// ConsidersAll implements [Reservations].
+func (p *Plan) ConsidersAll(*backlog.Lane) bool { return true }
+
+// AnyRival implements [Reservations].
+func (p *Plan) AnyRival(*backlog.Job, *fleet.Filter, []*backlog.Job) bool { return true }
 
 // Blocked implements [Reservations].
 func (p *Plan) Blocked(*backlog.Job) {}
@@ -148,9 +149,10 @@ func (p *Plan) Drop(j *backlog.Job) {
 }
 
 // Filter implements [Reservations].
-func (p *Plan) Filter(j *backlog.Job) *fleet.Filter { return p.filterFor(j.Demand(), j.Length) }
+func (p *Plan) Filter(j *backlog.Job) *fleet.Filter { return p.FilterFor(j.Demand(), j.Length) }
 
-func (p *Plan) filterFor(d *fleet.Demand, length sim.Time) *fleet.Filter {
+// FilterFor implements [Reservations]. A nil plan allows all.
+func (p *Plan) FilterFor(d *fleet.Demand, length sim.Time) *fleet.Filter {
 	if p == nil || len(p.starts) == 0 || p.now+length <= p.starts[0] {
 		return backlog.Anywhere
 	}
@@ -175,7 +177,7 @@ func (p *Plan) window(class *backlog.Class) sim.Time {
 	// Both numbers only grow, so their sum changes whenever either does.
 	if stamp := p.backlog.Version + p.search; c.windowAt != stamp {
 		c.windowAt, c.window = stamp, units.Never
-		for i := len(p.starts) - 1; i >= 0 && !p.cluster.Fits(d, p.filterFor(d, c.window)); i-- {
+		for i := len(p.starts) - 1; i >= 0 && !p.cluster.Fits(d, p.FilterFor(d, c.window)); i-- {
 			c.window = p.starts[i] - p.now
 		}
 	}

@@ -117,9 +117,8 @@ func (s Steps) At(t sim.Time) int {
 	at := 0
 	for left := len(s); left > 1; {
 		half := left >> 1
-		if left -= half; s[at+half] <= t {
-			at += half
-		}
+		left -= half
+		at += half &^ int((t-s[at+half])>>63) // a branch here would be mispredicted half the time
 	}
 	return at
 }

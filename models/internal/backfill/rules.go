@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/backlog"
-	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -173,88 +172,4 @@ func conservative(s *Scheduler) {
 	if len(s.blocked) == s.depth && !slices.ContainsFunc(s.blocked, started) && b.Ranker == nil && len(b.Counters) == 0 && !b.Reserved && s.Placed.Rule == nil {
 		s.barren, b.Stuck, b.Resumes = version, s.blocked[s.depth-1], true
 	}
-}
-
-// Reservations are those of one pass.
-type Reservations interface {
-	Reset()
-	// PlansPastLimit reports whether a job that a limit holds gets a reservation all the same.
-	PlansPastLimit(j *backlog.Job) bool
-	// Considers reports whether the pass looks at a job, and so at the rest of its lane.
-	Considers(j *backlog.Job) bool
-	// Blocked tells of a job that does not start, and that Reserve may later be called for.
-	Blocked(j *backlog.Job)
-	// Filter keeps a job that starts now clear of the reservations.
-	Filter(j *backlog.Job) *fleet.Filter
-	// Rivals shortens a list of blocked jobs to the last whose reservation could matter to j under a filter.
-	Rivals(j *backlog.Job, f *fleet.Filter, blocked []*backlog.Job) []*backlog.Job
-	Reserve(j *backlog.Job) bool
-}
-
-// ReserveAll starts each job that is clear of the reservations of all the jobs
-// ahead of it. Those are made only as long as they could be what stops a start.
-func (s *Scheduler) ReserveAll(r Reservations, depth int) {
-	if s.AnyHope() {
-		s.Backlog.Begin()
-		s.blocked = s.blocked[:0]
-		s.reserveFrom(r, depth)
-	}
-}
-
-// reserveFrom looks again at the jobs in blocked, and then at those that the walk has yet to come to.
-func (s *Scheduler) reserveFrom(r Reservations, depth int) {
-	b, known, hope := s.Backlog, s.blocked, true
-	r.Reset()
-	s.blocked, s.reserved = s.blocked[:0], 0
-	for _, j := range known {
-		switch {
-		case j.State != backlog.Waiting: // it has started in another queue
-		case hope && s.tryBehind(r, j):
-			hope = s.AnyHope()
-		default:
-			s.block(r, j)
-		}
-	}
-	for j := b.Peek(); j != nil && len(s.blocked) < depth; j = b.Peek() {
-		switch allowed := j.Row.Allows(&j.Size); {
-		case !hope && len(known) == 0:
-			return
-		case !allowed && !r.PlansPastLimit(j):
-			b.SkipLimited()
-		case !r.Considers(j):
-			b.MoveOn(nil)
-		case hope && allowed && s.tryBehind(r, j):
-			hope = s.AnyHope()
-		default:
-			s.block(r, j)
-			b.MoveOn(j.Next())
-		}
-	}
-}
-
-func (s *Scheduler) block(r Reservations, j *backlog.Job) {
-	s.Backlog.Block(j)
-	r.Blocked(j)
-	s.blocked = append(s.blocked, j)
-}
-
-// tryBehind starts a job if it is clear of the reservations of the blocked ones.
-func (s *Scheduler) tryBehind(r Reservations, j *backlog.Job) bool {
-	b, preempts := s.Backlog, s.Placed.MayPreempt(j)
-	if !preempts && !b.Fits(j.Lane.Class) {
-		return false
-	}
-	for rivals := s.blocked[s.reserved:]; len(rivals) > 0; rivals, s.reserved = rivals[1:], s.reserved+1 {
-		if !preempts {
-			f := s.Narrow(j, r.Filter(j))
-			if !b.Cluster.Fits(j.Demand(), f) {
-				return false
-			}
-			if rivals = r.Rivals(j, f, rivals); len(rivals) == 0 {
-				break
-			}
-		}
-		r.Reserve(rivals[0])
-	}
-	return s.Try(j, r.Filter(j))
 }

@@ -25,6 +25,7 @@ type Scheduler struct {
 	// blocked lists the jobs that a pass has gone past, in order. So many of them have their reservations.
 	blocked  []*backlog.Job
 	reserved int
+	outlook  outlook
 	// barren is the version of the backlog at which conservative's last pass began.
 	barren uint64
 	// withheld avoids the nodes of blocked queues.
@@ -39,6 +40,7 @@ const DefaultDepth = 100
 // New returns a scheduler. A depth of 0 is the default.
 func New(rule *Rule, depth int, b *backlog.Backlog, p *placed.Jobs) *Scheduler {
 	s := &Scheduler{Backlog: b, Placed: p, rule: rule, depth: cmp.Or(depth, DefaultDepth)}
+	s.outlook.scheduler = s
 	if rule.plans {
 		s.Plan = newPlan(b, &p.Deadlines)
 		p.Planner, s.Plan.endings.piecemeal = s.Plan, rule.headsOnly
@@ -164,7 +166,7 @@ func (s *Scheduler) nextToFit(l *backlog.Lane, x *backlog.Item) (found *backlog.
 			return false
 		}
 		d := l.Class.Merged.Probe(size)
-		f := s.Plan.filterFor(d, size.Length)
+		f := s.Plan.FilterFor(d, size.Length)
 		if s.Backlog.Reserved && !l.Endless {
 			f = s.narrow(l.Class, size.Length, f)
 		}

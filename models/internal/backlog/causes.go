@@ -178,12 +178,13 @@ func (b *Backlog) causeOf(c *Class, r *reach, fitting sim.Cause) sim.Cause {
 	if c.Merged != nil && b.Fits(c) {
 		c = c.lanes[0].Jobs.First.Job.Lane.Class // one job stands for all
 	}
-	b.barred = b.barred[:0]
-	if r != nil {
-		b.barred = b.Barred(c, r.last+1-b.Port.Now(), b.barred)
-	} else if b.Fits(c) {
+	switch {
+	case r == nil && b.Fits(c):
 		return fitting
+	case r == nil:
+		return b.Cluster.Shortage(c.Demand, nil)
 	}
+	b.barred = b.Barred(c, r.last+1-b.Port.Now(), b.barred[:0])
 	if cause, blocked := b.Cluster.Cause(c.Demand, b.barred); blocked {
 		return cause
 	}

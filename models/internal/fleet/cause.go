@@ -5,22 +5,26 @@ import "github.com/gpuqsim/gpuqsim/sim"
 // Cause says why there is no room now for a job that reservations bar from some nodes.
 // blocked is false if there is.
 func (c *Cluster) Cause(d *Demand, barred Set) (cause sim.Cause, blocked bool) {
-	reserved := barred.First() >= 0
 	if c.Fits(d, &c.anywhere) {
-		return sim.CauseReservation, reserved && !c.Fits(d, &Filter{Avoid: barred})
+		c.unbarred.Avoid = barred
+		return sim.CauseReservation, barred.First() >= 0 && !c.Fits(d, &c.unbarred)
 	}
-	someDown := c.down.First() >= 0
+	return c.Shortage(d, barred), true
+}
+
+// Shortage is Cause for a job that would not fit even if no node were barred.
+func (c *Cluster) Shortage(d *Demand, barred Set) sim.Cause {
 	switch {
-	case reserved && !c.FitsEmpty(d, barred) && c.FitsEmpty(d, nil):
-		return sim.CauseReservation, true
+	case barred.First() >= 0 && !c.FitsEmpty(d, barred) && c.FitsEmpty(d, nil):
+		return sim.CauseReservation
 	case d.confined && c.hasRoom(d, nil):
-		return sim.CauseTopology, true
-	case someDown && (c.outageMatters(d) && c.hasRoom(d, c.down) || !c.FitsEmpty(d, nil)):
-		return sim.CauseOutage, true
-	case c.Scattered(d):
-		return sim.CauseFragmentation, true
+		return sim.CauseTopology
+	case c.AnyDown() && (c.outageMatters(d) && c.hasRoom(d, c.down) || !c.FitsEmpty(d, nil)):
+		return sim.CauseOutage
+	case c.scattered(d):
+		return sim.CauseFragmentation
 	}
-	return sim.CauseCapacity, true
+	return sim.CauseCapacity
 }
 
 // largeOutage is the part of the GPUs, one in so many, from which an outage explains any backlog.
@@ -58,15 +62,16 @@ func (c *Cluster) hasRoom(d *Demand, mended Set) bool {
 	return true
 }
 
-// Scattered reports whether the nodes that a job may use have enough free in total.
-func (c *Cluster) Scattered(d *Demand) bool {
+// scattered reports whether the nodes that a job may use have enough free in total.
+func (c *Cluster) scattered(d *Demand) bool {
 	if c.undivided || d.GPUs > c.freeGPUs {
 		return false
 	}
 	for i := range d.Needs {
 		need := &d.Needs[i]
+		set := c.current(need.poolSet)
 		for r, amount := range need.Amounts {
-			if amount > 0 && c.free(need, r) < float64(amount)*float64(need.Pods) {
+			if amount > 0 && set.free(r) < float64(amount)*float64(need.Pods) {
 				return false
 			}
 		}

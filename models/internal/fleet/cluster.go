@@ -54,11 +54,13 @@ type Cluster struct {
 	pins     pins
 	lodging  lodging
 
-	// runs, trial and usable are scratch space; anywhere is never changed.
-	usable   Set
-	runs     []run
-	trial    []Claim
-	anywhere Filter
+	// The rest is scratch space, but anywhere is never changed.
+	placing         search
+	among, unbarred Filter
+	usable          Set
+	runs            []run
+	trial           []Claim
+	anywhere        Filter
 }
 
 type watchers struct {

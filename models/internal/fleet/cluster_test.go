@@ -125,7 +125,7 @@ func TestSlurmTakesTheShortestRunThatIsLongEnough(t *testing.T) {
 func TestFractionsShareACard(t *testing.T) {
 	c := newCluster(t, nodes.Setup{}, pool("n", 1, 2))
 	place := func(pods int, gpus float64) []Claim {
-		claims, _ := c.Place(c.Demand(Request{Shape: shape(pods, gpus, 0)}), firstFit, &Filter{}, nil)
+		claims, _ := c.Place(c.Demand(Request{Shape: shape(pods, gpus, 0)}), PlacementNamed("first-fit"), &Filter{}, nil)
 		return claims
 	}
 	first, second := place(1, 0.7), place(1, 0.5)
@@ -214,7 +214,7 @@ func TestARemovedNodeFinishesItsJob(t *testing.T) {
 		t.Error("a node that is booting has room")
 	}
 	c.SetOpen(n, true)
-	claims, _ := c.Place(d, firstFit, &Filter{}, nil)
+	claims, _ := c.Place(d, PlacementNamed("first-fit"), &Filter{}, nil)
 	c.Occupy(claims)
 	if c.Remove(n); c.Fits(d, &Filter{}) || c.GPUs() != 2*units.OneGPU || c.Add(c.Pools()[0]) == n {
 		t.Error("a busy node that was removed has room, or has gone already")

@@ -112,6 +112,10 @@ func (d *Demand) Plain() bool {
 	return !d.choosy && !slices.ContainsFunc(d.Needs, func(need Need) bool { return need.byPool != nil || need.types != nil || need.freeMemory > 0 })
 }
 
+// Counted reports whether the job fits wherever there is room for enough of its pods. Whether
+// any other does is found by trying to place it, which may fail though fewer nodes would do.
+func (d *Demand) Counted() bool { return len(d.Needs) == 1 && !d.choosy }
+
 // Simple reports whether amounts alone decide which node has room for a pod, beside other such pods.
 func (need *Need) Simple() bool {
 	return need.fraction == 0 && !need.exclusive && need.byPool == nil && need.types == nil && need.freeMemory == 0

@@ -210,7 +210,7 @@ func (w *network) regions(d *Demand, need *Need) (pods int, regions []Set) {
 
 // placeInRegions puts each segment of the pods in the region that has the least room
 // to spare. It may leave some of them placed when it fails.
-func (w *network) placeInRegions(s search, rule Placement, claims []Claim) ([]Claim, bool) {
+func (w *network) placeInRegions(s search, fill filler, claims []Claim) ([]Claim, bool) {
 	together, regions := w.regions(s.demand, s.need)
 	if regions == nil {
 		regions = []Set{s.nodes}
@@ -228,7 +228,7 @@ func (w *network) placeInRegions(s search, rule Placement, claims []Claim) ([]Cl
 			return claims, false
 		}
 		part, before := s.within(regions[best]), len(claims)
-		claims = part.byPreference(rule, claims)
+		claims = part.byPreference(fill, claims)
 		for i := before; s.demand.PodPerNode && i < len(claims); i++ {
 			s.nodes.Remove(claims[i].Node.ID)
 		}
@@ -253,7 +253,7 @@ func (s *search) roomIn(regions []Set) []int {
 
 // alongTree follows select/cons_tres under topology/tree (_eval_nodes_topo). It fills
 // the leaves that the job already has, and then each time the nearest that suits best.
-func alongTree(s search, claims []Claim) []Claim {
+func alongTree(s *search, claims []Claim) []Claim {
 	w, left := s.c.network, s.pods
 	for _, d := range w.domains {
 		d.room, d.distance = 0, 0
@@ -273,8 +273,9 @@ func alongTree(s search, claims []Claim) []Claim {
 			leaf = bestLeaf(open, left)
 		}
 		part := s.within(leaf.nodes)
-		if part.pods = min(left, leaf.room); part.pods > 0 {
-			claims, left = firstFit(part, claims), left-part.pods
+		part.pods = min(left, leaf.room)
+		if part.pods > 0 {
+			claims, left = firstFit(&part, claims), left-part.pods
 		}
 		open = slices.DeleteFunc(open, func(other *domain) bool { return other == leaf })
 		for i := 0; left > 0 && i < len(open); i++ {

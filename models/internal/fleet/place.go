@@ -13,8 +13,8 @@ type Filter struct {
 	Cap func(n *Node, need *Need, pods int) int
 	// Prefer holds nodes to fill before any other.
 	Prefer Set
-	// OnePodEach supposes that every other node has room for just one pod. The claims then take nothing.
-	OnePodEach bool
+	// onePodEach supposes that each node not avoided has room for just one pod. The claims then take nothing.
+	onePodEach bool
 }
 
 // A search places some pods of one need on some nodes.
@@ -25,16 +25,29 @@ type search struct {
 	filter *Filter
 	nodes  Set
 	pods   int
+	// lowest is the lowest level of Cluster.atLeast that can hold a pod, and onlyFraction whether a pod takes just part of one GPU.
+	lowest       int
+	onlyFraction bool
 	// first is where the job's claims begin in the list that the search adds to.
 	first int
 }
 
-func (c *Cluster) searchFor(d *Demand, need *Need, f *Filter) search {
-	return search{c: c, demand: d, need: need, filter: f, nodes: need.poolSet.nodes, pods: need.Pods}
+func (s *search) begin(c *Cluster, d *Demand, need *Need, f *Filter) {
+	s.c, s.demand, s.need, s.filter, s.nodes, s.pods = c, d, need, f, need.poolSet.nodes, need.Pods
+	s.lowest, s.onlyFraction = 0, false
+	if !f.onePodEach {
+		s.lowest, s.onlyFraction = min(need.cards, len(c.atLeast)-1), need.cards == 0 && need.fraction > 0
+	}
+}
+
+func (c *Cluster) searchFor(d *Demand, need *Need, f *Filter) *search {
+	s := new(search)
+	s.begin(c, d, need, f)
+	return s
 }
 
 // Place takes room for all of a job's pods and appends the claims, or does nothing.
-func (c *Cluster) Place(d *Demand, rule Placement, f *Filter, claims []Claim) ([]Claim, bool) {
+func (c *Cluster) Place(d *Demand, rule *Placement, f *Filter, claims []Claim) ([]Claim, bool) {
 	if c.nameless {
 		if !c.fitsUndivided(d, f) {
 			return claims, false
@@ -42,7 +55,11 @@ func (c *Cluster) Place(d *Demand, rule Placement, f *Filter, claims []Claim) ([
 		c.moveUndivided(c.nodes[0], d.GPUs)
 		return append(claims, Claim{Node: c.nodes[0], Need: &d.Needs[0], Pods: 1}), true
 	}
-	claims, placed := c.placeBy(d, rule, f, claims)
+	fill := rule.fill
+	if rule.followsTree && c.network != nil {
+		fill = alongTree
+	}
+	claims, placed := c.placeBy(d, fill, f, claims)
 	if !placed && (len(d.Needs) > 1 || d.switches > 0) {
 		// A rule may leave the later pod sets no room where first fit does, and Fits goes by that.
 		return c.placeBy(d, firstFit, f, claims)
@@ -50,10 +67,10 @@ func (c *Cluster) Place(d *Demand, rule Placement, f *Filter, claims []Claim) ([
 	return claims, placed
 }
 
-func (c *Cluster) placeBy(d *Demand, rule Placement, f *Filter, claims []Claim) ([]Claim, bool) {
+func (c *Cluster) placeBy(d *Demand, fill filler, f *Filter, claims []Claim) ([]Claim, bool) {
 	first, placed := len(claims), true
 	if d.switches > 0 {
-		rule = alongTree
+		fill = alongTree
 	}
 	for i := 0; i < len(d.Needs) && placed; i++ {
 		if i > 0 && d.PodPerNode {
@@ -62,12 +79,13 @@ func (c *Cluster) placeBy(d *Demand, rule Placement, f *Filter, claims []Claim) 
 				f.Avoid.Add(claim.Node.ID)
 			}
 		}
-		s := c.searchFor(d, &d.Needs[i], f)
-		s.first = first
-		if placed = s.enough(); placed && d.choosy {
-			claims, placed = s.inOneOption(rule, claims)
+		s := &c.placing
+		s.begin(c, d, &d.Needs[i], f)
+		s.first, placed = first, s.enough()
+		if placed && d.choosy {
+			claims, placed = s.inOneOption(fill, claims)
 		} else if placed {
-			claims = s.byPreference(rule, claims)
+			claims = s.byPreference(fill, claims)
 		}
 	}
 	if !placed || d.switches > 0 && len(leavesOf(claims[first:])) > d.switches {
@@ -78,15 +96,14 @@ func (c *Cluster) placeBy(d *Demand, rule Placement, f *Filter, claims []Claim) 
 }
 
 // inOneOption places the pods within the first of the need's options that can take them all.
-func (s *search) inOneOption(rule Placement, claims []Claim) ([]Claim, bool) {
+func (s *search) inOneOption(fill filler, claims []Claim) ([]Claim, bool) {
 	for _, option := range s.need.choices() {
-		var placed bool
-		part, before := *s, len(claims)
+		part, before, placed := *s, len(claims), false
 		part.nodes = option.nodes
 		if s.demand.confined {
-			claims, placed = s.c.network.placeInRegions(part, rule, claims)
-		} else if placed = part.enough(); placed {
-			claims = part.byPreference(rule, claims)
+			claims, placed = s.c.network.placeInRegions(part, fill, claims)
+		} else if part.enough() {
+			claims, placed = part.byPreference(fill, claims), true
 		}
 		if placed {
 			return claims, true
@@ -112,9 +129,8 @@ func (c *Cluster) Fits(d *Demand, f *Filter) bool {
 		return false
 	case c.nameless:
 		return c.fitsUndivided(d, f)
-	case len(d.Needs) == 1 && !d.choosy:
-		s := c.searchFor(d, &d.Needs[0], f)
-		return s.enough()
+	case d.Counted():
+		return c.searchFor(d, &d.Needs[0], f).enough()
 	}
 	var fits bool
 	c.trial, fits = c.placeBy(d, firstFit, f, c.trial[:0])
@@ -132,7 +148,7 @@ func (c *Cluster) fitsUndivided(d *Demand, f *Filter) bool {
 func (c *Cluster) FitsAPod(d *Demand) bool {
 	for i := range d.Needs {
 		s := c.searchFor(d, &d.Needs[i], &c.anywhere)
-		if s.need.Amounts[0] <= c.FreeGPUs() && s.next(0, s.lowest(), false) != nil {
+		if s.need.Amounts[0] <= c.FreeGPUs() && s.next(0, s.lowest, false) != nil {
 			return true
 		}
 	}
@@ -142,41 +158,40 @@ func (c *Cluster) FitsAPod(d *Demand) bool {
 // Roomy returns the open nodes that the pods may use, that f does not avoid and that may have GPUs enough for one.
 func (c *Cluster) Roomy(need *Need, f *Filter) iter.Seq[*Node] {
 	return func(yield func(*Node) bool) {
-		s := c.searchFor(nil, need, f)
-		s.all(yield)
+		c.searchFor(nil, need, f).all(yield)
 	}
 }
 
+// all yields the nodes that the pods may use and that may have GPUs enough for one.
 func (s *search) all(yield func(*Node) bool) {
-	for n := s.next(0, s.lowest(), false); n != nil && yield(n); {
-		n = s.next(n.ID+1, s.lowest(), false)
+	open := s.c.atLeast[s.lowest]
+	for i := range min(len(open), len(s.nodes)) {
+		for w := s.usable(i, open[i]); w != 0; w &= w - 1 {
+			if !yield(s.c.nodes[i<<6+bits.TrailingZeros64(w)]) {
+				return
+			}
+		}
 	}
 }
 
-// lowest is the lowest level of the index that can hold a pod.
-func (s *search) lowest() int {
-	if s.filter.OnePodEach {
-		return 0
+// usable returns those of some nodes, the i-th word of a set, that the pods may use.
+func (s *search) usable(i int, w uint64) uint64 {
+	w &= s.nodes[i] &^ s.filter.Avoid.Word(i)
+	if s.onlyFraction {
+		w &= s.c.atLeast[1].Word(i) | s.c.sharing.Word(i)
 	}
-	return min(s.need.cards, len(s.c.atLeast)-1)
+	return w
 }
 
 // next returns the first node from an ID on that the pods may use and that has
 // level whole GPUs free: exactly, or at least. The top level holds all with more.
 func (s *search) next(from, level int, exactly bool) *Node {
-	c, allowed := s.c, s.nodes
+	c := s.c
 	open := c.atLeast[level]
-	for i, skip := from>>6, from&63; i < len(open) && i < len(allowed); i, skip = i+1, 0 {
-		w := open[i] & allowed[i] >> skip << skip
-		if w == 0 {
-			continue
-		}
-		w &^= s.filter.Avoid.Word(i)
+	for i, skip := from>>6, from&63; i < len(open) && i < len(s.nodes); i, skip = i+1, 0 {
+		w := s.usable(i, open[i]>>skip<<skip)
 		if exactly && level+1 < len(c.atLeast) {
 			w &^= c.atLeast[level+1].Word(i)
-		}
-		if level == 0 && s.need.fraction > 0 && !s.filter.OnePodEach {
-			w &= c.atLeast[1].Word(i) | c.sharing.Word(i)
 		}
 		if w != 0 {
 			return c.nodes[i<<6+bits.TrailingZeros64(w)]
@@ -187,7 +202,7 @@ func (s *search) next(from, level int, exactly bool) *Node {
 
 // room returns how many pods, up to most, may go on n.
 func (s *search) room(n *Node, most int) int {
-	if s.filter.OnePodEach {
+	if s.filter.onePodEach {
 		return 1
 	}
 	pods := n.Room(s.need, s.demand.mostPerNode(most))
@@ -199,8 +214,8 @@ func (s *search) room(n *Node, most int) int {
 
 // count returns how many of the search's pods there is room for.
 func (s *search) count() int {
-	left, level := s.pods, s.lowest()
-	for n := s.next(0, level, false); n != nil; n = s.next(n.ID+1, level, false) {
+	left := s.pods
+	for n := range s.all {
 		left -= s.room(n, left)
 		if left == 0 {
 			break
@@ -222,7 +237,7 @@ func (s *search) within(nodes Set) search {
 }
 
 func (s *search) take(claims []Claim, n *Node, pods int) []Claim {
-	if s.filter.OnePodEach && pods > 0 {
+	if s.filter.onePodEach && pods > 0 {
 		return append(claims, Claim{Node: n, Need: s.need})
 	}
 	return s.c.Claim(n, s.need, pods, claims)

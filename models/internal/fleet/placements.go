@@ -7,22 +7,33 @@ import (
 	"github.com/gpuqsim/gpuqsim/models/internal/container"
 )
 
-// A Placement is a rule that chooses among the nodes with room. It may count on there
-// being room for all the pods; [Cluster.Place] refuses a choice that the topology forbids.
-type Placement func(s search, claims []Claim) []Claim
-
-// placements names the rules, as scheduler.placement does.
-var placements = []struct {
+// A Placement is a rule that chooses among the nodes with room.
+type Placement struct {
 	name string
-	rule Placement
-}{
-	{"first-fit", firstFit},
-	{"best-fit", bestFit},
-	{"spread", spread},
-	{"slurm", treeOr(consecutive)},
-	{"fastest", fastest},
-	{"cheapest", cheapest},
+	fill filler
+	// followsTree is whether a topology, if there is one, replaces fill.
+	followsTree bool
+	// byRoom is whether it matters how much a node has free, once that is enough.
+	byRoom bool
+	// inRuns is whether fill is consecutive.
+	inRuns bool
 }
+
+// A filler places a search's pods. It may count on there being room for
+// them all; [Cluster.Place] refuses a choice that the topology forbids.
+type filler func(s *search, claims []Claim) []Claim
+
+// placements are the values of scheduler.placement.
+var placements = []*Placement{
+	{name: "first-fit", fill: firstFit},
+	{name: "best-fit", fill: bestFit, byRoom: true},
+	{name: "spread", fill: spread, byRoom: true},
+	{name: "slurm", fill: consecutive, followsTree: true, inRuns: true},
+	{name: "fastest", fill: fastest},
+	{name: "cheapest", fill: cheapest},
+}
+
+var defaultPlacement = &Placement{fill: firstFit, followsTree: true}
 
 // PlacementNames lists the names of the rules.
 func PlacementNames() (names []string) {
@@ -33,29 +44,17 @@ func PlacementNames() (names []string) {
 }
 
 // PlacementNamed returns the rule of that name. The default follows a topology, and is first fit without one.
-func PlacementNamed(name string) Placement {
+func PlacementNamed(name string) *Placement {
 	if at := slices.Index(PlacementNames(), name); at >= 0 {
-		return placements[at].rule
+		return placements[at]
 	}
-	return treeOr(firstFit)
-}
-
-// GoesByRoom reports whether the rule of that name minds how much a node has free, once that is enough.
-func GoesByRoom(name string) bool { return name == "best-fit" || name == "spread" }
-
-func treeOr(flat Placement) Placement {
-	return func(s search, claims []Claim) []Claim {
-		if s.c.network != nil {
-			return alongTree(s, claims)
-		}
-		return flat(s, claims)
-	}
+	return defaultPlacement
 }
 
 // firstFit fills nodes in order.
-func firstFit(s search, claims []Claim) []Claim {
+func firstFit(s *search, claims []Claim) []Claim {
 	for left, from := s.pods, 0; left > 0; {
-		n := s.next(from, s.lowest(), false)
+		n := s.next(from, s.lowest, false)
 		pods := s.room(n, left)
 		claims, left, from = s.take(claims, n, pods), left-pods, n.ID+1
 	}
@@ -69,9 +68,9 @@ type run struct {
 }
 
 // bestFit fills the nodes with the fewest GPUs free first.
-func bestFit(s search, claims []Claim) []Claim {
+func bestFit(s *search, claims []Claim) []Claim {
 	chosen, left := s.c.runs[:0], s.pods
-	for level := s.lowest(); left > 0; level++ {
+	for level := s.lowest; left > 0; level++ {
 		from := len(chosen)
 		chosen = s.gather(chosen, level, left)
 		slices.SortStableFunc(chosen[from:], func(a, b run) int { return cmp.Compare(a.first.free[0], b.first.free[0]) })
@@ -84,10 +83,10 @@ func bestFit(s search, claims []Claim) []Claim {
 }
 
 // spread puts each pod on the node with the most GPUs free.
-func spread(s search, claims []Claim) []Claim {
+func spread(s *search, claims []Claim) []Claim {
 	// The pods can only go to the emptiest nodes, one or more on each.
 	roomy := s.c.runs[:0]
-	for level := len(s.c.atLeast) - 1; level >= s.lowest() && len(roomy) < s.pods; level-- {
+	for level := len(s.c.atLeast) - 1; level >= s.lowest && len(roomy) < s.pods; level-- {
 		roomy = s.gather(roomy, level, s.pods*s.pods)
 	}
 	// Where GPUs do not tell nodes apart, the one with the fewest jobs goes first.
@@ -131,9 +130,9 @@ func (s *search) takeRuns(claims []Claim, runs []run) []Claim {
 // consecutive follows Slurm's select/cons_tres. Usable nodes form runs of
 // neighbours; it takes the start of the shortest run that is long enough, or else
 // all of the longest and looks again. Ties go to the earlier run.
-func consecutive(s search, claims []Claim) []Claim {
-	runs, last, level := s.c.runs[:0], -2, s.lowest()
-	for n := s.next(0, level, false); n != nil; n = s.next(n.ID+1, level, false) {
+func consecutive(s *search, claims []Claim) []Claim {
+	runs, last := s.c.runs[:0], -2
+	for n := range s.all {
 		pods := s.room(n, s.pods)
 		if pods == 0 {
 			continue

@@ -185,9 +185,13 @@ func (c *Cluster) poolSet(has []bool) *poolSet {
 
 // current brings the sums of a set up to date.
 func (c *Cluster) current(set *poolSet) *poolSet {
-	if set.seen == c.switches+1 {
-		return set
+	if set.seen != c.switches+1 {
+		c.sumUp(set)
 	}
+	return set
+}
+
+func (c *Cluster) sumUp(set *poolSet) {
 	set.seen, set.slowest, set.groups = c.switches+1, 1, set.groups[:0]
 	set.capacity = append(set.capacity[:0], make([]float64, len(c.resources))...)
 	for _, p := range set.pools {
@@ -200,12 +204,10 @@ func (c *Cluster) current(set *poolSet) *poolSet {
 		}
 		set.slowest = min(set.slowest, p.speed())
 	}
-	return set
 }
 
-// free returns the total of one resource on the open nodes that the pods may use.
-func (c *Cluster) free(need *Need, resource int) float64 {
-	set := c.current(need.poolSet)
+// free returns the total of one resource on the open nodes of a set that is current.
+func (set *poolSet) free(resource int) float64 {
 	total := set.capacity[resource]
 	for _, group := range set.groups {
 		total -= float64(group.used[resource])

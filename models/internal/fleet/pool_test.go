@@ -39,7 +39,7 @@ func TestUnlikeNodesAgreeWithAScanOfThemAll(t *testing.T) {
 		}
 		d := c.Demand(request)
 		need := &d.Needs[0]
-		if got := [2]float64{c.free(need, 0), c.free(need, 1)}; got != total {
+		if got := [2]float64{c.current(need.poolSet).free(0), c.current(need.poolSet).free(1)}; got != total {
 			t.Fatalf("step %d: %v is free, want %v", step, got, total)
 		}
 		want := naivePlace(free, "first-fit", need.Pods, [2]int64(need.Amounts), false)

@@ -48,47 +48,50 @@ func (c *Cluster) tiers(pools []*Pool, share float64, score func(*Pool) float64)
 	return tiers
 }
 
-// byPreference applies a rule to the preferred nodes and then to the rest.
-func (s *search) byPreference(rule Placement, claims []Claim) []Claim {
-	rest := *s
-	if len(s.filter.Prefer) > 0 {
-		part := s.within(s.filter.Prefer)
-		if part.pods = part.count(); part.pods > 0 {
-			claims = part.byWeight(rule, claims)
-		}
-		rest.pods, rest.nodes = s.pods-part.pods, slices.Clone(s.nodes)
-		for i := range rest.nodes {
-			rest.nodes[i] &^= s.filter.Prefer.Word(i)
-		}
+// byPreference fills the preferred nodes and then the rest.
+func (s *search) byPreference(fill filler, claims []Claim) []Claim {
+	if len(s.filter.Prefer) == 0 {
+		return s.byWeight(fill, claims)
 	}
-	if rest.pods == 0 {
+	preferred := s.within(s.filter.Prefer)
+	preferred.pods = preferred.count()
+	if preferred.pods > 0 {
+		claims = preferred.byWeight(fill, claims)
+	}
+	if preferred.pods == s.pods {
 		return claims
 	}
-	return rest.byWeight(rule, claims)
+	rest := *s
+	rest.pods, rest.nodes = s.pods-preferred.pods, slices.Clone(s.nodes)
+	for i := range rest.nodes {
+		rest.nodes[i] &^= s.filter.Prefer.Word(i)
+	}
+	return rest.byWeight(fill, claims)
 }
 
 // byWeight uses all lighter nodes before any heavier one, as Slurm does (slurm.conf(5), Weight).
-func (s *search) byWeight(rule Placement, claims []Claim) []Claim {
+func (s *search) byWeight(fill filler, claims []Claim) []Claim {
 	if tiers := s.c.ranking.byWeight; tiers != nil {
-		return s.byTier(tiers, rule, claims)
+		return s.byTier(tiers, fill, claims)
 	}
-	return rule(*s, claims)
+	return fill(s, claims)
 }
 
-// byTier fills each tier in turn by a rule.
-func (s *search) byTier(tiers []*poolSet, rule Placement, claims []Claim) []Claim {
+// byTier fills each tier in turn.
+func (s *search) byTier(tiers []*poolSet, fill filler, claims []Claim) []Claim {
 	for i, left := 0, s.pods; left > 0; i++ {
 		part := s.within(tiers[i].nodes)
 		part.pods = left
-		if part.pods = part.count(); part.pods > 0 {
-			claims, left = rule(part, claims), left-part.pods
+		part.pods = part.count()
+		if part.pods > 0 {
+			claims, left = fill(&part, claims), left-part.pods
 		}
 	}
 	return claims
 }
 
 // fastest fills the pools of the highest speed first.
-func fastest(s search, claims []Claim) []Claim {
+func fastest(s *search, claims []Claim) []Claim {
 	r := &s.c.ranking
 	if r.bySpeed == nil {
 		r.bySpeed = s.c.tiers(s.c.pools, 0, func(p *Pool) float64 { return -p.speed() })
@@ -98,7 +101,7 @@ func fastest(s search, claims []Claim) []Claim {
 
 // cheapest fills first the pools in which a pod's work costs least. Fixed ones go
 // before those of a scaler, since they cost the same busy or idle.
-func cheapest(s search, claims []Claim) []Claim {
+func cheapest(s *search, claims []Claim) []Claim {
 	r := &s.c.ranking
 	if r.byPrice[s.need] == nil {
 		for _, scaled := range []bool{false, true} {

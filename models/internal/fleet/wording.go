@@ -146,7 +146,7 @@ func (c *Cluster) Shortfall(d *Demand) string {
 		resource = slices.Index(c.resources, shard)
 	}
 	for i := len(need.Amounts) - 1; i >= 0; i-- {
-		if c.free(need, i) < float64(need.Amounts[i])*float64(need.Pods) {
+		if c.current(need.poolSet).free(i) < float64(need.Amounts[i])*float64(need.Pods) {
 			resource = i
 		}
 	}
@@ -156,7 +156,7 @@ func (c *Cluster) Shortfall(d *Demand) string {
 			most = max(most, n.free[resource])
 		}
 	}
-	name, total := c.resources[resource], int64(min(c.free(need, resource), float64(units.MaxAmount)))
+	name, total := c.resources[resource], int64(min(c.current(need.poolSet).free(resource), float64(units.MaxAmount)))
 	if most >= total {
 		return units.HumanAmount(name, total) + " free"
 	}

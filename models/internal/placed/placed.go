@@ -15,9 +15,7 @@ import (
 
 // Settings are what the scheduler's configuration says of placed jobs.
 type Settings struct {
-	Placement fleet.Placement
-	// ByRoom is [fleet.GoesByRoom] for that rule.
-	ByRoom bool
+	Placement *fleet.Placement
 	// Planner, if set, hears of each job's deadline.
 	Planner Planner
 	// Latency passes between a placement and the job's setting off.
@@ -47,8 +45,7 @@ type Jobs struct {
 	// warned is whether the run has been told of a job with no time limit.
 	warned bool
 	// cards is what is in use of each split GPU of an undivided pool; see SplitGPU.
-	cards   []int64
-	scratch []fleet.Claim
+	cards []int64
 }
 
 // A holding is what is kept about a job while it holds nodes.
@@ -86,13 +83,7 @@ func (p *Jobs) Claim(j *backlog.Job, f *fleet.Filter) (ok bool) {
 
 // Choose finds the nodes that Claim would take, and takes none.
 func (p *Jobs) Choose(d *fleet.Demand, f *fleet.Filter, chosen *fleet.Set) (fits bool) {
-	p.scratch, fits = p.cluster.Place(d, p.Placement, f, p.scratch[:0])
-	p.cluster.Give(p.scratch)
-	*chosen = (*chosen)[:0]
-	for i := range p.scratch {
-		chosen.Add(p.scratch[i].Node.ID)
-	}
-	return fits
+	return p.cluster.Choose(d, p.Placement, f, chosen)
 }
 
 // Start sets off a job that has its claims and is in no lane.

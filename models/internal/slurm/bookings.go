@@ -1,7 +1,6 @@
 package slurm
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/backfill"
@@ -19,6 +18,9 @@ type bookings struct {
 	words    int
 	// firstReserved is by node.
 	firstReserved []sim.Time
+	// byHorizon has the nodes whose first reservation begins by horizon.
+	horizon   sim.Time
+	byHorizon fleet.Set
 
 	// A search slides a window over the steps. For each i from low up to middle, the i-th set of
 	// suffixes joins those from i up to middle; rest joins those from middle up to high.
@@ -33,6 +35,7 @@ func (b *bookings) reset(now sim.Time, nodes int) {
 	}
 	b.times, b.reserved = append(b.times[:0], now), append(b.reserved[:0], make([]uint64, b.words)...)
 	b.rest, b.middle = append(b.rest[:0], b.reserved...), 0
+	b.byHorizon = append(b.byHorizon[:0], b.reserved...)
 }
 
 func (b *bookings) at(step int) fleet.Set { return b.reserved[step*b.words:][:b.words] }
@@ -44,41 +47,57 @@ func join(to, x, y []uint64) {
 	}
 }
 
-// leaves reports whether at least count of some nodes are not taken.
-func leaves(nodes, taken []uint64, count int) bool {
-	for i, word := range nodes[:min(len(nodes), len(taken))] {
-		if count -= bits.OnesCount64(word &^ taken[i]); count <= 0 {
-			return true
+// reservedBy returns the nodes that are reserved at any time up to and at the given one. It is good until the next call.
+func (b *bookings) reservedBy(until sim.Time) fleet.Set {
+	if until != b.horizon {
+		b.horizon = until
+		clear(b.byHorizon)
+		for step := 0; step < len(b.times) && b.times[step] <= until; step++ {
+			join(b.byHorizon, b.byHorizon, b.at(step))
 		}
 	}
-	return false
+	return b.byHorizon
 }
 
-// taken sets into to the nodes that are reserved at any time from one step up to and at some time, if that leaves
-// count of the usable ones. If not, it returns the last step from which that is so too; otherwise -1.
-func (b *bookings) taken(step int, until sim.Time, usable fleet.Set, count int, into fleet.Set) (blocked int) {
-	suffix := func(i int) []uint64 { return b.suffixes[i*b.words:][:b.words] }
-	if b.low <= step && step < b.middle && b.times[b.high-1] <= until {
-		for ; b.high < len(b.times) && b.times[b.high] <= until; b.high++ {
-			join(b.rest, b.rest, b.at(b.high))
-		}
-		if join(into, suffix(step), b.rest); leaves(usable, into, count) {
-			return -1
-		}
+// during sets into to the nodes that are reserved at any time from one step up to and at some time.
+func (b *bookings) during(step int, until sim.Time, into fleet.Set) {
+	if step < b.low || step >= b.middle || b.times[b.high-1] > until {
+		b.placeWindow(step, until)
 	}
-	b.middle = b.times.At(until) + 1
-	b.high, b.suffixes = b.middle, slices.Grow(b.suffixes[:0], len(b.reserved))[:len(b.reserved)]
+	for ; b.high < len(b.times) && b.times[b.high] <= until; b.high++ {
+		join(b.rest, b.rest, b.at(b.high))
+	}
+	join(into, b.suffix(step), b.rest)
+}
+
+func (b *bookings) suffix(step int) []uint64 { return b.suffixes[step*b.words:][:b.words] }
+
+// placeWindow makes the suffixes of the steps from a given one up to that of some time.
+func (b *bookings) placeWindow(step int, until sim.Time) {
+	end := step + 1
+	for end < len(b.times) && b.times[end] <= until {
+		end++
+	}
+	b.low, b.middle, b.high = step, end, end
+	b.suffixes = slices.Grow(b.suffixes[:0], len(b.reserved))[:len(b.reserved)]
+	sets := b.suffixes[step*b.words : end*b.words]
+	copy(sets, b.reserved[step*b.words:])
+	later := sets[b.words:]
+	for i := len(later) - 1; i >= 0; i-- {
+		sets[i] |= later[i]
+	}
 	clear(b.rest)
-	later := b.rest
-	for b.low = b.middle; b.low > step; b.low-- {
-		joined := suffix(b.low - 1)
-		if join(joined, later, b.at(b.low-1)); !leaves(usable, joined, count) {
-			return b.low - 1
-		}
-		later = joined
+}
+
+// lastCrowded returns the last step from which, up to some time, fewer than count of some nodes are unreserved.
+// That must be so from the given step.
+func (b *bookings) lastCrowded(step int, until sim.Time, nodes fleet.Set, count int) int {
+	b.placeWindow(step, until)
+	last := b.high - 1
+	for nodes.HasBeyond(b.suffix(last), count) {
+		last--
 	}
-	copy(into, later)
-	return -1
+	return last
 }
 
 // nextFree returns the first step after a given one at which one of some nodes comes free, and its time.
@@ -114,8 +133,22 @@ func (b *bookings) book(nodes fleet.Set, from, to sim.Time) bool {
 	for id := range nodes.All {
 		b.firstReserved[id] = min(b.firstReserved[id], from)
 	}
+	if from <= b.horizon {
+		b.byHorizon.Merge(nodes)
+	}
+	b.dropIfUnchanged(last)
+	b.dropIfUnchanged(first)
 	b.middle = 0
 	return true
+}
+
+// dropIfUnchanged joins a step to the one before if they have the same nodes. Most
+// reservations begin just as another ends, so this leaves few steps.
+func (b *bookings) dropIfUnchanged(step int) {
+	if step > 0 && step < len(b.times) && slices.Equal(b.at(step-1), b.at(step)) {
+		b.times = slices.Delete(b.times, step, step+1)
+		b.reserved = slices.Delete(b.reserved, step*b.words, (step+1)*b.words)
+	}
 }
 
 // cut returns the step that begins at a time, which it makes if need be.

@@ -1,7 +1,6 @@
 package slurm
 
 import (
-	"math"
 	"slices"
 	"sort"
 
@@ -19,7 +18,7 @@ type ending struct {
 }
 
 // gone is the deadline of what need not be waited for.
-const gone sim.Time = math.MinInt64
+const gone = -units.Never
 
 // after reports whether x is of a job that ends after y's.
 func (x ending) after(y ending) bool { return x.at > y.at || x.at == y.at && x.job > y.job }
@@ -29,9 +28,8 @@ func placeOf(list []ending, x ending) int {
 	at := 0
 	for left := len(list); left > 1; {
 		half := left >> 1
-		if left -= half; list[at+half].at < x.at {
-			at += half
-		}
+		left -= half
+		at += half & int((list[at+half].at-x.at)>>63) // a branch here would be mispredicted half the time
 	}
 	// Many are equal only if they are gone or never come.
 	if at+longRun < len(list) && list[at+longRun].at == x.at {

@@ -146,8 +146,11 @@ func (e *estimator) expectedStart(avoid fleet.Set, past sim.Time) sim.Time {
 }
 
 func (e *estimator) search(avoid fleet.Set, past sim.Time) sim.Time {
-	if e.standing != nil && e.placed.Choose(e.demand, &fleet.Filter{Avoid: avoid}, &e.chosen) {
-		return e.port.Now()
+	if e.standing != nil {
+		e.filter.Avoid = append(e.filter.Avoid[:0], avoid...)
+		if e.placed.Choose(e.demand, &e.filter, &e.chosen) {
+			return e.port.Now()
+		}
 	}
 	earliest := e.earliest()
 	if at := e.timeOf(earliest); at > past || at == units.Never {
@@ -274,16 +277,16 @@ func (e *estimator) addIfRoomy(x, end ending) bool {
 
 // choose takes the jobs off the nodes only if it matters how much room each then has.
 func (e *estimator) choose(end ending) bool {
+	if rule := e.placed.Placement; rule.IgnoresRoom(e.demand) {
+		return e.cluster.ChooseAmong(e.demand, rule, e.roomy, &e.chosen)
+	}
 	nodes, f := e.roomy, &e.filter
 	if len(e.demand.Needs) > 1 {
 		nodes = e.open
 	}
-	f.Avoid, f.OnePodEach = f.Avoid[:0], len(e.demand.Needs) == 1 && (e.demand.PodPerNode || e.need.Pods == 1) && !e.placed.ByRoom
+	f.Avoid = f.Avoid[:0]
 	for _, word := range nodes {
 		f.Avoid = append(f.Avoid, ^word)
-	}
-	if f.OnePodEach {
-		return e.placed.Choose(e.demand, f, &e.chosen)
 	}
 	e.removed = e.removed[:0]
 	for id := range nodes.All {

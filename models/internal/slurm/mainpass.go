@@ -9,13 +9,16 @@ import (
 // partition, whose nodes are then withheld from all later jobs, unless no job's end would help it.
 func (c *Controller) startInOrder() {
 	b := c.Backlog
-	b.Begin()
 	c.withheld.Avoid = c.withheld.Avoid[:0]
+	if c.passDuringDrain() {
+		return
+	}
+	b.Begin()
 	for j := b.Peek(); j != nil; j = b.Peek() {
 		switch {
 		case !c.isQueued(j) || j.Row.Charges.OutOfJobs():
 			b.MoveOn(nil)
-		case !c.hasNodesFor(j):
+		case !c.hasNodesFor(j.Row):
 			c.closeQueue(j)
 		case c.Licenses && lacksLicenses(j):
 			b.Block(j)
@@ -45,9 +48,9 @@ func (c *Controller) isQueued(j *backlog.Job) bool {
 	return r.Coming(now).From <= now
 }
 
-// hasNodesFor reports whether as many of its partition's nodes as a job needs are up and not withheld.
-func (c *Controller) hasNodesFor(j *backlog.Job) bool {
-	return j.Lane.Queue.Usable.CountIn(c.Backlog.Cluster.OpenNodes(), c.withheld.Avoid) >= nodesOf(j.Demand())
+// hasNodesFor reports whether as many of its partition's nodes as a job of the row needs are up and not withheld.
+func (c *Controller) hasNodesFor(row *backlog.Lane) bool {
+	return row.Queue.Usable.CountIn(c.Backlog.Cluster.OpenNodes(), c.withheld.Avoid) >= nodesOf(row.Class.Demand)
 }
 
 func (c *Controller) fitsEmpty(j *backlog.Job, d *fleet.Demand) bool {

@@ -19,9 +19,13 @@ type postponed struct {
 	starts []start
 
 	// holes are the nodes that have room for a pod of one job, and are not reserved before its end.
-	holes   fleet.Set
-	holesOf *backlog.Job
-	gaps    []gap
+	// Unless allHoles, those are left out that cannot matter to where it goes.
+	allHoles bool
+	holes    fleet.Set
+	holesOf  *backlog.Job
+	gaps     []gap
+	// harmless counts the last blocked jobs, which are known not to reserve those holes.
+	harmless int
 }
 
 // A start came after so many blocked jobs.
@@ -74,37 +78,29 @@ func (t *timetable) replay() {
 	}
 }
 
-// Rivals implements [backfill.Reservations].
-func (t *timetable) Rivals(j *backlog.Job, f *fleet.Filter, blocked []*backlog.Job) []*backlog.Job {
+// AnyRival implements [backfill.Reservations].
+func (t *timetable) AnyRival(j *backlog.Job, f *fleet.Filter, blocked []*backlog.Job) bool {
 	if t.Licenses {
-		return blocked
+		return true
 	}
 	t.findHoles(j, f)
 	t.gaps = t.gaps[:0]
 	t.rewind()
-	for len(blocked) > 0 && !t.isRival(blocked[len(blocked)-1], j) {
-		blocked = blocked[:len(blocked)-1]
+	for t.harmless < len(blocked) && !t.isRival(blocked[len(blocked)-1-t.harmless], j) {
+		t.harmless++
 	}
 	t.replay()
-	return blocked
+	return t.harmless < len(blocked)
 }
 
 // findHoles makes use of the filter's only getting narrower while it is for the same job.
 func (t *timetable) findHoles(j *backlog.Job, f *fleet.Filter) {
-	if t.holesOf == j {
-		for i := range t.holes {
-			t.holes[i] &^= f.Avoid.Word(i)
-		}
-		return
+	if t.holesOf != j || !t.allHoles && t.holes.Meets(f.Avoid) {
+		t.holesOf, t.harmless = j, 0
+		t.allHoles = t.Backlog.Cluster.Deciding(j.Demand(), t.Placed.Placement, f, &t.holes)
 	}
-	t.holes, t.holesOf = t.holes[:0], j
-	for i := range j.Demand().Needs {
-		need := &j.Demand().Needs[i]
-		for n := range t.Backlog.Cluster.Roomy(need, f) {
-			if n.Room(need, 1) > 0 {
-				t.holes.Add(n.ID)
-			}
-		}
+	for i := range t.holes {
+		t.holes[i] &^= f.Avoid.Word(i)
 	}
 }
 

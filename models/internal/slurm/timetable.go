@@ -1,7 +1,6 @@
 package slurm
 
 import (
-	"math"
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/backfill"
@@ -21,9 +20,9 @@ type timetable struct {
 	postponed
 
 	// clear avoids the nodes that are reserved for the job at hand.
-	clear     fleet.Filter
-	bounds    map[boundKey]*backfill.LowerBound
-	estimator *estimator
+	clear, filter fleet.Filter
+	bounds        map[boundKey]*backfill.LowerBound
+	estimator     *estimator
 	// licenses is nil without bf_licenses.
 	licenses licensePlan
 	// users, queues and arrays count the jobs that this pass has looked at.
@@ -86,6 +85,11 @@ func (t *timetable) Considers(j *backlog.Job) bool {
 	return admits(t.users, j.Lane.Owner.User, t.MaxJobUser) && admits(t.queues, j.Lane.Queue, t.MaxJobPart)
 }
 
+// ConsidersAll implements [backfill.Reservations].
+func (t *timetable) ConsidersAll(l *backlog.Lane) bool {
+	return t.MaxJobUser == 0 && t.MaxJobPart == 0 && l.Array.Name == "" && l.Group.Reservation == nil
+}
+
 // admits counts a job, and reports whether it is within most; 0 is no limit.
 func admits[K comparable](counts map[K]int, key K, most int) bool {
 	if most > 0 {
@@ -96,13 +100,17 @@ func admits[K comparable](counts map[K]int, key K, most int) bool {
 
 // Filter avoids the nodes that are reserved at any time up to the job's deadline, and all if its licences are.
 func (t *timetable) Filter(j *backlog.Job) *fleet.Filter {
-	end := t.now + j.Length
-	if t.licenses.shortUntil(j, t.now, end) > 0 || t.taken(0, end, *j.Demand().Needs[0].Nodes(), 1, t.clear.Avoid) >= 0 {
-		for i := range t.clear.Avoid {
-			t.clear.Avoid[i] = math.MaxUint64
-		}
+	f := t.FilterFor(j.Demand(), j.Length)
+	if t.licenses.shortUntil(j, t.now, t.now+j.Length) > 0 {
+		f.Avoid = t.Backlog.Cluster.OpenNodes()
 	}
-	return &t.clear
+	return f
+}
+
+// FilterFor implements [backfill.Reservations].
+func (t *timetable) FilterFor(_ *fleet.Demand, length sim.Time) *fleet.Filter {
+	t.filter.Avoid = t.reservedBy(t.now + length)
+	return &t.filter
 }
 
 // Blocked counts the jobs that do not start, and the tasks of each array among them.
@@ -203,11 +211,11 @@ func (t *timetable) earliestRoom(j *backlog.Job) (step int, from sim.Time) {
 func (t *timetable) firstRoom(j *backlog.Job, step int, from sim.Time) (int, sim.Time) {
 	usable, nodes := *j.Demand().Needs[0].Nodes(), nodesOf(j.Demand())
 	for from <= t.now+t.Window {
-		blocked := t.taken(step, from+j.Length, usable, nodes, t.clear.Avoid)
-		if blocked < 0 {
+		t.during(step, from+j.Length, t.clear.Avoid)
+		if usable.HasBeyond(t.clear.Avoid, nodes) {
 			break
 		}
-		step, from = t.nextFree(*j.Lane.Queue.Usable, blocked)
+		step, from = t.nextFree(*j.Lane.Queue.Usable, t.lastCrowded(step, from+j.Length, usable, nodes))
 	}
 	return step, from
 }
