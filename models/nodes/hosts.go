@@ -29,9 +29,10 @@ func ExpandHosts(list string) (names []string, err error) {
 			depth--
 		case i == len(list) || depth == 0 && (list[i] == ',' || list[i] == ' '):
 			if from < i {
-				if names, err = expandPattern(names, "", list[from:i]); err != nil {
-					return nil, err
-				}
+				names, err = expandPattern(names, "", list[from:i])
+			}
+			if err != nil {
+				return nil, err
 			}
 			from = i + 1
 		}
@@ -39,10 +40,12 @@ func ExpandHosts(list string) (names []string, err error) {
 	return names, nil
 }
 
+// expandPattern appends the names that one pattern stands for, each after a prefix.
 func expandPattern(names []string, prefix, pattern string) ([]string, error) {
 	text, rest, bracketed := strings.Cut(pattern, "[")
 	ranges, rest, closed := strings.Cut(rest, "]")
-	switch prefix += text; {
+	prefix += text
+	switch {
 	case bracketed && !closed || strings.Contains(text, "]"):
 		return nil, errors.New("its brackets do not match")
 	case len(prefix) > maxHostName:
@@ -63,7 +66,8 @@ func expandPattern(names []string, prefix, pattern string) ([]string, error) {
 			return nil, fmt.Errorf("%.40q is not a range; write it as n[01-16,20]", span)
 		}
 		for n := first; n <= last; n++ {
-			if names, err = expandPattern(names, fmt.Sprintf("%s%0*d", prefix, min(len(low), maxHostName+1), n), rest); err != nil {
+			names, err = expandPattern(names, fmt.Sprintf("%s%0*d", prefix, min(len(low), maxHostName+1), n), rest)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -87,7 +91,8 @@ func (h Hosts) check(key string) error {
 	total := 0
 	for _, list := range h {
 		names, err := ExpandHosts(list)
-		if total += len(names); total > MaxNodes {
+		total += len(names)
+		if total > MaxNodes {
 			err = errTooManyHosts
 		}
 		if err != nil {

@@ -29,7 +29,7 @@ type endings struct {
 	rest      *backlog.Item
 }
 
-// changesFollowed cost about as much as a new copy.
+// changesFollowed is how many changes cost about as much to follow as a new copy does to make.
 const changesFollowed = 32
 
 // placeOf returns the place of the first ending of a job, or of those after it.
@@ -76,10 +76,11 @@ func endingOf(j *backlog.Job, claim int) ending {
 	return ending{sim.Time(j.Key), n.Pool.Capacity()[0], int32(j.Index), int32(n.ID)}
 }
 
-// follow adds a job or drops it, once the profiles of its nodes have.
+// follow adds a job's endings or drops them. The profiles of its nodes must be up to date.
 func (p *Plan) follow(j *backlog.Job, add bool) {
 	e := &p.endings
-	if e.credit = max(0, e.credit-1); e.credit == 0 {
+	e.credit = max(0, e.credit-1)
+	if e.credit == 0 {
 		return
 	}
 	if add {

@@ -28,23 +28,23 @@ type Plan struct {
 	now      sim.Time
 	// holdsUntil is when the passing of time alone could first change the plan.
 	holdsUntil sim.Time
-	// filling changes whenever room comes free, which outdates the lower bounds.
-	filling uint64
+	// boundsEpoch changes whenever room comes free, which outdates the lower bounds.
+	boundsEpoch uint64
 	// starts and ends of the reservations are in time order.
 	starts []sim.Time
 	ends   []booking
 
-	// clear caps a job of that demand and length to what delays no reservation.
-	clear  fleet.Filter
+	// filter caps a job of that demand and length to what delays no reservation.
+	filter fleet.Filter
 	demand *fleet.Demand
 	length sim.Time
 
-	// search numbers the calls of reserve, which gathers candidates for total pods.
+	// search numbers the calls of bookFrom. Each gathers candidates, which have room for total pods.
 	search     uint64
 	candidates []*profile
 	total      int
 	booked     []booking
-	// gpusUntil is the first time at which it found a node short of something other than GPUs.
+	// gpusUntil is the first time at which the search found a node that had the GPUs but lacked something else.
 	gpusUntil sim.Time
 	// barred holds the nodes that the cluster's reservations keep from the job at the time under trial.
 	barred fleet.Set
@@ -76,16 +76,17 @@ type gpuKey struct {
 
 func newPlan(b *backlog.Backlog, deadlines *backlog.Tree) *Plan {
 	p := &Plan{backlog: b, cluster: b.Cluster, deadlines: deadlines, bounds: map[gpuKey]*LowerBound{}, epoch: 1}
-	p.clear.Cap = p.cap
+	p.filter.Cap = p.cap
 	return p
 }
 
 // Reset begins a pass.
 func (p *Plan) Reset() {
 	p.epoch++
-	p.filling++
+	p.boundsEpoch++
 	p.now, p.starts, p.ends = p.backlog.Port.Now(), p.starts[:0], p.ends[:0]
-	if p.holdsUntil = units.Never; p.deadlines.First != nil {
+	p.holdsUntil = units.Never
+	if p.deadlines.First != nil {
 		p.holdsUntil = sim.Time(p.deadlines.First.Key)
 	}
 }
@@ -137,7 +138,7 @@ func (p *Plan) Add(j *backlog.Job) {
 
 // Drop forgets a job. Reservations that this pass has made around it stay as they are.
 func (p *Plan) Drop(j *backlog.Job) {
-	p.filling, p.holdsUntil = p.filling+1, 0
+	p.boundsEpoch, p.holdsUntil = p.boundsEpoch+1, 0
 	for i := range j.Claims {
 		f := p.profiles[j.Claims[i].Node.ID]
 		f.release(holder{sim.Time(j.Key), &j.Claims[i], j.Index})
@@ -157,7 +158,7 @@ func (p *Plan) FilterFor(d *fleet.Demand, length sim.Time) *fleet.Filter {
 		return backlog.Anywhere
 	}
 	p.demand, p.length = d, length
-	return &p.clear
+	return &p.filter
 }
 
 func (p *Plan) cap(n *fleet.Node, need *fleet.Need, pods int) int {
@@ -194,13 +195,14 @@ func (p *Plan) Reserve(j *backlog.Job) bool {
 	own := p.classPlan(c)
 	if own.byGPUs == nil {
 		key := gpuKey{c.Demand.Needs[0].Nodes(), c.Access, c.Demand.GPUs}
-		if own.byGPUs = new(LowerBound{}); c.Demand.Plain() {
+		own.byGPUs = &LowerBound{}
+		if c.Demand.Plain() {
 			own.byGPUs = cmp.Or(p.bounds[key], own.byGPUs)
 			p.bounds[key] = own.byGPUs
 		}
 	}
-	shared := max(p.now, own.byGPUs.Earliest(p.filling, j.Length))
-	earliest := max(shared, own.bound.Earliest(p.filling, j.Length))
+	shared := max(p.now, own.byGPUs.Earliest(p.boundsEpoch, j.Length))
+	earliest := max(shared, own.bound.Earliest(p.boundsEpoch, j.Length))
 	start := p.bookFrom(j, earliest)
 	if forAll := min(start, p.gpusUntil); earliest == shared && forAll > shared {
 		own.byGPUs.Note(j.Length, forAll)
@@ -227,16 +229,17 @@ func (p *Plan) bookFrom(j *backlog.Job, at sim.Time) sim.Time {
 		running = p.endingsFrom(at)
 	}
 	for p.total < d.Needs[0].Pods || !p.commit(j, at) {
-		at = units.Never
-		if running = p.endings.freeing(running, gpus, p.now); len(running) > 0 {
+		at, running = units.Never, p.endings.freeing(running, gpus, p.now)
+		if len(running) > 0 {
 			at = max(running[0].at, p.now+1)
 		}
 		if ended < len(p.ends) {
 			at = min(at, p.ends[ended].end)
 		}
-		if at == units.Never && (openings == maxOpenings || opening == units.Never || !p.cluster.FitsEmpty(d, nil)) {
-			break
-		} else if at == units.Never {
+		if at == units.Never {
+			if openings == maxOpenings || opening == units.Never || !p.cluster.FitsEmpty(d, nil) {
+				break
+			}
 			openings++
 		}
 		at = min(at, opening)
@@ -308,7 +311,8 @@ func (p *Plan) consider(n *fleet.Node, j *backlog.Job, at sim.Time) {
 	pods := p.room(f, j, &d.Needs[0], at)
 	p.total, f.pods = p.total+pods-f.pods, pods
 	if pods == 0 {
-		if f.notBefore = f.fullUntil; f.hadGPUs {
+		f.notBefore = f.fullUntil
+		if f.hadGPUs {
 			p.gpusUntil = min(p.gpusUntil, at)
 		}
 	} else if !f.listed {

@@ -17,10 +17,12 @@ type profile struct {
 	// holders is in the order of their ends.
 	holders []holder
 
-	// From times[i] on, the i-th vector of free is free.
-	epoch        uint64
-	times        Steps
-	free         []int64
+	// epoch is the plan's if the steps are up to date.
+	epoch uint64
+	// free has a vector of amounts for each step.
+	times Steps
+	free  []int64
+	// reservedFrom is the start of the node's first reservation.
 	reservedFrom sim.Time
 	// asBuilt is whether nothing has been held, released or booked since build.
 	asBuilt bool
@@ -28,13 +30,15 @@ type profile struct {
 	fullUntil sim.Time
 	hadGPUs   bool
 
-	// What the present search has found here.
+	// The rest is what one search has found: room for so many pods, whether
+	// the node is among its candidates, and before when it has no room.
 	search    uint64
 	pods      int
 	listed    bool
 	notBefore sim.Time
 }
 
+// A holder is a running job's claim on the node.
 type holder struct {
 	end   sim.Time
 	claim *fleet.Claim
@@ -109,20 +113,6 @@ func (f *profile) stillHolds(now sim.Time, gpus int64, others []int64) bool {
 	return first[0] == gpus && slices.Equal(first[1:], others)
 }
 
-// Steps holds the times at which a step function changes, in order.
-type Steps []sim.Time
-
-// At returns the step that a time falls in, or the first for an earlier time.
-func (s Steps) At(t sim.Time) int {
-	at := 0
-	for left := len(s); left > 1; {
-		half := left >> 1
-		left -= half
-		at += half &^ int((t-s[at+half])>>63) // a branch here would be mispredicted half the time
-	}
-	return at
-}
-
 // gpus returns the whole GPUs that some pods take, in thousandths.
 func (f *profile) gpus(need *fleet.Need, pods int) int64 {
 	fraction := f.fraction(need)
@@ -143,10 +133,7 @@ func (f *profile) room(need *fleet.Need, most int, from, to sim.Time) int {
 			most--
 		}
 		if most == 0 {
-			f.fullUntil, f.hadGPUs = units.Never, f.gpus(need, 1) <= step[0]
-			if i+1 < len(f.times) {
-				f.fullUntil = f.times[i+1]
-			}
+			f.fullUntil, f.hadGPUs = f.times.End(i), f.gpus(need, 1) <= step[0]
 			break
 		}
 	}
@@ -157,26 +144,11 @@ func (f *profile) room(need *fleet.Need, most int, from, to sim.Time) int {
 func (f *profile) book(need *fleet.Need, pods int, from, to sim.Time, sign int64) {
 	width, gpus := len(need.Amounts), f.gpus(need, pods)
 	f.asBuilt = false
-	for i, last := f.cut(from), f.cut(to); i < last; i++ {
+	for i, last := Cut(&f.times, &f.free, from), Cut(&f.times, &f.free, to); i < last; i++ {
 		step := f.free[i*width:][:width]
 		step[0] -= sign * gpus
 		for r := 1; r < width; r++ {
 			step[r] -= sign * int64(pods) * need.Amounts[r]
 		}
 	}
-}
-
-// cut returns the step that begins at a time, which it makes if need be.
-func (f *profile) cut(t sim.Time) int {
-	if t == units.Never {
-		return len(f.times)
-	}
-	at, width := f.times.At(t), len(f.free)/len(f.times)
-	if f.times[at] == t {
-		return at
-	}
-	f.times = slices.Insert(f.times, at+1, t)
-	f.free = append(f.free, f.free[:width]...)
-	copy(f.free[(at+1)*width:], f.free[at*width:])
-	return at + 1
 }

@@ -16,8 +16,8 @@ type Rule struct {
 	plans bool
 	// headsOnly is whether it reserves for just the first blocked job of each queue.
 	headsOnly bool
-	// yields is whether a job that cannot start is of no concern to any other.
-	yields bool
+	// passesFreely is whether a job that cannot start holds no other back.
+	passesFreely bool
 }
 
 func (r *Rule) String() string { return r.name }
@@ -25,7 +25,7 @@ func (r *Rule) String() string { return r.name }
 // Rules lists the values of scheduler.backfill.
 var Rules = []*Rule{
 	{name: "none", pass: inOrder},
-	{name: "greedy", pass: greedy, yields: true},
+	{name: "greedy", pass: greedy, passesFreely: true},
 	{name: "easy", pass: easy, plans: true, headsOnly: true},
 	{name: "conservative", pass: conservative, plans: true},
 	{name: "slurm", pass: inOrder, plans: true}, // its backfill is a pass of its own, on a timer
@@ -139,7 +139,8 @@ func (s *Scheduler) window(l *backlog.Lane) sim.Time {
 		if length := max(0, w.From-now); !b.Cluster.Fits(l.Class.Demand, s.narrow(l.Class, length+1, backlog.Anywhere)) {
 			return length
 		}
-		if looked++; looked == windowsAhead {
+		looked++
+		if looked == windowsAhead {
 			break
 		}
 	}
@@ -155,7 +156,7 @@ func conservative(s *Scheduler) {
 	b := s.Backlog
 	resumes, version := b.Stuck != nil, b.Version
 	switch {
-	case resumes && s.barren == version && b.Port.Now() < s.Plan.holdsUntil:
+	case resumes && s.lastVersion == version && b.Port.Now() < s.Plan.holdsUntil:
 		return // only jobs past the depth have come
 	case !s.AnyHope():
 		return
@@ -170,6 +171,6 @@ func conservative(s *Scheduler) {
 	// A job may have started in a later queue than that in which it was blocked.
 	started := func(j *backlog.Job) bool { return j.State != backlog.Waiting }
 	if len(s.blocked) == s.depth && !slices.ContainsFunc(s.blocked, started) && b.Ranker == nil && len(b.Counters) == 0 && !b.Reserved && s.Placed.Rule == nil {
-		s.barren, b.Stuck, b.Resumes = version, s.blocked[s.depth-1], true
+		s.lastVersion, b.Stuck, b.Resumes = version, s.blocked[s.depth-1], true
 	}
 }

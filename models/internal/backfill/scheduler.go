@@ -22,16 +22,16 @@ type Scheduler struct {
 
 	rule  *Rule
 	depth int
-	// blocked lists the jobs that a pass has gone past, in order. So many of them have their reservations.
+	// blocked lists the jobs that a pass has gone past, in order. The first so many have their reservations.
 	blocked  []*backlog.Job
 	reserved int
 	outlook  outlook
-	// barren is the version of the backlog at which conservative's last pass began.
-	barren uint64
+	// lastVersion is that of the backlog when conservative's last pass began.
+	lastVersion uint64
 	// withheld avoids the nodes of blocked queues.
 	withheld fleet.Filter
-	// own is scratch space for Narrow.
-	own fleet.Filter
+	// narrowed is what Narrow returns.
+	narrowed fleet.Filter
 }
 
 // DefaultDepth bounds the cost of a pass under a long backlog.
@@ -57,8 +57,8 @@ func (s *Scheduler) Pass() { s.rule.pass(s) }
 // StartAlone starts a job that has nobody to compete with, as most have not, and reports whether it did.
 func (s *Scheduler) StartAlone() bool {
 	b := s.Backlog
-	yields := s.rule.yields && b.Ranker == nil && s.Placed.Rule == nil
-	if len(b.Fresh) != 1 || len(b.Lanes) > 0 && (!yields || s.AnyHope()) {
+	mayPass := s.rule.passesFreely && b.Ranker == nil && s.Placed.Rule == nil
+	if len(b.Fresh) != 1 || len(b.Lanes) > 0 && (!mayPass || s.AnyHope()) {
 		return false
 	}
 	j := b.Fresh[0]
@@ -71,7 +71,8 @@ func (s *Scheduler) StartAlone() bool {
 }
 
 // Narrow returns a filter that also keeps a job that starts now off the nodes that are
-// reserved for others, and has it fill first those that cost it nothing. It is good until the next call.
+// reserved for others, and has it fill first those reserved for it or already counted by its
+// limit on nodes. It is good until the next call.
 func (s *Scheduler) Narrow(j *backlog.Job, f *fleet.Filter) *fleet.Filter {
 	if !s.Backlog.Reserved && len(j.Lane.Charges) == 0 {
 		return f
@@ -85,8 +86,8 @@ func (s *Scheduler) Narrow(j *backlog.Job, f *fleet.Filter) *fleet.Filter {
 }
 
 func (s *Scheduler) narrow(c *backlog.Class, length sim.Time, f *fleet.Filter) *fleet.Filter {
-	s.own = fleet.Filter{Avoid: s.Backlog.Barred(c, length, append(s.own.Avoid[:0], f.Avoid...)), Cap: f.Cap, Prefer: s.own.Prefer[:0]}
-	return &s.own
+	s.narrowed = fleet.Filter{Avoid: s.Backlog.Barred(c, length, append(s.narrowed.Avoid[:0], f.Avoid...)), Cap: f.Cap, Prefer: s.narrowed.Prefer[:0]}
+	return &s.narrowed
 }
 
 // ShutOut reports whether reservations leave a job too few nodes to start now, even if those were empty.

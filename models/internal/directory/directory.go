@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	// Root stands above all accounts, and defaultQOS is that of a job with none, as in Slurm.
-	Root       = "root"
+	// Root is the account above all others, as in Slurm.
+	Root = "root"
+	// defaultQOS is that of a job with none.
 	defaultQOS = "normal"
 )
 

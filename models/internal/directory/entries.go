@@ -97,7 +97,7 @@ type Account struct {
 	PerJob  *Limit `key:"per_job"`
 	Users   []User `key:"users"`
 
-	// So do PerNode and MaxTime.
+	// PerNode and MaxTime also hold in those below it.
 	PerNode    *Limit     `key:"per_node"`
 	MaxTime    units.Time `key:"max_time,omitzero"`
 	DefaultQOS string     `key:"default_qos"`

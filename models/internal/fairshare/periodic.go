@@ -16,12 +16,13 @@ type Periodic struct {
 	tree
 	// Last is the time of the latest refresh.
 	Last, period sim.Time
-	// young lists the jobs placed since then, which are not in their user's rate yet.
+	// young lists the jobs placed since then. They are not in their user's rate yet.
 	young []newcomer
-	// tiedUsers have the rank that fairTree is giving out, and are not yet counted as ahead.
+	// tiedUsers counts those who have the rank that fairTree is giving out, and are not yet counted as ahead.
 	tiedUsers int
 }
 
+// A newcomer is a job that was placed at from.
 type newcomer struct {
 	Bill
 	from sim.Time
@@ -87,6 +88,7 @@ func (p *Periodic) Refresh(until sim.Time) {
 	}
 }
 
+// advance applies so many refreshes at once.
 func (p *Periodic) advance(periods int64) {
 	p.Last += sim.Time(periods) * p.period
 	once := p.decay(p.period)

@@ -70,11 +70,11 @@ func (k *calendar) catchUp() {
 	for len(k.due) > 0 && sim.Time(k.due[0].Major) <= k.c.port.Now() {
 		k.due.Pop()()
 	}
-	k.wind()
+	k.setTimer()
 }
 
-// wind sets the timer for what is due first.
-func (k *calendar) wind() {
+// setTimer sets the timer for what is due first.
+func (k *calendar) setTimer() {
 	if len(k.due) > 0 {
 		k.c.port.Set(&k.timer, sim.Time(k.due[0].Major))
 	}
@@ -202,14 +202,15 @@ func (k *calendar) followMTBF(n *Node) {
 	if n.mtbf > 0 {
 		k.due.Remove(n.due)
 	}
-	if n.mtbf = mtbf; mtbf > 0 {
+	n.mtbf = mtbf
+	if mtbf > 0 {
 		from := max(k.c.port.Now(), k.c.port.FirstSubmit())
-		k.at(from+max(1, mtbf.Scale(-math.Log(k.luck(n)))), beginning, func() { k.fail(n) }, &n.due)
+		k.at(from+max(1, mtbf.Scale(-math.Log(k.draw(n)))), beginning, func() { k.fail(n) }, &n.due)
 	}
 }
 
-// luck is keyed by the pool and the node's place in it, so that variants see the same failures.
-func (k *calendar) luck(n *Node) float64 {
+// draw returns a uniform number. It is keyed by the pool and the node's place in it, so that variants see the same failures.
+func (k *calendar) draw(n *Node) float64 {
 	n.draws++
 	return k.c.port.Stream("failure").Key(n.Pool.Config.Name).Index(n.index).Uniform(n.draws)
 }
@@ -219,9 +220,9 @@ func (k *calendar) fail(n *Node) {
 	n.mtbf, n.inRepair = 0, true
 	k.shift(crash, 1)
 	// Even the shortest repair comes after the gates have seen the failure.
-	repair, luck := sim.Time(1), k.luck(n)
+	repair, chance := sim.Time(1), k.draw(n)
 	if d := n.Pool.Config.Repair; d != nil {
-		repair = max(repair, d.Quantile(luck))
+		repair = max(repair, d.Quantile(chance))
 	}
 	k.at(k.c.port.Now()+repair, ending, func() {
 		n.inRepair = false

@@ -27,7 +27,7 @@ func (c *Cluster) Shortage(d *Demand, barred Set) sim.Cause {
 	return sim.CauseCapacity
 }
 
-// largeOutage is the part of the GPUs, one in so many, from which an outage explains any backlog.
+// An outage of one GPU in largeOutage, or more, explains any backlog.
 const largeOutage = 10
 
 // outageMatters reports whether much is down, or else enough for all the jobs that wait, were they like
@@ -38,14 +38,14 @@ func (c *Cluster) outageMatters(d *Demand) bool {
 }
 
 // hasRoom reports whether each pod set would find room somewhere, were some nodes that are down up again.
-func (c *Cluster) hasRoom(d *Demand, mended Set) bool {
+func (c *Cluster) hasRoom(d *Demand, repaired Set) bool {
 	for i := range d.Needs {
 		s := c.searchFor(d, &d.Needs[i], &c.anywhere)
 		left := s.pods - s.count()
 		if left == 0 && !d.confined && len(d.Needs) == 1 {
 			return false // it lacks something other than room
 		}
-		for id := range mended.All {
+		for id := range repaired.All {
 			n := c.nodes[id]
 			switch {
 			case left == 0 || !s.nodes.Has(id):

@@ -210,12 +210,12 @@ func (n *Node) Room(need *Need, most int) int {
 
 // Occupy records that a job has really got the claims that Place made.
 func (c *Cluster) Occupy(claims []Claim) {
-	c.changes++
+	c.jobChanges++
 	for i := range claims {
 		n := claims[i].Node
 		n.claims++
 		if n.claims == 1 && n.open && !c.undivided {
-			c.settle(n.Pool)
+			c.accrue(n.Pool)
 			n.Pool.bill.idle--
 		}
 	}
@@ -223,7 +223,7 @@ func (c *Cluster) Occupy(claims []Claim) {
 
 // Vacate undoes Occupy.
 func (c *Cluster) Vacate(claims []Claim) {
-	c.changes++
+	c.jobChanges++
 	for i := range claims {
 		n := claims[i].Node
 		n.claims--
@@ -231,11 +231,11 @@ func (c *Cluster) Vacate(claims []Claim) {
 			continue
 		}
 		if n.open && !c.undivided {
-			c.settle(n.Pool)
+			c.accrue(n.Pool)
 			n.Pool.bill.idle++
 		}
 		if !n.open || n.counted.offered > n.limit && c.undivided {
-			c.tidy(n)
+			c.recount(n)
 		}
 	}
 	notify(c.watchers.room)

@@ -38,8 +38,8 @@ type Cluster struct {
 	// freeGPUs counts open nodes only.
 	freeGPUs int64
 	total    totals
-	// switches counts the changes to what is open, and changes the jobs that came or went.
-	switches, changes uint64
+	// nodeChanges counts the changes to what is open, and jobChanges the jobs that came or went.
+	nodeChanges, jobChanges uint64
 	// publishes is whether the kernel hears of the totals, and hadGPUs whether it has heard of any.
 	publishes, hadGPUs bool
 
@@ -85,7 +85,8 @@ func New(port *sim.Port, setup nodes.Setup) *Cluster {
 	c := &Cluster{port: port, setup: setup, resources: []string{units.GPU}, demands: map[string]*Demand{}, setsByKey: map[string]*poolSet{}}
 	c.calendar = &calendar{c: c}
 	configs := allPools(setup.States)
-	if c.nameless = len(configs) == 0; c.nameless {
+	c.nameless = len(configs) == 0
+	if c.nameless {
 		c.setup.States = slices.Clone(setup.States)
 		for i := range c.setup.States {
 			c.setup.States[i].Pools = []nodes.Config{{Name: "gpus", GPUs: &setup.States[i].GPUs}}
@@ -112,14 +113,14 @@ func New(port *sim.Port, setup nodes.Setup) *Cluster {
 func (c *Cluster) Advance() {
 	c.state = min(c.state+1, len(c.setup.States)-1)
 	c.apply()
-	c.wind()
+	c.setTimer()
 	notify(c.watchers.service)
 }
 
 func (c *Cluster) apply() {
 	state := &c.setup.States[c.state]
 	for _, p := range c.pools {
-		c.settle(p)
+		c.accrue(p)
 		config, size := p.in(state), 0
 		if config != nil {
 			p.Config, size = config, config.Size()
@@ -135,7 +136,7 @@ func (c *Cluster) apply() {
 			c.followMTBF(n)
 		}
 	}
-	c.switches++ // speeds may have changed
+	c.nodeChanges++ // speeds may have changed
 	c.ranking = newRanking(c)
 }
 
@@ -170,10 +171,10 @@ func notify(watchers []func()) {
 }
 
 // Switches returns a number that grows whenever a node opens or closes.
-func (c *Cluster) Switches() uint64 { return c.switches }
+func (c *Cluster) Switches() uint64 { return c.nodeChanges }
 
 // Changes is like Switches, but also grows with each Occupy and Vacate.
-func (c *Cluster) Changes() uint64 { return c.switches + c.changes }
+func (c *Cluster) Changes() uint64 { return c.nodeChanges + c.jobChanges }
 
 // Pools returns every pool, in order.
 func (c *Cluster) Pools() []*Pool { return c.pools }

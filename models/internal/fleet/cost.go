@@ -14,8 +14,8 @@ type bill struct {
 	priced                   bool
 }
 
-// settle brings the pool's bill up to now. It goes before any change to it.
-func (c *Cluster) settle(p *Pool) {
+// accrue brings the pool's bill up to now. It goes before any change to it.
+func (c *Cluster) accrue(p *Pool) {
 	b, now := &p.bill, c.port.Now()
 	length := float64(max(0, now-max(b.until, c.port.FirstSubmit())))
 	b.until = now
@@ -38,7 +38,7 @@ func (c *Cluster) Report() (figures []sim.Figure) {
 		return nil
 	}
 	for _, p := range c.pools {
-		c.settle(p)
+		c.accrue(p)
 		add := func(key string, sum float64) {
 			figures = append(figures, sim.Figure{Section: "pools", Name: p.Config.Name, Key: key, Value: sum / float64(units.Hour)})
 		}

@@ -37,9 +37,9 @@ type Demand struct {
 	PodPerNode bool
 
 	switches, segment int
-	// confined is whether the topology may refuse it, and choosy whether that or a
-	// choice of features may. Enough room in total then does not mean that it fits.
-	confined, choosy bool
+	// confined is whether the topology may refuse it. needsTrial is whether that or a choice
+	// of features may, so that enough room in total does not mean that it fits.
+	confined, needsTrial bool
 }
 
 // A Need is a number of equal pods.
@@ -85,7 +85,7 @@ func (c *Cluster) Demand(r Request) *Demand {
 	for i := range d.Needs {
 		need := &d.Needs[i]
 		d.GPUs += int64(need.Pods) * need.Amounts[0]
-		d.choosy = d.choosy || d.confined || need.options != nil
+		d.needsTrial = d.needsTrial || d.confined || need.options != nil
 		key = need.appendKey(key)
 	}
 	if known := c.demands[string(key)]; known != nil {
@@ -109,12 +109,12 @@ func (need *Need) appendKey(key []byte) []byte {
 
 // Plain reports whether the demand's pods, pools and amounts are all that decide where it fits.
 func (d *Demand) Plain() bool {
-	return !d.choosy && !slices.ContainsFunc(d.Needs, func(need Need) bool { return need.byPool != nil || need.types != nil || need.freeMemory > 0 })
+	return !d.needsTrial && !slices.ContainsFunc(d.Needs, func(need Need) bool { return need.byPool != nil || need.types != nil || need.freeMemory > 0 })
 }
 
 // Counted reports whether the job fits wherever there is room for enough of its pods. Whether
 // any other does is found by trying to place it, which may fail though fewer nodes would do.
-func (d *Demand) Counted() bool { return len(d.Needs) == 1 && !d.choosy }
+func (d *Demand) Counted() bool { return len(d.Needs) == 1 && !d.needsTrial }
 
 // Simple reports whether amounts alone decide which node has room for a pod, beside other such pods.
 func (need *Need) Simple() bool {

@@ -71,7 +71,8 @@ func (n *Node) Label(key string) (value string, present bool) {
 	if size := config.Domains[key]; size > 0 {
 		return config.Name + "-" + strconv.Itoa(n.index/size+1), true
 	}
-	if value, present = config.Labels[key]; !present && key == hostLabel {
+	value, present = config.Labels[key]
+	if !present && key == hostLabel {
 		return n.Name(), true
 	}
 	return value, present
@@ -124,14 +125,14 @@ func (c *Cluster) Add(p *Pool) *Node {
 		n = c.newSlot(p)
 	}
 	c.install(n)
-	c.tidy(n)
+	c.recount(n)
 	return n
 }
 
 func (c *Cluster) install(n *Node) {
 	n.retiring = false
 	if !n.present {
-		c.settle(n.Pool)
+		c.accrue(n.Pool)
 		n.present = true
 		n.Pool.bill.present++
 	}
@@ -142,7 +143,7 @@ func (c *Cluster) Remove(n *Node) {
 	n.retiring = n.present
 	c.SetOpen(n, false)
 	c.down.Remove(n.ID)
-	c.tidy(n)
+	c.recount(n)
 }
 
 // refresh opens or closes a node of a fixed pool, as its health says.
@@ -156,7 +157,7 @@ func (c *Cluster) refresh(n *Node) {
 		c.down.Add(n.ID)
 	}
 	c.SetOpen(n, open)
-	c.tidy(n)
+	c.recount(n)
 }
 
 // resize gives an undivided pool the GPUs that are not away, and reports whether it stays
@@ -168,7 +169,7 @@ func (c *Cluster) resize(n *Node, open bool) bool {
 	}
 	c.moveUndivided(n, n.limit-limit)
 	n.limit = limit
-	c.switches++
+	c.nodeChanges++
 	return open && (limit > 0 || n.away == 0)
 }
 
@@ -178,8 +179,8 @@ func (c *Cluster) SetOpen(n *Node, open bool) {
 		return
 	}
 	p, sign := n.Pool, int64(-1)
-	c.settle(p)
-	c.switches++
+	c.accrue(p)
+	c.nodeChanges++
 	n.open = open
 	if open {
 		sign = 1
@@ -198,17 +199,17 @@ func (c *Cluster) SetOpen(n *Node, open bool) {
 		}
 		c.freeGPUs += sign * n.free[0]
 	}
-	c.tidy(n)
+	c.recount(n)
 	for _, changed := range c.watchers.nodes {
 		changed(n)
 	}
 }
 
-// tidy follows a change in whether n is present, is open or has jobs.
-func (c *Cluster) tidy(n *Node) {
+// recount updates the totals after a change in whether n is present, is open or has jobs. It removes a retiring node that is idle.
+func (c *Cluster) recount(n *Node) {
 	p := n.Pool
 	if n.retiring && n.claims == 0 {
-		c.settle(p)
+		c.accrue(p)
 		n.present, n.retiring = false, false
 		p.bill.present--
 		if p.scaled {

@@ -82,7 +82,7 @@ func (c *Cluster) placeBy(d *Demand, fill filler, f *Filter, claims []Claim) ([]
 		s := &c.placing
 		s.begin(c, d, &d.Needs[i], f)
 		s.first, placed = first, s.enough()
-		if placed && d.choosy {
+		if placed && d.needsTrial {
 			claims, placed = s.inOneOption(fill, claims)
 		} else if placed {
 			claims = s.byPreference(fill, claims)

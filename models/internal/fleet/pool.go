@@ -134,7 +134,7 @@ type poolSet struct {
 	pools []*Pool
 	nodes Set
 
-	// The rest is as of the cluster's switches being seen-1. capacity is that of the open nodes.
+	// The rest is up to date if seen is Cluster.nodeChanges plus 1. capacity is that of the open nodes.
 	seen     uint64
 	capacity []float64
 	groups   []*poolGroup
@@ -185,14 +185,14 @@ func (c *Cluster) poolSet(has []bool) *poolSet {
 
 // current brings the sums of a set up to date.
 func (c *Cluster) current(set *poolSet) *poolSet {
-	if set.seen != c.switches+1 {
+	if set.seen != c.nodeChanges+1 {
 		c.sumUp(set)
 	}
 	return set
 }
 
 func (c *Cluster) sumUp(set *poolSet) {
-	set.seen, set.slowest, set.groups = c.switches+1, 1, set.groups[:0]
+	set.seen, set.slowest, set.groups = c.nodeChanges+1, 1, set.groups[:0]
 	set.capacity = append(set.capacity[:0], make([]float64, len(c.resources))...)
 	for _, p := range set.pools {
 		for i, amount := range p.capacity {

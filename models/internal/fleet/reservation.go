@@ -263,6 +263,7 @@ func (k *calendar) Barred(a Access, from, until sim.Time, set Set) Set {
 	return set
 }
 
+// heeded returns the end of the time in which a job must keep clear of reservations.
 func heeded(from, until sim.Time) sim.Time {
 	if until >= units.Never || until <= from {
 		return from + 1

@@ -34,15 +34,18 @@ func (c *Cluster) WhyNot(r Request) string {
 			for _, p := range need.poolSet.pools {
 				largest = max(largest, p.capacity[resource])
 			}
-			if name := c.resources[resource]; amount > largest && c.undivided {
-				return fmt.Sprintf("needs %s and the largest pool that it may use has %s", asked, human(name, largest))
-			} else if amount > largest {
-				why := fmt.Sprintf("needs %s on one node and the largest that it may use has %s", units.HumanAmount(name, amount), human(name, largest))
-				if name == units.GPU && largest > 0 {
-					why += SplitAdvice
-				}
-				return why
+			if amount <= largest {
+				continue
 			}
+			name := c.resources[resource]
+			if c.undivided {
+				return fmt.Sprintf("needs %s and the largest pool that it may use has %s", asked, human(name, largest))
+			}
+			why := fmt.Sprintf("needs %s on one node and the largest that it may use has %s", units.HumanAmount(name, amount), human(name, largest))
+			if name == units.GPU && largest > 0 {
+				why += SplitAdvice
+			}
+			return why
 		}
 	}
 	if d.confined && c.poolsHold(&c.setup.States[c.state], d, &d.Needs[0], d.Needs[0].poolSet) {

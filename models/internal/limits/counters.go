@@ -17,7 +17,7 @@ type Counter struct {
 	// offered is what the jobs that a scaler has would add. It is kept for each
 	// set of nodes, so that a pool which cannot grow does not hold up another.
 	offered map[*fleet.Set]*int64
-	// claims counts those on each node, under a limit on distinct nodes.
+	// claims counts the jobs' claims on each node, under a limit on distinct nodes.
 	claims map[*fleet.Node]int
 }
 
@@ -27,7 +27,7 @@ type Charge struct {
 	Amount int64
 	// PerUnit, in a merged class, is added for each unit of a job's own amounts.
 	PerUnit [2]int64
-	// pledged is the counter's entry in offered for the jobs' nodes.
+	// pledged is the counter's entry in offered for the nodes that the jobs may use.
 	pledged *int64
 	// unchecked jobs count, but are not held back.
 	unchecked bool
@@ -119,7 +119,7 @@ func Held(shape *sim.Shape, cluster *fleet.Cluster, d *fleet.Demand) *sim.Shape 
 	return &held
 }
 
-// Hold counts a job as holding its claims if sign is 1, and no longer if it is -1.
+// Hold adds a job with some claims to the counters if sign is 1, and takes it off if that is -1.
 func (cs Charges) Hold(cluster *fleet.Cluster, claims []fleet.Claim, sign int) {
 	for i := range cs {
 		switch c := &cs[i]; {
@@ -144,7 +144,7 @@ func (c *Counter) holdNodes(claims []fleet.Claim, sign int) {
 			delete(c.claims, n)
 		}
 	}
-	c.Used = counted(distinctNodes, float64(len(c.claims)))
+	c.Used = toAmount(distinctNodes, float64(len(c.claims)))
 }
 
 // held returns what a job really got of the resource. Where the nodes do not tell, that is what it asked for.
@@ -192,7 +192,7 @@ func (c *Charge) shared() int64 {
 			nodes += n.Room(need, 1)
 		}
 	}
-	return counted(distinctNodes, float64(min(nodes, need.Pods)))
+	return toAmount(distinctNodes, float64(min(nodes, need.Pods)))
 }
 
 // MustShare reports whether a limit on distinct nodes has room for a job only on some that it counts already.
@@ -209,7 +209,7 @@ func (cs Charges) Exceeded(claims []fleet.Claim) bool {
 				nodes++
 			}
 		}
-		return len(c.claims) > 0 && !c.unchecked && counted(distinctNodes, float64(nodes)) > c.Most
+		return len(c.claims) > 0 && !c.unchecked && toAmount(distinctNodes, float64(nodes)) > c.Most
 	})
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// defaults lays the queue's over the cluster's. Memory for each CPU and for each node are one setting to Slurm.
+// defaults returns the queue's, or else the cluster's. To Slurm, memory per CPU and per node are one setting.
 func (t *Terms) defaults() (d directory.JobDefaults) {
 	for _, more := range [...]*directory.JobDefaults{t.queue.JobDefaults, t.dir.Defaults} {
 		if more == nil {
@@ -34,7 +34,7 @@ func (t *Terms) DefaultLimit() sim.Time {
 	return 0
 }
 
-// Shape returns what a job is given where it asks for shape: that very one, or a new one each time.
+// Shape returns a job's shape with its defaults. That is the same pointer if they add nothing, and otherwise a new one.
 func (t *Terms) Shape(shape *sim.Shape) *sim.Shape {
 	d := t.defaults()
 	d.Limit = 0
@@ -58,7 +58,7 @@ func (t *Terms) Shape(shape *sim.Shape) *sim.Shape {
 // complete follows slurm.conf(5): DefCpuPerGPU, DefMemPerGPU, DefMemPerCPU and DefMemPerNode.
 func (t *Terms) complete(set *sim.PodSet, d *directory.JobDefaults) {
 	give := func(resource string, number float64) {
-		if amount := counted(resource, number); amount > 0 && set.Amount(resource) == 0 {
+		if amount := toAmount(resource, number); amount > 0 && set.Amount(resource) == 0 {
 			set.Requests = append(slices.Clip(set.Requests), sim.Request{Resource: resource, Amount: amount})
 			slices.SortFunc(set.Requests, func(a, b sim.Request) int { return cmp.Compare(a.Resource, b.Resource) })
 		}
@@ -79,5 +79,5 @@ func (t *Terms) FreeMemoryPerGPU() int64 {
 	if !t.dir.Slurm {
 		return 0
 	}
-	return counted(units.Memory, float64(t.defaults().MemoryPerGPU))
+	return toAmount(units.Memory, float64(t.defaults().MemoryPerGPU))
 }

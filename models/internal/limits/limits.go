@@ -88,13 +88,13 @@ func amountsOf(l *directory.Limit) (all []sim.Request) {
 		all = append(all, sim.Request{Resource: submitted, Amount: int64(*l.Submitted)})
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.Resources)) {
-		all = append(all, sim.Request{Resource: name, Amount: counted(name, float64(l.Resources[name]))})
+		all = append(all, sim.Request{Resource: name, Amount: toAmount(name, float64(l.Resources[name]))})
 	}
 	return all
 }
 
-// counted converts a number of a resource, and caps one that cannot be counted.
-func counted(resource string, number float64) int64 {
+// toAmount converts a number of a resource, and caps one that cannot be counted.
+func toAmount(resource string, number float64) int64 {
 	amount, err := units.Quantity(number).Amount(resource)
 	if err != nil {
 		return units.MaxAmount
@@ -102,15 +102,16 @@ func counted(resource string, number float64) int64 {
 	return amount
 }
 
-// AmountOf returns a job's total of a resource, which may be its pods or itself.
+// AmountOf returns a job's total of a resource. That may also be pods, a licence, or jobs, of which it is one.
 func AmountOf(shape *sim.Shape, resource string) (total int64) {
-	switch name, isLicense := strings.CutPrefix(resource, licensePrefix); {
+	name, isLicense := strings.CutPrefix(resource, licensePrefix)
+	switch {
 	case resource == Jobs || resource == submitted:
 		return 1
 	case isLicense:
 		for _, l := range shape.Licenses {
 			if strings.EqualFold(l.Resource, name) {
-				total += counted(resource, float64(l.Amount))
+				total += toAmount(resource, float64(l.Amount))
 			}
 		}
 		return total
@@ -126,7 +127,7 @@ func amountPerPod(set *sim.PodSet, resource string) int64 {
 	gpuType, isType := strings.CutPrefix(resource, typePrefix)
 	switch {
 	case resource == "pods" || resource == distinctNodes:
-		return counted(resource, 1)
+		return toAmount(resource, 1)
 	case !isType:
 		return set.Amount(resource)
 	case strings.EqualFold(set.GPUType, gpuType):

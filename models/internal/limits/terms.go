@@ -24,7 +24,7 @@ type Terms struct {
 	limits []term
 }
 
-// A term is a limit over a job. One that another replaces holds the job back no more, but still counts it.
+// A term is a limit over a job. If a stronger one has replaced it, it still counts the job but does not hold it back.
 type term struct {
 	Limit
 	replaced bool
@@ -34,19 +34,19 @@ type term struct {
 // its QOS, of the job's QOS, then all those of its user and accounts (resource_limits.html, Hierarchy).
 func TermsOf(d *directory.Directory, q *directory.Queue, o *sim.Owner) *Terms {
 	t := &Terms{dir: d, queue: q, qos: d.QOSOf(o), owner: o}
-	r := ranking{terms: t, set: map[slot]bool{}, account: named(o.Account), user: named(d.UserOf(o))}
+	h := hierarchy{terms: t, set: map[slot]bool{}, account: named(o.Account), user: named(d.UserOf(o))}
 	if t.qos.OverQueue {
-		r.addQOS(t.qos)
+		h.addQOS(t.qos)
 	}
 	own := q.Limits
 	own.MaxTime = 0 // the partition's own, which no QOS replaces
-	r.addPolicy(&own, "queue "+q.Name)
+	h.addPolicy(&own, "queue "+q.Name)
 	if q.QOS != "" {
-		r.addQOS(d.QOSNamed(q.QOS))
+		h.addQOS(d.QOSNamed(q.QOS))
 	}
-	r.addQOS(t.qos)
-	r.addAssociations()
-	t.MaxTime = cmp.Or(r.maxTime, units.Never)
+	h.addQOS(t.qos)
+	h.addAssociations()
+	t.MaxTime = cmp.Or(h.maxTime, units.Never)
 	if q.MaxTime > 0 && !t.qos.OverMaxTime {
 		t.MaxTime = min(t.MaxTime, q.MaxTime)
 	}
@@ -82,8 +82,8 @@ type slot struct {
 	resource string
 }
 
-// A ranking adds limits to some terms, the strongest first.
-type ranking struct {
+// A hierarchy adds limits to some terms, the strongest first.
+type hierarchy struct {
 	terms         *Terms
 	account, user string
 	// set holds the slots that a queue or a QOS has filled.
@@ -91,61 +91,61 @@ type ranking struct {
 	maxTime sim.Time
 }
 
-func (r *ranking) addQOS(qos *directory.QOS) { r.addPolicy(&qos.Limits, "QOS "+qos.Name) }
+func (h *hierarchy) addQOS(qos *directory.QOS) { h.addPolicy(&qos.Limits, "QOS "+qos.Name) }
 
-func (r *ranking) addPolicy(l *directory.Limits, holder string) {
+func (h *hierarchy) addPolicy(l *directory.Limits, holder string) {
 	if *l == (directory.Limits{}) {
 		return
 	}
 	add := func(k kind, limit *directory.Limit, holder string) {
 		for _, most := range amountsOf(limit) {
-			r.add(k, most, holder, r.set[slot{k, most.Resource}])
-			r.set[slot{k, most.Resource}] = true
+			h.add(k, most, holder, h.set[slot{k, most.Resource}])
+			h.set[slot{k, most.Resource}] = true
 		}
 	}
 	add(group, l.Limit, holder)
-	add(perAccount, l.PerAccount, fmt.Sprintf("account %s in %s", r.account, holder))
-	add(perUser, l.PerUser, fmt.Sprintf("user %s in %s", r.user, holder))
+	add(perAccount, l.PerAccount, fmt.Sprintf("account %s in %s", h.account, holder))
+	add(perUser, l.PerUser, fmt.Sprintf("user %s in %s", h.user, holder))
 	add(perJob, l.PerJob, "a job in "+holder)
 	add(perNode, l.PerNode, "a job in "+holder)
 	add(minPerJob, l.MinPerJob, "a job in "+holder)
-	r.maxTime = cmp.Or(r.maxTime, l.MaxTime)
+	h.maxTime = cmp.Or(h.maxTime, l.MaxTime)
 }
 
-func (r *ranking) addAssociations() {
-	d, o, maxTime := r.terms.dir, r.terms.owner, units.Never
+func (h *hierarchy) addAssociations() {
+	d, o, maxTime := h.terms.dir, h.terms.owner, units.Never
 	add := func(k kind, limit *directory.Limit, holder string) {
 		for _, most := range amountsOf(limit) {
 			countsJobs := most.Resource == Jobs || most.Resource == submitted
-			r.add(k, most, holder, r.set[slot{k, most.Resource}] || k == perUser && countsJobs && r.set[slot{perAccount, most.Resource}])
+			h.add(k, most, holder, h.set[slot{k, most.Resource}] || k == perUser && countsJobs && h.set[slot{perAccount, most.Resource}])
 		}
 	}
-	if u, queueOnly := d.UserIn(r.terms.queue, o); u != nil {
+	if u, queueOnly := d.UserIn(h.terms.queue, o); u != nil {
 		place := "account " + o.Account
 		if queueOnly {
-			place += " and queue " + r.terms.queue.Name
+			place += " and queue " + h.terms.queue.Name
 		}
-		add(group, u.Limit, fmt.Sprintf("user %s of %s", r.user, place))
-		add(perUser, u.PerUser, fmt.Sprintf("user %s in %s", r.user, place))
-		add(perJob, u.PerJob, "a job of user "+r.user)
-		add(perNode, u.PerNode, "a job of user "+r.user)
+		add(group, u.Limit, fmt.Sprintf("user %s of %s", h.user, place))
+		add(perUser, u.PerUser, fmt.Sprintf("user %s in %s", h.user, place))
+		add(perJob, u.PerJob, "a job of user "+h.user)
+		add(perNode, u.PerNode, "a job of user "+h.user)
 		maxTime = cmp.Or(u.MaxTime, maxTime)
 	}
 	for a := cmp.Or(d.Account(o.Account), d.Account(directory.Root)); a != nil; a = d.Parent(a) {
 		if cmp.Or(a.Limit, a.PerUser, a.PerJob, a.PerNode) != nil {
 			add(group, a.Limit, "account "+a.Name)
-			add(perUser, a.PerUser, fmt.Sprintf("user %s in account %s", r.user, a.Name))
+			add(perUser, a.PerUser, fmt.Sprintf("user %s in account %s", h.user, a.Name))
 			add(perJob, a.PerJob, "a job in account "+a.Name)
 			add(perNode, a.PerNode, "a job in account "+a.Name)
 		}
 		maxTime = min(maxTime, cmp.Or(a.MaxTime, units.Never))
 	}
-	r.maxTime = cmp.Or(r.maxTime, maxTime)
+	h.maxTime = cmp.Or(h.maxTime, maxTime)
 }
 
 // add lists a limit once, though a job may have its queue's QOS.
-func (r *ranking) add(k kind, most sim.Request, holder string, replaced bool) {
-	l, t := Limit{holder, most.Resource, most.Amount, scopes[k]}, r.terms
+func (h *hierarchy) add(k kind, most sim.Request, holder string, replaced bool) {
+	l, t := Limit{holder, most.Resource, most.Amount, scopes[k]}, h.terms
 	if t.dir.Slurm && l.Resource == "pods" && l.scope == allJobs {
 		l.Resource = distinctNodes
 	}
@@ -160,7 +160,7 @@ func (t *Terms) over(shape *sim.Shape) []term {
 	for _, l := range shape.Licenses {
 		if count, isListed := t.dir.Licenses[l.Resource]; isListed {
 			resource := licensePrefix + l.Resource
-			all = append(all, term{Limit: Limit{Holder: licenseHolder, Resource: resource, Most: counted(resource, float64(count))}})
+			all = append(all, term{Limit: Limit{Holder: licenseHolder, Resource: resource, Most: toAmount(resource, float64(count))}})
 		}
 	}
 	return all
@@ -178,7 +178,7 @@ func (t *Terms) amountOf(shape *sim.Shape, resource string) int64 {
 	for _, name := range slices.Sorted(maps.Keys(t.queue.Billing)) {
 		rate += float64(t.queue.Billing[name] * float64(units.QuantityOf(name, AmountOf(shape, units.Resource(name)))))
 	}
-	return counted(billing, float64(int64(min(rate, 1e15)))) // Slurm keeps the whole part
+	return toAmount(billing, float64(int64(min(rate, 1e15)))) // Slurm keeps the whole part
 }
 
 // Refusal says, as a clause, why a job can never start on these terms, or is "".

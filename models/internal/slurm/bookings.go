@@ -12,18 +12,19 @@ import (
 // bookings are the nodes that one backfill pass has reserved, as a step function of time.
 // All its sets have the same number of words.
 type bookings struct {
-	// From times[i] on, the i-th set of reserved is.
+	// reserved has a set of nodes for each step.
 	times    backfill.Steps
 	reserved []uint64
 	words    int
-	// firstReserved is by node.
+	// firstReserved is, by node ID, the start of its first reservation.
 	firstReserved []sim.Time
 	// byHorizon has the nodes whose first reservation begins by horizon.
 	horizon   sim.Time
 	byHorizon fleet.Set
 
-	// A search slides a window over the steps. For each i from low up to middle, the i-th set of
-	// suffixes joins those from i up to middle; rest joins those from middle up to high.
+	// A search slides a window forward over the steps, and needs the union of their sets. It keeps that in two
+	// parts, so as not to join them all again. For each step i from low up to middle, suffixes has the union
+	// from i up to middle; rest is the union from middle up to high. A middle of 0 says that there is no window.
 	low, middle, high int
 	suffixes, rest    []uint64
 }
@@ -40,10 +41,10 @@ func (b *bookings) reset(now sim.Time, nodes int) {
 
 func (b *bookings) at(step int) fleet.Set { return b.reserved[step*b.words:][:b.words] }
 
-func join(to, x, y []uint64) {
-	x, y = x[:len(to)], y[:len(to)]
-	for i := range to {
-		to[i] = x[i] | y[i]
+func join(union, x, y []uint64) {
+	x, y = x[:len(union)], y[:len(union)]
+	for i := range union {
+		union[i] = x[i] | y[i]
 	}
 }
 
@@ -59,7 +60,7 @@ func (b *bookings) reservedBy(until sim.Time) fleet.Set {
 	return b.byHorizon
 }
 
-// during sets into to the nodes that are reserved at any time from one step up to and at some time.
+// during fills a set with the nodes that are reserved at any time from one step up to and at some time.
 func (b *bookings) during(step int, until sim.Time, into fleet.Set) {
 	if step < b.low || step >= b.middle || b.times[b.high-1] > until {
 		b.placeWindow(step, until)
@@ -124,7 +125,7 @@ func (b *bookings) book(nodes fleet.Set, from, to sim.Time) bool {
 			}
 		}
 	}
-	first, last := b.cut(from), b.cut(to)
+	first, last := backfill.Cut(&b.times, &b.reserved, from), backfill.Cut(&b.times, &b.reserved, to)
 	for i, word := range nodes {
 		for step := first; word != 0 && step < last; step++ {
 			b.reserved[step*b.words+i] |= word
@@ -149,18 +150,4 @@ func (b *bookings) dropIfUnchanged(step int) {
 		b.times = slices.Delete(b.times, step, step+1)
 		b.reserved = slices.Delete(b.reserved, step*b.words, (step+1)*b.words)
 	}
-}
-
-// cut returns the step that begins at a time, which it makes if need be.
-func (b *bookings) cut(at sim.Time) int {
-	if at == units.Never {
-		return len(b.times)
-	}
-	i := b.times.At(at)
-	if b.times[i] == at {
-		return i
-	}
-	b.times, b.reserved = slices.Insert(b.times, i+1, at), append(b.reserved, b.at(0)...)
-	copy(b.reserved[(i+1)*b.words:], b.reserved[i*b.words:])
-	return i + 1
 }

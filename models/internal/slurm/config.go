@@ -18,7 +18,7 @@ type Weights struct {
 
 	FavorSmall bool       `key:"favor_small,omitzero"`
 	MaxAge     units.Time `key:"max_age"`
-	// Period passes between two refreshes of the priorities.
+	// Period is the time between two refreshes of the priorities.
 	Period units.Time `key:"period"`
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// A Controller runs the passes when Slurm's would. A submission or a
+// A Controller runs the passes when slurmctld would. A submission or a
 // completion brings a main pass at once; all else waits for a timer, which is set
 // only while its pass could start a job.
 type Controller struct {
@@ -20,7 +20,8 @@ type Controller struct {
 	clock   Clock
 	records *backlog.Records
 	wake    *sim.Timer
-	pass    func()
+	// pass is the main pass.
+	pass func()
 	// table is nil without sched/backfill.
 	table backfill.Reservations
 
@@ -28,13 +29,14 @@ type Controller struct {
 	withheld fleet.Filter
 
 	// ended lists the jobs that have ended in this instant and still hold their nodes.
-	ended            []*backlog.Job
+	ended []*backlog.Job
+	// submitted and freed are whether this instant has had a submission, and may have new room.
 	submitted, freed bool
 	// unseen is whether a requeued job has become eligible since the last main pass.
 	unseen bool
 	// fitting is the cause of waiting that Schedule last gave to jobs that have room.
 	fitting sim.Cause
-	// From these times on, each kind of pass could do something that its last did not.
+	// Before these times, a timed pass of each kind would only repeat the last one.
 	mainFrom, backfillFrom sim.Time
 }
 
@@ -57,7 +59,7 @@ func New(p *Parameters, clock Clock, s *backfill.Scheduler, records *backlog.Rec
 	return c
 }
 
-// limitCheck passes between two checks of time limits (PERIODIC_TIMEOUT).
+// limitCheck is the time between two checks of time limits (PERIODIC_TIMEOUT).
 const limitCheck = 30 * units.Second
 
 // Deadline returns the first check of time limits that finds a job past its own, or past the end of its reservation.
@@ -149,6 +151,7 @@ func (c *Controller) Schedule() sim.Cause {
 	return fitting
 }
 
+// refresh applies the changes of priority that are due by a time.
 func (c *Controller) refresh(until sim.Time) {
 	if r := c.Backlog.Ranker; r != nil {
 		if due := r.Next(); due <= until {
@@ -163,8 +166,8 @@ func (c *Controller) mainPass() {
 	c.unseen, c.mainFrom, c.backfillFrom = false, units.Never, c.Backlog.Port.Now()
 }
 
-// backfillPass runs if it is due. If victims have been told to go since the count was told, it runs later in
-// this instant, so that the main pass comes first to the places of those who go at once.
+// backfillPass runs if it is due. told is the count of victims before this instant's main passes. If those have
+// evicted more, it runs later in the instant, so that a main pass first hands out the places of those who go at once.
 func (c *Controller) backfillPass(told uint64) {
 	now, version := c.Backlog.Port.Now(), c.Backlog.Version
 	if c.table == nil || c.clock.nextTick(c.Interval, max(now, c.backfillFrom)) != now {

@@ -17,7 +17,7 @@ type ending struct {
 	job, node int32
 }
 
-// gone is the deadline of what need not be waited for.
+// gone is the deadline of a job that need not be waited for, as it can be preempted.
 const gone = -units.Never
 
 // after reports whether x is of a job that ends after y's.
@@ -29,9 +29,10 @@ func placeOf(list []ending, x ending) int {
 	for left := len(list); left > 1; {
 		half := left >> 1
 		left -= half
-		at += half & int((list[at+half].at-x.at)>>63) // a branch here would be mispredicted half the time
+		at += half & int((list[at+half].at-x.at)>>63) // if list[at+half].at < x.at, without a branch to mispredict
 	}
-	// Many are equal only if they are gone or never come.
+	// Few endings have the same time, unless that is gone or never.
+	const longRun = 8
 	if at+longRun < len(list) && list[at+longRun].at == x.at {
 		return at + sort.Search(len(list)-at, func(i int) bool { return !list[at+i].before(x) })
 	}
@@ -41,13 +42,11 @@ func placeOf(list []ending, x ending) int {
 	return at
 }
 
-const longRun = 8
-
 func (x ending) before(y ending) bool {
 	return y.after(x) || x.at == y.at && x.job == y.job && x.node < y.node
 }
 
-// deadlines follows when the nodes come free, as it looks to the jobs of one standing: their prey is gone already.
+// deadlines follows when the nodes come free, as it looks to the jobs of one standing: those whom they may preempt are gone already.
 // It is kept up to date job by job, and looks again only at the nodes that have changed.
 type deadlines struct {
 	cluster  *fleet.Cluster
@@ -56,19 +55,21 @@ type deadlines struct {
 	endings []ending
 	nodes   []nodeDeadlines
 	changed []int32
-	// byGPUs is made for each number of GPUs that a pod has asked for.
+	// byGPUs has a readiness for each number of GPUs that a pod has asked for.
 	byGPUs []*readiness
 }
 
 // nodeDeadlines are those of one node.
 type nodeDeadlines struct {
 	holders []holder
-	// free has a vector of amounts for now, and one for after each holder. If simple, those alone say what fits.
-	free            []int64
-	simple, changed bool
+	// free has a vector of amounts for now, and one for after each holder.
+	free []int64
+	// simple is whether every holder's need is [fleet.Need.Simple], so that free alone says what fits.
+	simple  bool
+	changed bool
 }
 
-// A holder is one claim of a job, by its place.
+// A holder is one claim of a running job. claim is its place in the job's claims.
 type holder struct {
 	ending
 	owner *backlog.Job
@@ -85,17 +86,17 @@ type readiness struct {
 	steps []int32
 }
 
-func endingOf(j *backlog.Job, claim int, isPrey bool) ending {
+func endingOf(j *backlog.Job, claim int, isVictim bool) ending {
 	x := ending{sim.Time(j.Key), int32(j.Index), int32(j.Claims[claim].Node.ID)}
-	if isPrey {
+	if isVictim {
 		x.at = gone
 	}
 	return x
 }
 
-func (d *deadlines) add(j *backlog.Job, isPrey bool) {
+func (d *deadlines) add(j *backlog.Job, isVictim bool) {
 	for i := range j.Claims {
-		x := endingOf(j, i, isPrey)
+		x := endingOf(j, i, isVictim)
 		n := d.change(x.node)
 		at := len(n.holders)
 		for at > 0 && n.holders[at-1].after(x) {
@@ -120,6 +121,7 @@ func (d *deadlines) drop(j *backlog.Job) {
 	}
 }
 
+// change returns a node's deadlines, and notes that they are changing.
 func (d *deadlines) change(node int32) *nodeDeadlines {
 	d.grow()
 	n := &d.nodes[node]
@@ -136,7 +138,7 @@ func (d *deadlines) grow() {
 	}
 }
 
-// readiness returns that for the whole GPUs of a need, up to date.
+// readiness returns when each node has the whole GPUs for a pod.
 func (d *deadlines) readiness(need *fleet.Need) *readiness {
 	d.grow()
 	for _, id := range d.changed {

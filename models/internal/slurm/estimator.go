@@ -24,23 +24,27 @@ type estimator struct {
 	port   *sim.Port
 	clock  Clock
 	linear sim.Time
-	// views has first that of the jobs which preempt nobody.
+	// views has the deadlines as they look to each standing in preemption. The first is for jobs that preempt nobody.
 	views []*deadlines
 	// chosen is the nodes of the last answer.
 	chosen fleet.Set
 
-	// The rest serves one job, which needs so many nodes for its smallest pods. It is allowed some nodes,
-	// and its pods fit some. Of the first, open are those that are not avoided, and of both, usable.
+	// The rest is about the job that begin was called for.
 	*deadlines
-	demand                         *fleet.Demand
-	need                           *fleet.Need
-	pods                           int
-	ready                          *readiness
-	allowed, fitting, open, usable fleet.Set
+	demand *fleet.Demand
+	// need is its smallest pods, which take at least so many nodes.
+	need  *fleet.Need
+	least int
+	ready *readiness
+	// allowed has the nodes of its partition and features that are up, and fitting those of the pools that need may use.
+	allowed, fitting fleet.Set
+	// open has the allowed nodes that are not avoided, and usable those of them that are also fitting.
+	open, usable fleet.Set
 	// answer is the last one, for the nodes in open.
 	answer sim.Time
-	// Of the first scanned nodes in the order of readiness, so many are roomy: they have room for a pod.
-	// later has the endings that the other usable ones wait for.
+
+	// A search has looked at so many nodes of ready.sorted. Of the usable ones,
+	// roomy has the count that have room for a pod, and later when the others will.
 	scanned, count int
 	roomy          fleet.Set
 	later          []ending
@@ -54,7 +58,7 @@ func newEstimator(c *Controller) *estimator {
 
 func (e *estimator) add(j *backlog.Job) {
 	for _, view := range e.views {
-		view.add(j, e.isPrey(j, view.standing))
+		view.add(j, e.isVictim(j, view.standing))
 	}
 }
 
@@ -64,7 +68,8 @@ func (e *estimator) drop(j *backlog.Job) {
 	}
 }
 
-func (e *estimator) isPrey(j *backlog.Job, by *preempt.Standing) bool {
+// isVictim reports whether a job of some standing, which may be nil, may preempt j.
+func (e *estimator) isVictim(j *backlog.Job, by *preempt.Standing) bool {
 	switch rule := e.placed.Rule; {
 	case by == nil || !j.Lane.Preemptible:
 		return false
@@ -90,7 +95,7 @@ func (e *estimator) viewOf(j *backlog.Job) *deadlines {
 	for id := range e.views[0].nodes {
 		for _, h := range e.views[0].nodes[id].holders {
 			if h.claim == 0 {
-				view.add(h.owner, e.isPrey(h.owner, own))
+				view.add(h.owner, e.isVictim(h.owner, own))
 			}
 		}
 	}
@@ -101,7 +106,7 @@ func (e *estimator) viewOf(j *backlog.Job) *deadlines {
 // begin prepares the searches for one job.
 func (e *estimator) begin(j *backlog.Job) {
 	e.deadlines, e.demand = e.viewOf(j), j.Demand()
-	e.need, e.pods = smallestPods(e.demand)
+	e.need, e.least = smallestPods(e.demand)
 	e.ready, e.answer = e.readiness(e.need), gone
 	nodes, up, fitting := *j.Lane.Nodes, e.cluster.OpenNodes(), *e.need.Nodes()
 	words := (len(e.nodes) + 63) / 64
@@ -115,13 +120,14 @@ func (e *estimator) begin(j *backlog.Job) {
 
 // smallestPods returns those of a job, and the fewest nodes that they can have.
 func smallestPods(d *fleet.Demand) (need *fleet.Need, nodes int) {
-	if need = &d.Needs[len(d.Needs)-1]; d.PodPerNode {
+	need = &d.Needs[len(d.Needs)-1]
+	if d.PodPerNode {
 		return need, need.Pods
 	}
 	return need, 1
 }
 
-// timeOf takes a job that is overdue to end at any moment.
+// timeOf returns when an ending is expected. A job that is overdue may end at any moment.
 func (e *estimator) timeOf(x ending) sim.Time {
 	if x.at == gone {
 		return e.port.Now()
@@ -131,7 +137,7 @@ func (e *estimator) timeOf(x ending) sim.Time {
 
 // expectedStart returns when the job could start on the nodes that are not avoided, and sets chosen. Slurm takes
 // the jobs on those nodes away in batches that double in span, so that is often later than the earliest start.
-// Once the answer is sure to be past some time, any such is returned.
+// If the answer is after past, it may return any time that is.
 func (e *estimator) expectedStart(avoid fleet.Set, past sim.Time) sim.Time {
 	var changed uint64
 	for i, word := range e.allowed {
@@ -145,6 +151,7 @@ func (e *estimator) expectedStart(avoid fleet.Set, past sim.Time) sim.Time {
 	return e.answer
 }
 
+// search is expectedStart for the nodes in open. It skips the batches that end before enough GPUs are free.
 func (e *estimator) search(avoid fleet.Set, past sim.Time) sim.Time {
 	if e.standing != nil {
 		e.filter.Avoid = append(e.filter.Avoid[:0], avoid...)
@@ -177,17 +184,18 @@ func (e *estimator) search(avoid fleet.Set, past sim.Time) sim.Time {
 	return units.Never
 }
 
-// earliest returns the ending at which enough usable nodes have the GPUs for a pod.
+// earliest returns the ending at which enough usable nodes have the GPUs for a pod. It sets scanned to the first of them.
 func (e *estimator) earliest() ending {
-	left, usable := e.pods, e.usable
+	left, usable := e.least, e.usable
 	for i, x := range e.ready.sorted {
 		if !has(usable, x.node) {
 			continue
 		}
-		if left == e.pods {
+		if left == e.least {
 			e.scanned = i
 		}
-		if left--; left == 0 {
+		left--
+		if left == 0 {
 			return x
 		}
 	}
@@ -215,9 +223,9 @@ func (e *estimator) lastOpen(before int) int {
 
 // endOfBatch returns the place of the last job in the batch that has the job at some place.
 //
-// After each job on an open node, Slurm ends the batch if the very next job, wherever it runs, ends past the
-// bound, and then widens the bound just enough for that one. So whichever way the earlier batches went, the
-// bound is the first that holds the job which follows the previous one on an open node.
+// A batch is bounded by base plus a span. After each job on an open node, Slurm ends the batch if the very next
+// job, wherever it runs, ends past the bound, and then widens the span just enough for that job. So the earlier
+// batches need not be worked out: the span is the first to hold the follower of the previous job on an open node.
 func (e *estimator) endOfBatch(place, first int, base sim.Time) int {
 	span, endings := firstBatch, e.endings
 	if place > first {
@@ -257,13 +265,16 @@ func (e *estimator) fitsAfter(end ending) bool {
 	e.later = slices.DeleteFunc(e.later, func(x ending) bool { return e.addIfRoomy(x, end) })
 	simple := e.need.Simple()
 	for sorted := e.ready.sorted; e.scanned < len(sorted) && !sorted[e.scanned].after(end); e.scanned++ {
-		if node := sorted[e.scanned].node; has(e.usable, node) {
-			if x := e.roomAt(node, int(e.ready.steps[node]), e.need, simple); !e.addIfRoomy(x, end) {
-				e.later = append(e.later, x)
-			}
+		node := sorted[e.scanned].node
+		if !has(e.usable, node) {
+			continue
+		}
+		x := e.roomAt(node, int(e.ready.steps[node]), e.need, simple)
+		if !e.addIfRoomy(x, end) {
+			e.later = append(e.later, x)
 		}
 	}
-	return e.count >= e.pods && e.choose(end)
+	return e.count >= e.least && e.choose(end)
 }
 
 func (e *estimator) addIfRoomy(x, end ending) bool {
@@ -275,7 +286,7 @@ func (e *estimator) addIfRoomy(x, end ending) bool {
 	return true
 }
 
-// choose takes the jobs off the nodes only if it matters how much room each then has.
+// choose sets chosen as of some ending. It takes the jobs off the nodes only if it matters how much room each then has.
 func (e *estimator) choose(end ending) bool {
 	if rule := e.placed.Placement; rule.IgnoresRoom(e.demand) {
 		return e.cluster.ChooseAmong(e.demand, rule, e.roomy, &e.chosen)

@@ -1,14 +1,13 @@
 package slurm
 
 import (
-	"slices"
+	"iter"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/backfill"
 	"github.com/gpuqsim/gpuqsim/models/internal/backlog"
 	"github.com/gpuqsim/gpuqsim/models/internal/limits"
 	"github.com/gpuqsim/gpuqsim/models/internal/placed"
 	"github.com/gpuqsim/gpuqsim/sim"
-	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
 // A licensePlan is the use of each licence that one backfill pass foresees, under bf_licenses.
@@ -20,7 +19,7 @@ type use struct {
 	amounts []int64
 }
 
-func licensesOf(j *backlog.Job) func(func(limits.Charge) bool) {
+func licensesOf(j *backlog.Job) iter.Seq[limits.Charge] {
 	return func(yield func(limits.Charge) bool) {
 		for _, c := range j.Lane.Charges {
 			if c.IsLicense() && !yield(c) {
@@ -57,19 +56,10 @@ func (p licensePlan) book(j *backlog.Job, from, to sim.Time) {
 			p[c.Counter] = &use{times: backfill.Steps{0}, amounts: []int64{0}}
 		}
 		u := p[c.Counter]
-		for i, last := u.cut(from), u.cut(to); i < last; i++ {
+		for i, last := backfill.Cut(&u.times, &u.amounts, from), backfill.Cut(&u.times, &u.amounts, to); i < last; i++ {
 			u.amounts[i] += c.Amount
 		}
 	}
-}
-
-func (u *use) cut(at sim.Time) int {
-	i := u.times.At(at)
-	if u.times[i] < at {
-		i++
-		u.times, u.amounts = slices.Insert(u.times, i, at), slices.Insert(u.amounts, i, u.amounts[i-1])
-	}
-	return i
 }
 
 // shortUntil returns the end of the last stretch, between two times, in which a job would lack a licence; or 0.
@@ -82,9 +72,9 @@ func (p licensePlan) shortUntil(j *backlog.Job, from, to sim.Time) (until sim.Ti
 		if u == nil {
 			continue
 		}
-		for i := u.times.At(from); i+1 < len(u.times) && u.times[i] < min(to, units.Never); i++ {
+		for i := u.times.At(from); i < len(u.times) && u.times[i] < to; i++ {
 			if u.amounts[i]+c.Amount > c.Most {
-				until = max(until, u.times[i+1])
+				until = max(until, u.times.End(i))
 			}
 		}
 	}

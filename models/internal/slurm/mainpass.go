@@ -25,7 +25,7 @@ func (c *Controller) startInOrder() {
 			return
 		case !j.Row.Allows(&j.Size):
 			b.SkipLimited()
-		case c.Try(j, &c.withheld):
+		case c.Try(j, &c.withheld): // it has started
 		case j.Lane.Charges.MustShare():
 			b.MoveOn(c.NextShorter(j))
 		case !c.fitsEmpty(j, j.Demand()):

@@ -10,11 +10,12 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// Most blocked jobs could never reserve the nodes that a later job fits now. Their plans are put off
-// until some job needs them, and are then made without the jobs that have started in between.
+// postponed lets a pass put plans off. Most blocked jobs could never reserve the nodes that a later job fits now;
+// one that could is its rival. A plan is made only for a rival or a job ahead of one, and then without the
+// jobs that have started in between.
 type postponed struct {
-	// blocked counts the jobs that this pass has gone past, and made those that have had their turn to be planned.
-	blocked, made int
+	// blocked counts the jobs that this pass has gone past, and turns those of them that it has tried to plan.
+	blocked, turns int
 	// starts lists the jobs that the estimator has yet to hear of.
 	starts []start
 
@@ -28,13 +29,13 @@ type postponed struct {
 	harmless int
 }
 
-// A start came after so many blocked jobs.
+// A start is a job that the pass started, after so many blocked ones.
 type start struct {
 	job   *backlog.Job
 	after int
 }
 
-// A gap is the longest time for which some hole is unreserved, once it has the GPUs.
+// A gap is the longest time between some hole's having the GPUs of a readiness and its first reservation.
 type gap struct {
 	*readiness
 	length sim.Time
@@ -43,7 +44,7 @@ type gap struct {
 // Add implements [placed.Planner].
 func (t *timetable) Add(j *backlog.Job) {
 	t.starts = append(t.starts, start{j, t.blocked})
-	t.catchUp(t.made)
+	t.catchUp(t.turns)
 }
 
 // Drop implements [placed.Planner].
@@ -52,7 +53,7 @@ func (t *timetable) Drop(j *backlog.Job) {
 	t.estimator.drop(j)
 }
 
-// catchUp takes in the starts that came after at most so many blocked jobs.
+// catchUp tells the estimator of the starts that came after at most so many blocked jobs.
 func (t *timetable) catchUp(blocked int) {
 	done := 0
 	for ; done < len(t.starts) && t.starts[done].after <= blocked; done++ {
@@ -65,7 +66,7 @@ func (t *timetable) catchUp(blocked int) {
 	t.starts = slices.Delete(t.starts, 0, done)
 }
 
-// rewind takes off their nodes the jobs that the estimator has not heard of, until replay.
+// rewind frees the nodes of the jobs that the estimator has not heard of, until replay takes them again.
 func (t *timetable) rewind() {
 	for _, s := range t.starts {
 		t.Backlog.Cluster.Give(s.job.Claims)
@@ -93,7 +94,7 @@ func (t *timetable) AnyRival(j *backlog.Job, f *fleet.Filter, blocked []*backlog
 	return t.harmless < len(blocked)
 }
 
-// findHoles makes use of the filter's only getting narrower while it is for the same job.
+// findHoles brings holes up to date. For one job, the filter only gets narrower from call to call.
 func (t *timetable) findHoles(j *backlog.Job, f *fleet.Filter) {
 	if t.holesOf != j || !t.allHoles && t.holes.Meets(f.Avoid) {
 		t.holesOf, t.harmless = j, 0

@@ -19,10 +19,12 @@ type timetable struct {
 	bookings
 	postponed
 
-	// clear avoids the nodes that are reserved for the job at hand.
-	clear, filter fleet.Filter
-	bounds        map[boundKey]*backfill.LowerBound
-	estimator     *estimator
+	// taken has the nodes that are reserved during the time for which plan is trying a job.
+	taken fleet.Set
+	// filter is what Filter returns.
+	filter    fleet.Filter
+	bounds    map[boundKey]*backfill.LowerBound
+	estimator *estimator
 	// licenses is nil without bf_licenses.
 	licenses licensePlan
 	// users, queues and arrays count the jobs that this pass has looked at.
@@ -33,7 +35,7 @@ type timetable struct {
 	planned map[*backlog.Job]bool
 }
 
-// A boundKey holds all but its length that decides when enough nodes are unreserved for a job.
+// A boundKey holds what decides, with a job's length, when enough nodes are unreserved for it.
 type boundKey struct {
 	usable, queue *fleet.Set
 	nodes         int
@@ -57,16 +59,17 @@ func (t *timetable) PlansPastLimit(j *backlog.Job) bool {
 	})
 }
 
+// Reset implements [backfill.Reservations].
 func (t *timetable) Reset() {
 	t.catchUp(t.blocked)
-	t.blocked, t.made, t.holesOf = 0, 0, nil
+	t.blocked, t.turns, t.holesOf = 0, 0, nil
 	clear(t.users)
 	clear(t.queues)
 	clear(t.arrays)
 	clear(t.planned)
 	t.now = t.Backlog.Port.Now()
 	t.reset(t.now, len(t.Backlog.Cluster.Nodes()))
-	t.clear.Avoid = append(t.clear.Avoid[:0], t.at(0)...)
+	t.taken = append(t.taken[:0], t.at(0)...)
 	if t.Licenses {
 		t.licenses.reset(&t.Placed.Deadlines, t.now)
 	}
@@ -78,6 +81,7 @@ func (t *timetable) Reset() {
 // changesAt notes a time from which a pass might plan otherwise, though nothing has happened.
 func (t *timetable) changesAt(at sim.Time) { t.backfillFrom = min(t.backfillFrom, max(at, t.now+1)) }
 
+// Considers applies bf_max_job_array_resv, bf_max_job_user and bf_max_job_part.
 func (t *timetable) Considers(j *backlog.Job) bool {
 	if !t.isQueued(j) || j.Lane.Array.Name != "" && t.arrays[j.Lane] >= max(1, t.MaxArrayResv) {
 		return false
@@ -121,6 +125,7 @@ func (t *timetable) Blocked(j *backlog.Job) {
 	}
 }
 
+// Reserve plans a job as if at its turn in the pass, before the jobs behind it started.
 func (t *timetable) Reserve(j *backlog.Job) (booked bool) {
 	t.rewind()
 	booked = t.OneResvPerJob && t.planned[j.Main()] || t.plan(j)
@@ -128,14 +133,16 @@ func (t *timetable) Reserve(j *backlog.Job) (booked bool) {
 	if t.OneResvPerJob {
 		t.planned[j.Main()] = booked
 	}
-	t.made++
-	t.catchUp(t.made)
+	t.turns++
+	t.catchUp(t.turns)
 	return booked
 }
 
+// plan follows _attempt_backfill in backfill.c. From each time at which a node comes free, it asks when the job
+// could start on the unreserved nodes, and takes the first answer that comes before the next such time.
 func (t *timetable) plan(j *backlog.Job) bool {
 	if after := t.times.At(t.now+j.Length) + 1; after < len(t.times) {
-		t.changesAt(t.times[after] - j.Length)
+		t.changesAt(t.times[after] - j.Length) // from then on it would run into that step
 	}
 	t.estimator.begin(j)
 	for step, from := t.earliestRoom(j); ; step, from = t.firstRoom(j, step, from) {
@@ -144,12 +151,14 @@ func (t *timetable) plan(j *backlog.Job) bool {
 			return false
 		}
 		resume, opening := t.heedReservations(j, from)
-		if resume = max(resume, t.licenses.shortUntil(j, from, from+j.Length)); resume > from {
+		resume = max(resume, t.licenses.shortUntil(j, from, from+j.Length))
+		if resume > from {
 			step, from = t.times.At(resume), resume
 			continue
 		}
 		next, later := t.nextFree(*j.Lane.Queue.Usable, step)
-		switch start := max(from, t.estimator.expectedStart(t.clear.Avoid, min(opening, later))); {
+		start := max(from, t.estimator.expectedStart(t.taken, min(opening, later)))
+		switch {
 		case opening < min(later, start):
 			step, from = t.times.At(opening), opening
 		case later < start:
@@ -161,21 +170,22 @@ func (t *timetable) plan(j *backlog.Job) bool {
 			return false
 		case t.bookChosen(j, t.roundDown(start), t.roundDown(start+j.Length)):
 			return true
-		default:
+		default: // a chosen node is reserved before the job would end
 			from = max(start, from+units.Second)
 			step = t.times.At(from)
 		}
 	}
 }
 
-// heedReservations adds to clear the nodes that the cluster's reservations keep from a job that starts
+// heedReservations adds to taken the nodes that the cluster's reservations keep from a job that starts
 // at some time. It returns the end of any that takes the whole queue, and when else to try (job_test_resv).
 func (t *timetable) heedReservations(j *backlog.Job, from sim.Time) (resume, opening sim.Time) {
 	cluster, access, usable := t.Backlog.Cluster, j.Lane.Class.Access, *j.Lane.Queue.Usable
-	if resume, opening = from, units.Never; !t.Backlog.Reserved || j.Lane.Endless {
+	resume, opening = from, units.Never
+	if !t.Backlog.Reserved || j.Lane.Endless {
 		return resume, opening
 	}
-	t.clear.Avoid = cluster.Barred(access, from, from+j.Length, t.clear.Avoid)
+	t.taken = cluster.Barred(access, from, from+j.Length, t.taken)
 	for w := range cluster.Windows(from, from+j.Length) {
 		switch {
 		case access.Admits(w.Reservation) || !w.Nodes.Meets(usable):
@@ -191,28 +201,27 @@ func (t *timetable) heedReservations(j *backlog.Job, from sim.Time) (resume, ope
 // earliestRoom is firstRoom from now on.
 func (t *timetable) earliestRoom(j *backlog.Job) (step int, from sim.Time) {
 	key := boundKey{j.Demand().Needs[0].Nodes(), j.Lane.Queue.Usable, nodesOf(j.Demand())}
-	f := t.bounds[key]
-	if f == nil {
-		f = &backfill.LowerBound{}
-		t.bounds[key] = f
+	bound := t.bounds[key]
+	if bound == nil {
+		bound = &backfill.LowerBound{}
+		t.bounds[key] = bound
 	}
-	earliest := max(t.now, f.Earliest(t.Backlog.Passes, j.Length))
+	earliest := max(t.now, bound.Earliest(t.Backlog.Passes, j.Length))
 	step, from = t.firstRoom(j, t.times.At(earliest), earliest)
 	if from > earliest {
-		f.Note(j.Length, from)
+		bound.Note(j.Length, from)
 	}
 	return step, from
 }
 
 // firstRoom returns from, which lies in a step, or else the first later time at
 // which a node comes free, that leaves enough nodes unreserved for all of a job's
-// length. It sets clear to the others. Going back from the job's end lets it skip
-// many such times at once.
+// length. It sets taken to the others.
 func (t *timetable) firstRoom(j *backlog.Job, step int, from sim.Time) (int, sim.Time) {
 	usable, nodes := *j.Demand().Needs[0].Nodes(), nodesOf(j.Demand())
 	for from <= t.now+t.Window {
-		t.during(step, from+j.Length, t.clear.Avoid)
-		if usable.HasBeyond(t.clear.Avoid, nodes) {
+		t.during(step, from+j.Length, t.taken)
+		if usable.HasBeyond(t.taken, nodes) {
 			break
 		}
 		step, from = t.nextFree(*j.Lane.Queue.Usable, t.lastCrowded(step, from+j.Length, usable, nodes))
@@ -238,7 +247,8 @@ func (t *timetable) roundDown(at sim.Time) sim.Time {
 // bookChosen reserves the chosen nodes from one time to another, unless any is reserved then.
 func (t *timetable) bookChosen(j *backlog.Job, from, to sim.Time) bool {
 	t.changesAt(from)
-	if from = max(from, t.now); to <= from {
+	from = max(from, t.now)
+	if to <= from {
 		return true
 	}
 	// Its start may have been rounded down to before the end of the job whose licences it takes.
