@@ -29,7 +29,9 @@ func placeOf(list []ending, x ending) int {
 	for left := len(list); left > 1; {
 		half := left >> 1
 		left -= half
-		at += half & int((list[at+half].at-x.at)>>63) // if list[at+half].at < x.at, without a branch to mispredict
+		if list[at+half].at < x.at {
+			at += half
+		}
 	}
 	// Few endings have the same time, unless that is gone or never.
 	const longRun = 8
@@ -62,8 +64,8 @@ type deadlines struct {
 // nodeDeadlines are those of one node.
 type nodeDeadlines struct {
 	holders []holder
-	// free has a vector of amounts for now, and one for after each holder.
-	free []int64
+	// held has a vector of amounts for each holder, and free one for now and one for after each holder.
+	held, free []int64
 	// simple is whether every holder's need is [fleet.Need.Simple], so that free alone says what fits.
 	simple  bool
 	changed bool
@@ -72,8 +74,9 @@ type nodeDeadlines struct {
 // A holder is one claim of a running job. claim is its place in the job's claims.
 type holder struct {
 	ending
-	owner *backlog.Job
-	claim int
+	owner  *backlog.Job
+	claim  int
+	simple bool
 }
 
 func (h *holder) claims() []fleet.Claim { return h.owner.Claims[h.claim : h.claim+1] }
@@ -82,8 +85,8 @@ func (h *holder) claims() []fleet.Claim { return h.owner.Claims[h.claim : h.clai
 type readiness struct {
 	gpus           int64
 	byNode, sorted []ending
-	// steps is by node, and counts the holders that have gone by then.
-	steps []int32
+	// free has a vector for each node: what it then has free. Its GPUs are -1 where amounts do not tell what fits.
+	free []int64
 }
 
 func endingOf(j *backlog.Job, claim int, isVictim bool) ending {
@@ -102,7 +105,12 @@ func (d *deadlines) add(j *backlog.Job, isVictim bool) {
 		for at > 0 && n.holders[at-1].after(x) {
 			at--
 		}
-		n.holders = slices.Insert(n.holders, at, holder{x, j, i})
+		need := j.Claims[i].Need
+		n.holders = slices.Insert(n.holders, at, holder{x, j, i, need.Simple()})
+		n.held = slices.Insert(n.held, at*len(need.Amounts), need.Amounts...)
+		for r := range need.Amounts {
+			n.held[at*len(need.Amounts)+r] *= int64(j.Claims[i].Pods)
+		}
 		if x.at > gone && x.at < units.Never {
 			d.endings = slices.Insert(d.endings, placeOf(d.endings, x), x)
 		}
@@ -117,7 +125,8 @@ func (d *deadlines) drop(j *backlog.Job) {
 			place := placeOf(d.endings, x)
 			d.endings = slices.Delete(d.endings, place, place+1)
 		}
-		n.holders = slices.Delete(n.holders, at, at+1)
+		width := len(n.held) / len(n.holders)
+		n.holders, n.held = slices.Delete(n.holders, at, at+1), slices.Delete(n.held, at*width, (at+1)*width)
 	}
 }
 
@@ -164,13 +173,11 @@ func (d *deadlines) readiness(need *fleet.Need) *readiness {
 
 func (n *nodeDeadlines) refresh(node *fleet.Node) {
 	n.free, n.simple, n.changed = append(n.free[:0], node.Free()...), true, false
-	for _, h := range n.holders {
-		claim := &h.owner.Claims[h.claim]
-		before := n.free[len(n.free)-len(claim.Need.Amounts):]
-		for r, amount := range claim.Need.Amounts {
-			n.free = append(n.free, before[r]+amount*int64(claim.Pods))
-		}
-		n.simple = n.simple && claim.Need.Simple()
+	for i, amount := range n.held {
+		n.free = append(n.free, n.free[i]+amount)
+	}
+	for i := range n.holders {
+		n.simple = n.simple && n.holders[i].simple
 	}
 }
 
@@ -192,7 +199,8 @@ func (r *readiness) refresh(node int32, n *nodeDeadlines) {
 	}
 	x := n.endingAt(step, node)
 	if int(node) == len(r.byNode) {
-		r.byNode, r.steps, r.sorted = append(r.byNode, x), append(r.steps, 0), slices.Insert(r.sorted, placeOf(r.sorted, x), x)
+		r.byNode, r.sorted = append(r.byNode, x), slices.Insert(r.sorted, placeOf(r.sorted, x), x)
+		r.free = append(r.free, make([]int64, width)...)
 	}
 	if was := r.byNode[node]; was != x {
 		from, to := placeOf(r.sorted, was), placeOf(r.sorted, x)
@@ -204,19 +212,36 @@ func (r *readiness) refresh(node int32, n *nodeDeadlines) {
 		}
 		r.sorted[to] = x
 	}
-	r.byNode[node], r.steps[node] = x, int32(step)
+	r.byNode[node] = x
+	free := r.free[int(node)*width:][:width]
+	if n.simple && step <= len(n.holders) {
+		copy(free, n.free[step*width:])
+	} else {
+		free[0] = -1
+	}
 }
 
-// roomAt returns the first ending, from some step on, after which a node has room for a pod.
-func (d *deadlines) roomAt(node int32, step int, need *fleet.Need, simple bool) ending {
-	n := &d.nodes[node]
-	if width := len(need.Amounts); simple && n.simple {
+// suffices reports whether a node is sure to have room for a simple pod as soon as it has the GPUs.
+func (r *readiness) suffices(node int32, need *fleet.Need) bool {
+	free := r.free[int(node)*len(need.Amounts):][:len(need.Amounts)]
+	for i, amount := range need.Amounts {
+		if free[i] < amount {
+			return false
+		}
+	}
+	return true
+}
+
+// roomAt returns the first ending after which a node has room for a pod.
+func (d *deadlines) roomAt(node int32, need *fleet.Need) ending {
+	n, step := &d.nodes[node], 0
+	if width := len(need.Amounts); n.simple && need.Simple() {
 		for step <= len(n.holders) && need.Within(n.free[step*width:], 1) == 0 {
 			step++
 		}
 		return n.endingAt(step, node)
 	}
-	for step = 0; step <= len(n.holders) && d.cluster.Nodes()[node].Room(need, 1) == 0; step++ {
+	for ; step <= len(n.holders) && d.cluster.Nodes()[node].Room(need, 1) == 0; step++ {
 		if step < len(n.holders) {
 			d.cluster.Give(n.holders[step].claims())
 		}

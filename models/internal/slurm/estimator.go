@@ -265,11 +265,13 @@ func (e *estimator) fitsAfter(end ending) bool {
 	e.later = slices.DeleteFunc(e.later, func(x ending) bool { return e.addIfRoomy(x, end) })
 	simple := e.need.Simple()
 	for sorted := e.ready.sorted; e.scanned < len(sorted) && !sorted[e.scanned].after(end); e.scanned++ {
-		node := sorted[e.scanned].node
-		if !has(e.usable, node) {
+		x := sorted[e.scanned]
+		if !has(e.usable, x.node) {
 			continue
 		}
-		x := e.roomAt(node, int(e.ready.steps[node]), e.need, simple)
+		if !simple || !e.ready.suffices(x.node, e.need) {
+			x = e.roomAt(x.node, e.need)
+		}
 		if !e.addIfRoomy(x, end) {
 			e.later = append(e.later, x)
 		}
