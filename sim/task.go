@@ -85,6 +85,9 @@ func (t *Task) GPUs() int64 { return t.gpus }
 // Background reports whether t came from [Port.Spawn].
 func (t *Task) Background() bool { return t.weight == 0 }
 
+// Booking reports whether the task came from [Port.Book], and so only keeps room for a job.
+func (t *Task) Booking() bool { return t.booking }
+
 // Outcome returns how the job ended, during its last Leave; before that, Pending.
 func (t *Task) Outcome() Outcome { return t.outcome }
 

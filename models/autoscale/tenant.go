@@ -37,6 +37,9 @@ func (s *Scaler) Placed(t *sim.Task, claims []fleet.Claim) (setup sim.Time, spee
 		m.tenants = append(m.tenants, tenant{claim: &claims[i], task: t, index: t.Index(), claims: first, stretch: stretch})
 		first = nil
 		m.recount()
+		if t.Booking() {
+			continue // the job that follows is set up, and uses up the machine
+		}
 		if p.ephemeral {
 			p.remove(m)
 		}

@@ -25,10 +25,10 @@ func Speed(claims []Claim) float64 {
 	return speed
 }
 
-// Dispatch returns how long a job takes to reach the farthest of its pools.
+// Dispatch returns how long a job takes to reach the farthest of its pools. A booking travels nowhere.
 func (c *Cluster) Dispatch(t *sim.Task, claims []Claim) (delay sim.Time) {
 	for i := range claims {
-		if d := claims[i].Node.Pool.Config.Dispatch; d != nil {
+		if d := claims[i].Node.Pool.Config.Dispatch; d != nil && !t.Booking() {
 			delay = max(delay, c.port.Draw(d, t, "dispatch"))
 		}
 	}

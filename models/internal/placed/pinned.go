@@ -14,13 +14,19 @@ func (p Pinned) Enter(port *sim.Port, cluster *fleet.Cluster, t *sim.Task, claim
 	if speed != 1 {
 		port.SetSpeed(t, speed)
 	}
-	delay := cluster.Dispatch(t, claims) + setup
+	p.after(port, t, sim.CauseDispatch, cluster.Dispatch(t, claims), func() {
+		p.after(port, t, sim.CauseContainer, setup, func() { port.Grant(t) })
+	})
+}
+
+// after holds a task for a delay, if there is any, and then goes on with next.
+func (p Pinned) after(port *sim.Port, t *sim.Task, cause sim.Cause, delay sim.Time, next func()) {
 	if delay == 0 {
-		port.Grant(t)
+		next()
 		return
 	}
-	p[t] = &sim.Timer{Fire: func() { port.Grant(t) }}
-	port.Hold(t, sim.CauseDispatch)
+	p[t] = &sim.Timer{Fire: next}
+	port.Hold(t, cause)
 	port.Set(p[t], port.Now()+delay)
 }
 
