@@ -119,12 +119,15 @@ func (f *fairSharing) firstFair(t *target) *ledger.Holding {
 		return f.pop(&t.candidates)
 	}
 	// No eviction raises a share, so a bid above the initial one spares them all.
-	for f.finalShare && share <= initial && len(t.rest) > 0 {
+	for first := true; f.finalShare && share <= initial && len(t.rest) > 0; first = false {
 		if share <= theirs.ShareWithout(t.rest[0]) {
 			return f.pop(&t.candidates)
 		}
 		t.setAside()
 		f.pop(&t.candidates)
+		if first && len(t.rest) > 1 && theirs == t.node && share > theirs.BestShareWithout() {
+			break
+		}
 	}
 	t.setAside()
 	t.rest = nil
@@ -170,10 +173,14 @@ func (f *fairSharing) pick(t *target) *target {
 		return t
 	}
 	var best choice
-	t.open = slices.DeleteFunc(t.open, func(member *target) bool { return !member.isCohort() && len(member.rest) == 0 })
+	open := t.open[:0]
 	for _, member := range t.open {
-		f.consider(member, &best)
+		if len(member.rest) > 0 || member.isCohort() {
+			open = append(open, member)
+			f.consider(member, &best)
+		}
 	}
+	t.open = open
 	// No strategy takes from a member whose share is below that of the bid's side.
 	least := math.SmallestNonzeroFloat64
 	if t.ours != nil && !f.withinNominal {

@@ -14,10 +14,25 @@ const (
 	skippedMessage
 )
 
-// mention returns the message with two more numbers in it.
-func (d statusMessage) mention(a, b int64) statusMessage {
+// The subjects of a message, other than the numbers of cells.
+const victimsAwaited, podsWithoutNodes = -1, -2
+
+// mention returns the message with one more amount in it.
+func (m statusMessage) mention(subject, amount int64) statusMessage {
 	const prime = 1099511628211
-	return ((d^statusMessage(a))*prime ^ statusMessage(b)) * prime
+	return ((m^statusMessage(subject))*prime ^ statusMessage(amount)) * prime
+}
+
+// A pendingStatus is what the attempts to admit a workload have left behind.
+type pendingStatus struct {
+	// message was written to the API server at written, and events have been sent since.
+	message statusMessage
+	written sim.Time
+	events  int32
+	// barred is whether the last attempt failed only because it would run into a reservation.
+	barred bool
+	// unfinished is whether it left a scan of flavors to resume.
+	unfinished bool
 }
 
 const (
@@ -89,19 +104,19 @@ func (a *api) writeAdmission() sim.Time {
 }
 
 // writePending records a failed attempt, and reports whether that took any write.
-func (a *api) writePending(w *workload, message statusMessage) bool {
+func (a *api) writePending(s *pendingStatus, message statusMessage) bool {
 	a.failedAttempts++
 	if a.constantMessage {
 		message = plainMessage
 	}
-	if message != w.message && (w.message == 0 || a.now-w.written >= a.updateInterval) {
+	if message != s.message && (s.message == 0 || a.now-s.written >= a.updateInterval) {
 		a.now = a.writeStatus() + a.write
-		w.message, w.written, w.events = message, a.now, 0
-	} else if w.events >= a.attemptEvents {
+		s.message, s.written, s.events = message, a.now, 0
+	} else if s.events >= a.attemptEvents {
 		return false
 	}
 	if a.attemptEvents > 0 {
-		w.events++
+		s.events++
 		a.writeEvents(1)
 	}
 	return true

@@ -7,8 +7,8 @@ import (
 	"github.com/gpuqsim/gpuqsim/models/internal/topology"
 )
 
-// A mode is how a request can be met, worst first.
-type mode uint8
+// A mode is how a request can be met, worst first. It is wider than a byte so that max needs no branch.
+type mode uint16
 
 const (
 	noFit     mode = iota
@@ -16,12 +16,13 @@ const (
 	preempts       // it needs victims from its own queue
 	reclaims       // it needs victims from other queues only
 	fit
+	unknown
 )
 
 // A grade is a mode, and how far up the tree of cohorts the request borrows.
 type grade struct {
 	mode  mode
-	level int
+	level int32
 }
 
 // A resumePoint is the position in a group's flavors at which the next scan for a demand begins.
@@ -29,29 +30,27 @@ type resumePoint struct{ demand, position int }
 
 // A head is the workload that a queue offers to one cycle, with its assignment.
 type head struct {
-	// What every attempt writes comes first.
+	// What every attempt uses comes first.
 	*workload
-	// asked is the kind that the assignment is for: its own, or one with fewer pods.
-	asked *kind
-	room  *room
-	grade
+	// These repeat those of the workload, which is seldom in the processor's cache.
+	queue *queue
+	kind  *kind
+	entry *pendingEntry
 	// status names every shortfall.
 	status statusMessage
-	// The assignment holds for all of the class madeFor, while the ledger stays at version.
-	madeFor *class
-	outcome outcome
-	// unassigned is whether it is known to fail, and has yet to get the assignment with which it may block others.
-	unassigned bool
-	// unfinished is whether flavors remain that its scan did not get to, and resumed
-	// whether it left out those that an earlier one had tried.
-	unfinished, resumed bool
-	// tooLong is whether its pods would fit, but for a reservation that begins before the workload ends.
-	tooLong bool
+	grade
+	progress
 	victims []*ledger.Holding
-	claims  []ledger.Claim
+	// The assignment holds for all of the class madeFor, while the ledger stays at version.
+	version int64
+	madeFor *class
+
 	turn
+	claims []ledger.Claim
 	// plan is where the requests go, while a cycle decides on it.
 	plan *topology.Placement
+	// asked is the kind that the assignment is for: its own, or one with fewer pods.
+	asked *kind
 
 	// requests are to be placed at its admission, and deferred after it. placedSet is the last pod set that has one.
 	requests, deferred []*topology.Request
@@ -59,7 +58,20 @@ type head struct {
 	contested          []int
 	flavors            []string
 	stops              []resumePoint
-	version            int64
+}
+
+// progress is the part of a head that starts from zero in each cycle.
+type progress struct {
+	outcome outcome
+	// unassigned is whether it is known to fail, and has yet to get the assignment with which it may block others.
+	unassigned bool
+	// unclaimed is whether it has its mode and status, and as yet no claims or level.
+	unclaimed bool
+	// unfinished is whether flavors remain that its scan did not get to, and resumed
+	// whether it left out those that an earlier one had tried.
+	unfinished, resumed bool
+	// tooLong is whether its pods would fit, but for a reservation that begins before the workload ends.
+	tooLong bool
 }
 
 // viable reports whether h fits, or would once its victims have gone.
@@ -78,44 +90,69 @@ func (g *Gate) better(q *queue, a, b grade) bool {
 }
 
 // offer gives a new head its assignment, unless it is bound to fail.
-func (g *Gate) offer(h *head) {
-	h.unassigned, h.unfinished, h.resumed, h.tooLong = false, false, false, false
-	switch w := h.workload; {
-	case !g.plain && w.kind.oneWay && h.assignOneWay():
-	case !g.plain && w.fails():
-		f := &w.kind.failure
-		h.status, h.mode, h.victims, h.unassigned, h.madeFor = f.status, noFit, h.victims[:0], !f.noFit, nil
-	default:
-		if g.nominate(w); h.madeFor != nil && !h.viable() && !h.unfinished {
-			h.recordFailure()
-		}
+func (g *Gate) offer(h *head, a *attempt) {
+	switch {
+	case g.plain:
+	case h.gradeOneWay(a):
+		return
+	case h.standsFor(h.entry):
+	case h.fails(a.mode == unknown || !g.failsQuietly(h.queue)):
+		f := &h.kind.failure
+		h.status, h.mode, h.victims, h.unassigned, h.version = f.status, noFit, h.victims[:0], !f.noFit, 0
+		return
+	}
+	g.nominate(h.workload)
+	if h.madeFor != nil && !h.viable() && !h.unfinished {
+		h.recordFailure()
 	}
 }
 
-// assignOneWay is assign for a kind with no choice of flavor. It reports false if that takes a search for victims.
-func (h *head) assignOneWay() bool {
-	k := h.kind
-	short, status := k.shortfall(0, h.room.current(), plainMessage)
+// standsFor reports whether the last assignment of h was made for e, and still holds.
+func (h *head) standsFor(e *pendingEntry) bool {
+	return h.version == h.queue.tree.root.Version && h.madeFor != nil && &h.madeFor.entry == e
+}
+
+// gradeOneWay grades a head that has no choice of flavor, and leaves its claims for when they are
+// needed. It reports false for any other, and if the grade takes a search for victims.
+func (h *head) gradeOneWay(a *attempt) bool {
+	got, status := a.mode, a.message
 	switch {
-	case short&^k.evicts != 0:
-		h.grade = grade{mode: noFit}
-	case short == 0:
-		h.grade = grade{mode: fit}
-	case k.queue.preempts() || k.queue.nested():
-		return false
+	case got != unknown && h.entry.oneWay:
+	case h.kind.oneWay:
+		var short uint64
+		short, status = h.kind.shortfall(0, h.queue.room.current(), plainMessage)
+		got = h.kind.modeWithout(short)
 	default:
-		h.grade = grade{mode: noVictims}
+		return false
 	}
-	h.asked, h.status, h.victims, h.madeFor = k, status, h.victims[:0], nil
-	if h.mode == noFit {
-		return true
+	if got == preempts {
+		return false
 	}
-	h.claims = h.claims[:0]
-	for _, c := range k.claims {
-		level, _ := k.queue.node.Level(c.Cell, c.Amount)
+	h.grade, h.status, h.victims, h.version, h.unclaimed = grade{mode: got}, status, h.victims[:0], 0, true
+	return true
+}
+
+// modeWithout returns the mode of an option that lacks the claims with a bit in short.
+// That is preempts if only a search for victims can tell.
+func (k *kind) modeWithout(short uint64) mode {
+	switch {
+	case short == 0:
+		return fit
+	case short&^k.evicts != 0:
+		return noFit
+	case k.queue.preempts() || k.queue.nested:
+		return preempts
+	}
+	return noVictims
+}
+
+// claim makes claims all that h asks for, and finds the level at which they borrow.
+func (h *head) claim(claims []ledger.Claim) {
+	h.claims, h.unclaimed = h.claims[:0], false
+	for _, c := range claims {
+		level, _ := h.queue.node.Level(c.Cell, c.Amount)
 		h.level, h.claims = max(h.level, level), append(h.claims, c)
 	}
-	return true
 }
 
 // nominate assigns flavors to w, and finds its victims if it needs any.
@@ -269,10 +306,7 @@ func (h *head) takeFirstWithRoom() bool {
 		if o.position < from || lack(o.claims, room) > 0 {
 			continue
 		}
-		for _, c := range o.claims {
-			level, _ := q.node.Level(c.Cell, c.Amount)
-			h.level, h.claims = max(h.level, level), append(h.claims, c)
-		}
+		h.claim(o.claims)
 		h.choose(&k.sole, o)
 		if o.position+1 < k.sole.flavors {
 			h.stops = append(h.stops, resumePoint{0, o.position + 1})

@@ -6,21 +6,19 @@ import "github.com/gpuqsim/gpuqsim/models/internal/container"
 // (here, parked) workloads. They are kept by class, so that parking or unparking a
 // thousand equal ones costs the same as one.
 type backlog struct {
+	// sticky is the last head that evicted others. It goes first until it is admitted.
+	sticky *workload
 	// pending has an entry for each class that is not empty or, where Kueue parks
 	// workloads singly, for each workload.
 	pending pendingList
 	// parkedAlone holds the workloads that were parked without the rest of their class.
 	parkedAlone []*workload
-	// sticky is the last head that evicted others. It goes first until it is admitted.
-	sticky *workload
 	// usageBased orders it by the past usage of LocalQueues first.
 	usageBased bool
 }
 
 // A class is what Kueue's equivalence hashing takes as equal: one shape at one priority.
 type class struct {
-	kind     *kind
-	priority int32
 	// Parking entry parks the whole class, later arrivals too.
 	entry pendingEntry
 	// lanes has one heap for each LocalQueue if the queue is usage-based, else just one.
@@ -63,7 +61,7 @@ func (b *backlog) reorder(c *class) {
 }
 
 // single reports whether w has an entry to itself.
-func (w *workload) single() bool { return w.entry == &w.ownEntry }
+func (w *workload) single() bool { return w.entry != &w.class.entry }
 
 func (w *workload) parked() bool { return w.state == parkedAlone || w.queue.pending.parked(w.entry) }
 
@@ -93,9 +91,9 @@ func (b *backlog) remove(w *workload) {
 }
 
 // park puts w away until unpark, and with whole set, all of its class.
-func (b *backlog) park(w *workload, whole bool) {
+func (b *backlog) park(e *pendingEntry, w *workload, whole bool) {
 	if whole || w.single() {
-		b.pending.park(w.entry)
+		b.pending.park(e)
 		return
 	}
 	b.remove(w)
@@ -125,7 +123,7 @@ func (b *backlog) first() *workload {
 	case sticky != nil:
 		return sticky
 	}
-	return b.pending.first()
+	return b.pending.first().first
 }
 
 // leastServed is first for a usage-based queue.

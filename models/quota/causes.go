@@ -1,10 +1,9 @@
 package quota
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
 	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
 	"github.com/gpuqsim/gpuqsim/models/internal/topology"
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -16,82 +15,51 @@ const maxAttributed = 256
 
 // waiters is what a queue needs to name the causes of its waits.
 type waiters struct {
-	// waiting lists the kinds that have waiters; fitting counts those that fit.
-	waiting []*kind
-	fitting int
 	// blocked is whether the last head stayed in front without being admitted.
 	blocked bool
+	// waiting lists the kinds that have waiters; fitting has a bit for each attributed one that fits.
+	waiting []*kind
+	fitting [maxAttributed / 64]uint64
 }
 
 // charging is the state of a kind while it has waiters, who share its clock.
 type charging struct {
 	// fitting is whether its quota is free.
 	fitting bool
-	// It is queue.waiting[index] and, if followed, size.kinds[inSize].
-	followed bool
-	size     *size
-	clock    sim.Clock
+	// It is queue.waiting[index] and, if attributed, size.kinds[inSize].
+	index  int32
+	size   *size
+	clock  sim.Clock
+	inSize int
 
-	waiters, index, inSize int
+	waiters int
 }
 
-// A size is the waiting kinds of one room that need so many GPUs of one flavor. While
-// the room has fewer, they need no look.
-type size struct {
-	gpus    int64
-	kinds   []*kind
-	fitting int
-	// most is the most that any of them has claimed of each cell, unless one is irregular:
-	// it has no single list of claims, or its cause rests on nodes.
-	most      []ledger.Claim
-	irregular bool
-}
-
-// sizeOf returns the size that k belongs to, which from now on allows for its claims.
-func (r *room) sizeOf(k *kind) *size {
-	at, found := slices.BinarySearchFunc(r.sizes, k.smallest.gpus, func(s *size, gpus int64) int { return cmp.Compare(s.gpus, gpus) })
-	if !found {
-		r.sizes = slices.Insert(r.sizes, at, &size{gpus: k.smallest.gpus})
-	}
-	s := r.sizes[at]
-	s.irregular = s.irregular || k.smallest.claims == nil || k.places
-	for _, c := range k.smallest.claims {
-		c.Amount = max(0, c.Amount-ledger.AmountOf(s.most, c.Cell))
-		s.most = addClaims(s.most, []ledger.Claim{c})
-	}
-	return s
-}
+// attributed reports whether the cause is kept exact.
+func (c *charging) attributed() bool { return c.index < maxAttributed }
 
 // wait starts charging the wait of w to the clock of its kind.
 func (g *Gate) wait(w *workload) {
 	k, q := w.kind, w.queue
 	k.waiters++
 	if k.waiters == 1 {
-		k.index, q.waiting = len(q.waiting), append(q.waiting, k)
-		k.follow()
+		k.index, q.waiting = int32(len(q.waiting)), append(q.waiting, k)
+		k.joinSize()
 		g.attribute(k)
 	}
 	g.bar(w, false)
 }
 
-// follow keeps the cause of k exact from now on, if its place in its queue allows.
-func (k *kind) follow() {
-	if k.followed || k.index >= maxAttributed {
-		return
-	}
-	if k.size == nil {
-		k.size = k.room.sizeOf(k)
-	}
-	s := k.size
-	k.followed, k.inSize, s.kinds = true, len(s.kinds), append(s.kinds, k)
-	if k.fitting {
-		s.fitting++
+// joinSize keeps the cause of k exact from now on, if its place in its queue allows.
+func (k *kind) joinSize() {
+	if k.attributed() {
+		k.inSize, k.size.kinds, k.size.stranded = len(k.size.kinds), append(k.size.kinds, k), false
 	}
 }
 
 // bar charges the wait of w to a coming reservation, or with false to the clock of its kind again.
 func (g *Gate) bar(w *workload, barred bool) {
-	w.barred = barred
+	w.entry.statusOf(w).barred = barred
 	if barred {
 		g.port.Hold(w.task, sim.CauseReservation)
 	} else {
@@ -117,31 +85,37 @@ func (g *Gate) stopWaiting(w *workload) {
 func (g *Gate) unlist(k *kind) {
 	k.setFitting(false)
 	g.strand(&k.strands, nil)
-	if s := k.size; k.followed {
+	if k.attributed() {
+		s := k.size
 		last := s.kinds[len(s.kinds)-1]
 		s.kinds[k.inSize], last.inSize = last, k.inSize
-		s.kinds, k.followed = s.kinds[:len(s.kinds)-1], false
+		s.kinds = s.kinds[:len(s.kinds)-1]
 	}
 	q := k.queue
 	last := q.waiting[len(q.waiting)-1]
+	fitting, joined := last.fitting, last.attributed()
+	last.setFitting(false)
 	q.waiting[k.index], last.index = last, k.index
 	q.waiting = q.waiting[:len(q.waiting)-1]
-	if last != k {
-		last.follow()
+	if !joined {
+		last.joinSize()
 	}
+	last.setFitting(fitting)
 }
 
 func (k *kind) setFitting(fitting bool) {
 	if k.fitting == fitting {
 		return
 	}
-	change := -1
-	if k.fitting = fitting; fitting {
-		change = 1
+	k.fitting = fitting
+	if !k.attributed() {
+		return
 	}
-	k.queue.fitting += change
-	if k.followed {
-		k.size.fitting += change
+	k.queue.fitting[uint8(k.index)/64] ^= 1 << (k.index & 63)
+	if fitting {
+		k.size.fitting++
+	} else {
+		k.size.fitting--
 	}
 }
 
@@ -154,7 +128,7 @@ func (g *Gate) charge(k *kind, fitting bool) {
 		cause = k.queue.causeIfFitting()
 	}
 	if k.places {
-		cause = g.causeOnNodes(k, cause)
+		cause, k.size.stranded = g.causeOnNodes(k, cause), false
 	}
 	g.port.Charge(&k.clock, cause)
 }
@@ -162,8 +136,12 @@ func (g *Gate) charge(k *kind, fitting bool) {
 // causeOnNodes returns what keeps k off the nodes although it has quota, or else otherwise.
 func (g *Gate) causeOnNodes(k *kind, otherwise sim.Cause) sim.Cause {
 	var lacking *topology.Request
-	if k.fitting {
+	switch {
+	case !k.fitting:
+	case k.request == nil || g.plain:
 		lacking = k.smallest.unplaceable(k.room.current(), g.placer.hosts, topology.Now)
+	case g.placer.hosts.Short(k.request, topology.Now) > 0:
+		lacking = k.request
 	}
 	cause := otherwise
 	if lacking != nil {
@@ -212,8 +190,9 @@ func (g *Gate) setBlocked(q *queue, blocked bool) {
 		return
 	}
 	q.blocked = blocked
-	for i := 0; q.fitting > 0 && i < min(len(q.waiting), maxAttributed); i++ {
-		if k := q.waiting[i]; k.fitting && (k.clock.Cause() == sim.CauseOrder || k.clock.Cause() == sim.CauseControlPlane) {
+	for i := range container.Set(q.fitting[:]).All {
+		k := q.waiting[i]
+		if k.clock.Cause() == sim.CauseOrder || k.clock.Cause() == sim.CauseControlPlane {
 			g.port.Charge(&k.clock, q.causeIfFitting())
 		}
 	}
@@ -236,21 +215,54 @@ func (g *Gate) reattribute(t *tree, freed bool) {
 			if len(s.kinds) == 0 || s.fitting == 0 && !freed && !g.plain {
 				continue
 			}
-			g.reattributeSize(s, r)
+			g.reattributeSize(s)
 		}
 	}
 }
 
-func (g *Gate) reattributeSize(s *size, r *room) {
-	free := r.current()
-	some, all := s.gpus <= r.gpus || g.plain, !s.irregular && lack(s.most, free) == 0 && !g.plain
-	for _, k := range s.kinds {
-		if all && s.fitting == len(s.kinds) || !some && s.fitting == 0 {
+func (g *Gate) reattributeSize(s *size) {
+	free := s.room.current()
+	switch {
+	case g.plain:
+		for _, k := range s.kinds {
+			g.attribute(k)
+		}
+	case s.gpus > s.room.gpus:
+		if s.fitting > 0 {
+			g.chargeAll(s, false)
+		}
+	case s.irregular || lack(s.most, free) > 0:
+		for _, k := range s.kinds {
+			if fitting := g.fits(k, free); fitting != k.fitting || fitting && k.places {
+				g.charge(k, fitting)
+			}
+		}
+	case s.places:
+		scattered := s.requests.Scattered()
+		if scattered && s.stranded {
 			return
 		}
-		if fitting := all || some && g.fits(k, free); fitting != k.fitting || fitting && k.places || g.plain {
-			g.charge(k, fitting)
+		for _, k := range s.kinds {
+			g.charge(k, true)
 		}
+		s.stranded = scattered
+	case s.fitting < len(s.kinds):
+		g.chargeAll(s, true)
+	}
+}
+
+// chargeAll is charge for all the kinds of a size, none of which then waits for nodes.
+func (g *Gate) chargeAll(s *size, fitting bool) {
+	s.stranded = false
+	for _, k := range s.kinds {
+		k.setFitting(fitting)
+		cause := sim.CauseQuota
+		if fitting {
+			cause = k.queue.causeIfFitting()
+		} else if k.places {
+			g.strand(&k.strands, nil)
+		}
+		g.port.Charge(&k.clock, cause)
 	}
 }
 

@@ -22,9 +22,11 @@ type cluster struct {
 	placing *scope
 	// locals lists the LocalQueues by name without namespace.
 	locals map[string][]*localQueue
-	// routes and typed remember the answers of route and flavorsOfType.
-	routes map[*sim.Owner]*route
-	typed  map[string]map[string]bool
+	// These remember the answers of kindOf, classOf, route and flavorsOfType.
+	kinds   map[kindKey]*kind
+	classes map[classKey]*class
+	routes  map[*sim.Owner]*route
+	typed   map[string]map[string]bool
 
 	fair     bool
 	policy   preempt.QuotaPolicy
@@ -49,22 +51,24 @@ type tree struct {
 	unparkTimer sim.Timer
 	// unparksAfterCycle stands in for the timer of an ideal controller.
 	unparksAfterCycle bool
-	// parked holds the queues that have parked workloads.
-	parked    container.Set
-	anyParked bool
+	// mayHaveParked holds at least the queues that have parked workloads.
+	mayHaveParked container.Set
+	anyParked     bool
 }
 
 // A queue is a ClusterQueue.
 type queue struct {
-	*Queue
-	node  *ledger.Node
-	tree  *tree
-	rules ledger.Rules
+	// What every attempt uses comes first.
+	backlog
+	tree *tree
 	// number is its index in the tree's queues.
 	number int
+	waiters
 
 	strict, closed                           bool
 	nextOnBorrow, nextOnPreempt, levelsFirst bool
+	// nested is whether its cohort has a parent.
+	nested bool
 	// byShare is whether fair sharing chooses its victims.
 	byShare bool
 	// preemptsToBorrow is whether a request above its nominal quota may evict others.
@@ -72,11 +76,12 @@ type queue struct {
 	// places is whether any of its flavors has a topology, and onlyPlaces whether all have.
 	places, onlyPlaces bool
 
-	room *room
+	room  *room
+	node  *ledger.Node
+	rules ledger.Rules
+	head  head
 
-	backlog
-	waiters
-	head head
+	*Queue
 	// releases counts the workloads that have given back its quota.
 	releases int64
 	// statusTimer is set while a write of its status is due.
@@ -84,10 +89,8 @@ type queue struct {
 
 	checks []queueCheck
 
-	groups    []group
-	cells     []int
-	kinds     map[kindKey]*kind
-	lastKinds map[*sim.Shape]*kind
+	groups []group
+	cells  []int
 	// defect says why it can never admit anything, if so.
 	defect string
 	// own is the LocalQueue of the jobs that name this queue directly.
@@ -127,6 +130,7 @@ func (c *cellNumbers) byResource() [][]int {
 func newCluster(cfg *Config, policy string, cells *cellNumbers) *cluster {
 	c := &cluster{
 		cfg: cfg, flavors: map[string]*Flavor{}, queues: map[string]*queue{},
+		kinds: map[kindKey]*kind{}, classes: map[classKey]*class{},
 		locals: map[string][]*localQueue{}, routes: map[*sim.Owner]*route{}, typed: map[string]map[string]bool{},
 	}
 	for _, f := range cfg.everyFlavor() {
@@ -149,11 +153,11 @@ func newCluster(cfg *Config, policy string, cells *cellNumbers) *cluster {
 func (c *cluster) newQueue(spec *Queue, policy string, cells *cellNumbers) *queue {
 	q := &queue{
 		Queue: spec, groups: spec.Nominal.groups(), rules: spec.Preemption.rules(policy),
-		kinds: map[kindKey]*kind{}, lastKinds: map[*sim.Shape]*kind{},
 		strict: spec.Strategy == strict, backlog: backlog{usageBased: spec.UsageBased && c.cfg.AdmissionFairSharing != nil},
 		nextOnBorrow: spec.Fungibility.Borrow == nextFlavor, nextOnPreempt: spec.Fungibility.Preempt != stopSearch,
 		levelsFirst: spec.Fungibility.Prefer == preferEvict,
 	}
+	q.head.queue = q
 	q.own = &localQueue{id: "cluster queue " + q.Name, name: q.Name, queue: q, weight: 1}
 	q.locals = []*localQueue{q.own}
 	c.queues[q.Name] = q
@@ -292,6 +296,7 @@ func (c *cluster) buildTrees(queues []*queue, cells *cellNumbers) {
 		}
 		q.tree, q.number = trees[root], len(trees[root].queues)
 		q.tree.queues = append(q.tree.queues, q)
+		q.nested = q.node.Parent != nil && q.node.Parent != root
 		rooms.assign(q, cells)
 		c.checkActive(q, circular[root])
 	}

@@ -21,11 +21,11 @@ type failure struct {
 }
 
 // fails reports whether w is bound to fail, in which case the failure of its kind says how.
-func (w *workload) fails() bool {
+func (w *workload) fails(predict bool) bool {
 	k := w.kind
 	f := &k.failure
 	known := f.version == k.room.root.Version && f.lowest <= w.Priority && w.Priority <= f.highest
-	return len(w.resume) == 0 && (known || k.predict(w.Priority))
+	return len(w.resume) == 0 && (known || predict && k.predict(w.Priority))
 }
 
 // recordFailure keeps what a full assignment found.
@@ -60,10 +60,12 @@ func (k *kind) predict(priority int32) bool {
 func (k *kind) shortfall(from int, free []int64, status statusMessage) (short uint64, _ statusMessage) {
 	bit := uint64(1) << from
 	for _, c := range k.claims[from : from+k.perOption] {
-		if by := c.Amount - free[c.Cell]; by > 0 {
-			if short |= bit; k.oversize&bit == 0 {
-				status = status.mention(int64(c.Cell), by)
-			}
+		// Without a branch on the amounts, which would often be mispredicted.
+		by := c.Amount - free[c.Cell]
+		lacks, named := bit&uint64(-by>>63), status.mention(int64(c.Cell), by)
+		short |= lacks
+		if lacks&^k.oversize != 0 {
+			status = named
 		}
 		bit <<= 1
 	}
@@ -86,7 +88,7 @@ func (q *queue) exceeds(c ledger.Claim) bool { return c.Amount > q.node.Cells[c.
 
 // mayEverPreempt reports false only if gradeCell never searches for victims for c.
 func (q *queue) mayEverPreempt(c ledger.Claim) bool {
-	return c.Amount <= q.node.Cells[c.Cell].Nominal || q.nested() || q.preemptsToBorrow
+	return c.Amount <= q.node.Cells[c.Cell].Nominal || q.nested || q.preemptsToBorrow
 }
 
 func (q *queue) preempts() bool {

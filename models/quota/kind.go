@@ -15,33 +15,42 @@ import (
 
 const podsResource, gpuInFull = "pods", "nvidia.com/gpu"
 
-// A kindKey is all that decides where in a queue a workload may go.
+// A kindKey is all that decides where a workload may go.
 type kindKey struct {
+	queue *queue
 	shape *sim.Shape
 	// access is the zero value unless the queue places pods. only is a job's FirstFlavor, while that holds.
 	access fleet.Access
 	only   string
 }
 
+type classKey struct {
+	kindKey
+	priority int32
+}
+
 // A kind is one shape in one queue, with the flavors that it may use worked out.
 type kind struct {
-	// What every attempt reads comes first, then what every change of cause does.
+	// What every change of cause uses comes first.
+	queue *queue
+	// oneWay is whether its claims are all that it could be given: its queue has one flavor for them and places no pods.
+	oneWay bool
+	// places is whether any of its options has a topology; countsPods whether any claims pods.
+	places, countsPods bool
+	charging
+
 	room *room
+	// request is what it asks of the nodes at its admission, if that is all and its queue has one flavor for it.
+	request *topology.Request
 	// claims has perOption claims for each option, in one piece. It is nil unless the
 	// kind has a single demand, no defect and an open queue.
 	claims    []ledger.Claim
 	perOption int
 	// These have a bit for each of the claims: that Kueue may seek victims for it, and that it exceeds the queue.
 	evicts, oversize uint64
+	failure          failure
 	few              [3]ledger.Claim
-	// oneWay is whether those claims are all that it could be given: its queue has one flavor for them and places no pods.
-	oneWay bool
-	// places is whether any of its options has a topology; countsPods whether any claims pods.
-	places, countsPods bool
-	queue              *queue
-	charging
 
-	failure failure
 	// spare is how many pods it can do without, and smallest the kind without them, or itself.
 	spare    int
 	smallest *kind
@@ -49,10 +58,6 @@ type kind struct {
 	kindKey
 	// strands is the tree for whose topology alone its waiters wait, if any.
 	strands *topology.Tree
-
-	// recent has the classes last asked for, by priority modulo 7, and classes has all.
-	recent  [7]*class
-	classes map[int32]*class
 
 	demands []demand
 	// sole repeats the single demand, and few backs claims if it can. Both save a cache miss.
@@ -103,31 +108,27 @@ func podGroups(sets []sim.PodSet) (groups []podGroup) {
 	return groups
 }
 
-func (k *kind) classOf(priority int32) *class {
-	c := &k.recent[uint32(priority)%7]
-	if *c == nil || (*c).priority != priority {
-		if k.classes[priority] == nil {
-			k.classes[priority] = &class{kind: k, priority: priority}
-		}
-		*c = k.classes[priority]
+func (g *Gate) classOf(key classKey) *class {
+	c := g.classes[key]
+	if c == nil {
+		c = &class{entry: g.newEntry(g.kindOf(key.kindKey))}
+		g.classes[key] = c
 	}
-	return *c
+	return c
 }
 
-func (g *Gate) kindOf(q *queue, key kindKey) *kind {
-	// Nearly all the jobs of one shape have the same key, which is slow to hash.
-	k := q.lastKinds[key.shape]
-	if k == nil || k.access != key.access || k.only != key.only {
-		if k = q.kinds[key]; k == nil {
-			k = g.newKind(q, key)
-		}
-		q.kinds[key], q.lastKinds[key.shape] = k, k
+func (g *Gate) kindOf(key kindKey) *kind {
+	k := g.kinds[key]
+	if k == nil {
+		k = g.newKind(key)
+		g.kinds[key] = k
 	}
 	return k
 }
 
-func (g *Gate) newKind(q *queue, key kindKey) *kind {
-	k := &kind{queue: q, room: q.room, kindKey: key, classes: map[int32]*class{}}
+func (g *Gate) newKind(key kindKey) *kind {
+	q := key.queue
+	k := &kind{queue: q, room: q.room, kindKey: key}
 	sets := key.shape.Sets()
 	for i, pods := range podGroups(sets) {
 		requests := g.requests(pods)
@@ -149,7 +150,13 @@ func (g *Gate) newKind(q *queue, key kindKey) *kind {
 		k.spare = sets[i].Pods - sets[i].MinPods
 		k.smallest = g.shrunk(k, k.spare)
 	}
-	k.oneWay = k.claims != nil && k.sole.flavors == 1 && k.spare == 0 && !q.places
+	if k.claims != nil && k.sole.flavors == 1 && k.spare == 0 {
+		k.oneWay = !q.places
+		if o := k.sole.options[0]; !o.deferred {
+			k.request = o.request
+		}
+	}
+	k.size = g.sizeOf(k)
 	return k
 }
 

@@ -117,10 +117,10 @@ func (g *Gate) runCycles() {
 
 // pace ends a cycle, and works out when the next begins and which scopes take part.
 func (g *Gate) pace() {
-	if c := &g.current; c.tried {
+	if c := &g.current; len(c.attempts) > 0 {
 		g.begins = max(g.api.now, g.begins+g.minimumLength())
 		g.failures++
-		if c.admitted {
+		if c.admissions > 0 {
 			g.failures = 0
 		}
 	}

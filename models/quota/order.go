@@ -11,7 +11,7 @@ import (
 // A turn is what orders the heads of a cycle.
 type turn struct {
 	// rank is a head's level or, under fair sharing, 1 if it borrows at all.
-	rank  int
+	rank  int32
 	share float64
 	// place is the key of its workload, at hand for the sort.
 	place container.Key
@@ -37,7 +37,7 @@ func (h *head) turnAt(member *ledger.Node) (t turn) {
 
 func (t turn) compare(other turn) int {
 	if t.rank != other.rank {
-		return t.rank - other.rank
+		return int(t.rank - other.rank)
 	}
 	return cmp.Compare(t.share, other.share)
 }
@@ -49,20 +49,42 @@ func compareHeads(a, b *head) int {
 	return compareKeys(a, b)
 }
 
-// sortHeads puts those that borrow least first, and reports whether that order stands. Under fair
-// sharing it does in a flat cohort, where the share of a queue moves only with its own head.
-func (g *Gate) sortHeads(s *scope, heads []*head) (final bool) {
-	if len(heads) < 2 {
-		return true
+// boundTurn gives h a turn that needs no claims. In a flat tree its true one is no earlier.
+func (h *head) boundTurn() {
+	h.rank, h.share, h.place = 0, 0, h.entry.Key
+	if h.entry.first != h.workload {
+		h.place = h.key()
 	}
-	flat := g.fair && len(s.trees) == 1 && !s.trees[0].root.Nests() && !g.plain
+	if s := h.entry.size; s != nil && h.unclaimed {
+		h.rank, _ = h.queue.node.Level(s.gpuCells[0], s.gpus)
+	}
+}
+
+// completeTurn gives h its true turn, and its claims if it has none yet.
+func (g *Gate) completeTurn(h *head, flat bool) {
+	if h.unclaimed {
+		h.asked = h.kind
+		h.claim(h.kind.claims)
+	}
+	h.rank = h.level
+	if g.fair && flat {
+		h.turn = h.turnAt(h.queue.node)
+	}
+}
+
+// foremost returns the head of a flat tree whose turn is next. One that is behind
+// even by its bound needs no true turn.
+func (g *Gate) foremost(heads []*head) (best *head) {
 	for _, h := range heads {
-		if h.turn = (turn{rank: h.level, place: h.key()}); flat {
-			h.turn = h.turnAt(h.queue.node)
+		if best != nil && compareHeads(h, best) > 0 {
+			continue
+		}
+		g.completeTurn(h, true)
+		if best == nil || compareHeads(h, best) < 0 {
+			best = h
 		}
 	}
-	slices.SortFunc(heads, compareHeads)
-	return flat || !g.fair
+	return best
 }
 
 // compareKeys leaves the UID for last. Kueue orders heads that tie afresh in every cycle,

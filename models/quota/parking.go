@@ -22,11 +22,18 @@ func (q *queue) noteHead() {
 func (t *tree) hasHeads() bool { return t.offering.First() >= 0 }
 
 // park puts w away until its tree is next unparked, and with whole set, all of its class.
-func (g *Gate) park(w *workload, whole bool) {
-	q, t := w.queue, w.queue.tree
-	q.park(w, whole)
-	q.noteHead()
-	t.parked.Add(q.number)
+func (g *Gate) park(q *queue, e *pendingEntry, w *workload, whole bool) {
+	t := q.tree
+	q.park(e, w, whole)
+	if q.pending.empty() {
+		t.offering.Remove(q.number)
+	}
+	t.mayHaveParked.Add(q.number)
+	g.noteParked(t)
+}
+
+// noteParked sets the timer of a tree in which something has been parked, if it is running.
+func (g *Gate) noteParked(t *tree) {
 	if !t.anyParked {
 		t.anyParked = true
 		g.armUnpark(t)
@@ -49,13 +56,10 @@ func (g *Gate) unparkSoon(t *tree) {
 // queue's status a second later, which has each Cohort above it reconciled, the root
 // aside. That in turn unparks the tree (CohortReconciler.NotifyClusterQueueUpdate).
 func (g *Gate) noteStatus(q *queue) {
-	if q.nested() && g.batch > 0 && q.statusTimer.When() == units.Never {
+	if q.nested && g.batch > 0 && q.statusTimer.When() == units.Never {
 		g.port.Set(&q.statusTimer, g.port.Now()+g.batch)
 	}
 }
-
-// nested reports whether the cohort of q has a parent.
-func (q *queue) nested() bool { return q.node.Parent != nil && q.node.Parent != q.tree.root }
 
 func (g *Gate) armUnpark(t *tree) {
 	if t.anyParked && t.unparkAt > g.port.Now() && t.unparkTimer.When() != t.unparkAt {
@@ -68,11 +72,12 @@ func (g *Gate) unpark(t *tree) {
 	if !t.anyParked {
 		return
 	}
-	for number := range t.parked.All {
-		t.queues[number].unpark()
-		t.queues[number].noteHead()
+	for number := range t.mayHaveParked.All {
+		q := t.queues[number]
+		q.unpark()
+		q.noteHead()
 	}
-	clear(t.parked)
+	clear(t.mayHaveParked)
 	t.anyParked = false
 	g.wake(t.scope)
 }

@@ -29,7 +29,7 @@ func (g *Gate) shrunk(k *kind, drop int) *kind {
 		shape.PodSet, shape.Others = sets[0], sets[1:]
 		g.shrunkShapes[key] = &shape
 	}
-	return g.kindOf(k.queue, kindKey{g.shrunkShapes[key], k.access, k.only})
+	return g.kindOf(kindKey{k.queue, g.shrunkShapes[key], k.access, k.only})
 }
 
 // shrink gives a head that cannot have all its pods the most that it can have, if need be

@@ -7,16 +7,30 @@ import (
 	"github.com/gpuqsim/gpuqsim/models/internal/container"
 )
 
-// A pendingEntry stands in a pendingList for one workload, or for a class of them
-// and then has the key of the first.
+// A pendingEntry stands in a pendingList for one workload, or for a class of them. It holds
+// all that most attempts need to know of the first, so that they read nothing else.
 type pendingEntry struct {
-	container.Key
 	// first is nil while the entry is in no list.
 	first *workload
+	kind  *kind
+	gpuNeed
+	status pendingStatus
 	// parkedIn is the round in which it was last parked.
 	parkedIn int64
+
+	container.Key
 	// index is its place in the list's heap, if it is there.
 	index int
+}
+
+func (e *pendingEntry) priority() int32 { return int32(-e.Major) }
+
+// statusOf returns the status of one of the entry's workloads.
+func (e *pendingEntry) statusOf(w *workload) *pendingStatus {
+	if e.first == w {
+		return &e.status
+	}
+	return &w.status
 }
 
 // A pendingList holds a queue's entries in queue order. After each unparking the
@@ -27,12 +41,12 @@ type pendingList struct {
 	// front[next] is the first entry that is not.
 	front []*pendingEntry
 	next  int
+	// rounds counts the unparkings; reach is about how far the latest rounds got.
+	rounds int64
+	reach  int32
 	// mixed is whether any entry after next may be parked.
 	mixed bool
 	rest  container.Heap[*pendingEntry]
-	// rounds counts the unparkings; reach is about how far the latest rounds got.
-	rounds int64
-	reach  int
 }
 
 // shortFront is a length up to which inserting into the front costs next to nothing.
@@ -41,14 +55,14 @@ const shortFront = 64
 // empty reports whether there is no entry to try.
 func (l *pendingList) empty() bool { return l.next == len(l.front) }
 
-// first returns the workload to try next, in a list that is not empty.
-func (l *pendingList) first() *workload { return l.front[l.next].first }
+// first returns the entry to try next, in a list that is not empty.
+func (l *pendingList) first() *pendingEntry { return l.front[l.next] }
 
 func (l *pendingList) parked(e *pendingEntry) bool { return e.parkedIn > l.rounds }
 
 // add enters e with the key of first.
 func (l *pendingList) add(e *pendingEntry, first *workload) {
-	e.first, e.Key, e.index = first, first.key(), container.Nowhere
+	e.first, e.status, e.Key, e.index = first, first.status, first.key(), container.Nowhere
 	l.mixed = l.mixed || l.next > 0 || l.parked(e)
 	if len(l.rest) > 0 && l.rest[0].Before(&e.Key) {
 		l.putInRest(e)
@@ -63,7 +77,7 @@ func (l *pendingList) add(e *pendingEntry, first *workload) {
 	default:
 		l.next = i
 	}
-	for last := len(l.front) - 1; last > shortFront+2*max(l.next, l.reach); last-- {
+	for last := len(l.front) - 1; last > shortFront+2*max(l.next, int(l.reach)); last-- {
 		l.putInRest(l.front[last])
 		l.front = l.front[:last]
 	}
@@ -72,6 +86,7 @@ func (l *pendingList) add(e *pendingEntry, first *workload) {
 func (l *pendingList) putInRest(e *pendingEntry) { l.rest.Push(e, e.Key, &e.index) }
 
 func (l *pendingList) remove(e *pendingEntry) {
+	e.first.status = e.status
 	e.first = nil
 	if e.index != container.Nowhere {
 		l.rest.Remove(e.index)
@@ -92,13 +107,20 @@ func (l *pendingList) search(e *pendingEntry) int {
 
 // park sets e aside for this round, even if it is removed and added again.
 func (l *pendingList) park(e *pendingEntry) {
-	e.parkedIn = l.rounds + 1
-	if next := l.next + 1; !l.mixed && next < len(l.front) && l.front[l.next] == e {
-		l.next = next
+	if !l.empty() && l.first() == e {
+		l.parkFirst()
 		return
 	}
-	l.mixed = l.mixed || l.empty() || l.front[l.next] != e
-	l.skipParked()
+	e.parkedIn, l.mixed = l.rounds+1, true
+}
+
+// parkFirst is park for the entry to try next.
+func (l *pendingList) parkFirst() {
+	l.front[l.next].parkedIn = l.rounds + 1
+	l.next++
+	if l.mixed || l.next == len(l.front) {
+		l.skipParked()
+	}
 }
 
 func (l *pendingList) skipParked() {
@@ -115,7 +137,7 @@ func (l *pendingList) skipParked() {
 // unpark begins a new round, in which nothing is parked.
 func (l *pendingList) unpark() {
 	l.rounds++
-	l.reach, l.next, l.mixed = max(l.next, l.reach-l.reach/32), 0, false
+	l.reach, l.next, l.mixed = max(int32(l.next), l.reach-l.reach/32), 0, false
 }
 
 // unparked yields the entries that may be tried, in no particular order.

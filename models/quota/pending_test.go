@@ -9,10 +9,11 @@ func TestPendingListOffersTheFirstEntryThatIsNotParked(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	var r pendingList
 	// Several times shortFront, so that entries move between the front and the rest.
-	workloads, parked := make([]workload, 8*shortFront), map[*pendingEntry]bool{}
+	workloads, entries, parked := make([]workload, 8*shortFront), make([]pendingEntry, 8*shortFront), map[*pendingEntry]bool{}
 	for step := range 50_000 {
-		w := &workloads[random.IntN(len(workloads))]
-		switch own, u := &w.ownEntry, random.IntN(1000); {
+		at := random.IntN(len(workloads))
+		w := &workloads[at]
+		switch own, u := &entries[at], random.IntN(1000); {
 		case u < 2 || u < 200 && step/5000%2 == 1:
 			r.unpark()
 			clear(parked)
@@ -30,7 +31,7 @@ func TestPendingListOffersTheFirstEntryThatIsNotParked(t *testing.T) {
 		}
 		var got, want *pendingEntry
 		for i := range workloads {
-			if own := &workloads[i].ownEntry; own.first != nil && !parked[own] && (want == nil || own.Before(&want.Key)) {
+			if own := &entries[i]; own.first != nil && !parked[own] && (want == nil || own.Before(&want.Key)) {
 				want = own
 			}
 		}

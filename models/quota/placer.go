@@ -191,7 +191,7 @@ func (p *placer) assess(h *head) (contested bool) {
 		return false
 	}
 	if h.mode == fit {
-		h.status = h.status.mention(-2, int64(p.hosts.Short(h.requests[0], topology.Now)))
+		h.status = h.status.mention(podsWithoutNodes, int64(p.hosts.Short(h.requests[0], topology.Now)))
 	}
 	if !p.hosts.Fits(h.requests, topology.Empty) {
 		h.mode = noFit

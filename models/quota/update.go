@@ -70,6 +70,9 @@ func (g *Gate) moveHolder(w *workload, locals map[string]*localQueue) {
 func (g *Gate) moveWaiter(w *workload) {
 	wasParked := (w.state == queued || w.state == parkedAlone) && w.parked()
 	wasSticky := w.queue != nil && w.queue.sticky == w
+	if w.entry != nil {
+		w.status = *w.entry.statusOf(w)
+	}
 	w.forgetScan()
 	g.classify(w)
 	switch {
@@ -79,7 +82,7 @@ func (g *Gate) moveWaiter(w *workload) {
 	default:
 		w.queue.enqueue(w)
 		if wasParked && !w.queue.strict {
-			g.park(w, false)
+			g.park(w.queue, w.entry, w, false)
 		}
 		if wasSticky && !w.queue.strict {
 			w.queue.sticky = w

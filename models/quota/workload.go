@@ -31,7 +31,7 @@ type workload struct {
 	stay
 	ledger.Holding
 	// few backs the Claims of most, which saves a cache miss.
-	few [1]ledger.Claim
+	few [3]ledger.Claim
 	// resume is empty unless its last flavor scan was unfinished.
 	resume []resumePoint
 	// serial voids the workload's entries in delay queues when it moves on.
@@ -39,24 +39,19 @@ type workload struct {
 	limit  sim.Timer
 }
 
-// stay is the part of a workload that starts from zero. What every attempt reads comes first.
+// stay is the part of a workload that starts from zero.
 type stay struct {
-	// kind and class are nil for a workload that is, or will be, unqueued.
+	// queue, kind, class and entry are nil for a workload that is, or will be, unqueued.
 	queue *queue
 	kind  *kind
 	// entry is that of its class, or its own.
 	entry *pendingEntry
-	// message was written to its status at written, and events have been sent since.
-	message statusMessage
-	written sim.Time
-	events  int32
+	// status is out of date while it is the first of its entry: see [pendingEntry.statusOf].
+	status  pendingStatus
 	state   state
 	unready bool
-	// barred is whether it last failed only because it would run into a reservation.
-	barred bool
 
-	ownEntry pendingEntry
-	class    *class
+	class *class
 	// index is its place in its lane or in parkedAlone.
 	index int
 	task  *sim.Task
@@ -142,24 +137,24 @@ func (g *Gate) after(w *workload, delay sim.Time, do func()) {
 // classify finds the class of a waiting workload, and starts charging its wait.
 func (g *Gate) classify(w *workload) {
 	r := g.route(w.task)
-	w.route, w.queue, w.kind, w.class, w.Priority = r, nil, nil, nil, g.priority(w.task, r)
+	w.route, w.Priority = r, g.priority(w.task, r)
+	w.queue, w.kind, w.class, w.entry = nil, nil, nil, nil
 	if r.defect != "" || stopped(r.local.stop) {
 		g.port.Hold(w.task, sim.CauseQuota)
 		return
 	}
 	w.queue = r.local.queue
-	key := kindKey{shape: w.task.Shape}
+	key := kindKey{queue: w.queue, shape: w.task.Shape}
 	if w.task.Details != nil && w.reservations == 0 && w.task.Preemptions() == 0 {
 		key.only = w.task.Details.FirstFlavor
 	}
 	if w.queue.places && g.placer.on() {
 		key.access, _ = g.placer.fleet.Access(w.task.Owner)
 	}
-	w.kind = g.kindOf(w.queue, key)
-	w.class = w.kind.classOf(w.Priority)
-	w.entry = &w.class.entry
+	w.class = g.classOf(classKey{key, w.Priority})
+	w.kind, w.entry = w.class.entry.kind, &w.class.entry
 	if !g.hashing && !w.queue.usageBased {
-		w.entry, w.ownEntry = &w.ownEntry, pendingEntry{}
+		w.entry = new(g.newEntry(w.kind))
 	}
 	g.wait(w)
 }

@@ -17,15 +17,17 @@ type Claim struct {
 // Take adds claims to what the queue n uses.
 func (n *Node) Take(claims []Claim) {
 	for _, c := range claims {
-		n.Use(c.Cell, c.Amount)
+		n.add(c.Cell, c.Amount)
 	}
+	n.forgetShares()
 }
 
 // Return undoes Take.
 func (n *Node) Return(claims []Claim) {
 	for _, c := range claims {
-		n.Use(c.Cell, -c.Amount)
+		n.add(c.Cell, -c.Amount)
 	}
+	n.forgetShares()
 }
 
 // Fits reports whether the queue n has room for all the claims.
@@ -134,8 +136,10 @@ const fewTiers = 4
 // count adds h to the sums of its queue (1), or takes it out of them (-1).
 func (h *Holding) count(sign int64) {
 	n := h.Queue
+	n.leastKnown = false
+	n.forgetShares()
 	for _, c := range h.Claims {
-		n.Use(c.Cell, sign*c.Amount)
+		n.add(c.Cell, sign*c.Amount)
 		tiers, i := n.tiers[c.Cell], 0
 		for i < len(tiers) && tiers[i].priority < h.Priority {
 			i++

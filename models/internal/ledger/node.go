@@ -43,11 +43,14 @@ type Node struct {
 	// Version, at a root, changes whenever a holding in its tree does. It is never 0.
 	Version int64
 
-	height, depth int
-	resources     []borrowable
+	height, depth int32
+	borrowable    []lendable
 	// share remembers the result of Share until the next Use.
 	share      float64
 	shareKnown bool
+	// least is what every holder has of each cell. It is known until the next holder comes or goes.
+	least      []Claim
+	leastKnown bool
 	ranking
 }
 
@@ -100,23 +103,28 @@ func (n *Node) handDown(resources [][]int) {
 			c.Most = min(c.Kept+n.Parent.Cells[i].Most, c.Total+c.BorrowingLimit)
 		}
 	}
-	n.findBorrowable(resources)
+	if len(n.Children) == 0 {
+		return
+	}
+	lent := n.findLendable(resources)
 	for _, child := range n.Children {
+		child.borrowable = lent
 		child.handDown(resources)
 	}
 }
 
 // Use adds amount, which may be negative, to what the queue n uses of a cell.
 func (n *Node) Use(cell int, amount int64) {
+	n.add(cell, amount)
+	n.forgetShares()
+}
+
+func (n *Node) add(cell int, amount int64) {
 	for ; n != nil && amount != 0; n = n.Parent {
 		c := &n.Cells[cell]
-		before := max(0, c.Used-c.Kept)
+		before := max(c.Used, c.Kept)
 		c.Used += amount
-		n.shareKnown = false
-		if !n.stale && n.Parent != nil {
-			n.stale, n.Parent.staleChildren = true, append(n.Parent.staleChildren, n)
-		}
-		amount = max(0, c.Used-c.Kept) - before
+		amount = max(c.Used, c.Kept) - before
 	}
 }
 
@@ -155,7 +163,7 @@ func (n *Node) OverInAny(cells []int) bool {
 
 // Level returns how far up the tree the queue n must go to find amount: 0 for its
 // own quota, else a cohort's height. belowRoot is whether it stops short of the root.
-func (n *Node) Level(cell int, amount int64) (level int, belowRoot bool) {
+func (n *Node) Level(cell int, amount int64) (level int32, belowRoot bool) {
 	for ; n.Parent != nil; n = n.Parent {
 		c := &n.Cells[cell]
 		if c.Used+amount <= c.Total {

@@ -1,7 +1,7 @@
 package ledger
 
-// borrowable is a resource as one node can borrow it, over all its flavors.
-type borrowable struct {
+// lendable is a resource as the members of a cohort can borrow it, over all its flavors.
+type lendable struct {
 	cells []int
 	most  float64
 }
@@ -10,19 +10,18 @@ type borrowable struct {
 // that of any real weight, and two such shares still compare by their ratios.
 const negligibleWeight = 1e-100
 
-func (n *Node) findBorrowable(resources [][]int) {
-	if n.Parent == nil {
-		return
-	}
+// findLendable lists the resources that the members of n can borrow.
+func (n *Node) findLendable(resources [][]int) (all []lendable) {
 	for _, cells := range resources {
 		most := 0.0
 		for _, cell := range cells {
-			most += float64(n.Parent.Cells[cell].Most)
+			most += float64(n.Cells[cell].Most)
 		}
 		if most > 0 {
-			n.resources = append(n.resources, borrowable{cells, most})
+			all = append(all, lendable{cells, most})
 		}
 	}
+	return all
 }
 
 // Share returns the weighted share that fair sharing compares: the largest part
@@ -32,6 +31,16 @@ func (n *Node) Share() float64 {
 		n.share, n.shareKnown = n.shareAfter(nil, 0, Nobody), true
 	}
 	return n.share
+}
+
+// forgetShares follows a change in what n uses.
+func (n *Node) forgetShares() {
+	for ; n.Parent != nil; n = n.Parent {
+		n.shareKnown = false
+		if !n.stale {
+			n.stale, n.Parent.staleChildren = true, append(n.Parent.staleChildren, n)
+		}
+	}
 }
 
 // ShareWithout returns the Share that n would have if a holder at or below it had left.
@@ -45,6 +54,19 @@ func (n *Node) ShareWithout(h *Holding) float64 {
 	return share
 }
 
+// BestShareWithout returns a share that no ShareWithout of a holder of the queue n exceeds.
+func (n *Node) BestShareWithout() float64 {
+	if !n.leastKnown && len(n.Holders) > 0 {
+		n.least, n.leastKnown = append(n.least[:0], n.Holders[0].Claims...), true
+		for _, h := range n.Holders[1:] {
+			for i := range n.least {
+				n.least[i].Amount = min(n.least[i].Amount, AmountOf(h.Claims, n.least[i].Cell))
+			}
+		}
+	}
+	return n.shareAfter(n.least, -1, Nobody)
+}
+
 // ShareWith returns the Share that the queue n would have with more claims.
 func (n *Node) ShareWith(claims []Claim) float64 { return n.shareAfter(claims, 1, Nobody) }
 
@@ -52,7 +74,7 @@ func (n *Node) ShareWith(claims []Claim) float64 { return n.shareAfter(claims, 1
 // and without its holders up to a priority.
 func (n *Node) shareAfter(claims []Claim, sign, maxPriority int64) float64 {
 	ratio := 0.0
-	for _, r := range n.resources {
+	for _, r := range n.borrowable {
 		borrowed := 0.0
 		for _, cell := range r.cells {
 			over := n.Cells[cell].Used - n.Cells[cell].Total + sign*AmountOf(claims, cell)
@@ -61,11 +83,18 @@ func (n *Node) shareAfter(claims []Claim, sign, maxPriority int64) float64 {
 			}
 			borrowed += float64(max(0, over))
 		}
-		if borrowed > 0 {
-			ratio = max(ratio, borrowed*1000/r.most)
+		if borrowed == 0 {
+			continue
+		}
+		// Unlike max, these comparisons spend no time on NaNs.
+		if part := borrowed * 1000 / r.most; part > ratio {
+			ratio = part
 		}
 	}
-	return ratio / max(n.Weight, negligibleWeight)
+	if n.Weight < negligibleWeight {
+		return ratio / negligibleWeight
+	}
+	return ratio / n.Weight
 }
 
 // Outshared reports whether another member of its cohort has at least the share that

@@ -62,10 +62,7 @@ func (r *Request) Cause() sim.Cause {
 func (r *Request) scattered() bool {
 	free := r.tree.total().free
 	for i, amount := range free {
-		if r.leader != nil {
-			amount -= r.leader.Amounts[i]
-		}
-		if amount < int64(r.pods)*r.need.Amounts[i] {
+		if amount < r.total(i) {
 			return false
 		}
 	}
@@ -107,13 +104,16 @@ func (r *Request) Misfit() string {
 	return "even when idle, " + r.lack(Whole)
 }
 
-func (r *Request) gpus() int64 {
-	gpus := int64(r.pods) * r.need.Amounts[0]
+// total returns what all the pods of r need of a resource.
+func (r *Request) total(resource int) int64 {
+	total := int64(r.pods) * r.need.Amounts[resource]
 	if r.leader != nil {
-		gpus += r.leader.Amounts[0]
+		total += r.leader.Amounts[resource]
 	}
-	return gpus
+	return total
 }
+
+func (r *Request) gpus() int64 { return r.total(0) }
 
 // lack names the domain that is missing.
 func (r *Request) lack(view View) string {
