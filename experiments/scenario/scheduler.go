@@ -41,6 +41,11 @@ func schedulerStage(b *build) error {
 	if b.scaler != nil {
 		setup.Scaler = b.scaler
 	}
+	// Other gates may need the scheduler's nodes, and events its Update.
+	if len(b.gates) == 0 && c.Sharing == nil && len(setup.Cluster.States) == 1 && len(setup.Configs) == 1 {
+		b.add(batch.NewLine(setup, b.jobs))
+		return nil
+	}
 	gate = batch.New(setup)
 	b.add(gate)
 	return nil

@@ -82,16 +82,20 @@ func (g *Gate) explainReservation(j *backlog.Job) string {
 }
 
 func (g *Gate) explainOrder(j *backlog.Job) (b sim.Blocker) {
-	why := "was not next in order"
+	need := g.cluster.Describe(j.Demand())
+	b.Detail = "needed " + need + " and would have fitted, but was not next in order"
 	for _, head := range g.backlog.Heads {
 		if head.Main() == j || head.State != backlog.Waiting || !head.Lane.Queue.Usable.Meets(*j.Lane.Queue.Usable) {
 			continue
 		}
 		if len(b.Holders) == 0 {
-			why = "a job ahead was waiting for " + g.cluster.Describe(head.Demand())
+			b.Detail = behindHead(need, g.cluster.Describe(head.Demand()))
 		}
 		b.Holders = append(b.Holders, head.Task)
 	}
-	b.Detail = fmt.Sprintf("needed %s and would have fitted, but %s", g.cluster.Describe(j.Demand()), why)
 	return b
+}
+
+func behindHead(need, headNeed string) string {
+	return fmt.Sprintf("needed %s and would have fitted, but a job ahead was waiting for %s", need, headNeed)
 }

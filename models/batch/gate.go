@@ -73,15 +73,6 @@ func New(setup Setup) *Gate {
 	return g
 }
 
-// NewLine returns what New does, or nil if the cluster changes during the run.
-// It was once a faster gate for plain jobs; new code should call New.
-func NewLine(setup Setup, _ []sim.Job) sim.Gate {
-	if len(setup.Cluster.States) != 1 {
-		return nil
-	}
-	return New(setup)
-}
-
 // Open implements [sim.Gate].
 func (g *Gate) Open(p *sim.Port) {
 	g.port, g.cluster, g.wake.Fire = p, fleet.Of(p, g.setup.Cluster), p.RequestPass
