@@ -8,6 +8,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/run"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -145,6 +146,8 @@ var hiddenClusters = []struct {
 	found         map[string]string
 	// unseen marks what leaves no trace in the log, and is known to be missed by more.
 	unseen bool
+	// overtrusted marks a what-if that is over 15% off although the verdict is good.
+	overtrusted bool
 }{
 	{name: "nothing", cluster: easy, found: map[string]string{"gpus": "64", "scheduler.order": "priority", "scheduler.backfill": "easy"}},
 	{name: "no backfill", cluster: "gpus: 72", found: map[string]string{"scheduler.backfill": "none"}},
@@ -185,7 +188,7 @@ var hiddenClusters = []struct {
 	{name: "users who go last", cluster: "gpus: 56\nscheduler: {backfill: easy}", change: func(i int, jobs []job) { jobs[i].priority = min(1, jobs[i].user/4) }},
 	{name: "Slurm's priorities and timers", cluster: "nodes: {n: {count: 8, gpu: 8}}\nscheduler: {split: true, order: multifactor, backfill: slurm, multifactor: {age: 1000, fair_share: 2000, size: 1000}}"},
 	{name: "failing nodes", cluster: "nodes: {n: {count: 9, gpu: 8, mtbf: 15d, repair: 2d}}\nscheduler: {split: true, backfill: easy}"},
-	{name: "a group's reservation", cluster: "nodes: {n: {count: 9, gpu: 8}}\nscheduler: {split: true, backfill: easy}\nreservations: {r: {at: 5d, duration: 4d, every: 10d, gpus: 24, accounts: [g0]}}"},
+	{name: "a group's reservation", overtrusted: true, cluster: "nodes: {n: {count: 9, gpu: 8}}\nscheduler: {split: true, backfill: easy}\nreservations: {r: {at: 5d, duration: 4d, every: 10d, gpus: 24, accounts: [g0]}}"},
 	{
 		name: "too few cores", cluster: "nodes: {n: {count: 4, gpu: 20, cpu: 160}}\nscheduler: {backfill: easy}",
 		change: func(i int, jobs []job) { jobs[i].cpus = jobs[i].gpus * []int{4, 10, 10}[jobs[i].user%3] },
@@ -215,7 +218,10 @@ func TestHiddenClusters(t *testing.T) {
 				}
 			}
 			replay, whatIf := *r.Error.Wait.Mean, outcomeOf(t, inferred, "1.25").Summary.Wait.Mean/outcomeOf(t, truth, "1.25").Summary.Wait.Mean-1
-			t.Logf("replay %+.0f%%, what-if %+.0f%%, held %.0f%%, trust %s", 100*replay, 100*whatIf, 100*r.HeldShare, r.Trust.Level)
+			t.Logf("replay %+.0f%%, what-if %+.0f%%, held %.0f%%, fitted %.0f%%, trust %s", 100*replay, 100*whatIf, 100*r.HeldShare, 100*r.Trust.FittedShare, r.Trust.Level)
+			if good := r.Trust.Level == metrics.TrustGood; good != (math.Abs(whatIf) <= 0.15 || c.overtrusted) {
+				t.Errorf("the what-if is off by %+.2f, and the verdict is %v", whatIf, r.Trust)
+			}
 			if missed := math.Abs(replay) > 0.15 || math.Abs(whatIf) > 0.35; missed != c.unseen || max(math.Abs(replay), math.Abs(whatIf)) > 0.5 {
 				t.Errorf("the mean wait is off by %+.2f, and by %+.2f with more GPUs; inferred %v", replay, whatIf, r.Inferred)
 			}

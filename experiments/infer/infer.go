@@ -16,6 +16,7 @@ import (
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/experiments/internal/rounding"
+	"github.com/gpuqsim/gpuqsim/experiments/metrics"
 	"github.com/gpuqsim/gpuqsim/experiments/replay"
 	"github.com/gpuqsim/gpuqsim/experiments/scenario"
 )
@@ -85,6 +86,14 @@ func (r *Result) replay(g *given, log bool) error {
 	if err != nil {
 		return err
 	}
+	fitted, err := m.fittedShare()
+	if err != nil {
+		return err
+	}
+	if earlier := g.scenario.Trust; earlier != nil {
+		fitted = max(fitted, earlier.FittedShare) // what was inferred then counts as given now
+	}
+	whole = whole.WithTrust(&metrics.Trust{FittedShare: fitted})
 	if r.Comparison, err = replay.Reconstruction(whole, r.HeldShare, log); err != nil {
 		return err
 	}

@@ -83,20 +83,28 @@ func (t *trial) loss(m *model) (float64, error) {
 	if loss, known := t.losses.Load(key); known {
 		return loss.(float64), nil
 	}
-	s, err := t.resolve(settings, holds)
+	wait, err := t.waits(settings, holds)
 	if err != nil {
 		return 0, err
+	}
+	loss := lossOf(t.runs, wait)
+	t.losses.Store(key, loss)
+	return loss, nil
+}
+
+// waits simulates the stretch. A job that never started counts as having waited to the end.
+func (t *trial) waits(settings []scenario.Setting, holds []scenario.Hold) (func(*history.Run) sim.Time, error) {
+	s, err := t.resolve(settings, holds)
+	if err != nil {
+		return nil, err
 	}
 	r, err := simulate(s, t.jobs)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	// A job that never started counts as having waited to the end.
-	loss := lossOf(t.runs, func(run *history.Run) sim.Time {
+	return func(run *history.Run) sim.Time {
 		return min(r.Records[run.Index+t.offset].Start, r.End) - run.Job.Submit
-	})
-	t.losses.Store(key, loss)
-	return loss, nil
+	}, nil
 }
 
 // lossOf compares waits job by job, week by week, in the mean and in the tail. It uses

@@ -18,6 +18,8 @@ type Trust struct {
 	Reasons []string `json:"reasons" key:"reasons"`
 	// HeldShare is the part of the recorded waiting that was put down to inferred holds.
 	HeldShare float64 `json:"held_share,omitempty" key:"held_share,omitzero" max:"1"`
+	// FittedShare is the part of the mean wait, with a quarter more GPUs, that is due to inferred holds and lost capacity.
+	FittedShare float64 `json:"fitted_share,omitempty" key:"fitted_share,omitzero" max:"1"`
 }
 
 // Defaults assumes the worst of a verdict that gives no level.

@@ -60,13 +60,18 @@ func Run(in *scenario.Inputs, opts Options) (*Comparison, *scenario.Scenario, er
 		return nil, nil, err
 	}
 	c.Inferred, c.Fit, c.Notes = settingsMap(inferred), fit, slices.Concat(notes, caveats(s, c))
-	// Holds that an earlier inference saved make this a reconstruction too.
-	var earlier *metrics.Trust
-	if len(s.Holds()) > 0 {
-		earlier = cmp.Or(s.Trust, &metrics.Trust{})
-	}
-	c.Trust = judge(c, earlier)
+	c.Trust = judge(c, earlierInference(s))
 	return c, s.WithTrust(c.Trust), nil
+}
+
+// earlierInference returns the saved verdict if s still has inferred holds or lost capacity,
+// which make its replay a reconstruction too.
+func earlierInference(s *scenario.Scenario) *metrics.Trust {
+	t := cmp.Or(s.Trust, &metrics.Trust{})
+	if onlyLosses := t.HeldShare == 0 && t.FittedShare > 0; onlyLosses || len(s.Holds()) > 0 {
+		return t
+	}
+	return nil
 }
 
 func checkRecorded(s *scenario.Scenario) error {
@@ -88,13 +93,15 @@ func Jobs(s *scenario.Scenario) ([]sim.Job, error) {
 }
 
 // Reconstruction replays a scenario that was inferred from its own jobs, and that puts
-// heldShare of their waiting down to holds. log keeps the first replication's events.
+// heldShare of their waiting down to holds. The verdict keeps the FittedShare of s.Trust.
+// log keeps the first replication's events.
 func Reconstruction(s *scenario.Scenario, heldShare float64, log bool) (*Comparison, error) {
 	c, err := compare(asRecorded(s), run.Options{Log: log}, everyJob)
 	if err != nil {
 		return nil, err
 	}
-	c.Notes, c.Trust = caveats(s, c), judge(c, &metrics.Trust{HeldShare: heldShare})
+	shares := &metrics.Trust{HeldShare: heldShare, FittedShare: cmp.Or(s.Trust, &metrics.Trust{}).FittedShare}
+	c.Notes, c.Trust = caveats(s, c), judge(c, shares)
 	return c, nil
 }
 

@@ -209,3 +209,17 @@ func TestTrust(t *testing.T) {
 		}
 	}
 }
+
+func TestReplayKeepsTheDoubtOfASavedScenario(t *testing.T) {
+	log := recording(t, 200, "gpus=1")
+	for saved, want := range map[string]string{
+		"{level: good, fitted_share: 0.1}":  "good",
+		"{level: rough, fitted_share: 0.4}": "rough",
+		// These holds have been removed.
+		"{level: rough, fitted_share: 0.4, held_share: 0.1}": "good",
+	} {
+		if got := mustReplay(t, log, "gpus=1, trust="+saved, false).Trust; got.Level != want {
+			t.Errorf("after %s the verdict is %v, and not %s", saved, got, want)
+		}
+	}
+}

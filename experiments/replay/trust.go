@@ -23,6 +23,9 @@ const (
 // stampError is how far apart waits may be through the rounding of an export alone, in seconds.
 const stampError = 2
 
+// goodMean is the largest error of a mean wait that counts as good.
+const goodMean = 0.15
+
 // A verdict gathers the reasons for a level of trust.
 type verdict struct {
 	grade   grade
@@ -49,7 +52,7 @@ func gradeOf(figure, goodUpTo, roughUpTo float64) grade {
 }
 
 // judge says how far the model can be trusted. reconstructed is nil for a plain replay.
-// After inference it holds the share of waiting that was put down to holds.
+// After inference it holds the shares of waiting that rest on what was inferred.
 func judge(c *Comparison, reconstructed *metrics.Trust) *metrics.Trust {
 	v := &verdict{}
 	v.judgeWaits(c)
@@ -62,6 +65,9 @@ func judge(c *Comparison, reconstructed *metrics.Trust) *metrics.Trust {
 	case reconstructed.MuchHeld():
 		v.add(gradeOf(reconstructed.HeldShare, 0, 0.5), "%s of the recorded waiting is put down to holds that the log does not state, and that no change to the cluster shortens. "+
 			"Read each what-if both with and without them, and give the cluster's limits if you have them.", percent(reconstructed.HeldShare))
+	case reconstructed != nil && reconstructed.FittedShare > goodMean:
+		v.add(rough, "With a quarter more GPUs, %s of the mean wait is due to inferred holds and lost capacity, which the log shows only in part. "+
+			"A what-if may be off by as much, either way: give the cluster's nodes and outages, and an export with dependencies and eligible times.", percent(reconstructed.FittedShare))
 	case v.grade == good || evidence.Sample:
 	case reconstructed != nil:
 		v.add(v.grade, "Give the cluster's own configuration, or correct the saved scenario where you know better.")
@@ -74,7 +80,7 @@ func judge(c *Comparison, reconstructed *metrics.Trust) *metrics.Trust {
 	}
 	t := &metrics.Trust{Level: [...]string{metrics.TrustGood, metrics.TrustRough, metrics.TrustPoor}[v.grade], Reasons: v.reasons}
 	if reconstructed != nil {
-		t.HeldShare = reconstructed.HeldShare
+		t.HeldShare, t.FittedShare = reconstructed.HeldShare, reconstructed.FittedShare
 	}
 	return t
 }
@@ -92,7 +98,7 @@ func loggedJobs(c *Comparison) []sim.Job {
 func (v *verdict) judgeWaits(c *Comparison) {
 	meanError, mean := waitError(c.Recorded.Wait.Mean, c.Predicted.Wait.Mean)
 	tailError, tail := waitError(c.Recorded.Wait.P95, c.Predicted.Wait.P95)
-	v.add(max(gradeOf(meanError, 0.15, 0.4), gradeOf(tailError, 0.25, 0.5)), "The mean wait is %s, and the 95th percentile %s.", mean, tail)
+	v.add(max(gradeOf(meanError, goodMean, 0.4), gradeOf(tailError, 0.25, 0.5)), "The mean wait is %s, and the 95th percentile %s.", mean, tail)
 
 	// If every week is predicted closely, their order does not matter.
 	varied := slices.ContainsFunc(c.Weeks, func(w history.Week) bool { return math.Abs(w.Recorded-w.Predicted) > stampError+0.15*w.Recorded })
