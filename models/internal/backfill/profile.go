@@ -1,8 +1,8 @@
 package backfill
 
 import (
-	"cmp"
 	"slices"
+	"sort"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -46,8 +46,8 @@ type holder struct {
 }
 
 func (f *profile) holderAt(end sim.Time) int {
-	at, _ := slices.BinarySearchFunc(f.holders, end, func(h holder, t sim.Time) int { return cmp.Compare(h.end, t) })
-	return at
+	holders := f.holders
+	return sort.Search(len(holders), func(i int) bool { return holders[i].end >= end })
 }
 
 func (f *profile) hold(h holder) {

@@ -5,11 +5,16 @@ import "math/bits"
 // A Set holds small whole numbers, such as the IDs of nodes, as one bit each. The zero value is empty.
 type Set []uint64
 
-// Add puts id in the set.
-func (s *Set) Add(id int) {
+// Grow gives the set the word for id.
+func (s *Set) Grow(id int) {
 	for id>>6 >= len(*s) {
 		*s = append(*s, 0)
 	}
+}
+
+// Add puts id in the set.
+func (s *Set) Add(id int) {
+	s.Grow(id)
 	(*s)[id>>6] |= 1 << (id & 63)
 }
 

@@ -178,6 +178,9 @@ func (c *Cluster) SetOpen(n *Node, open bool) {
 	if n.open == open {
 		return
 	}
+	for i := range c.atLeast {
+		c.atLeast[i].Grow(n.ID) // for reindex
+	}
 	p, sign := n.Pool, int64(-1)
 	c.accrue(p)
 	c.nodeChanges++
@@ -248,10 +251,8 @@ func (c *Cluster) totalsOf(n *Node) (t totals) {
 func (c *Cluster) reindex(n *Node, from, to int) {
 	top := len(c.atLeast) - 1
 	from, to = min(from, top), min(to, top)
-	for ; from > to; from-- {
-		c.atLeast[from].Remove(n.ID)
-	}
-	for ; to > from; to-- {
-		c.atLeast[to].Add(n.ID)
+	word, bit := n.ID>>6, uint64(1)<<(n.ID&63)
+	for _, level := range c.atLeast[min(from, to)+1 : max(from, to)+1] {
+		level[word] ^= bit
 	}
 }

@@ -58,6 +58,8 @@ func (c *Cluster) Place(d *Demand, rule *Placement, f *Filter, claims []Claim) (
 	fill := rule.fill
 	if rule.followsTree && c.network != nil {
 		fill = alongTree
+	} else if rule.inOrder && d.Counted() && d.Needs[0].Pods == 1 && len(f.Prefer) == 0 && c.ranking.byWeight == nil {
+		return c.searchFor(d, &d.Needs[0], f).takeFirst(claims)
 	}
 	claims, placed := c.placeBy(d, fill, f, claims)
 	if !placed && (len(d.Needs) > 1 || d.switches > 0) {
@@ -65,6 +67,16 @@ func (c *Cluster) Place(d *Demand, rule *Placement, f *Filter, claims []Claim) (
 		return c.placeBy(d, firstFit, f, claims)
 	}
 	return claims, placed
+}
+
+// takeFirst is first fit for one pod, which need not count the room beforehand.
+func (s *search) takeFirst(claims []Claim) ([]Claim, bool) {
+	for n := range s.all {
+		if s.room(n, 1) > 0 {
+			return s.take(claims, n, 1), true
+		}
+	}
+	return claims, false
 }
 
 func (c *Cluster) placeBy(d *Demand, fill filler, f *Filter, claims []Claim) ([]Claim, bool) {

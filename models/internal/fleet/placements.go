@@ -15,8 +15,8 @@ type Placement struct {
 	followsTree bool
 	// byRoom is whether it matters how much a node has free, once that is enough.
 	byRoom bool
-	// inRuns is whether fill is consecutive.
-	inRuns bool
+	// inOrder is whether fill is firstFit, and inRuns whether it is consecutive.
+	inOrder, inRuns bool
 }
 
 // A filler places a search's pods. It may count on there being room for
@@ -25,7 +25,7 @@ type filler func(s *search, claims []Claim) []Claim
 
 // placements are the values of scheduler.placement.
 var placements = []*Placement{
-	{name: "first-fit", fill: firstFit},
+	{name: "first-fit", fill: firstFit, inOrder: true},
 	{name: "best-fit", fill: bestFit, byRoom: true},
 	{name: "spread", fill: spread, byRoom: true},
 	{name: "slurm", fill: consecutive, followsTree: true, inRuns: true},
@@ -33,7 +33,7 @@ var placements = []*Placement{
 	{name: "cheapest", fill: cheapest},
 }
 
-var defaultPlacement = &Placement{fill: firstFit, followsTree: true}
+var defaultPlacement = &Placement{fill: firstFit, followsTree: true, inOrder: true}
 
 // PlacementNames lists the names of the rules.
 func PlacementNames() (names []string) {
