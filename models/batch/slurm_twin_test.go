@@ -242,7 +242,7 @@ func TestSlurmAgreesWithANaiveOne(t *testing.T) {
 		}}
 		specs := randomSpecs(r, 40)
 		if seed%4 == 0 {
-			p.MaxJobTest, specs = 20, wholeNodeBacklog(r, 80)
+			p.MaxJobTest, specs = 25, wholeNodeBacklog(r, 80)
 		}
 		for i := range specs {
 			s := &specs[i]
@@ -267,12 +267,14 @@ func TestSlurmAgreesWithANaiveOne(t *testing.T) {
 // Under bf_licenses every pass takes the jobs in order and puts no plan off, and under bf_max_job_user it counts
 // none ahead. Where no job needs a licence and no user reaches the bound, they do nothing else.
 func TestShortcutsThroughALongQueueChangeNothing(t *testing.T) {
-	for seed := range uint64(40) {
+	for seed := range uint64(60) {
 		var starts [2][]float64
 		for i := range starts {
 			r := rand.New(rand.NewPCG(seed, 11))
 			setup := onNodes(slurmWith(func(c *Config) {
-				c.Order, c.Slurm.MaxJobTest = pick(r, "fifo", "multifactor"), pick(r, 25, 500)
+				c.Order, c.Slurm.MaxJobTest = pick(r, "fifo", "fair-share", "multifactor", "multifactor"), pick(r, 25, 40, 500)
+				c.Multifactor = orDefaults[Multifactor](nil)
+				c.Multifactor.MaxAge = pick(r, 20*units.Minute, units.Day) // past it, many jobs tie
 				c.Slurm.Licenses, c.Slurm.MaxJobUser = i == 1, i*1000
 				c.Queues = []Queue{{Name: "a", Tier: r.IntN(2), Nodes: []string{"left"}}, {Name: "all", Limits: Limits{PerUser: pick(r, nil, gpuLimit(40))}}}
 			}), pool("left", 6, twinGPUs), pool("right", 10, twinGPUs))

@@ -66,22 +66,23 @@ func (o *outlook) mayFit(row *backlog.Lane, length sim.Time) bool {
 // first blocked one. That is most if it can do neither. Counting them is much quicker than taking them in order.
 func (o *outlook) toBlock(most int) (count int) {
 	b := o.scheduler.Backlog
-	var first backlog.Position
-	found := false
-	for _, row := range b.Lanes {
+	first := backlog.Last
+	b.RowsBefore(&first, func(row *backlog.Lane) {
 		if x := o.nextOfNote(row); x != nil {
-			if p := b.PositionOf(row, x); !found || p.SurelyBefore(first) {
-				first, found = p, true
+			if p := b.PositionOf(row, x); p.Before(&first) {
+				first = p
 			}
 		}
-	}
-	if !found {
+	})
+	if first == backlog.Last {
 		return most
 	}
-	for _, row := range b.Lanes {
-		if count < most && o.reservations.ConsidersAll(row) {
-			count += b.CountBefore(row, first, most-count)
-		}
+	if b.GoesByPosition() {
+		b.RowsBefore(&first, func(row *backlog.Lane) {
+			if count < most && o.reservations.ConsidersAll(row) {
+				count += b.CountBefore(row, &first, most-count)
+			}
+		})
 	}
 	return count
 }
@@ -90,7 +91,7 @@ func (o *outlook) toBlock(most int) (count int) {
 func (o *outlook) nextOfNote(row *backlog.Lane) *backlog.Item {
 	s, x := o.scheduler, row.Cursor
 	switch {
-	case x == nil || !s.Backlog.Blocked(row.Queue) || s.Placed.MayPreempt(x.Job):
+	case !s.Backlog.Blocked(row.Queue) || s.Placed.MayPreempt(x.Job):
 		return x
 	case !s.Backlog.Fits(row.Class) || !row.AllowsAny():
 		return nil

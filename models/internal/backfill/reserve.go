@@ -52,14 +52,14 @@ func (s *Scheduler) reserveFrom(r Reservations, depth int) {
 			s.block(r, j)
 		}
 	}
-	lookAheadAt := s.patience()
+	lookAheadAt := lookAheadEvery
 	for j := b.Peek(); j != nil && len(s.blocked) < depth; j = b.Peek() {
 		if len(known) == 0 && len(s.blocked) >= lookAheadAt {
 			sure := len(s.blocked) + s.outlook.toBlock(depth-len(s.blocked))
 			if sure == depth {
 				return
 			}
-			lookAheadAt = sure + s.patience()
+			lookAheadAt = sure + lookAheadEvery
 		}
 		switch allowed := j.Row.Allows(&j.Size); {
 		case !hope && len(known) == 0:
@@ -77,8 +77,8 @@ func (s *Scheduler) reserveFrom(r Reservations, depth int) {
 	}
 }
 
-// patience is how many jobs take about as long to block as it takes to look ahead.
-func (s *Scheduler) patience() int { return 8 + len(s.Backlog.Lanes)/2 }
+// lookAheadEvery is how many jobs take about as long to block as it takes to look ahead.
+const lookAheadEvery = 16
 
 func (s *Scheduler) block(r Reservations, j *backlog.Job) {
 	s.Backlog.Block(j)
