@@ -68,7 +68,7 @@ func (o *outlook) toBlock(most int) (count int) {
 	b := o.scheduler.Backlog
 	first := backlog.Last
 	b.RowsBefore(&first, func(row *backlog.Lane) {
-		if x := o.nextOfNote(row); x != nil {
+		if x := o.nextThatMatters(row); x != nil {
 			if p := b.PositionOf(row, x); p.Before(&first) {
 				first = p
 			}
@@ -87,8 +87,8 @@ func (o *outlook) toBlock(most int) (count int) {
 	return count
 }
 
-// nextOfNote returns the first job of a row, from its cursor on, that may start or be its queue's first blocked one.
-func (o *outlook) nextOfNote(row *backlog.Lane) *backlog.Item {
+// nextThatMatters returns the first job of a row, from its cursor on, that may start or be its queue's first blocked one.
+func (o *outlook) nextThatMatters(row *backlog.Lane) *backlog.Item {
 	s, x := o.scheduler, row.Cursor
 	switch {
 	case !s.Backlog.Blocked(row.Queue) || s.Placed.MayPreempt(x.Job):

@@ -25,8 +25,9 @@ type search struct {
 	filter *Filter
 	nodes  Set
 	pods   int
-	// lowest is the lowest level of Cluster.atLeast that can hold a pod, and onlyFraction whether a pod takes just part of one GPU.
-	lowest       int
+	// lowest is the lowest level of Cluster.atLeast that can hold a pod.
+	lowest int
+	// onlyFraction is whether a pod takes just part of one GPU.
 	onlyFraction bool
 	// first is where the job's claims begin in the list that the search adds to.
 	first int

@@ -20,10 +20,10 @@ type postponed struct {
 	starts []start
 
 	// holes are the nodes that have room for a pod of one job, and are not reserved before its end.
-	// Unless allHoles, those are left out that cannot matter to where it goes.
+	holes   fleet.Set
+	holesOf *backlog.Job
+	// allHoles is false if some are left out, as they cannot matter to where the job goes.
 	allHoles bool
-	holes    fleet.Set
-	holesOf  *backlog.Job
 	gaps     []gap
 	// harmless counts the last blocked jobs, which are known not to reserve those holes.
 	harmless int
