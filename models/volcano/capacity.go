@@ -30,8 +30,13 @@ func newCapacity(s *Plugin, cl *cluster) plugin {
 			}
 			return q == nil
 		},
-		mayReclaim: underDeserved, reclaimees: borrowers,
-		surplus: func(c *pod) bool { return borrows(c, c.job.queue.allocated) },
+		mayReclaim: underDeserved, reclaimees: chooseBorrowers,
+		surplus: func(q *queue, r vector) bool {
+			if r == nil {
+				return q.deserved[atGPU] == 0 || q.allocated.shareOf(q.deserved) > 1
+			}
+			return borrows(q, r, q.allocated)
+		},
 	}
 }
 
@@ -101,9 +106,8 @@ func underDeserved(q *queue, r vector) bool {
 	return false
 }
 
-// borrows reports whether a pod may be taken from a queue that holds so much.
-func borrows(c *pod, held vector) bool {
-	q, r := c.job.queue, c.set.r
+// borrows reports whether a pod that asks for r may be taken from a queue that holds so much.
+func borrows(q *queue, r, held vector) bool {
 	deservesSome, above := false, false
 	for i := range r {
 		if held[i]-r[i] <= q.guarantee[i]-tolerance {
@@ -116,7 +120,7 @@ func borrows(c *pod, held vector) bool {
 	return above || !deservesSome
 }
 
-func borrowers(claimant *pod, candidates []*pod) {
+func chooseBorrowers(claimant *pod, candidates []*pod) {
 	for _, c := range candidates {
 		copy(c.job.queue.held, c.job.queue.allocated)
 	}
@@ -125,7 +129,7 @@ func borrowers(claimant *pod, candidates []*pod) {
 		for i := atGPU; i < len(c.set.r); i++ {
 			shared = shared || c.set.r[i] > 0 && claimant.set.r[i] > 0
 		}
-		if held := c.job.queue.held; shared && borrows(c, held) {
+		if held := c.job.queue.held; shared && borrows(c.job.queue, c.set.r, held) {
 			held.add(c.set.r, -1)
 			c.votes++
 		}

@@ -46,8 +46,9 @@ type node struct {
 	promised           []int64
 	leaving, pipelined int
 	load               load
-	// seen marks it as listed by a search.
-	seen uint64
+	// seen is the last search that listed it, and hostAt its place if that list was of hosts.
+	seen   uint64
+	hostAt int
 }
 
 func newCluster(port *sim.Port, f *fleet.Cluster, configs []*Config) *cluster {

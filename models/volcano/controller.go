@@ -177,21 +177,22 @@ func (c *controller) leaveQueue(j *job) {
 func (c *controller) tally(j *job, sign int) {
 	q, times := j.queue, float64(sign)
 	q.groups += sign
-	c.queues.version++
+	if j.phase.requests() {
+		q.request.add(j.total, times)
+	}
+	if firstOrLast := q.groups == max(sign, 0); firstOrLast || j.phase.requests() {
+		c.queues.version++
+	}
 	q.touch()
 	switch j.phase {
 	case parked:
 		if len(q.children) > 0 {
 			c.inInnerQueues += sign
 		}
-	case inqueue:
-		q.request.add(j.total, times)
-		fallthrough
-	case entering:
+	case entering, inqueue:
 		q.expect(j.total, times)
 		c.inqueue.add(j.total, times)
 	case bound:
-		q.request.add(j.total, times)
 		q.allocate(j.allocated, times)
 		if sign > 0 {
 			q.running.add(j)
@@ -204,10 +205,14 @@ func (c *controller) tally(j *job, sign int) {
 
 // move takes a job from one phase to another.
 func (c *controller) move(j *job, from, to phase) {
+	version := c.queues.version
 	j.phase = from
 	c.leaveQueue(j)
 	j.phase = to
 	c.tally(j, 1)
+	if from.requests() == to.requests() {
+		c.queues.version = version // proportion need not divide the cluster again
+	}
 }
 
 // whyNever says why a job cannot start as things stand, and whether no action even looks at it.

@@ -13,6 +13,6 @@ func newGang(*Plugin, *cluster) plugin {
 		},
 		keep:       func(j *job) vote { return yesIf(j.waiting == 0) },
 		preemptees: nobody, sparesPeers: true,
-		reclaimees: nobody, surplus: func(*pod) bool { return false },
+		reclaimees: nobody, surplus: func(*queue, vector) bool { return false },
 	}
 }

@@ -23,6 +23,9 @@ const (
 	gone
 )
 
+// requests reports whether a job's pods count in its queue's request.
+func (p phase) requests() bool { return p == inqueue || p == bound }
+
 // A job is one PodGroup. A restart makes a new one.
 type job struct {
 	backlog.Job

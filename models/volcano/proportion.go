@@ -27,7 +27,7 @@ func newProportion(_ *Plugin, cl *cluster) plugin {
 		overused:    func(q *queue) bool { return p.deserved(q).within(q.allocated) },
 		allocatable: withinDeserved, mayReclaim: withinDeserved,
 		reclaimees: p.reclaimees,
-		surplus:    func(c *pod) bool { return !c.job.queue.allocated.within(p.deserved(c.job.queue)) },
+		surplus:    func(q *queue, _ vector) bool { return !q.allocated.within(p.deserved(q)) },
 	}
 }
 

@@ -39,6 +39,9 @@ type queue struct {
 	changed bool
 
 	running runningJobs
+	// hosts is for preempt, and borrowers lists the pods that reclaim may take.
+	hosts     hosts
+	borrowers []*pod
 	// rows lists those with jobs.
 	rows   []*row
 	walk   walk

@@ -19,44 +19,69 @@ func (c *cycle) reclaim() {
 	}
 }
 
-// A surplus bounds the GPUs that reclaim can find on each node. It holds during one
-// job's attempt too, whose evictions make no further pod a victim.
+// A surplus bounds the GPUs that reclaim can find. It stays valid during one job's
+// attempt, since an eviction never turns another pod into a victim.
 type surplus struct {
-	// steps is how many the cycle had kept when it was measured.
+	// steps is how many the cycle had kept when it was measured, or -1 at the start of the action.
 	steps int
-	nodes []nodeSurplus
+	// borrowed has, by node ID, the GPUs of the pods that may be reclaimed.
+	borrowed []int64
+	// hosts lists the nodes that have pods, and most is the most GPUs that one of them has.
+	hosts []host
 	most  int64
 }
 
-type nodeSurplus struct {
-	*node
-	gpus int64
-}
-
+// mostSurplus brings the surplus up to date. A step changes it only for the queue of its pod.
 func (c *cycle) mostSurplus() int64 {
 	s := &c.surplus
 	if s.steps == len(c.steps) {
 		return s.most
 	}
-	s.steps, s.nodes, s.most = len(c.steps), s.nodes[:0], -1
-	for _, n := range c.nodes {
-		if n == nil || len(n.pods) == 0 {
-			continue
+	if s.steps < 0 {
+		s.borrowed = append(s.borrowed[:0], make([]int64, len(c.nodes))...)
+		for _, q := range c.queues.all {
+			q.borrowers = q.borrowers[:0]
+			c.countBorrowers(q)
 		}
-		gpus := n.futureGPUs()
-		for _, p := range n.pods {
-			if p.state == podRunning && p.job.queue.Reclaimable && (tryEveryJob || c.policy.maySurrender(p)) {
-				gpus += p.set.need.Amounts[0]
+	} else {
+		for i := s.steps; i < len(c.steps); i++ {
+			if q := c.steps[i].job.queue; i == s.steps || q != c.steps[i-1].job.queue {
+				c.countBorrowers(q)
 			}
 		}
-		s.nodes, s.most = append(s.nodes, nodeSurplus{n, gpus}), max(s.most, gpus)
+	}
+	s.steps, s.hosts, s.most = len(c.steps), s.hosts[:0], -1
+	for id, borrowed := range s.borrowed {
+		if n := c.nodes[id]; n != nil && len(n.pods) > 0 {
+			gpus := n.futureGPUs() + borrowed
+			s.hosts, s.most = append(s.hosts, host{n, gpus}), max(s.most, gpus)
+		}
 	}
 	return s.most
 }
 
-// maySurrender is false for a pod that no tier would take for any claimant.
-func (p *policy) maySurrender(c *pod) bool {
-	return !everyTier(p.reclaimers, func(voter *plugin) bool { return voter.surplus != nil && !voter.surplus(c) })
+// countBorrowers replaces a queue's part of the surplus.
+func (c *cycle) countBorrowers(q *queue) {
+	for _, p := range q.borrowers {
+		c.surplus.borrowed[p.node.ID] -= p.set.need.Amounts[0]
+	}
+	q.borrowers = q.borrowers[:0]
+	if len(q.running.jobs) == 0 || !q.Reclaimable || !c.policy.maySurrender(q, nil) {
+		return
+	}
+	for _, j := range q.running.jobs {
+		for i := range j.pods {
+			if p := &j.pods[i]; p.state == podRunning && c.policy.maySurrender(q, p.set.r) {
+				q.borrowers = append(q.borrowers, p)
+				c.surplus.borrowed[p.node.ID] += p.set.need.Amounts[0]
+			}
+		}
+	}
+}
+
+// maySurrender is false if no tier would take a pod that asks for r from q, for any claimant.
+func (p *policy) maySurrender(q *queue, r vector) bool {
+	return tryEveryJob || !everyTier(p.reclaimers, func(voter *plugin) bool { return voter.surplus != nil && !voter.surplus(q, r) })
 }
 
 func (c *cycle) mayReclaim(j *job, pod int) bool {
@@ -69,9 +94,9 @@ func (c *cycle) mayReclaim(j *job, pod int) bool {
 
 func (c *cycle) reclaimFor(p *pod) bool {
 	c.choices = c.choices[:0]
-	for _, n := range c.surplus.nodes {
-		if (p.set.need.Amounts[0] <= n.gpus || tryEveryJob) && c.usable(p, n.node) {
-			c.choices = append(c.choices, choice{node: n.node})
+	for _, h := range c.surplus.hosts {
+		if h.mayFit(p) && c.usable(p, h.node) {
+			c.choices = append(c.choices, choice{node: h.node})
 		}
 	}
 	shuffle(&c.chance, c.choices)

@@ -45,8 +45,8 @@ type plugin struct {
 	preemptees, reclaimees  chooser
 	// sparesPeers is whether preemptees takes no job of the claimant's priority or above.
 	sparesPeers bool
-	// surplus, if set, is false for a pod that reclaimees takes for nobody.
-	surplus func(*pod) bool
+	// surplus, if set, is false if reclaimees never takes a pod that asks for r from q. A nil r stands for any pod with a GPU.
+	surplus func(q *queue, r vector) bool
 
 	score func(*podSet, *node) float64
 }

@@ -24,6 +24,14 @@ func (c *cycle) claimants(hopeful func(*row) bool) iter.Seq[*queue] {
 	}
 }
 
+// A host is a node with the GPUs that it would have free if all its possible victims left.
+type host struct {
+	*node
+	gpus int64
+}
+
+func (h host) mayFit(p *pod) bool { return p.set.need.Amounts[0] <= h.gpus || tryEveryJob }
+
 // victimsOn lists a node's running pods that pass a test, in the order in which they would
 // go. It is empty if the claimant would not fit even without them all.
 func (c *cycle) victimsOn(n *node, claimant *pod, test func(*job) bool) []*pod {
