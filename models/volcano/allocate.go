@@ -2,8 +2,8 @@ package volcano
 
 import "slices"
 
-// allocate gives the first job of the first queue its turn, again and again. Nothing is
-// reserved for a job that does not fit.
+// allocate takes the first queue's first job in turn, and sorts the queues anew after each
+// that gets room. Nothing is reserved for a job that does not fit.
 func (c *cycle) allocate() {
 	if !c.config.has("enqueue") {
 		c.letAllIn()
@@ -14,15 +14,23 @@ func (c *cycle) allocate() {
 			q.walk.end()
 		}
 		for j := range q.walk.jobs(func(r *row) bool { return hopeful(r.kind) }) {
-			changed := c.allocateJob(j)
-			if q.walk.next(!changed); changed {
-				break
+			if !c.allocateJob(j) {
+				q.walk.next(true)
+				continue
 			}
+			// A gang of unlike pods that failed may fit in less room, since the scores then place it otherwise.
+			if slices.ContainsFunc(q.walk.rows, func(r *row) bool { return r.pod == nil && len(r.failed) > 0 }) {
+				q.walk.resume(j)
+			} else {
+				q.walk.next(false)
+			}
+			break
 		}
 	}
 }
 
-// mayAllocate is false only if an attempt would leave no trace. That of a nominated job does: its search.
+// mayAllocate is false only if an attempt would change nothing. A nominated job is always
+// tried, since even a failed search keeps it from preempting in this cycle.
 func (c *cycle) mayAllocate(k *kind) bool {
 	switch {
 	case k.nominated > 0 || c.mayHoldPart(k):
@@ -61,7 +69,8 @@ func (c *cycle) allocateJob(j *job) bool {
 			listed = p.set
 			c.listIdle(p)
 		}
-		if c.noteSearch(j, i); !c.allocatePod(p) {
+		c.noteSearch(j, i)
+		if !c.allocatePod(p) {
 			break
 		}
 	}
@@ -78,7 +87,7 @@ func (c *cycle) allocateJob(j *job) bool {
 // listIdle scores the nodes that have room for a pod now. The list serves the rest of its set too.
 func (c *cycle) listIdle(p *pod) {
 	c.choices = c.choices[:0]
-	var lastEmpty choice
+	var lastEmpty choice // the empty nodes of a pool all score the same
 	for free := range c.fleet.Roomy(p.set.need, c.filter(p.job.family, c.number)) {
 		n := c.node(free.ID)
 		empty := len(n.pods) == 0 && n.load == load{} && !c.fleet.Undivided()
@@ -86,7 +95,8 @@ func (c *cycle) listIdle(p *pod) {
 		case empty && lastEmpty.node != nil && lastEmpty.Pool == n.Pool && !tryEveryJob:
 			c.choices = append(c.choices, choice{n, lastEmpty.score})
 		case n.idleFits(p.set):
-			if c.choices = append(c.choices, choice{n, c.policy.score(p.set, n)}); empty {
+			c.choices = append(c.choices, choice{n, c.policy.score(p.set, n)})
+			if empty {
 				lastEmpty = c.choices[len(c.choices)-1]
 			}
 		}
@@ -101,7 +111,8 @@ func (c *cycle) best(choices []choice) int {
 		case best < 0 || choices[i].score > choices[best].score:
 			best, ties = i, 1
 		case c.chance.on && choices[i].score == choices[best].score:
-			if ties++; c.chance.pick(ties) == 0 {
+			ties++
+			if c.chance.pick(ties) == 0 {
 				best = i
 			}
 		}

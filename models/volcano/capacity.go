@@ -6,13 +6,13 @@ import (
 	"slices"
 )
 
-// capacity lets a queue borrow up to its limit, and reclaim what it is said to deserve.
+// capacity lets a queue borrow up to its limit, and reclaim up to its deserved.
 type capacity struct {
 	*cluster
 	// root is nil unless the hierarchy is on; inner lists the queues with children.
 	root  *queue
 	inner []*queue
-	// limited is the version of the total that the figures are for.
+	// limited is the totalVersion for which the limits were set.
 	limited uint64
 }
 
@@ -24,13 +24,8 @@ func newCapacity(s *Plugin, cl *cluster) plugin {
 	}
 	return plugin{
 		begin: c.begin, queueOrder: compareByCapacity, enqueue: cl.voteByLimit,
-		allocatable: func(q *queue, r vector) bool {
-			for q != nil && r.fits(q.limit, q.allocated, nil) {
-				q = q.parent
-			}
-			return q == nil
-		},
-		mayReclaim: underDeserved, reclaimees: chooseBorrowers,
+		allocatable: func(q *queue, r vector) bool { return q.atLimit(r) == nil },
+		mayReclaim:  underDeserved, reclaimees: chooseBorrowers,
 		surplus: func(q *queue, r vector) bool {
 			if r == nil {
 				return q.deserved[atGPU] == 0 || q.allocated.shareOf(q.deserved) > 1
@@ -75,7 +70,8 @@ func shareOfDeserved(q *queue) float64 {
 	if !math.IsNaN(q.share) {
 		return q.share
 	}
-	if q.share = q.allocated.shareOf(q.deserved); deservesNothing(q) {
+	q.share = q.allocated.shareOf(q.deserved)
+	if deservesNothing(q) {
 		q.share = 1
 	}
 	return q.share
@@ -96,7 +92,7 @@ func compareByCapacity(a, b *queue) int {
 	return -1
 }
 
-// underDeserved needs only one of the resources that r asks for to stay within the queue's due.
+// underDeserved needs only one of the resources that r asks for to stay within the queue's deserved.
 func underDeserved(q *queue, r vector) bool {
 	for i := atGPU; i < len(r); i++ {
 		if r[i] > 0 && q.allocated[i]+r[i] <= q.deserved[i]+rounding {

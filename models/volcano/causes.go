@@ -6,8 +6,8 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
-// nameCauses charges each row's wait to what holds its first job. held says that a job kept
-// room in this cycle without starting. Most rows need more GPUs than there are, and so need no look.
+// nameCauses charges each row's wait to what holds its first job back. held says that some job kept
+// room in this cycle without starting. A kind that the nodes still block for the same cause is skipped.
 func (c *controller) nameCauses(held bool) {
 	resized := c.namedFor != c.totalVersion
 	c.namedFor = c.totalVersion
@@ -22,8 +22,10 @@ func (c *controller) nameCauses(held bool) {
 		}
 	}
 	for _, q := range c.queues.all {
-		for i := 0; cmp.Or(q.capped, q).changed && i < len(q.rows); i++ {
-			c.port.Charge(&q.rows[i].clock, c.causeOf(q.rows[i], held))
+		if cmp.Or(q.capped, q).changed {
+			for _, r := range q.rows {
+				c.port.Charge(&r.clock, c.causeOf(r, held))
+			}
 		}
 	}
 	for _, q := range c.queues.all {
@@ -33,7 +35,7 @@ func (c *controller) nameCauses(held bool) {
 
 func (c *controller) causeOf(r *row, held bool) sim.Cause {
 	q := r.queue
-	if q.capped != nil && c.policy.shares.allocatable != nil && q.atCapability(c.waiting.jobAt(r.jobs.First).total) != nil || c.inInnerQueues > 0 {
+	if c.inInnerQueues > 0 || c.isCapped(q) && q.atCapability(c.waiting.jobAt(r.jobs.First).total) != nil {
 		return sim.CauseQuota
 	}
 	if r.blocked && r.misfit {
@@ -57,10 +59,15 @@ func (c *controller) causeOf(r *row, held bool) sim.Cause {
 	return sim.CauseFragmentation // its pods fit, but not where the scores put the first of them
 }
 
-// queueFirst reports whether a refusal by the queue goes before a cause on the nodes. Enqueue
-// looks at totals alone, so gathering the free GPUs would not help a job that it keeps out.
+// queueFirst reports whether a refusal by the queue outranks a cause on the nodes. Enqueue
+// looks only at totals, so less fragmentation would not help a job that it keeps out.
 func (k *kind) queueFirst(cause sim.Cause) bool {
 	return k.phase == pending && cause == sim.CauseFragmentation
+}
+
+// isCapped reports whether a capability bounds a queue, which may be nil, and a plugin enforces it.
+func (c *controller) isCapped(q *queue) bool {
+	return q != nil && q.capped != nil && c.policy.shares.allocatable != nil
 }
 
 // heldByQueue reports whether proportion or capacity keeps a job from its next step.

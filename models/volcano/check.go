@@ -53,62 +53,6 @@ func (c *Config) Check() error {
 	return c.checkQueues()
 }
 
-func (c *Config) plugin(name string) *Plugin {
-	i := slices.IndexFunc(c.Plugins, func(p Plugin) bool { return p.Name == name })
-	if i < 0 {
-		return nil
-	}
-	return &c.Plugins[i]
-}
-
-// InForce returns the plugins of each tier, after those that were moved or switched off.
-func (c *Config) InForce() (tiers [][]*Plugin) {
-	add := func(tier int, p *Plugin) {
-		for len(tiers) <= tier {
-			tiers = append(tiers, nil)
-		}
-		if container.ValueOr(p.Enable, true) {
-			tiers[tier] = append(tiers[tier], p)
-		}
-	}
-	for tier, names := range c.Tiers {
-		for _, name := range names {
-			switch p := c.plugin(name); {
-			case p == nil:
-				add(tier, &Plugin{Name: name})
-			case p.Tier == 0:
-				add(tier, p)
-			}
-		}
-	}
-	for i := range c.Plugins {
-		if p := &c.Plugins[i]; p.Tier > 0 {
-			add(p.Tier-1, p)
-		}
-	}
-	return tiers
-}
-
-// inForce returns the settings of a plugin, or nil if no tier has it.
-func (c *Config) inForce(name string) *Plugin {
-	for _, p := range slices.Concat(c.InForce()...) {
-		if p.Name == name {
-			return p
-		}
-	}
-	return nil
-}
-
-func (c *Config) hierarchical() bool {
-	p := c.inForce("capacity")
-	return p != nil && p.Hierarchy
-}
-
-// evicts reports whether an action takes room from running jobs.
-func (c *Config) evicts() bool { return c.has("preempt") || c.has("reclaim") }
-
-func (c *Config) has(action string) bool { return slices.Contains(c.Actions, action) }
-
 func unknownPlugin(path []string, name string) error {
 	known := slices.Sorted(maps.Keys(plugins))
 	if near := units.Nearest(name, known); near != "" {
@@ -217,8 +161,9 @@ func (c *Config) checkChildren(byName map[string]*Queue, key string, of func(*Qu
 			continue
 		}
 		for _, name := range slices.Sorted(maps.Keys(of(q))) {
-			sums[[2]string{q.Parent, name}] += of(q)[name]
-			if sums[[2]string{q.Parent, name}] > of(parent)[name]+tolerance/1000 {
+			sum := [2]string{q.Parent, name}
+			sums[sum] += of(q)[name]
+			if sums[sum] > of(parent)[name]+tolerance/1000 {
 				return badAt([]string{"queues", q.Name, key, name}, "the children of %s come to more than its own %s of %s, which Volcano refuses; raise that",
 					q.Parent, key, of(parent)[name])
 			}

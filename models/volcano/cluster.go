@@ -18,7 +18,7 @@ type cluster struct {
 	queues *queues
 	chance chance
 
-	// total is the nodes' allocatable. Its version is the fleet's switches, plus 1.
+	// total is the nodes' allocatable. totalVersion changes with it, and is 0 before the first cycle.
 	total        vector
 	totalVersion uint64
 	// used is what pods hold, leaving ones included. inqueue is the total of the
@@ -36,13 +36,13 @@ type cluster struct {
 	leavingGPUs int64
 }
 
-// A node is the fleet's, which knows what is idle, with what Volcano adds.
+// A node adds Volcano's books to one of the fleet's, which knows what is idle.
 type node struct {
 	*fleet.Node
 	allocatable vector
 	// pods lists the running and the leaving ones.
 	pods []*pod
-	// promised is pipelined less leaving, in the fleet's terms. With idle less that, a node's future is known.
+	// promised is what pipelined pods will take, less what leaving ones will free. Idle less promised is Volcano's FutureIdle.
 	promised           []int64
 	leaving, pipelined int
 	load               load
@@ -103,7 +103,8 @@ func (cl *cluster) setLeaving(p *pod, sign int) {
 	n := p.node
 	n.promise(p, -int64(sign))
 	cl.leavingGPUs += int64(sign) * p.set.need.Amounts[0]
-	if n.leaving += sign; n.leaving > 0 {
+	n.leaving += sign
+	if n.leaving > 0 {
 		cl.vacating.Add(n.ID)
 	} else {
 		cl.vacating.Remove(n.ID)
@@ -141,33 +142,4 @@ func (n *node) fitsWithout(set *podSet, victims []*pod) bool {
 		}
 	}
 	return true
-}
-
-// chance makes the choices that Volcano leaves to Go's maps and to math/rand. Unless it
-// is on, it keeps the order that things have.
-type chance struct {
-	on     bool
-	stream sim.Stream
-	draws  int
-	pods   []*pod
-}
-
-// pick returns a number below n.
-func (c *chance) pick(n int) int {
-	c.draws++
-	return int(c.stream.Uniform(c.draws) * float64(n))
-}
-
-func shuffle[T any](c *chance, list []T) {
-	for i := len(list) - 1; c.on && i > 0; i-- {
-		j := c.pick(i + 1)
-		list[i], list[j] = list[j], list[i]
-	}
-}
-
-// shuffledPods returns a copy that is good until the next call.
-func (c *chance) shuffledPods(pods []*pod) []*pod {
-	c.pods = append(c.pods[:0], pods...)
-	shuffle(c, c.pods)
-	return c.pods
 }

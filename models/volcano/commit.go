@@ -8,7 +8,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// runCycle runs one cycle and writes its results. It reports whether the next could decide otherwise.
+// runCycle runs one cycle and writes its results. It reports whether another cycle is needed.
 func (c *controller) runCycle(followsLast bool) (changed bool) {
 	c.number++
 	c.measure()
@@ -25,7 +25,7 @@ func (c *controller) runCycle(followsLast bool) (changed bool) {
 	c.commit(evictions)
 	changed = c.nominate() || changed
 	held := c.holding
-	c.forget()
+	c.reset()
 	c.noteKeptOut(fresh)
 	c.offer()
 	c.nameCauses(held)
@@ -60,7 +60,8 @@ func (c *controller) file(j *job) {
 	if j.row != nil {
 		c.waiting.remove(j)
 	}
-	if c.waiting.insert(j); !j.Offered {
+	c.waiting.insert(j)
+	if !j.Offered {
 		c.port.Join(j.Task, &j.row.clock)
 	}
 }
@@ -105,17 +106,19 @@ func (c *controller) commit(evictions []step) {
 	}
 }
 
-// nominate writes the cycle's nominations, and reports whether any pod has its first.
-func (c *controller) nominate() (first bool) {
+// nominate writes the cycle's nominations, and reports whether any has changed. With shuffle
+// only a pod's first counts, since its node may change in every cycle.
+func (c *controller) nominate() (changed bool) {
 	for _, n := range c.nominations {
 		if j := n.pod.job; n.pod.nomination == nil && j.phase == inqueue {
 			j.nominated++
-			first = true
+			changed = true
 			c.file(j)
 		}
 		n.pod.nomination = n.node
 	}
-	return first
+	moved := func(n nomination) bool { return n.was != nil && n.was != n.pod.nomination }
+	return changed || !c.chance.on && slices.ContainsFunc(c.nominations, moved)
 }
 
 func (c *controller) bind(j *job) {

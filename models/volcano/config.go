@@ -1,6 +1,11 @@
 package volcano
 
-import "github.com/gpuqsim/gpuqsim/sim/units"
+import (
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
+	"github.com/gpuqsim/gpuqsim/sim/units"
+)
 
 // Config is the scenario's volcano section. Volcano's manifests convert into it too.
 type Config struct {
@@ -93,3 +98,59 @@ type PriorityClass struct {
 	// NeverPreempts is the preemptionPolicy Never.
 	NeverPreempts bool `key:"never_preempts,omitzero"`
 }
+
+func (c *Config) plugin(name string) *Plugin {
+	i := slices.IndexFunc(c.Plugins, func(p Plugin) bool { return p.Name == name })
+	if i < 0 {
+		return nil
+	}
+	return &c.Plugins[i]
+}
+
+// InForce returns the plugins of each tier, after those that were moved or switched off.
+func (c *Config) InForce() (tiers [][]*Plugin) {
+	add := func(tier int, p *Plugin) {
+		for len(tiers) <= tier {
+			tiers = append(tiers, nil)
+		}
+		if container.ValueOr(p.Enable, true) {
+			tiers[tier] = append(tiers[tier], p)
+		}
+	}
+	for tier, names := range c.Tiers {
+		for _, name := range names {
+			switch p := c.plugin(name); {
+			case p == nil:
+				add(tier, &Plugin{Name: name})
+			case p.Tier == 0:
+				add(tier, p)
+			}
+		}
+	}
+	for i := range c.Plugins {
+		if p := &c.Plugins[i]; p.Tier > 0 {
+			add(p.Tier-1, p)
+		}
+	}
+	return tiers
+}
+
+// inForce returns the settings of a plugin, or nil if no tier has it.
+func (c *Config) inForce(name string) *Plugin {
+	for _, p := range slices.Concat(c.InForce()...) {
+		if p.Name == name {
+			return p
+		}
+	}
+	return nil
+}
+
+func (c *Config) hierarchical() bool {
+	p := c.inForce("capacity")
+	return p != nil && p.Hierarchy
+}
+
+// evicts reports whether an action takes room from running jobs.
+func (c *Config) evicts() bool { return c.has("preempt") || c.has("reclaim") }
+
+func (c *Config) has(action string) bool { return slices.Contains(c.Actions, action) }

@@ -35,7 +35,7 @@ type controller struct {
 	deadlines container.Heap[*job]
 	// inInnerQueues counts the jobs that stop all scheduling by being in a queue with children.
 	inInnerQueues int
-	// namedFor is the version of the total under which causes were last named.
+	// namedFor is the totalVersion for which causes were last named.
 	namedFor uint64
 }
 
@@ -90,10 +90,7 @@ func (c *controller) create(t *sim.Task) {
 	c.joinQueue(j)
 }
 
-// unnumbered is the Index of a job that no cycle has seen.
-const unnumbered = -1
-
-// displace takes back a job that lost its nodes before it got to them. placed has released it.
+// displace queues a job again that lost its nodes before it started. Its claims are released already.
 func (c *controller) displace(j *job) {
 	c.dropPods(j)
 	c.forgetJob(j)
@@ -119,15 +116,17 @@ func (c *controller) dropPods(j *job) {
 	c.used.add(j.total, -1)
 	for i := range j.pods {
 		p := &j.pods[i]
-		if p.setScored(false); p.state == podLeaving {
+		p.setScored(false)
+		if p.state == podLeaving {
 			c.setLeaving(p, -1)
 		}
-		p.node.pods = slices.DeleteFunc(p.node.pods, func(other *pod) bool { return other == p })
+		p.node.pods = container.Without(p.node.pods, p)
 	}
 }
 
 func (c *controller) forgetJob(j *job) {
 	c.leaveQueue(j)
+	c.ages.forget(j)
 	c.live[len(c.live)-1].liveAt = j.liveAt
 	c.live, j.phase = container.SwapOut(c.live, j.liveAt), gone
 }
@@ -143,8 +142,9 @@ func (c *controller) joinQueue(j *job) {
 		c.tally(j, 1)
 		return
 	}
-	var parks bool
-	switch j.misfit, parks = c.whyNever(j); {
+	why, parks := c.whyNever(j)
+	j.misfit = why
+	switch {
 	case parks:
 		j.phase = parked
 	case j.phase == parked:
@@ -152,7 +152,8 @@ func (c *controller) joinQueue(j *job) {
 	case j.phase == inqueue:
 		j.phase = entering
 	}
-	if c.tally(j, 1); j.misfit != "" {
+	c.tally(j, 1)
+	if j.misfit != "" {
 		c.port.NeverFits(j.Task, j.misfit)
 	}
 	if parks {
@@ -180,7 +181,8 @@ func (c *controller) tally(j *job, sign int) {
 	if j.phase.requests() {
 		q.request.add(j.total, times)
 	}
-	if firstOrLast := q.groups == max(sign, 0); firstOrLast || j.phase.requests() {
+	firstOrLast := q.groups == max(sign, 0)
+	if firstOrLast || j.phase.requests() {
 		c.queues.version++
 	}
 	q.touch()
@@ -215,7 +217,7 @@ func (c *controller) move(j *job, from, to phase) {
 	}
 }
 
-// whyNever says why a job cannot start as things stand, and whether no action even looks at it.
+// whyNever says why a job can never start under these settings. parks means that no action looks at it.
 func (c *controller) whyNever(j *job) (why string, parks bool) {
 	q := j.queue
 	switch {
@@ -230,7 +232,7 @@ func (c *controller) whyNever(j *job) (why string, parks bool) {
 		why = c.fleet.WhyNot(fleet.Request{Shape: j.Task.Shape, Flavor: j.Task.Flavor()})
 		return strings.TrimSuffix(why, fleet.SplitAdvice), j.podCount > maxPods
 	}
-	for ; q != nil && q.capped != nil && c.policy.shares.allocatable != nil; q = q.parent {
+	for ; c.isCapped(q); q = q.parent {
 		if at := j.total.overflow(q.capability, c.none, nil); at >= 0 {
 			return fmt.Sprintf("needs %s and the capability of queue %s is %s", c.human(at, j.total), q.Name, c.human(at, q.capability)), false
 		}

@@ -65,15 +65,15 @@ func (c *cycle) run() {
 	}
 }
 
-// forget clears what the last cycle decided.
-func (c *cycle) forget() {
+// reset clears what the last cycle decided.
+func (c *cycle) reset() {
 	for _, j := range c.voted {
 		j.queue.expect(j.total, -1)
 	}
 	c.voted, c.enqueued, c.bound, c.nominations, c.holding = c.voted[:0], c.enqueued[:0], c.bound[:0], c.nominations[:0], false
 }
 
-// hopeful remembers a test of a kind for as long as no pod moves.
+// hopeful caches a test of whether a kind is worth trying, until a pod moves.
 func (c *cycle) hopeful(test func(*kind) bool) func(*kind) bool {
 	return func(k *kind) bool {
 		if k.version != c.version {
@@ -83,19 +83,18 @@ func (c *cycle) hopeful(test func(*kind) bool) func(*kind) bool {
 	}
 }
 
-// inOrder yields the queues in order, for as long as any kind of a phase is hopeful. One whose
-// walk has not ended comes again, in the order as it then stands.
+// inOrder yields the queues in order, while any kind of a phase is hopeful. A queue whose
+// walk has not ended is sorted in again.
 func (c *cycle) inOrder(queues []*queue, hopeful func(*kind) bool, p phase) iter.Seq[*queue] {
 	before := func(a, b *queue) bool { return c.policy.compareQueues(a, b) < 0 }
 	anyHope := func(k *kind) bool { return k.phase == p && hopeful(k) }
 	return func(yield func(*queue) bool) {
 		c.queueHeap = append(c.queueHeap[:0], queues...)
 		heap := c.queueHeap
-		for i := len(heap)/2 - 1; i >= 0; i-- {
-			container.Sink(heap, i, before)
-		}
-		for version := c.version; len(heap) > 0 && yield(heap[0]); version = c.version {
-			if version != c.version && !slices.ContainsFunc(c.waiting.active, anyHope) {
+		container.Heapify(heap, before)
+		for len(heap) > 0 {
+			version := c.version
+			if !yield(heap[0]) || version != c.version && !slices.ContainsFunc(c.waiting.active, anyHope) {
 				return
 			}
 			if heap[0].walk.ended() {
@@ -120,7 +119,7 @@ func (c *cycle) usable(p *pod, n *node) bool {
 	return p.set.need.Accepts(n.Node) && !c.filter(p.job.family, c.number).Avoid.Has(n.ID)
 }
 
-// settle ends an attempt that began at a step, by the keep vote. It reports whether it left anything changed.
+// settle keeps or undoes the steps of an attempt, as the plugins vote. It reports whether it kept any.
 func (c *cycle) settle(j *job, from int) bool {
 	if len(c.steps) > from && c.policy.keeps(j) {
 		c.holding = true
@@ -130,7 +129,7 @@ func (c *cycle) settle(j *job, from int) bool {
 	return false
 }
 
-// noteSearch records that a node search has run for a job's pods up to one.
+// noteSearch records that a node search has run for this pod and for those before it.
 func (c *cycle) noteSearch(j *job, pod int) {
 	if j.row.searchedIn != c.number {
 		j.row.searchedIn, j.row.searched = c.number, 0
@@ -138,5 +137,5 @@ func (c *cycle) noteSearch(j *job, pod int) {
 	j.row.searched = max(j.row.searched, pod+1)
 }
 
-// mayHoldPart reports whether the jobs of a kind can leave a trace without having room for all their pods.
+// mayHoldPart reports whether the jobs of a kind may keep room for only some of their pods.
 func (c *cycle) mayHoldPart(k *kind) bool { return k.overdue || !c.policy.wholeGangs }

@@ -2,8 +2,8 @@ package volcano
 
 // enqueue puts each Pending job to the vote. A refusal blocks nobody.
 func (c *cycle) enqueue() {
-	gate := c.policy.gate
-	hopeful := c.hopeful(func(k *kind) bool { return gate == nil || k.overdue || gate.mayEnqueue(k.total) })
+	overcommit := c.policy.overcommit
+	hopeful := c.hopeful(func(k *kind) bool { return overcommit == nil || k.overdue || overcommit.mayEnqueue(k.total) })
 	for q := range c.inOrder(c.waiting.gather(pending, hopeful), hopeful, pending) {
 		for j := range q.walk.jobs(func(r *row) bool { return hopeful(r.kind) }) {
 			votes := len(c.voted)

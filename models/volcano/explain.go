@@ -70,7 +70,8 @@ func (c *controller) explainQueue(j *job) sim.Blocker {
 	case c.policy.shares.overused != nil:
 		q, bound, name = j.queue, j.queue.deserved, "deserved share"
 	default:
-		for q = j.queue; q.parent != nil && j.total.fits(q.limit, q.allocated, nil); {
+		q = j.queue
+		for q.parent != nil && j.total.fits(q.limit, q.allocated, nil) {
 			q = q.parent
 		}
 		bound = q.limit

@@ -1,7 +1,7 @@
 package volcano
 
-// newGang puts incomplete jobs first, and keeps only whole attempts. It offers the pods
-// that a job can spare, which for a rigid job is none: so its tier passes the question on.
+// newGang puts incomplete jobs first, and keeps only whole attempts. Its victims are the pods
+// that a job can spare. A rigid job has none, so the next tier chooses.
 func newGang(*Plugin, *cluster) plugin {
 	nobody := func(*pod, []*pod) {}
 	return plugin{

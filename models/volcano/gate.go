@@ -21,7 +21,7 @@ type Setup struct {
 // A Gate is Volcano's scheduler and job controller for one run.
 type Gate struct {
 	setup Setup
-	// state is the place of the settings in force.
+	// state is the index of the settings in force.
 	state int
 	port  *sim.Port
 	jobs  *controller
@@ -45,6 +45,7 @@ func (g *Gate) Open(p *sim.Port) {
 		cycle:    &cycle{statement: statement{cluster: cl}},
 		requests: requests{backlog: shared, resources: cl.resources, byShape: map[requestKey]*request{}, families: map[familyKey]*family{}},
 		scaler:   g.setup.Scaler,
+		ages:     ages{},
 		pinned:   placed.Pinned{},
 	}
 	g.jobs.placed = placed.New(shared, nil, func(j *backlog.Job) { g.jobs.displace(*g.jobs.byTask.At(j.Task)) })
@@ -75,14 +76,14 @@ func (g *Gate) warnOfSize(machines *fleet.Cluster) {
 	}
 }
 
-// wake has the next cycle run, if there is a job that it could help.
+// wake schedules the next cycle, if any job waits.
 func (g *Gate) wake() {
 	if g.jobs.anyWaiting() {
 		g.runAt(g.port.Now())
 	}
 }
 
-// runAt has the first cycle from some time on run, unless an earlier one will.
+// runAt schedules the first cycle at or after a time, unless an earlier one is scheduled.
 func (g *Gate) runAt(at sim.Time) {
 	c := g.jobs.config
 	at = max(at, g.last+1)

@@ -37,7 +37,8 @@ func (p *pod) setScored(scored bool) {
 		return
 	}
 	sign, to, l := -1.0, &p.node.load, loadOf(p.set.r)
-	if p.scored = scored; scored {
+	p.scored = scored
+	if scored {
 		sign = 1
 	}
 	to.gpu, to.cpu, to.memory = to.gpu+sign*l.gpu, to.cpu+sign*l.cpu, to.memory+sign*l.memory

@@ -9,7 +9,7 @@ import (
 // proportion divides the cluster among the queues by weight, and holds each to its part.
 type proportion struct {
 	*cluster
-	// divided and limited are the versions of the queues and of the total that the figures are for.
+	// divided is the queues' version at the last division, and limited the totalVersion of the limits.
 	divided, limited uint64
 	open             []*queue
 	left, given      vector

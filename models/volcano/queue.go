@@ -3,8 +3,9 @@ package volcano
 import (
 	"cmp"
 	"math"
-	"slices"
 	"strings"
+
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
 )
 
 // A queue is a configured one in the course of a run.
@@ -33,9 +34,9 @@ type queue struct {
 	groups int
 	// share is of deserved, or NaN when it must be worked out again.
 	share float64
-	// capped is the highest of it and its ancestors that has a capability. On that one,
-	// or else on itself, changed is whether figures have changed since the causes were named.
-	capped  *queue
+	// capped is the highest queue, from this one upwards, that has a capability.
+	capped *queue
+	// changed is set by touch, until the causes of waiting have been named again.
 	changed bool
 
 	running runningJobs
@@ -53,7 +54,7 @@ type queues struct {
 	resources resources
 	all       []*queue
 	byName    map[string]*queue
-	// version changes with what proportion divides the cluster by.
+	// version changes when a queue's request does, or a queue gains its first job or loses its last.
 	version uint64
 }
 
@@ -70,7 +71,8 @@ func newQueues(c *Config, r resources) *queues {
 	}
 	for _, q := range qs.all {
 		for up := q; up != nil; up = up.parent {
-			if q.depth++; len(up.Capability) > 0 {
+			q.depth++
+			if len(up.Capability) > 0 {
 				q.capped = up
 			}
 		}
@@ -112,7 +114,7 @@ func (qs *queues) named(name string) *queue {
 	return qs.byName[name]
 }
 
-// setLimits keeps the guarantees of the other siblings out of what each may hold of total.
+// setLimits lets each queue hold total less its siblings' guarantees, up to its capability.
 func setLimits(siblings []*queue, total vector) {
 	guaranteed := make(vector, len(total))
 	for _, q := range siblings {
@@ -134,7 +136,7 @@ func (q *queue) allocate(r vector, pods float64) {
 	}
 }
 
-// touch has the causes of its jobs, and of all under the same capability, looked at again.
+// touch marks the causes of its jobs as stale, and those of all jobs under the same capability.
 func (q *queue) touch() { cmp.Or(q.capped, q).changed = true }
 
 // expect counts a job's total among the Inqueue ones, or with -1 takes it out.
@@ -152,6 +154,14 @@ func (q *queue) refuser(total vector) *queue {
 	return q
 }
 
+// atLimit returns the queue, from q upwards, whose limit has no room for more pods.
+func (q *queue) atLimit(r vector) *queue {
+	for q != nil && r.fits(q.limit, q.allocated, nil) {
+		q = q.parent
+	}
+	return q
+}
+
 // atCapability returns the queue, from q upwards, whose capability has no room for a job.
 func (q *queue) atCapability(total vector) *queue {
 	for q != nil && total.fits(q.capability, q.allocated, nil) {
@@ -160,7 +170,7 @@ func (q *queue) atCapability(total vector) *queue {
 	return q
 }
 
-// fork returns the ancestors of two queues, or the queues, just below the last that they share.
+// fork climbs from two queues until they are siblings, or the same.
 func fork(a, b *queue) (_, _ *queue) {
 	for a.depth > b.depth {
 		a = a.parent
@@ -207,9 +217,8 @@ func (r *runningJobs) count(j *job) {
 }
 
 func (r *runningJobs) remove(j *job) {
-	last := len(r.jobs) - 1
-	r.jobs[last].runningAt, r.jobs[j.runningAt] = j.runningAt, r.jobs[last]
-	r.jobs = slices.Delete(r.jobs, last, last+1)
+	r.jobs[len(r.jobs)-1].runningAt = j.runningAt
+	r.jobs = container.SwapOut(r.jobs, j.runningAt)
 	if r.atLowest > 0 && j.priority == r.lowest {
 		r.atLowest--
 	}

@@ -4,13 +4,13 @@ package volcano
 func (c *cycle) reclaim() {
 	c.surplus.steps = -1
 	hopeful := func(r *row) bool {
-		sure := tryEveryJob || r.pod == nil
-		if !sure && !c.policy.mayReclaim(r.queue, r.leastPod) {
+		unbounded := tryEveryJob || r.pod == nil
+		if !unbounded && !c.policy.mayReclaim(r.queue, r.leastPod) {
 			return false
 		}
-		// The search for a nominated job leaves a trace even if it finds nothing.
 		most := c.mostSurplus()
-		return sure || r.nominated > 0 || r.pod.GPUs <= most
+		// A nominated job is always tried: see mayAllocate.
+		return unbounded || r.nominated > 0 || r.pod.GPUs <= most
 	}
 	for q := range c.claimants(hopeful) {
 		if !c.policy.overused(q) {

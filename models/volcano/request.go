@@ -33,14 +33,14 @@ type podSet struct {
 
 // A family is the requests that differ only in how much CPU and memory they ask for.
 type family struct {
-	// floor asks for neither, and total is its own.
+	// floor is their demand without CPU and memory, and total the same as a vector.
 	floor *fleet.Demand
 	total vector
 	// pod is the demand of one pod of the floor, or nil if there are several sets.
 	pod *fleet.Demand
-	// leastPod asks for what any pod of the family does, and for the least CPU and memory that count as some.
+	// leastPod is a lower bound of what any pod of the family asks for.
 	leastPod vector
-	// filter follows from access, as of a cycle.
+	// filter avoids the nodes that access bars in the cycle filteredIn.
 	access     fleet.Access
 	filter     fleet.Filter
 	filteredIn uint64
@@ -101,7 +101,7 @@ func (rs *requests) make(shape *sim.Shape, flavor string, access fleet.Access) *
 	f := &family{floor: demand(&sim.Shape{PodSet: floor}), total: total, pod: onePod(floor), access: access}
 	f.leastPod = slices.Clone(r.sets[0].r)
 	f.leastPod[atCPU], f.leastPod[atMemory] = min(1, f.leastPod[atCPU]), min(1, f.leastPod[atMemory])
-	// To ask for none of a resource is more than to ask for less: the tests leave it out.
+	// A queue's limit ignores a resource that a job does not ask for, so none is not like a little.
 	key := familyKey{f.floor, access, fmt.Sprint(total, r.total[atCPU] > 0, r.total[atMemory] > 0)}
 	if rs.families[key] == nil {
 		rs.families[key] = f

@@ -2,10 +2,10 @@ package volcano
 
 import "slices"
 
-// offers holds a queue's waiting jobs for an autoscaler. It is shown as many, oldest first,
-// as the capability would let run together, so that it launches nothing for the rest.
+// offers holds a queue's waiting jobs for an autoscaler. The autoscaler is shown only the oldest
+// jobs that fit the capability together, so that it launches nothing for the rest.
 type offers struct {
-	// shown may hold jobs that have been withdrawn, and kept those that no longer wait.
+	// shown lists the jobs on offer, and kept those held back. Both may have stale entries.
 	shown, kept []*job
 	// total is that of the jobs that are shown, the children's included.
 	total vector
@@ -26,7 +26,7 @@ func (q *queue) pledge(total vector, sign float64) {
 
 // mayPledge reports whether the capabilities have room for the jobs that are shown, and so much more.
 func (c *controller) mayPledge(q *queue, more vector) bool {
-	for ; q != nil && q.capped != nil && c.policy.shares.allocatable != nil; q = q.parent {
+	for ; c.isCapped(q); q = q.parent {
 		if !more.fits(q.capability, q.allocated, q.offers.total) {
 			return false
 		}
@@ -66,10 +66,12 @@ func (c *controller) offer() {
 }
 
 func (c *controller) show(j *job) {
-	if j.Offered = c.scaler.Enter(j.Task, j.Demand()); !j.Offered {
+	j.Offered = c.scaler.Enter(j.Task, j.Demand())
+	if !j.Offered {
 		return
 	}
-	if j.queue.pledge(j.total, 1); j.queue.capped != nil {
+	j.queue.pledge(j.total, 1)
+	if j.queue.capped != nil {
 		j.queue.offers.shown = append(j.queue.offers.shown, j)
 	}
 	if j.phase == pending {
@@ -78,7 +80,7 @@ func (c *controller) show(j *job) {
 	}
 }
 
-// withdrawExcess takes back the latest offers while other jobs have used up their room.
+// withdrawExcess takes back the latest offers that no longer fit the capability.
 func (c *controller) withdrawExcess(q *queue) {
 	o := &q.offers
 	o.shown = slices.DeleteFunc(o.shown, func(j *job) bool { return !j.Offered })
@@ -86,7 +88,8 @@ func (c *controller) withdrawExcess(q *queue) {
 		j := o.shown[len(o.shown)-1]
 		q.pledge(j.total, -1)
 		fits := c.mayPledge(q, j.total)
-		if q.pledge(j.total, 1); fits || j.row == nil {
+		q.pledge(j.total, 1)
+		if fits || j.row == nil {
 			return
 		}
 		c.withdrawOffer(j)

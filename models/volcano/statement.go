@@ -64,7 +64,7 @@ func (s *statement) leave(p *pod) {
 	s.count(p, -1)
 }
 
-// undo takes back the steps from one on.
+// undo takes back the steps from an index on.
 func (s *statement) undo(from int) {
 	for _, step := range slices.Backward(s.steps[from:]) {
 		s.revert(step.pod)
@@ -95,7 +95,7 @@ func (s *statement) revert(p *pod) {
 	p.job.waiting++
 }
 
-// close ends the cycle. Only bindings and evictions outlive it; it returns the latter.
+// close ends the cycle. Only bindings and evictions outlive it; it returns the evictions.
 func (s *statement) close() (evictions []step) {
 	for _, step := range slices.Backward(s.steps) {
 		if step.by == nil {

@@ -63,7 +63,7 @@ var plugins = map[string]func(*Plugin, *cluster) plugin{
 	"sla":         newSLA,
 	"nodeorder":   newNodeOrder,
 	"binpack":     newBinpack,
-	// The fleet makes its tests of selectors, affinity, taints and cordons.
+	// The fleet tests selectors, affinity, taints and cordons.
 	"predicates": func(*Plugin, *cluster) plugin { return plugin{} },
 }
 
@@ -73,10 +73,10 @@ type policy struct {
 	// The rest list those that answer each question, in order.
 	all, ranks, scorers    []*plugin
 	preempters, reclaimers [][]*plugin
-	// shares is proportion or capacity, or else answers nothing.
+	// shares is proportion or capacity, or else an empty plugin.
 	shares *plugin
-	// gate is the plugin whose refusal of a total is final and comes before any other has counted the job.
-	gate *plugin
+	// overcommit is that plugin if it votes before shares does. A job that it refuses then changes nothing.
+	overcommit *plugin
 	// wholeGangs is whether only an overdue job may keep room for a part of its pods.
 	wholeGangs bool
 }
@@ -93,20 +93,20 @@ func newPolicy(c *Config, cl *cluster) *policy {
 				p.shares = &made
 			}
 			if made.mayEnqueue != nil && p.shares.enqueue == nil {
-				p.gate = &made
+				p.overcommit = &made
 			}
 			p.wholeGangs = p.wholeGangs || s.Name == "gang" && made.keep != nil
 		}
 		p.tiers, p.all = append(p.tiers, tier), append(p.all, tier...)
-		p.preempters = append(p.preempters, those(tier, func(p *plugin) bool { return p.preemptees != nil }))
-		p.reclaimers = append(p.reclaimers, those(tier, func(p *plugin) bool { return p.reclaimees != nil }))
+		p.preempters = append(p.preempters, pluginsWhere(tier, func(p *plugin) bool { return p.preemptees != nil }))
+		p.reclaimers = append(p.reclaimers, pluginsWhere(tier, func(p *plugin) bool { return p.reclaimees != nil }))
 	}
-	p.ranks = those(p.all, func(p *plugin) bool { return p.jobRank != nil })
-	p.scorers = those(p.all, func(p *plugin) bool { return p.score != nil })
+	p.ranks = pluginsWhere(p.all, func(p *plugin) bool { return p.jobRank != nil })
+	p.scorers = pluginsWhere(p.all, func(p *plugin) bool { return p.score != nil })
 	return p
 }
 
-func those(list []*plugin, test func(*plugin) bool) []*plugin {
+func pluginsWhere(list []*plugin, test func(*plugin) bool) []*plugin {
 	return slices.DeleteFunc(slices.Clone(list), func(p *plugin) bool { return !test(p) })
 }
 

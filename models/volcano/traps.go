@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// noteHolder tells of a job that enqueue has let in although it can never start.
+// noteHolder reports a job that enqueue has let in although it can never start.
 func (c *controller) noteHolder(j *job) {
 	if j.misfit == "" || !c.config.has("enqueue") || c.policy.shares.enqueue == nil {
 		return
@@ -14,7 +14,7 @@ func (c *controller) noteHolder(j *job) {
 		"is kept from the other jobs of queue %s until it is deleted.", j.queue.Name))
 }
 
-// noteKeptOut tells of the new jobs that would have evicted others, had enqueue let them in.
+// noteKeptOut reports the new jobs that would have evicted others, had enqueue let them in.
 func (c *controller) noteKeptOut(fresh []*job) {
 	if !c.waiting.evicts {
 		return
@@ -51,7 +51,7 @@ func (c *controller) wouldReclaim(j *job) bool {
 		slices.ContainsFunc(c.queues.all, func(q *queue) bool { return q.Reclaimable && len(q.running.jobs) > 0 && q.allocated[atGPU] > due(q) })
 }
 
-// noteDeadlocks tells of the jobs that the end of the run finds waiting on an idle cluster for their queue's share.
+// noteDeadlocks reports the jobs that still wait for their queue's share when a run ends on an idle cluster.
 func (c *controller) noteDeadlocks() {
 	if c.used[atPods] > 0 {
 		return

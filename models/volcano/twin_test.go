@@ -83,7 +83,6 @@ func drawJobs(t *rapid.T) (jobs []sim.Job) {
 
 // The twin runs every cycle, tries every job in each, and scores every node.
 func TestShortCutsChangeNothing(t *testing.T) {
-	defer func() { tryEveryJob = false }()
 	rapid.Check(t, func(t *rapid.T) {
 		config, jobs := drawConfig(t), drawJobs(t)
 		pools := []nodes.Config{
@@ -92,26 +91,57 @@ func TestShortCutsChangeNothing(t *testing.T) {
 		}
 		state := pick(t, nodes.State{Pools: pools}, nodes.State{Pools: pools}, nodes.State{GPUs: 12})
 		cost := sim.Preemption{Grace: units.Fixed(pick(t, 0, 3*units.Second))}
-		var results [2]*sim.Result
-		for i := range results {
-			tryEveryJob = i == 1
-			gate := New(Setup{Configs: []*Config{config}, Cluster: nodes.Setup{States: []nodes.State{state}}})
-			r, err := sim.Run(sim.Config{Jobs: jobs, Gates: []sim.Gate{gate}, Preemption: cost, Until: 400 * units.Second, Log: true})
-			if err != nil {
-				t.Fatal(err)
-			}
-			results[i] = r
-		}
-		fast, plain := results[0], results[1]
-		for i, e := range plain.Events {
-			if i >= len(fast.Events) || fast.Events[i] != e {
-				t.Fatalf("event %d is %+v without short cuts; with them: %+v", i, e, fast.Events[min(i, len(fast.Events)):min(i+1, len(fast.Events))])
-			}
-		}
-		for i := range jobs {
-			if fast.NodeList(i) != plain.NodeList(i) || len(fast.Events) != len(plain.Events) {
-				t.Fatalf("%s is on %q, and without short cuts on %q", jobs[i].ID, fast.NodeList(i), plain.NodeList(i))
-			}
-		}
+		compareWithTwin(t, config, jobs, state, cost)
 	})
+}
+
+func compareWithTwin(t rapid.TB, config *Config, jobs []sim.Job, state nodes.State, cost sim.Preemption) {
+	defer func() { tryEveryJob = false }()
+	var results [2]*sim.Result
+	for i := range results {
+		tryEveryJob = i == 1
+		gate := New(Setup{Configs: []*Config{config}, Cluster: nodes.Setup{States: []nodes.State{state}}})
+		r, err := sim.Run(sim.Config{Jobs: jobs, Gates: []sim.Gate{gate}, Preemption: cost, Until: 400 * units.Second, Log: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		results[i] = r
+	}
+	fast, plain := results[0], results[1]
+	for i, e := range plain.Events {
+		if i >= len(fast.Events) || fast.Events[i] != e {
+			t.Fatalf("event %d is %+v without short cuts; with them: %+v", i, e, fast.Events[min(i, len(fast.Events)):min(i+1, len(fast.Events))])
+		}
+	}
+	for i := range jobs {
+		if fast.NodeList(i) != plain.NodeList(i) || len(fast.Events) != len(plain.Events) {
+			t.Fatalf("%s is on %q, and without short cuts on %q", jobs[i].ID, fast.NodeList(i), plain.NodeList(i))
+		}
+	}
+}
+
+// A gang of unlike pods may fail on the nodes that it is nominated for, while the next of its row fits.
+func TestANominatedGangDoesNotFailForItsRow(t *testing.T) {
+	config := &Config{Tiers: [][]string{{"conformance", "gang"}, {"drf", "binpack"}}, Plugins: []Plugin{{Name: "gang", Reclaimable: new(false)}}}
+	config.Defaults()
+	config.Actions = []string{"allocate", "preempt", "reclaim"}
+	for _, name := range []string{"a", "b", "c"} {
+		config.Queues = append(config.Queues, Queue{Name: name, Weight: 1, Reclaimable: true})
+	}
+	if err := config.Check(); err != nil {
+		t.Fatal(err)
+	}
+	shape := &sim.Shape{
+		PodSet: sim.PodSet{Pods: 1, Requests: []sim.Request{{Resource: units.GPU, Amount: 2000}}},
+		Others: []sim.PodSet{{Pods: 1, Requests: []sim.Request{{Resource: units.CPU, Amount: 20_000}, {Resource: units.GPU, Amount: 1000}}}},
+	}
+	var jobs []sim.Job
+	for i, queue := range "caaacb" {
+		jobs = append(jobs, sim.Job{ID: fmt.Sprint("j", i), Submit: sim.Time(i) * units.Second, Duration: 20 * units.Second, Shape: shape, Owner: &sim.Owner{Queue: string(queue)}})
+	}
+	pools := []nodes.Config{
+		{Name: "x", Resources: Amounts{units.GPU: 4, units.CPU: 32}},
+		{Name: "y", Resources: Amounts{units.GPU: 8, units.CPU: 32}},
+	}
+	compareWithTwin(t, config, jobs, nodes.State{Pools: pools}, sim.Preemption{})
 }

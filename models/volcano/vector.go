@@ -60,7 +60,8 @@ func (r resources) vector(amounts Amounts, missing float64) vector {
 	for i, name := range r {
 		quantity, listed := amounts[name]
 		amount, _ := quantity.Amount(name) // Check has seen it
-		if v[i] = float64(amount); !listed {
+		v[i] = float64(amount)
+		if !listed {
 			v[i] = missing
 		}
 	}
@@ -83,8 +84,8 @@ func (v vector) add(other vector, times float64) {
 	}
 }
 
-// overflow returns the first resource that the request v asks for and that limit
-// has no room for beside the two amounts in use, or -1. The second may be nil.
+// overflow returns the first resource that v asks for in which v, used and alsoUsed
+// together exceed limit, or -1. alsoUsed may be nil.
 func (v vector) overflow(limit, used, alsoUsed vector) int {
 	for i := atGPU; i < len(v); i++ {
 		sum := used[i] + v[i]

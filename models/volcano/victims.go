@@ -75,7 +75,7 @@ func (c *cycle) evictFor(p *pod, n *node, victims []*pod, allowed func() bool) b
 		victims = victims[1:]
 	}
 	if len(c.steps) > from {
-		c.nominations = append(c.nominations, nomination{p, n})
+		c.nominations = append(c.nominations, nomination{pod: p, node: n, was: p.nomination})
 	}
 	c.pipeline(p, n)
 	return true
@@ -84,8 +84,8 @@ func (c *cycle) evictFor(p *pod, n *node, victims []*pod, allowed func() bool) b
 // A nomination reserves nothing, and stands even if the attempt is undone. It is written
 // to the pod when the cycle ends.
 type nomination struct {
-	pod  *pod
-	node *node
+	pod       *pod
+	node, was *node
 }
 
 // evictForJobs gives each job of a queue's walk one attempt, in which forPod tries each of its
@@ -100,8 +100,9 @@ func (c *cycle) evictForJobs(q *queue, hopeful func(*row) bool, may func(*job, i
 				failed = p.set
 			}
 		}
-		// Where some pods found room, those of a larger job may find victims, and stay nominated.
-		if noPod := len(c.steps) == from; c.settle(j, from) {
+		// Only if no pod found room must a larger job fail too. Otherwise it may leave nominations.
+		noPod := len(c.steps) == from
+		if c.settle(j, from) {
 			q.walk.resume(j) // the victims may have left more room than it took
 		} else {
 			q.walk.next(noPod)

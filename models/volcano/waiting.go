@@ -1,25 +1,22 @@
 package volcano
 
 import (
-	"iter"
-	"slices"
-
 	"github.com/gpuqsim/gpuqsim/models/internal/backlog"
 	"github.com/gpuqsim/gpuqsim/models/internal/container"
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
-// A kind is the waiting jobs that the actions treat alike, but for their queue and size.
+// A kind is the waiting jobs that differ only in their queue, CPU and memory.
 type kind struct {
 	kindKey
-	// rows lists those with jobs; while there are any, the kind is at that place among the waiting ones.
+	// rows lists those that have jobs. While there are any, at is the kind's index in waiting.active.
 	rows    []*row
 	byQueue []*row
 	at      int
-	// hopeful is an action's answer as of a version of the cycle.
+	// hopeful caches, for one version of the cycle, whether the present action should try its jobs.
 	hopeful bool
 	version uint64
-	// cause is what keeps the family's floor off the nodes, if blocked. Its rows are charged so if settled.
+	// If blocked, cause keeps even the family's floor off the nodes. settled says that the rows' clocks know it.
 	cause            sim.Cause
 	blocked, settled bool
 }
@@ -45,10 +42,10 @@ type row struct {
 	// inKind and inQueue are its places in their lists while it has jobs.
 	inKind, inQueue int
 
-	// cursor is the next job for the present action, and failed the sizes that it has found no way for.
+	// cursor is the next job for the present action, and failed the sizes that have found no room.
 	cursor *backlog.Item
 	failed []backlog.Size
-	// searched is for how many of a job's first pods a node search has run in the cycle searchedIn.
+	// searched counts a job's first pods that have had a node search in the cycle searchedIn.
 	searched   int
 	searchedIn uint64
 }
@@ -97,7 +94,8 @@ func (w *waiting) insert(j *job) {
 func (w *waiting) remove(j *job) {
 	r, k, q := j.row, j.row.kind, j.row.queue
 	r.jobs.Remove(&j.Item)
-	if j.row = nil; r.jobs.First != nil {
+	j.row = nil
+	if r.jobs.First != nil {
 		return
 	}
 	k.rows[len(k.rows)-1].inKind, q.rows[len(q.rows)-1].inQueue = r.inKind, r.inQueue
@@ -129,79 +127,4 @@ func (w *waiting) gather(p phase, hopeful func(*kind) bool) []*queue {
 		}
 	}
 	return w.gathered
-}
-
-// A walk takes one queue's jobs in order. It passes over those that ask for no less than
-// one of their row that has failed, so that its cost does not grow with the backlog.
-type walk struct {
-	waiting *waiting
-	rows    []*row
-	// live is a heap of the rows with jobs to come, by their cursors.
-	live  []*row
-	begun bool
-}
-
-// tryEveryJob switches the short cuts off, and has every cycle run, for the tests to compare.
-var tryEveryJob bool
-
-func cursorBefore(a, b *row) bool { return a.cursor.Before(b.cursor) }
-
-// resume forgets the failures, and goes on after a job; with nil, from the start.
-func (w *walk) resume(after *job) {
-	w.live, w.begun = w.live[:0], true
-	for _, r := range w.rows {
-		if r.cursor, r.failed = r.jobs.First, r.failed[:0]; after != nil {
-			r.cursor = r.jobs.After(&after.Item)
-		}
-		if r.cursor != nil {
-			w.live = append(w.live, r)
-		}
-	}
-	for i := len(w.live)/2 - 1; i >= 0; i-- {
-		container.Sink(w.live, i, cursorBefore)
-	}
-}
-
-// jobs yields those that lack room and whose row is still hopeful. The caller moves on with next.
-func (w *walk) jobs(hopeful func(*row) bool) iter.Seq[*job] {
-	return func(yield func(*job) bool) {
-		if !w.begun {
-			w.resume(nil)
-		}
-		for len(w.live) > 0 {
-			r := w.live[0]
-			switch j := w.waiting.jobAt(r.cursor); {
-			case !hopeful(r):
-				w.moveTo(nil)
-			case j.phase != r.phase || j.waiting == 0:
-				w.next(false)
-			case !yield(j):
-				return
-			}
-		}
-	}
-}
-
-func (w *walk) ended() bool { return w.begun && len(w.live) == 0 }
-
-func (w *walk) end() { w.live, w.begun = w.live[:0], true }
-
-// next moves on from the front job. It has failed if trying it changed nothing.
-func (w *walk) next(failed bool) {
-	r := w.live[0]
-	if failed && !tryEveryJob {
-		r.failed = append(r.failed, r.cursor.Size)
-	}
-	w.moveTo(r.cursor.Next().Find(r.untried))
-}
-
-func (r *row) untried(size *backlog.Size) bool {
-	return !slices.ContainsFunc(r.failed, func(f backlog.Size) bool { return f.Amounts[0] <= size.Amounts[0] && f.Amounts[1] <= size.Amounts[1] })
-}
-
-func (w *walk) moveTo(cursor *backlog.Item) {
-	if w.live[0].cursor = cursor; cursor == nil {
-		w.live = container.SwapOut(w.live, 0)
-	}
-	container.Sink(w.live, 0, cursorBefore)
 }

@@ -95,3 +95,10 @@ func Sink[T any](list []T, i int, before func(a, b T) bool) {
 		list[i], list[child] = list[child], list[i]
 	}
 }
+
+// Heapify puts a plain slice in heap order, for Sink.
+func Heapify[T any](list []T, before func(a, b T) bool) {
+	for i := len(list)/2 - 1; i >= 0; i-- {
+		Sink(list, i, before)
+	}
+}

@@ -47,7 +47,8 @@ func (s Set) MeetsBeyond(other, except Set) bool {
 // HasBeyond reports whether the set holds at least count members that are not in except.
 func (s Set) HasBeyond(except Set, count int) bool {
 	for i, w := range s {
-		if count -= bits.OnesCount64(w &^ except.Word(i)); count <= 0 {
+		count -= bits.OnesCount64(w &^ except.Word(i))
+		if count <= 0 {
 			return true
 		}
 	}
