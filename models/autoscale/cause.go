@@ -9,7 +9,7 @@ import (
 // obstacles lists what keeps a pool from launching, the easiest to get past first.
 var obstacles = []sim.Cause{sim.CauseThreshold, sim.CauseBackoff, sim.CauseCloud, sim.CauseMaximum}
 
-// touch has the cause of a job's wait looked at again in this pass.
+// touch marks the cause of a job's wait as stale.
 func (s *Scaler) touch(w *waiter) {
 	if !w.changed {
 		w.changed, s.changed = true, append(s.changed, w)
@@ -26,7 +26,8 @@ func (s *Scaler) attribute(now sim.Time) {
 		}
 	}
 	for _, w := range s.changed {
-		switch w.changed = false; {
+		w.changed = false
+		switch {
 		case w.class == nil:
 		case w.unseated > 0:
 			s.port.Join(w.task, &w.class.lane.clock)

@@ -2,7 +2,7 @@
 // and removed when idle. One mechanism, with presets, stands for PyTorch's runner
 // scaler, actions-runner-controller, cluster-autoscaler and Karpenter.
 //
-// It is no gate: the scheduler of package batch places jobs, and shows the
+// It is no gate: the scheduler, batch or volcano, places jobs, and shows the
 // [Scaler] those that are left waiting. Start with [Scaler.Pass]. It gives each
 // waiting pod a seat, which is the room that it is expected to get on a ready or
 // booting machine (packing.go). A pool's trigger then launches machines: for the

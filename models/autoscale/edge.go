@@ -13,7 +13,7 @@ import (
 type requests struct {
 	// fresh requests have come since the last pass.
 	fresh int
-	// refused holds, by when each returns, how many retries it then has left.
+	// refused holds each refused request's retries left, by the time of its next try.
 	refused container.Heap[int]
 	due     []int
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// maxHolders is as many as a story keeps.
+// maxHolders is as many blockers as a finding names.
 const maxHolders = 8
 
 // Explain implements fleet.Scaler.
@@ -84,12 +84,15 @@ func machines(n int) string {
 // holders returns some of the jobs on the pool's machines.
 func (p *pool) holders() (tasks []*sim.Task) {
 	for _, m := range p.scaler.machines {
-		for i := 0; m != nil && m.pool == p && i < len(m.tenants); i++ {
-			if t := &m.tenants[i]; t.current() && !slices.Contains(tasks, t.task) {
+		if m == nil || m.pool != p {
+			continue
+		}
+		for _, t := range m.tenants {
+			if t.current() && !slices.Contains(tasks, t.task) {
 				tasks = append(tasks, t.task)
-				if len(tasks) == maxHolders {
-					return tasks
-				}
+			}
+			if len(tasks) == maxHolders {
+				return tasks
 			}
 		}
 	}

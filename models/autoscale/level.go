@@ -16,17 +16,17 @@ type level struct {
 
 // scan launches machines in the pools whose tick this is.
 func (s *Scaler) scan(now sim.Time) {
-	pressed := false
+	anyLaunching := false
 	for _, p := range s.pools {
 		// A tick has one scan, however many passes its instant has.
 		p.allowance = 0
 		if p.scan == 0 || p.scanned != sim.At(now) && now%p.scan == 0 {
 			p.scanned, p.allowance = sim.At(now), p.batch
 		}
-		p.launching = p.mayLaunch() && p.pressedFrom() <= now && p.nextAttempt(now) <= now
-		pressed = pressed || p.launching
+		p.launching = p.mayLaunch() && p.triggeredAt() <= now && p.nextAttempt(now) <= now
+		anyLaunching = anyLaunching || p.launching
 	}
-	if pressed {
+	if anyLaunching {
 		s.pack()
 	}
 	launched := false
@@ -41,8 +41,8 @@ func (s *Scaler) scan(now sim.Time) {
 	}
 }
 
-// pressedFrom returns when the jobs without a seat are enough, and old enough, to launch for.
-func (p *pool) pressedFrom() sim.Time {
+// triggeredAt returns when the jobs without a seat meet the threshold and the delay.
+func (p *pool) triggeredAt() sim.Time {
 	jobs, oldest := 0, units.Never
 	for _, l := range p.lanes {
 		if l.unseated > 0 {
@@ -78,7 +78,7 @@ func (p *pool) nextScan(now sim.Time) sim.Time {
 	}
 	at := now
 	if !p.belowReserve() {
-		at = p.pressedFrom()
+		at = p.triggeredAt()
 		if at == units.Never {
 			return at
 		}

@@ -8,8 +8,8 @@ import (
 )
 
 // Packing is first fit, oldest job first. It is kept from one pass to the next,
-// so that a pass costs what has changed and not the backlog. These bound the
-// steps that would still grow with the number of booting machines or of classes.
+// so that a pass costs what has changed and not the backlog. These constants bound
+// the steps whose cost would still grow with the booting machines or the classes.
 const (
 	// maxRepacked is the most booting machines that are packed afresh.
 	maxRepacked = 16
@@ -61,8 +61,8 @@ func (s *Scaler) pack() {
 	}
 }
 
-// passOver does what packing a lane comes to when no machine has room for any of
-// its pods, as under most backlogs. It reports whether that is so.
+// passOver reports whether no machine has room for any pod of a lane, as under most
+// backlogs. If so, it notes the oldest job, which is all that packing would do.
 func (s *Scaler) passOver(l *lane) bool {
 	if len(l.needy) > maxPassed || slices.ContainsFunc(l.pools, func(p *pool) bool { return p.launching || p.roomy.len > 0 }) {
 		return false
@@ -83,7 +83,7 @@ func (s *Scaler) passOver(l *lane) bool {
 	return true
 }
 
-// offerNext moves the class of a lane's next job from its needy ones to the order of packing.
+// offerNext moves the class of a lane's next job from l.needy to s.order.
 func (s *Scaler) offerNext(l *lane) {
 	for len(l.needy) > 0 && len(l.passed) < maxPassed {
 		turn := l.needy[0].Major
@@ -105,7 +105,7 @@ func (s *Scaler) repack() {
 	count, matters := 0, false
 	for _, p := range s.pools {
 		count += p.booting.len
-		matters = matters || p.mayGrow() && (p.spare > 0 || p.pressedFrom() < units.Never)
+		matters = matters || p.mayGrow() && (p.spare > 0 || p.triggeredAt() < units.Never)
 	}
 	if !matters || count > maxRepacked {
 		return
@@ -141,8 +141,8 @@ func (s *Scaler) seat(w *waiter) bool {
 	return w.unseated == 0
 }
 
-// seatOnReady matters for a job that needs more machines than are ready, and for
-// one that fits but is not next in order. Neither must cause launches for that room.
+// seatOnReady avoids launches for room that is there already. That matters for a job
+// that needs more machines than are ready, and for one that fits but is not next in order.
 func (s *Scaler) seatOnReady(w *waiter, i int) {
 	s.avoidReserved(w.task)
 	if !w.class.gang && !s.cluster.Fits(w.class.demand, &s.usable) {
@@ -223,8 +223,7 @@ func (s *Scaler) unseatAll(m *machine) {
 		w := m.guests[len(m.guests)-1]
 		i := slices.IndexFunc(w.seats, func(seat seat) bool { return seat.machine == m })
 		seat := w.seats[i]
-		w.seats[i] = w.seats[len(w.seats)-1]
-		w.seats = w.seats[:len(w.seats)-1]
+		w.seats = container.SwapOut(w.seats, i)
 		s.vacate(w, seat)
 		if w.unseated == 0 {
 			s.enqueue(w)

@@ -3,6 +3,7 @@ package autoscale
 import (
 	"slices"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
 	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -20,7 +21,7 @@ type pool struct {
 
 	// total counts every machine, from its launch until it is gone.
 	total, phantoms int
-	// booting is in order of launch. Of those, roomy may take more pods, and unclaimed have none.
+	// booting is in order of launch. roomy lists those that may seat more pods, and unclaimed counts the empty ones.
 	booting, roomy list[machine]
 	unclaimed      int
 	// idle holds the ready machines that nobody uses or waits for, longest idle first.
@@ -31,7 +32,7 @@ type pool struct {
 	requests
 
 	launches, timeouts, peakMachines int
-	// futile counts the launches that have timed out since one did not.
+	// futile counts the launches in a row that have timed out.
 	futile int
 	// queue is how many jobs waited after the last pass.
 	queue, peakQueue int
@@ -53,8 +54,8 @@ const (
 	retiring       // it goes with its last job
 )
 
-// A machine is a node of a scaled pool, a phantom, or with no pool a fixed node
-// on which some pods are seated.
+// A machine is a node of a scaled pool, or a phantom. Without a pool, it is a fixed
+// node on which some pods are seated.
 type machine struct {
 	pool   *pool
 	source *source
@@ -100,8 +101,7 @@ func (p *pool) name() string { return p.nodes.Config.Name }
 
 // fill readies the machines that the pool starts with, as far as the cloud allows.
 func (p *pool) fill() {
-	want := 0
-	override(&want, p.nodes.Config.Count)
+	want := container.ValueOr(p.nodes.Config.Count, 0)
 	for _, s := range p.sources {
 		for p.total < min(max(want, p.min), p.max) && s.hasMachine(0) {
 			p.open(p.newMachine(s))

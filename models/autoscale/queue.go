@@ -13,7 +13,7 @@ import (
 // A lane is the waiting jobs that may use the same scaled pools.
 type lane struct {
 	pools []*pool
-	// waiters is oldest first, and would fill so many machines if none shared one.
+	// waiters is oldest first. machines is how many they would fill if no two shared one.
 	waiters  list[waiter]
 	machines int
 	// unseated counts the jobs with a pod that has no seat. They share clock.
@@ -21,9 +21,9 @@ type lane struct {
 	oldestUnseated sim.Time
 	clock          sim.Clock
 	swept          sim.Time
-	// needy holds the classes that may have jobs without seats, by class.listed. An
-	// entry with another key is stale. The present packing found no room for passed.
-	needy  container.Heap[*class]
+	// needy holds the classes that may have jobs without seats. An entry is stale unless its key is class.listed.
+	needy container.Heap[*class]
+	// passed lists the classes for which the present packing found no room.
 	passed []*class
 }
 
@@ -37,7 +37,7 @@ type class struct {
 	machines int
 	// unseated is by turn. An entry whose waiter has another turn by now is stale.
 	unseated container.Heap[*waiter]
-	// listed is its key in lane.needy, no later than its first job's turn, or else 0.
+	// listed is its key in lane.needy, which is at most its first job's turn. It is 0 if not listed.
 	listed int64
 }
 
@@ -65,7 +65,7 @@ type waiter struct {
 	// changed is whether the cause of its wait must be looked at again.
 	changed bool
 
-	// left is when the job with leftIndex was last taken back.
+	// left is when a job last left this waiter, and leftIndex which job that was.
 	left      sim.Stamp
 	leftIndex int
 

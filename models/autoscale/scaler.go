@@ -1,15 +1,16 @@
 package autoscale
 
 import (
+	"slices"
+
 	"github.com/gpuqsim/gpuqsim/models/internal/container"
 	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// A Scaler runs all the autoscaled pools of one run, for the gate of package
-// batch. It has no periodic timer: each pass works out the next tick at which
-// anything would happen.
+// A Scaler runs all the autoscaled pools of one run. It has no periodic timer:
+// each pass works out the next tick at which anything would happen.
 type Scaler struct {
 	configs map[string]*Config
 	port    *sim.Port
@@ -31,7 +32,7 @@ type Scaler struct {
 	changed []*waiter
 	// parked holds the jobs that a reservation keeps off all new machines.
 	parked list[waiter]
-	// untidy is whether packing from nothing might now give other seats.
+	// untidy is whether packing afresh might give other seats.
 	untidy            bool
 	somePodsNeedNoGPU bool
 
@@ -133,7 +134,7 @@ func (s *Scaler) Pass() {
 
 // answerRequests runs the edge trigger, and returns when it next has work.
 func (s *Scaler) answerRequests(now sim.Time) sim.Time {
-	next, unclaimed := units.Never, false
+	next := units.Never
 	for _, p := range s.pools {
 		next = min(next, p.answer(now))
 	}
@@ -142,16 +143,13 @@ func (s *Scaler) answerRequests(now sim.Time) sim.Time {
 			next = min(next, l.sweep(now))
 		}
 	}
-	for _, p := range s.pools {
-		unclaimed = unclaimed || p.edge && p.unclaimed > 0
-	}
-	if unclaimed {
+	if slices.ContainsFunc(s.pools, func(p *pool) bool { return p.edge && p.unclaimed > 0 }) {
 		s.pack()
 	}
 	return next
 }
 
-// countQueue counts the waiting jobs. The last count is a peak only if it lasted.
+// countQueue counts the waiting jobs. The previous count can be a peak only if time has passed since.
 func (p *pool) countQueue(lasted bool) {
 	if lasted {
 		p.peakQueue = max(p.peakQueue, p.queue)

@@ -26,7 +26,7 @@ type source struct {
 	// failures is how many came in a row, the last of them at failedAt.
 	failures               int
 	failedAt, blockedUntil sim.Time
-	// shortAt is when it last had too little, whether or not it said so.
+	// shortAt is when it last lacked a machine, even if silently.
 	shortAt sim.Time
 }
 

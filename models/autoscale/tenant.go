@@ -1,8 +1,10 @@
 package autoscale
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
 	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/sim"
 )
@@ -53,8 +55,7 @@ func (s *Scaler) Released(claims []fleet.Claim) {
 	for i := range claims {
 		if m := s.machineOf(claims[i].Node); m.pool != nil {
 			at := slices.IndexFunc(m.tenants, func(t tenant) bool { return t.claim == &claims[i] })
-			m.tenants[at] = m.tenants[len(m.tenants)-1]
-			m.tenants = m.tenants[:len(m.tenants)-1]
+			m.tenants = container.SwapOut(m.tenants, at)
 			m.recount()
 		}
 	}
@@ -67,10 +68,7 @@ func (s *Scaler) stretchOn(claims []fleet.Claim) (stretch float64) {
 			stretch = max(stretch, p.stretch)
 		}
 	}
-	if stretch == 0 {
-		return 1
-	}
-	return stretch
+	return cmp.Or(stretch, 1)
 }
 
 // restretch makes the jobs on a machine follow a change of stretch.

@@ -12,7 +12,7 @@ const (
 	resync = 20 * units.Minute
 	// nearHead bounds the waiters that one notification wakes, or that can end a stall.
 	nearHead = 128
-	// maxFollowers bounds those that are visited again and again while the lock is busy.
+	// maxFollowers bounds the waiters that are visited again after each change of the lock.
 	maxFollowers = 1024
 )
 
@@ -21,8 +21,8 @@ const (
 // acts on what it finds when the timer fires (a visit). A visit that changes the
 // workflow's status (a write) is itself such an event.
 //
-// Resync visits that could change nothing are not simulated. Their phase is kept,
-// so that they still cut a timer short and still end a stall.
+// Resync visits that could change nothing are not simulated. Their times are still
+// worked out, since one may cut a timer short or end a stall.
 type argo struct {
 	locks
 }
@@ -129,8 +129,8 @@ func (g *argo) finish(w *workflow) {
 	}
 }
 
-// resyncIfStalled sets the resync that will end the stall of a queue whose head
-// could go but has not been woken: any waiter's visit wakes the head.
+// resyncIfStalled is for a queue whose head could go but has not been woken. Any
+// waiter's visit wakes the head, so it schedules the earliest resync.
 func (g *argo) resyncIfStalled(s *semaphore) {
 	if s.head() == nil || s.free() <= 0 {
 		return
@@ -184,7 +184,9 @@ func (g *argo) visitWaiter(w *workflow) {
 	}
 	w.waitingVisits++
 	changes := w.lockChanges()
-	if w.waitingVisits == 1 || w.waitingVisits == 2 && g.cfg.Level != "workflow" || changes != w.seenChanges && w.isAmongFirst(maxFollowers) {
+	// The first visits write the status, and later ones only if the lock has changed.
+	isNew := w.waitingVisits == 1 || w.waitingVisits == 2 && g.cfg.Level != "workflow"
+	if isNew || changes != w.seenChanges && w.isAmongFirst(maxFollowers) {
 		g.write(w)
 	}
 	w.seenChanges = changes

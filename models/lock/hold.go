@@ -1,8 +1,10 @@
 package lock
 
-// A hold is the locks that several jobs have as one, such as the parallel pods of
-// a Workflow. The first job to come, the leader, queues for them. Its slots stay
-// taken until all the jobs have closed, and the others need none of their own.
+import "github.com/gpuqsim/gpuqsim/models/internal/container"
+
+// A hold is the slots that several jobs share, such as the parallel pods of a
+// Workflow. The first job to come, the leader, queues for them. They stay taken
+// until all the jobs have closed.
 type hold struct {
 	leader   *workflow
 	acquired bool
@@ -29,7 +31,7 @@ func (l *locks) admit(w *workflow) {
 	l.driver.opened(w)
 }
 
-// readmit follows a change of leader, or its taking the locks.
+// readmit is called when the leader has left, or has taken the locks.
 func (l *locks) readmit(h *hold) {
 	waiting := h.waiting
 	h.waiting = nil
@@ -47,7 +49,7 @@ func (w *workflow) holdsForOthers() bool {
 func (l *locks) leaveHold(w *workflow) *workflow {
 	h := w.hold
 	h.unclosed--
-	h.waiting = without(h.waiting, w)
+	h.waiting = container.Without(h.waiting, w)
 	leader := h.leader
 	switch {
 	case h.acquired && h.unclosed == 0:

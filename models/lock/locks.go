@@ -184,7 +184,7 @@ func (l *locks) grant(w *workflow) {
 	l.port.Grant(w.task)
 }
 
-// pairWithExit names the job that t follows: the first to end while t waited.
+// pairWithExit reports the gap between jobs: t follows the first job that ended while it waited.
 func (l *locks) pairWithExit(t *sim.Task) {
 	for len(l.exits) > 0 {
 		exit := l.exits[0]
@@ -282,7 +282,7 @@ func (l *locks) close(w *workflow) (freed *class) {
 	return leader.class
 }
 
-// detach parts a task from its workflow, which it returns; nil if already closed.
+// detach separates a task from its workflow and returns that, or nil if it has closed.
 func (l *locks) detach(t *sim.Task) *workflow {
 	entry := l.byTask.At(t)
 	w := *entry

@@ -2,8 +2,8 @@ package lock
 
 import (
 	"container/heap"
-	"slices"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
@@ -27,13 +27,13 @@ type seat struct {
 	waiting  []*workflow
 }
 
-// A scope names a seat, a throttle or a joint hold within a Workflow.
+// A scope names a seat, a throttle or a hold within a Workflow.
 type scope struct{ workflow, name, member string }
 
 // parallelism decides when jobs may go on to their locks.
 type parallelism struct {
 	namespaces map[string]*throttle
-	// byAge lists the namespaces as they were first seen, and freed the inner throttles with news.
+	// byAge lists the namespaces as they were first seen, and freed the inner throttles that may let a job in.
 	byAge, freed []*throttle
 	inner        map[scope]*throttle
 	openCount    int
@@ -62,24 +62,17 @@ func (p *parallelism) init(jobs []sim.Job) {
 // expect counts a job towards what it shares with others.
 func (p *parallelism) expect(j *sim.Job) {
 	step := j.Details.Step
-	entry(p.seats, scope{workflow: step.Workflow}).unclosed++
+	container.At(p.seats, scope{workflow: step.Workflow}).unclosed++
 	for _, c := range step.Caps {
 		if c.Member != "" {
-			entry(p.seats, scope{step.Workflow, c.Name, c.Member}).unclosed++
+			container.At(p.seats, scope{step.Workflow, c.Name, c.Member}).unclosed++
 		}
 	}
 	if step.Holder != "" {
-		h := entry(p.holds, scope{workflow: step.Workflow, name: step.Holder})
+		h := container.At(p.holds, scope{workflow: step.Workflow, name: step.Holder})
 		h.unclosed++
 		h.unended++
 	}
-}
-
-func entry[K comparable, V any](m map[K]*V, key K) *V {
-	if m[key] == nil {
-		m[key] = new(V)
-	}
-	return m[key]
 }
 
 // assign lists the seats that a job needs, its Workflow's first.
@@ -87,7 +80,7 @@ func (p *parallelism) assign(w *workflow) {
 	t := w.task
 	namespace := p.namespaces[t.Owner.Namespace]
 	if namespace == nil {
-		namespace = entry(p.namespaces, t.Owner.Namespace)
+		namespace = container.At(p.namespaces, t.Owner.Namespace)
 		namespace.namespace, p.byAge = t.Owner.Namespace, append(p.byAge, namespace)
 	}
 	step := t.More().Step
@@ -108,7 +101,7 @@ func (p *parallelism) assign(w *workflow) {
 		if c.Member != "" {
 			s = p.seats[scope{step.Workflow, c.Name, c.Member}]
 		}
-		s.throttle = entry(p.inner, scope{workflow: step.Workflow, name: c.Name})
+		s.throttle = container.At(p.inner, scope{workflow: step.Workflow, name: c.Name})
 		s.throttle.limit = max(c.Limit, 1)
 		w.seats = append(w.seats, s)
 	}
@@ -188,7 +181,7 @@ func (l *locks) unthrottle() {
 func (l *locks) leaveSeats(w *workflow) {
 	if w.seated < len(w.seats) {
 		s := w.seats[w.seated]
-		s.waiting = without(s.waiting, w)
+		s.waiting = container.Without(s.waiting, w)
 		heap.Remove(&s.throttle.queue, w.admission.index)
 	}
 	for _, s := range w.seats {
@@ -207,8 +200,4 @@ func (l *locks) leaveSeats(w *workflow) {
 			l.port.RequestPass()
 		}
 	}
-}
-
-func without(list []*workflow, w *workflow) []*workflow {
-	return slices.DeleteFunc(list, func(other *workflow) bool { return other == w })
 }

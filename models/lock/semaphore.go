@@ -3,6 +3,7 @@ package lock
 import (
 	"container/heap"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
@@ -41,10 +42,8 @@ func (s *semaphore) take(t *ticket) {
 }
 
 func (s *semaphore) giveBack(t *ticket) {
-	last := len(s.holders) - 1
-	s.holders[t.index] = s.holders[last]
-	s.holders[t.index].index = t.index
-	s.holders = s.holders[:last]
+	s.holders[len(s.holders)-1].index = t.index
+	s.holders = container.SwapOut(s.holders, t.index)
 	s.changes++
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
@@ -118,7 +119,7 @@ func (r *replica) started() {
 	}
 }
 
-// left follows the end of the replica's task, whoever ended it.
+// left is called at the end of the replica's task, whoever ended it.
 func (r *replica) left() {
 	s, port := r.service, r.service.gate.port
 	now := port.Now()
@@ -134,7 +135,7 @@ func (r *replica) left() {
 		port.Warn(fmt.Sprintf("services.%s never starts: no node of this cluster can hold it", s.config.Name))
 		s.broken = true
 	case r.state != stopping:
-		// A later gate gave up on it, and with the last replica go the requests that waited.
+		// A later gate ended it. If it was the last replica, the waiting requests are dropped.
 		s.asleep++
 		if s.active() == 1 {
 			s.catchUp(now + 1)
@@ -145,6 +146,6 @@ func (r *replica) left() {
 		s.up--
 	}
 	s.count[r.state]--
-	s.replicas = slices.DeleteFunc(s.replicas, func(other *replica) bool { return other == r })
+	s.replicas = container.Without(s.replicas, r)
 	port.Set(&s.timer, now)
 }

@@ -7,11 +7,11 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim/units"
 )
 
-// heartbeat is how often a service looks up under traffic that never lets it
-// idle, so that the kernel can tell such a run from one that is stuck.
+// heartbeat is how often a service's timer fires under traffic that never lets it
+// idle, so that the kernel does not take the run for stuck.
 const heartbeat = units.Day
 
-// A service is the life of one Config in a run.
+// A service is the state of one Config in a run.
 type service struct {
 	gate    *Gate
 	config  *Config
@@ -78,7 +78,7 @@ func (s *service) reconfigure(c *Config) {
 
 func (s *service) off() bool { return s.removed || s.broken || s.config.Replicas == 0 }
 
-// catchUp accounts for the requests that came before end. It goes before any
+// catchUp accounts for the requests that came before end. Call it before any
 // change in whether the service answers or takes requests.
 func (s *service) catchUp(end sim.Time) {
 	s.traffic.take(end, func(came span) {
@@ -127,7 +127,7 @@ func (s *service) step() {
 	s.gate.port.Set(&s.timer, min(next, s.finishStopping(now)))
 }
 
-// wake follows the requests and the daily cycle, and returns when either may next call for a replica.
+// wake sets the size and whether the service is awake. It returns when a request or the daily cycle may next change that.
 func (s *service) wake(now sim.Time) (next sim.Time) {
 	size, next := s.config.replicasAt(now, s.gate.timeOfDay)
 	request, daily := s.traffic.next(), len(s.config.Daily) > 0

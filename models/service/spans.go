@@ -21,7 +21,7 @@ type span struct {
 // agedAt turns times of arrival into waits.
 func (s span) agedAt(now sim.Time) span { return span{s.count, now - s.last, now - s.first} }
 
-// The conversion keeps the product from being fused, which rounds differently.
+// sum converts its product to keep it from being fused, which rounds differently.
 func (s span) sum() float64 { return float64(s.count * float64(s.first+s.last) / 2) }
 
 // upTo counts the times that are not after t.

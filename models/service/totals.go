@@ -20,7 +20,7 @@ type requests struct {
 	waiting float64
 	oldest  sim.Time
 	held    spans
-	// waits has those of the answered that had to wait, and unanswered when the dropped came.
+	// waits has the waits of the delayed requests, and unanswered the arrivals of the dropped ones.
 	waits, unanswered spans
 }
 
@@ -86,7 +86,7 @@ type usage struct {
 	replicaTime, missingTime float64
 }
 
-// countTime goes before any change in how many replicas are up, wanted or serving.
+// countTime must run before any change in how many replicas are up, wanted or serving.
 func (s *service) countTime(now sim.Time) {
 	length := now - s.until
 	if s.up > 0 {

@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// Random gaps with a mean below denseGap are taken as even, unless one in
-	// 1/rareGap could outlast the idle time.
+	// Random gaps with a mean below denseGap are taken as even, unless the chance
+	// that one outlasts the idle time is above rareGap.
 	denseGap = units.Second
 	rareGap  = 1e-12
 	// maxDraws bounds the gaps that are drawn one by one.

@@ -3,11 +3,12 @@ package share
 import (
 	"math"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
-// Past exactSharers busy jobs on a card, their speeds are left alone until they
-// are off by one part in as many, so that an event does not touch every job.
+// With more than exactSharers busy jobs on a card, speeds change only once they are
+// off by 1/exactSharers, so that an event does not touch every job.
 const exactSharers = 100
 
 // A Splitter is a scheduler that knows which card holds a task's fraction of a GPU.
@@ -75,14 +76,10 @@ func (g *gate) cardFor(t *sim.Task) *card {
 	}
 	if g.scheduler != nil {
 		node, share, ok := g.scheduler.SplitGPU(t)
-		key := [2]int{node, share}
 		if !ok {
 			return nil
 		}
-		if g.split[key] == nil {
-			g.split[key] = &card{}
-		}
-		return g.split[key]
+		return container.At(g.split, [2]int{node, share})
 	}
 	emptiest := &g.cards[0]
 	for i := 1; i < len(g.cards) && emptiest.residents > 0; i++ {
@@ -121,9 +118,8 @@ func (g *gate) Leave(t *sim.Task, _ bool) {
 // idle takes a task out of its card's busy ones.
 func (g *gate) idle(s *seat) {
 	c := s.card
-	last := c.busy[len(c.busy)-1]
-	c.busy[s.place], g.seats.At(last).place = last, s.place
-	c.busy, s.place = c.busy[:len(c.busy)-1], -1
+	g.seats.At(c.busy[len(c.busy)-1]).place = s.place
+	c.busy, s.place = container.SwapOut(c.busy, s.place), -1
 	s.holdDue.Stop()
 	if len(c.busy) > 0 {
 		g.divide(c)
