@@ -21,17 +21,18 @@ import (
 	"github.com/gpuqsim/gpuqsim/traces/internal/volcano"
 )
 
-// A format is told by its file's head, or by each object in JSON or YAML.
+// A format is recognised either by the head of a file, or by each object in JSON or YAML.
 type format struct {
+	// starts recognises a file. read reads it, or else split cuts it into objects.
 	starts func(*trace.File) bool
 	read   func(*trace.File) error
-	// split stands in for read where the file is a list of objects.
-	split      func(io.Reader, func(*stream.Item) error) error
+	split  func(io.Reader, func(*stream.Item) error) error
+	// fits recognises an object, and readObject reads it.
 	fits       func(*stream.Item) bool
 	readObject func(*trace.File, *stream.Item) error
 	// finish runs after the last file, for a format whose jobs may be spread over several.
 	finish func() error
-	// sure, if set, tells a real match from what the format takes for want of a better one.
+	// sure is set for a format that is a fallback. It reports whether the match is a real one.
 	sure func(*trace.File, *stream.Item) bool
 }
 
@@ -39,8 +40,13 @@ type formats []format
 
 // newFormats lists the formats for one reading. The first that fits is taken.
 func newFormats(b *trace.Builder) (all formats) {
-	runs, objects := slurm.NewReader(b), kube.NewReader(b, append([]kube.Kind{argo.Kind}, volcano.Kinds...)...)
-	tables, logs, lists := jobtable.NewReader(b, runs.Dialect(), public.Dialects), pbs.NewReader(), &pages{byKey: map[string]*pagedList{}}
+	runs, logs, lists := slurm.NewReader(b), pbs.NewReader(), &pages{byKey: map[string]*pagedList{}}
+	tables := jobtable.NewReader(b, runs.Dialect(), public.Dialects)
+	objects := kube.NewReader(b, append([]kube.Kind{argo.Kind}, volcano.Kinds...)...)
+	isEnvelope := func(it *stream.Item) bool { return it.Envelope() >= 0 && !tables.NamesSubmit(it) }
+	openEnvelope := func(f *trace.File, it *stream.Item) error {
+		return it.Open(it.Envelope(), func(inner *stream.Item) error { return all.readObject(f, inner) })
+	}
 	all = formats{
 		{starts: isFlowYAML, split: stream.YAML},
 		{starts: matches(jsonStart), split: stream.JSON},
@@ -57,7 +63,7 @@ func newFormats(b *trace.Builder) (all formats) {
 		{starts: matches(regexp.MustCompile(`\A\s*Job Id: \d`)), read: refuse("this is the output of qstat, which is not read; give the files in PBS's server_priv/accounting")},
 		{starts: func(*trace.File) bool { return true }, read: tables.Read, sure: tables.Recognises},
 
-		{fits: func(it *stream.Item) bool { return it.Wraps }, readObject: lists.note, finish: lists.warn, sure: func(_ *trace.File, it *stream.Item) bool { return it.Has("kind") }},
+		{fits: func(it *stream.Item) bool { return it.Wraps }, readObject: lists.note, finish: lists.warn, sure: sureIf("kind")},
 		{fits: kube.IsEvent, readObject: objects.ReadEvent},
 		{fits: has("metadata", "kind apiVersion"), readObject: objects.Read, finish: objects.Finish, sure: kube.IsObject},
 		{fits: has("job_id time tres"), readObject: runs.ReadSacctJSON},
@@ -65,9 +71,7 @@ func newFormats(b *trace.Builder) (all formats) {
 		{fits: has("run_id started_at"), readObject: public.ReadGitHub},
 		{fits: has("attempts submitted_time"), readObject: public.ReadPhilly},
 		{fits: has("workflow_runs", "databaseId"), readObject: public.RefuseGitHubRuns},
-		{fits: func(it *stream.Item) bool { return it.Envelope() >= 0 && !tables.NamesSubmit(it) }, readObject: func(f *trace.File, it *stream.Item) error {
-			return it.Open(it.Envelope(), func(inner *stream.Item) error { return all.readObject(f, inner) })
-		}, sure: func(_ *trace.File, it *stream.Item) bool { return it.Has("data") }},
+		{fits: isEnvelope, readObject: openEnvelope, sure: sureIf("data")},
 		{fits: has(""), readObject: tables.ReadRecord, finish: tables.Finish, sure: tables.Recognises},
 	}
 	return all
@@ -82,9 +86,10 @@ var (
 	yamlKey       = regexp.MustCompile(`(?m)(^|\r)(- +)?["']?(apiVersion|kind|items|metadata|spec)["']? *:(\s|$)|^object:\s*\n +apiVersion:`)
 )
 
-// isFlowYAML tells YAML with documents that are written like JSON, as kubectl -o kyaml does.
+// isFlowYAML recognises YAML whose documents are written like JSON, as kubectl -o kyaml does.
 func isFlowYAML(f *trace.File) bool {
-	return flowStart.Match(f.Head) || !bytes.HasPrefix(f.Head, []byte("```")) && bytes.Contains(f.Head, []byte("\n---")) && (jsonStart.Match(f.Head) || flowLater.Match(f.Head))
+	hasDocuments := !bytes.HasPrefix(f.Head, []byte("```")) && bytes.Contains(f.Head, []byte("\n---"))
+	return flowStart.Match(f.Head) || hasDocuments && (jsonStart.Match(f.Head) || flowLater.Match(f.Head))
 }
 
 func matches(pattern *regexp.Regexp) func(*trace.File) bool {
@@ -94,6 +99,10 @@ func matches(pattern *regexp.Regexp) func(*trace.File) bool {
 // has fits an object that has all the keys of one of the sets.
 func has(sets ...string) func(*stream.Item) bool {
 	return func(it *stream.Item) bool { return slices.ContainsFunc(sets, it.Has) }
+}
+
+func sureIf(key string) func(*trace.File, *stream.Item) bool {
+	return func(_ *trace.File, it *stream.Item) bool { return it.Has(key) }
 }
 
 func refuse(message string) func(*trace.File) error {
@@ -116,11 +125,13 @@ func (all formats) ofObject(it *stream.Item) *format {
 	return &all[slices.IndexFunc(all, func(one format) bool { return one.fits != nil && one.fits(it) })]
 }
 
+func isBlank(f *trace.File) bool { return len(bytes.TrimSpace(f.Head)) == 0 }
+
 func (all formats) readFile(f *trace.File) error {
 	if _, err := f.Source.Read(nil); err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	if len(bytes.TrimSpace(f.Head)) == 0 {
+	if isBlank(f) {
 		return fmt.Errorf("%s: the file is empty; export it again, and check that the command printed no error", f.Name)
 	}
 	one := all.ofFile(f)
@@ -140,8 +151,11 @@ func (all formats) readObject(f *trace.File, it *stream.Item) error {
 	return f.Fail(it.Line, all.ofObject(it).readObject(f, it))
 }
 
-// recognise goes by the first object that it is sure of. A broken list counts, so that its fault is told.
+// recognise stops at the first object that it is sure of. A broken list counts too, so that its fault is reported.
 func (all formats) recognise(f *trace.File) bool {
+	if isBlank(f) {
+		return false
+	}
 	one := all.ofFile(f)
 	if one.split == nil {
 		return one.sure == nil || one.sure(f, nil)

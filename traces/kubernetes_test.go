@@ -254,7 +254,14 @@ func TestWhatAnExportLeavesOpenIsNamed(t *testing.T) {
 	step := func(template string) string {
 		return strings.Replace(pipelineJSON(""), `"name": "cpu", "container": {}`, `"name": "cpu", `+template, 1)
 	}
+	const apart = `"affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [{}]}}`
+	const meta = `"metadata": {"name": "v", "creationTimestamp": "2026-03-02T10:00:00Z", "annotations": {"scheduling.volcano.sh/group-name": "v"}}`
+	const volcanoJob = `{"apiVersion": "batch.volcano.sh/v1alpha1", "kind": "Job", ` + meta + `, "spec": {"tasks": [{"replicas": 2, "template": {"spec": {` + apart + `}}}]}}`
+	const podGroup = `{"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "PodGroup", ` + meta + `} {"kind": "Pod", ` + meta + `, "spec": {` + apart + `}}`
 	for name, c := range map[string]struct{ export, want string }{
+		"a Volcano Job's affinity":   {volcanoJob, "podAntiAffinity"},
+		"a PodGroup's affinity":      {podGroup, "podAntiAffinity"},
+		"a step's affinity":          {step(`"container": {}, ` + apart), "podAntiAffinity"},
 		"a Job's runtime class":      {kata(jobJSON("j")), `runtimeClassName "kata"`},
 		"a Workload's runtime class": {kata(workloadJSON("w", "", 1, 9)), `runtimeClassName "kata"`},
 		"Kueue's own totals":         {kata(withStatus(`"resourceRequests": [{"name": "main", "resources": {"cpu": 4}}]`)), ""},

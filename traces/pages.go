@@ -17,7 +17,7 @@ type pages struct {
 
 type pagedList struct {
 	file *trace.File
-	// total is 0 where pages only point at the next, and then ended is set by the one that does not.
+	// total is 0 if the API gives none. ended is set by a page that points to no next one.
 	read, total int
 	ended       bool
 }

@@ -305,6 +305,15 @@ func TestFolders(t *testing.T) {
 	wantError(t, err, "missing.csv", "check the path")
 }
 
+func TestABlankFileIsNotRecognised(t *testing.T) {
+	for _, text := range []string{"", " \n"} {
+		source, err := NewSource("a", strings.NewReader(text))
+		if err != nil || Recognises(source) {
+			t.Errorf("%q is taken for jobs, or fails: %v", text, err)
+		}
+	}
+}
+
 func TestRowsCostNoAllocation(t *testing.T) {
 	text := []byte("id,submit,duration,gpu,queue\n")
 	for i := range 50_000 {

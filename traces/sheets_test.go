@@ -43,6 +43,13 @@ func TestWorkbooksAndParquet(t *testing.T) {
 	}
 }
 
+// Both files were written by pyarrow.
+func TestUnusualParquet(t *testing.T) {
+	trace := readFiles(t, Options{}, "testdata/sheets/unsigned-and-half.parquet")
+	wantJobs(t, trace.Jobs, "id,submit,duration,pods,gpu,memory,priority", "18446744073709551615,0,60,1,0.125,3Gi,-5", "2,1,60,1,8,1Gi,0")
+	wantReport(t, readFiles(t, Options{}, "testdata/sheets/no-rows.parquet").Files[0], "testdata/sheets/no-rows.parquet: job CSV, 0 jobs")
+}
+
 func TestWorkbookOf1904(t *testing.T) {
 	book := excelize.NewFile()
 	date, err := book.NewStyle(&excelize.Style{NumFmt: 22})

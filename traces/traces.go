@@ -85,15 +85,16 @@ func Read(sources []*Source, opts Options) (*Trace, error) {
 		for _, warning := range s.Warnings() {
 			f.Warnf("%s", warning)
 		}
-		f.Head, _ = nil, s.Close() // at once, for a folder of thousands
+		f.Head = nil
+		_ = s.Close() // at once, since a folder may hold thousands
 	}
 	for _, one := range all {
-		if one.finish != nil && err == nil {
-			err = one.finish()
+		if one.finish == nil {
+			continue
 		}
-	}
-	if err != nil {
-		return nil, err
+		if err := one.finish(); err != nil {
+			return nil, err
+		}
 	}
 	return b.Finish()
 }

@@ -26,7 +26,7 @@ const (
 	// The server ends each watch after watchTime. A call that is answerTime late has lost its connection.
 	watchTime, answerTime = 5 * time.Minute, time.Minute
 	longestPause          = 30 * time.Second
-	// A deletion that may be later than slack gets no time.
+	// A deletion is recorded without a time if it may have come more than slack late.
 	slack = 5 * time.Second
 	// A Workflow repeats all its nodes at each change, so it is written once in this time while it is open.
 	workflowPause = time.Minute
@@ -41,7 +41,7 @@ type follower struct {
 	log     func(string)
 	// watched is its name in the history, and version the API version that the server prefers.
 	watched, version string
-	// backlog is the resourceVersion up to which events come late, after an outage.
+	// backlog is the resourceVersion at the end of an outage. The events up to it come late.
 	backlog uint64
 	// held has the changes of Workflows since the last bookmark, which was written at marked.
 	held   map[string]*event
@@ -64,7 +64,7 @@ func groupOf(kind *kube.Kind) string { return strings.TrimPrefix(kind.Group, "v1
 
 func now() time.Time { return time.Now().UTC().Truncate(time.Second) }
 
-// follow keeps at it until ctx ends, or the history cannot be written.
+// follow watches and reconnects until ctx ends, or the history cannot be written.
 func (f *follower) follow(ctx context.Context) error {
 	said := ""
 	say := func(state string) {
@@ -78,7 +78,8 @@ func (f *follower) follow(ctx context.Context) error {
 		for err == nil && ctx.Err() == nil {
 			say("watching")
 			began := time.Now()
-			if err = f.stream(ctx); time.Since(began) > longestPause {
+			err = f.stream(ctx)
+			if time.Since(began) > longestPause {
 				pause = time.Second
 			} else if err == nil {
 				break // a server that is shutting down ends each watch at once
@@ -137,7 +138,8 @@ func (f *follower) connect(ctx context.Context) (uint64, error) {
 		for _, v := range found.Versions {
 			var present uint64
 			f.version = v.GroupVersion
-			if present, err = f.present(ctx); !isRefusal(err, "NotFound") {
+			present, err = f.present(ctx)
+			if !isRefusal(err, "NotFound") {
 				return present, err
 			}
 		}
@@ -152,7 +154,7 @@ func (f *follower) present(ctx context.Context) (uint64, error) {
 	return number(first.Metadata.ResourceVersion), err
 }
 
-// number returns 0 for a resourceVersion that is none.
+// number returns 0 for a resourceVersion that is no number.
 func number(version string) uint64 {
 	n, _ := strconv.ParseUint(version, 10, 64)
 	return n
@@ -226,7 +228,7 @@ func (f *follower) stream(ctx context.Context) error {
 	})
 }
 
-func (f *follower) change(kind string, object map[string]any) (err error) {
+func (f *follower) change(kind string, object map[string]any) error {
 	if kind == kube.Failure {
 		return &refusal{fmt.Sprint(object["reason"]), fmt.Sprint(object["message"])}
 	}
@@ -235,12 +237,12 @@ func (f *follower) change(kind string, object map[string]any) (err error) {
 		e.At = time.Time{}
 	}
 	if kind != kube.Bookmark {
-		err = f.take(e, object)
+		if err := f.take(e, object); err != nil {
+			return err
+		}
 	}
-	if err != nil {
-		return err
-	}
-	if f.resume, f.contact = e.Resume, now(); time.Since(f.marked) >= workflowPause-slack {
+	f.resume, f.contact = e.Resume, now()
+	if time.Since(f.marked) >= workflowPause-slack {
 		return f.mark()
 	}
 	return nil
@@ -281,7 +283,8 @@ func (f *follower) take(e *event, object map[string]any) (err error) {
 }
 
 func (f *follower) write(e *event, uid string) error {
-	if e.Watched = f.watched; len(f.held) > 0 {
+	e.Watched = f.watched
+	if len(f.held) > 0 {
 		e.Resume = "" // a restart must see the held changes again
 	}
 	err := f.history.append(e)

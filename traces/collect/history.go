@@ -53,11 +53,13 @@ func (p *position) advance(e *event, uid string) {
 type history struct {
 	mu  sync.Mutex
 	out io.Writer
+	// err is the first failure to write. More lines would bury a part of that one.
+	err error
 	// past holds the positions that the file had, by what was watched.
 	past map[string]*position
 }
 
-// A writeError ends the collection, where any other is tried again.
+// A writeError ends the collection. After any other error it tries again.
 type writeError struct{ error }
 
 func (h *history) append(e *event) error {
@@ -70,16 +72,14 @@ func (h *history) append(e *event) error {
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if _, err := h.out.Write(append(line, '\n')); err != nil {
-		h.out = failed{err} // more lines would bury a part of this one
-		return writeError{fmt.Errorf("cannot write the history: %w", err)}
+	if h.err == nil {
+		_, h.err = h.out.Write(append(line, '\n'))
+	}
+	if h.err != nil {
+		return writeError{fmt.Errorf("cannot write the history: %w", h.err)}
 	}
 	return nil
 }
-
-type failed struct{ err error }
-
-func (f failed) Write([]byte) (int, error) { return 0, f.err }
 
 // load finds where an earlier run left off, and removes the line that it was killed in.
 func (h *history) load(file *os.File) error {

@@ -2,6 +2,7 @@ package collect
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"io"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -20,12 +22,7 @@ func (r *refusal) Error() string { return "kubectl: " + r.message }
 
 func isRefusal(err error, reasons ...string) bool {
 	r, ok := errors.AsType[*refusal](err)
-	for _, reason := range reasons {
-		if ok && r.reason == reason {
-			return true
-		}
-	}
-	return false
+	return ok && slices.Contains(reasons, r.reason)
 }
 
 var serverReason = regexp.MustCompile(`Error from server \((\w+)\)`)
@@ -67,10 +64,7 @@ func (w *Watch) get(ctx context.Context, path string, limit time.Duration, read 
 		return err
 	}
 	lines := strings.Split(strings.TrimSpace(complaint.String()), "\n")
-	r := &refusal{message: lines[len(lines)-1]}
-	if r.message == "" {
-		r.message = failure.Error()
-	}
+	r := &refusal{message: cmp.Or(lines[len(lines)-1], failure.Error())}
 	if match := serverReason.FindStringSubmatch(r.message); match != nil {
 		r.reason = match[1]
 	}

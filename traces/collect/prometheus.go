@@ -34,7 +34,7 @@ type Prometheus struct {
 
 const (
 	longestPage, shortestPage = 24 * time.Hour, 10 * time.Minute
-	// sightStep is how closely the last sight of a pod is found.
+	// sightStep is the precision of the time at which a pod was last seen.
 	sightStep = "30s"
 	// accelerators are resources as kube-state-metrics spells them.
 	accelerators = `.*_(gpu|tpu|gaudi)|nvidia_com_(gpu|mig).*|aws_amazon_com_neuron.*`
@@ -57,7 +57,8 @@ type recovery struct {
 func (p *Prometheus) JobCSV(ctx context.Context, from, to time.Time) (text []byte, warnings []string, err error) {
 	r := &recovery{Prometheus: p, pods: map[podKey]*pod{}, jobs: map[podKey]*batchJob{}, clusters: map[string]bool{}}
 	from, to = from.Truncate(time.Second), to.Truncate(time.Second)
-	if err = r.readPages(ctx, from, to); err == nil && len(r.pods) == 0 {
+	err = r.readPages(ctx, from, to)
+	if err == nil && len(r.pods) == 0 {
 		err = fmt.Errorf("its reply is empty: it has no kube_pod_container_resource_requests for a GPU from %s to %s; "+
 			"check that it scrapes kube-state-metrics 2, and keeps that period", from.UTC().Format(time.RFC3339), to.UTC().Format(time.RFC3339))
 	}
@@ -90,9 +91,12 @@ func datedCSV(jobs []sim.Job) ([]byte, error) {
 		return nil, err
 	}
 	for column, name := range rows[0] {
-		for i := 1; i < len(rows) && slices.Contains([]string{"submit", "pod_created", "start", "end"}, name); i++ {
-			seconds, _ := strconv.ParseFloat(rows[i][column], 64) // every job has these
-			rows[i][column] = time.UnixMilli(int64(seconds * 1000)).UTC().Format(time.RFC3339Nano)
+		if !slices.Contains([]string{"submit", "pod_created", "start", "end"}, name) {
+			continue
+		}
+		for _, row := range rows[1:] {
+			seconds, _ := strconv.ParseFloat(row[column], 64) // every job has these
+			row[column] = time.UnixMilli(int64(seconds * 1000)).UTC().Format(time.RFC3339Nano)
 		}
 	}
 	err = csv.NewWriter(&text).WriteAll(rows)
@@ -177,7 +181,7 @@ func (r *recovery) readPage(ctx context.Context, end time.Time, length time.Dura
 	return nil
 }
 
-// own returns a label of the object's own, which a scrape renames where it has one of that name.
+// own returns an object's own label. A scrape renames it to exported_NAME if the target has one of that name.
 func own(labels map[string]string, name string) string {
 	return cmp.Or(labels["exported_"+name], labels[name])
 }

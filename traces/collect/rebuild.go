@@ -10,6 +10,7 @@ import (
 
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
+	"github.com/gpuqsim/gpuqsim/traces/internal/kube"
 	"github.com/gpuqsim/gpuqsim/traces/internal/request"
 	"github.com/gpuqsim/gpuqsim/traces/internal/trace"
 )
@@ -48,7 +49,8 @@ func (r *recovery) takeRequest(labels map[string]string, amount float64) {
 	if r.pods[key] == nil {
 		r.pods[key] = &pod{podKey: key, requests: map[[2]string]float64{}, phases: map[string]bool{}, owner: sim.Owner{Namespace: key.namespace}}
 	}
-	r.pods[key].requests[[2]string{own(labels, "container"), labels["resource"]}], r.clusters[key.cluster] = amount, true
+	r.pods[key].requests[[2]string{own(labels, "container"), labels["resource"]}] = amount
+	r.clusters[key.cluster] = true
 }
 
 func (r *recovery) takeTime(field func(*pod) *sim.Stamp) func(map[string]string, float64) {
@@ -110,7 +112,7 @@ func (r *recovery) ended(from, to time.Time) (pods []*pod) {
 			left["have no kube_pod_created"]++
 		case !p.start().Known:
 			left["were never scheduled"]++
-		case exact && p.completed.At < sim.Time(from.UnixMicro()):
+		case exact && p.completed.At < sim.Time(from.UnixMicro()): // before the period
 		case exact:
 			p.completed, pods = trace.Later(p.completed, p.start()), append(pods, p)
 		case !p.seen.Known || !finished && p.seen.At >= sim.Time(to.Add(-lookBack).UnixMicro()):
@@ -144,7 +146,8 @@ func gangsOf(pods []*pod) (gangs []*gang) {
 	for _, p := range pods {
 		key, start, end := podKey{p.cluster, p.namespace, p.ownerName, p.ownerKind}, p.start().At, p.completed.At
 		g := open[key]
-		if g == nil || !strings.HasSuffix(p.ownerKind, "Job") || p.created.At > g.pods[0].created.At+units.Minute || max(start, g.lastStart) >= min(end, g.firstEnd) {
+		joins := g != nil && strings.HasSuffix(p.ownerKind, "Job") && p.created.At <= g.pods[0].created.At+units.Minute
+		if !joins || max(start, g.lastStart) >= min(end, g.firstEnd) {
 			g = &gang{firstEnd: end}
 			open[key], gangs = g, append(gangs, g)
 		}
@@ -155,7 +158,7 @@ func gangsOf(pods []*pod) (gangs []*gang) {
 
 func (r *recovery) rebuild(from, to time.Time) (jobs []sim.Job, err error) {
 	var catalog request.Catalog
-	uses, submitted, queued := map[string]int{}, map[string]sim.Time{}, false
+	names, submitted, queued := kube.Names{}, map[string]sim.Time{}, false
 	for _, g := range gangsOf(r.ended(from, to)) {
 		job, err := g.job(&catalog)
 		if err != nil {
@@ -170,9 +173,7 @@ func (r *recovery) rebuild(from, to time.Time) (jobs []sim.Job, err error) {
 				job.Submit, submitted[job.ID] = created, created
 			}
 		}
-		if uses[job.ID]++; uses[job.ID] > 1 {
-			job.ID += fmt.Sprint("#", uses[job.ID])
-		}
+		job.ID = names.Unique(job.ID)
 		job.Owner, queued = catalog.Owner(owner), queued || owner.Queue != ""
 		jobs = append(jobs, job)
 	}
@@ -196,22 +197,18 @@ func (j *batchJob) createdBy(t sim.Time) (last sim.Time) {
 	return last
 }
 
-// job gives the gang the run time that keeps the GPU time of its pods.
+// job takes the mean of the pods' run times, weighted by GPUs, so that their GPU time is kept.
 func (g *gang) job(catalog *request.Catalog) (job sim.Job, err error) {
 	first := g.pods[0]
 	h := sim.Recorded{Created: first.created}
-	var sets []sim.PodSet
+	var shapes []*sim.Shape
 	var gpuTime, gpus float64
-	places := map[*sim.Shape]int{}
 	for _, p := range g.pods {
 		shape, err := p.shape(catalog)
 		if err != nil {
 			return job, err
 		}
-		if _, seen := places[shape]; !seen {
-			places[shape], sets = len(sets), append(sets, sim.PodSet{Requests: shape.Requests})
-		}
-		sets[places[shape]].Pods++
+		shapes = append(shapes, shape)
 		weight := float64(max(shape.GPUs(), 1))
 		gpuTime, gpus = gpuTime+weight*(p.completed.At-p.start().At).Seconds(), gpus+weight
 		h.Start, h.End = trace.Earlier(h.Start, p.start()), trace.Later(h.End, p.completed)
@@ -225,7 +222,7 @@ func (g *gang) job(catalog *request.Catalog) (job sim.Job, err error) {
 	if strings.HasSuffix(first.ownerKind, "Job") {
 		job.ID = first.namespace + "/" + first.ownerName
 	}
-	job.Shape, err = catalog.Shape(sets...)
+	job.Shape, err = kube.ShapeOfPods(catalog, shapes)
 	return job, err
 }
 

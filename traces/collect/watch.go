@@ -69,7 +69,7 @@ func (w *Watch) run(parent context.Context, h *history) error {
 	for i := range kinds {
 		followers = append(followers, newFollower(w, &kinds[i], h, log))
 	}
-	// A new history is started by someone who can mend a mistake. An old one waits for its cluster.
+	// Someone is there to see a mistake when a history is new. A resumed one just keeps trying.
 	if len(h.past) == 0 {
 		if err := checkAccess(ctx, followers); err != nil && parent.Err() == nil {
 			return err

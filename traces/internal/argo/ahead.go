@@ -4,10 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/gpuqsim/gpuqsim/traces/internal/cell"
-	"github.com/gpuqsim/gpuqsim/traces/internal/request"
-	"github.com/gpuqsim/gpuqsim/traces/internal/trace"
 )
 
 // maxStepsAhead bounds the steps that are foreseen for one Workflow, whose templates may call themselves.
@@ -17,8 +13,6 @@ const maxStepsAhead = 2000
 // makes one only when the steps before it have ended.
 type lookAhead struct {
 	*nodeGraph
-	catalog *request.Catalog
-	f       *trace.File
 	// begun holds the names of the nodes, each also without its loop item.
 	begun map[string]bool
 	// calling holds the templates that are being unfolded.
@@ -26,16 +20,14 @@ type lookAhead struct {
 	budget  int
 }
 
-func (g *nodeGraph) addStepsAhead(c *request.Catalog, f *trace.File) error {
-	a := lookAhead{g, c, f, map[string]bool{}, map[*WorkflowTemplate]bool{}, maxStepsAhead}
+func (g *nodeGraph) addStepsAhead() error {
+	a := lookAhead{nodeGraph: g, begun: map[string]bool{}, calling: map[*WorkflowTemplate]bool{}, budget: maxStepsAhead}
 	var open []string
 	for _, id := range g.order {
 		n := g.w.Status.Nodes[id]
-		a.begun[n.Name] = true
-		if at := strings.LastIndexByte(n.Name, '('); at >= 0 && strings.HasSuffix(n.Name, ")") {
-			a.begun[n.Name[:at]] = true
-		}
-		if (n.Type == "DAG" || n.Type == "Steps") && !trace.Outcomes[cell.Normal(n.Phase)].Ended() {
+		base, _ := n.baseName()
+		a.begun[n.Name], a.begun[base] = true, true
+		if (n.Type == "DAG" || n.Type == "Steps") && !outcomeOf(n.Phase).Ended() {
 			open = append(open, id)
 		}
 	}
@@ -47,7 +39,7 @@ func (g *nodeGraph) addStepsAhead(c *request.Catalog, f *trace.File) error {
 		}
 	}
 	if a.budget < 0 {
-		f.Note(fmt.Sprintf("at most %d steps of a Workflow are foreseen", maxStepsAhead))
+		g.f.Note(fmt.Sprintf("at most %d steps of a Workflow are foreseen", maxStepsAhead))
 	}
 	return nil
 }
@@ -60,7 +52,7 @@ func (a *lookAhead) unfold(id string, first []*podNode) error {
 		return nil
 	}
 	if t.Container != nil || t.Script != nil {
-		if err := a.addPod(a.catalog, id, n); err != nil {
+		if err := a.addPod(id, n); err != nil {
 			return err
 		}
 		a.pods[id].before, a.pods[id].foreseen = first, true
@@ -77,7 +69,8 @@ func (a *lookAhead) unfold(id string, first []*podNode) error {
 		}
 		before := slices.Concat(first, a.podsOf(n.Name, call.After))
 		for i := range call.Copies() {
-			if a.budget--; a.budget < 0 {
+			a.budget--
+			if a.budget < 0 {
 				break
 			}
 			child := a.w.NodeFor(id, call, i)

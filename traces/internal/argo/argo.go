@@ -7,7 +7,6 @@ import (
 	"reflect"
 
 	"github.com/gpuqsim/gpuqsim/sim"
-	"github.com/gpuqsim/gpuqsim/traces/internal/cell"
 	"github.com/gpuqsim/gpuqsim/traces/internal/kube"
 	"github.com/gpuqsim/gpuqsim/traces/internal/stream"
 	"github.com/gpuqsim/gpuqsim/traces/internal/trace"
@@ -47,11 +46,11 @@ type podNode struct {
 	outcome         sim.Outcome
 	// stopped is set if the Workflow's shutdown ended it, and neverRan if no container had started by then.
 	stopped, neverRan bool
-	// waitsInside is set if begun is before its wait for a lock.
+	// waitsInside is set if the time from begun on includes its wait for a lock.
 	waitsInside bool
-	// holds is set if it has its lock at the export, and foreseen if Argo has no node for it yet.
+	// holds is set if it had its lock at the time of the export, and foreseen if Argo has no node for it yet.
 	holds, foreseen bool
-	// asksMore is set if its template does not tell all that its Pod asks for.
+	// asksMore is set if its Pod may ask for more than its template shows.
 	asksMore bool
 	// metered is its run time going by the resources that Argo billed, or 0.
 	metered sim.Time
@@ -87,28 +86,28 @@ func readWorkflow(r *kube.Reader, f *trace.File, it *stream.Item) error {
 	g := newNodeGraph(&w, k)
 	for _, id := range g.order {
 		n := w.Status.Nodes[id]
-		k.Latest = trace.Later(k.Latest, trace.Later(n.StartedAt.Stamp(), n.FinishedAt.Stamp()))
+		k.Latest = trace.Later(k.Latest, n.lastChange())
 		if n.Type == "Suspend" {
 			f.Note("the time spent in suspend steps is left out")
 		}
 		if n.Type != "Pod" || n.MemoizationStatus.Hit {
 			k.otherNodes++
-		} else if err := g.addPod(&f.Trace.Catalog, id, n); err != nil {
+		} else if err := g.addPod(id, n); err != nil {
 			return err
 		}
 	}
 	g.link()
 	if !k.closed.Known && w.Spec.Shutdown == "" {
-		if err := g.addStepsAhead(&f.Trace.Catalog, f); err != nil {
+		if err := g.addStepsAhead(); err != nil {
 			return err
 		}
 	}
-	if len(g.order) == 0 && trace.Outcomes[cell.Normal(w.Status.Phase)].Ended() && w.Spec.Shutdown == "" {
+	if len(g.order) == 0 && outcomeOf(w.Status.Phase).Ended() && w.Spec.Shutdown == "" {
 		f.Note("some Workflows list no nodes, as in the Argo server's list or with node offloading; export those with argo get NAME -o json")
 	} else if len(k.nodes) == 0 && (!k.closed.Known || w.Spec.Shutdown != "") {
 		// It has waited for its lock, and has no node to show for it.
 		entry := &Node{Name: meta.Name, Phase: "Pending", TemplateName: w.Spec.Entrypoint, FinishedAt: w.Status.FinishedAt}
-		if err := g.addPod(&f.Trace.Catalog, meta.Name, entry); err != nil {
+		if err := g.addPod(meta.Name, entry); err != nil {
 			return err
 		}
 	}
@@ -122,7 +121,7 @@ func (k *workflow) closeDeleted(w *Workflow) {
 		k.At.File.Warnf("some Workflows were deleted while open, at a time that was not recorded; they end at their last change")
 	}
 	for _, n := range w.Status.Nodes {
-		k.closed = trace.Later(k.closed, trace.Later(n.StartedAt.Stamp(), n.FinishedAt.Stamp()))
+		k.closed = trace.Later(k.closed, n.lastChange())
 	}
 	k.closed = trace.Later(k.closed, k.Latest)
 	k.shutdown, w.Spec.Shutdown, w.Status.FinishedAt = "Terminate", "Terminate", stream.Time(k.closed)

@@ -31,7 +31,10 @@ type TemplateRef struct{ Name, Template string }
 // maxTasks is more than fit in a Kubernetes object.
 const maxTasks = 100_000
 
-var taskResult = regexp.MustCompile(`([-\w]+)(?:\.\w+)?`)
+var (
+	taskResult = regexp.MustCompile(`([-\w]+)(?:\.\w+)?`)
+	badResult  = regexp.MustCompile(`\.(Failed|AllFailed|Errored)\b`)
+)
 
 // Calls lists a template's steps or tasks, each after those that it waits for.
 func (t *WorkflowTemplate) Calls() (calls []Call) {
@@ -75,7 +78,7 @@ func (t *WorkflowTemplate) Calls() (calls []Call) {
 // OnlyOnFailure reports whether the task runs only if another one goes wrong.
 func (c *Call) OnlyOnFailure() bool {
 	for alternative := range strings.SplitSeq(string(c.Depends), "||") {
-		if strings.Contains(alternative, "!") || !strings.Contains(alternative, "Failed") && !strings.Contains(alternative, ".Errored") {
+		if strings.Contains(alternative, "!") || !badResult.MatchString(alternative) {
 			return false
 		}
 	}
@@ -96,7 +99,8 @@ func (w *Workflow) NodeFor(id string, call Call, item int) *Node {
 		n.Name += "(" + strconv.Itoa(item) + ":)"
 	}
 	if ref := parent.TemplateRef; ref.Template != "" {
-		if n.TemplateScope = "namespaced/" + ref.Name; w.Status.StoredTemplates[n.TemplateScope+"/"+ref.Template] == nil {
+		n.TemplateScope = "namespaced/" + ref.Name
+		if w.Status.StoredTemplates[n.TemplateScope+"/"+ref.Template] == nil {
 			n.TemplateScope = "cluster/" + ref.Name
 		}
 	}

@@ -10,14 +10,13 @@ import (
 
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
-	"github.com/gpuqsim/gpuqsim/traces/internal/cell"
 	"github.com/gpuqsim/gpuqsim/traces/internal/kube"
-	"github.com/gpuqsim/gpuqsim/traces/internal/request"
 	"github.com/gpuqsim/gpuqsim/traces/internal/trace"
 )
 
 // A nodeGraph works out what the tree of a Workflow's nodes says about its pods.
 type nodeGraph struct {
+	f       *trace.File
 	w       *Workflow
 	kept    *workflow
 	order   []string
@@ -25,13 +24,13 @@ type nodeGraph struct {
 	retried map[string]bool
 	pods    map[string]*podNode
 	byName  []*podNode
-	// upTo holds, for each node, the pods that have ended when its children start.
+	// upTo caches what above returns.
 	upTo map[string][]*podNode
 }
 
 func newNodeGraph(w *Workflow, kept *workflow) *nodeGraph {
 	nodes := w.Status.Nodes
-	g := &nodeGraph{w: w, kept: kept, parents: map[string][]string{}, retried: map[string]bool{}, pods: map[string]*podNode{}, upTo: map[string][]*podNode{}}
+	g := &nodeGraph{f: kept.At.File, w: w, kept: kept, parents: map[string][]string{}, retried: map[string]bool{}, pods: map[string]*podNode{}, upTo: map[string][]*podNode{}}
 	startOf := func(id string) sim.Time { return cmp.Or(nodes[id].StartedAt.At, units.Never) }
 	endOf := func(id string) sim.Time { return cmp.Or(nodes[id].FinishedAt.At, units.Never) }
 	g.order = slices.SortedFunc(maps.Keys(nodes), func(a, b string) int {
@@ -69,23 +68,26 @@ const stoppedWord = "strategy"
 // maxNesting is above the depth of templates that Argo allows.
 const maxNesting = 128
 
-func (g *nodeGraph) addPod(c *request.Catalog, id string, n *Node) error {
-	p := &podNode{id: id, name: n.Name, step: g.stepName(n.Name), begun: n.StartedAt.Stamp(), end: n.FinishedAt.Stamp(), outcome: trace.Outcomes[cell.Normal(n.Phase)]}
+func (g *nodeGraph) addPod(id string, n *Node) error {
+	p := &podNode{id: id, name: n.Name, step: g.stepName(n.Name), begun: n.StartedAt.Stamp(), end: n.FinishedAt.Stamp(), outcome: outcomeOf(n.Phase)}
 	ended := p.end.Known && p.outcome != sim.Running
 	if !ended {
 		p.end = sim.Stamp{}
 	}
 	exit := n.Outputs.ExitCode
-	if p.stopped = ended && g.kept.shutdown != "" && p.outcome != sim.Succeeded && (exit == "" || exit == "143" || exit == "137"); p.stopped {
+	killed := exit == "" || exit == "143" || exit == "137" // no exit at all, SIGTERM or SIGKILL
+	p.stopped = ended && g.kept.shutdown != "" && p.outcome != sim.Succeeded && killed
+	if p.stopped {
 		p.outcome, p.neverRan = sim.Cancelled, exit == "" && (n.Phase == "Pending" || strings.Contains(n.Message, stoppedWord))
 	}
 	g.findLocks(p, n)
 	p.holds, p.caps = g.w.Holds(id), g.capsOver(n)
 	var spec kube.PodSpec
 	spec, p.asksMore = g.w.PodOf(n)
+	kube.WarnOfUse(g.f, spec.Unmodelled()...)
 	set, err := kube.PodSetOf(&spec, 1)
 	if err == nil {
-		p.shape, err = c.Shape(set)
+		p.shape, err = g.f.Trace.Shape(set)
 	}
 	if err != nil {
 		return err
@@ -95,8 +97,8 @@ func (g *nodeGraph) addPod(c *request.Catalog, id string, n *Node) error {
 	return nil
 }
 
-// meteredTime undoes Argo's billing: seconds times GPUs, or times each 100 MiB of
-// memory, of which the executor's container and one without a request count one.
+// meteredTime works a run time out from resourcesDuration, which is seconds times GPUs, or
+// times units of 100 MiB. The executor counts as one unit, and so does a container without a request.
 func meteredTime(n *Node, shape *sim.Shape) sim.Time {
 	if billed := n.ResourcesDuration["nvidia.com/gpu"]; billed > 0 && shape.GPUs() > 0 {
 		return units.FromSeconds(billed * float64(units.OneGPU) / float64(shape.GPUs()))
@@ -138,8 +140,8 @@ func (g *nodeGraph) findLocks(p *podNode, pod *Node) {
 }
 
 func (g *nodeGraph) isAttempt(n *Node) bool {
-	at := strings.LastIndexByte(n.Name, '(')
-	return at >= 0 && strings.HasSuffix(n.Name, ")") && g.retried[n.Name[:at]]
+	base, cut := n.baseName()
+	return cut && g.retried[base]
 }
 
 func retriesOf(s *RetryStrategy) (limit int, backoff sim.Time) {
@@ -179,6 +181,7 @@ func (g *nodeGraph) link() {
 // maxChain bounds the search through nodes that are no pods, such as skipped steps.
 const maxChain = 10_000
 
+// above returns the nearest pods among the ancestors of a node.
 func (g *nodeGraph) above(id string, depth int) []*podNode {
 	if pods, known := g.upTo[id]; known || depth > maxChain {
 		return pods
@@ -209,13 +212,15 @@ func (g *nodeGraph) above(id string, depth int) []*podNode {
 // attemptBefore returns the pods of the attempt that a Retry node's child followed.
 func (g *nodeGraph) attemptBefore(retry *Node, child string) []*podNode {
 	var attempt *Node
-	isAttempt := func(n *Node) bool { return n != nil && strings.HasPrefix(n.Name, retry.Name+"(") }
 	for _, id := range retry.Children {
-		if n := g.w.Status.Nodes[id]; id == child && isAttempt(n) {
-			break
-		} else if isAttempt(n) {
-			attempt = n
+		n := g.w.Status.Nodes[id]
+		if n == nil || !strings.HasPrefix(n.Name, retry.Name+"(") {
+			continue
 		}
+		if id == child {
+			break
+		}
+		attempt = n
 	}
 	if attempt == nil {
 		return nil

@@ -19,7 +19,7 @@ const (
 	notifyTime  = units.Second
 )
 
-// A step is a step with all its attempts, or all the steps under one lock.
+// A step is one job: a Workflow's step with all its attempts, or all the steps under one lock.
 type step struct {
 	sim.Job
 	from  *workflow
@@ -52,19 +52,18 @@ func addWorkflows(b *trace.Builder, all []*kube.Record) error {
 	}
 	slices.Sort(releases)
 	var jobs []*step
-	links, uses := 0, map[string]int{}
+	links, names := 0, kube.Names{}
 	for _, k := range workflows {
 		for _, n := range k.nodes {
-			if links += len(n.before); links > trace.MaxLinks {
+			links += len(n.before)
+			if links > trace.MaxLinks {
 				return fmt.Errorf("%s: %w; export fewer Workflows", k.At, trace.ErrTooManyLinks)
 			}
 		}
 		k.At.File.Skip("not a Pod", k.otherNodes)
 		k.splitParallel()
 		steps := jobsOfWorkflow(k)
-		// A name may be used again, in another namespace or by a later Workflow.
-		uses[k.ID]++
-		k.placeSteps(steps, strings.TrimSuffix(fmt.Sprint(k.ID, "#", uses[k.ID]), "#1"))
+		k.placeSteps(steps, names.Unique(k.ID))
 		for _, j := range steps {
 			j.setTimes(releases)
 		}
@@ -211,8 +210,8 @@ func (j *step) setTimes(releases []sim.Time) {
 		h.FirstStart = sim.Stamp{}
 	}
 	if h.Outcome == sim.Cancelled && len(j.locks) > 0 && len(j.ran) == 1 {
-		// The controller stops a pod on a visit, and sees it gone only on the next. Cut to
-		// the second, the exit would seem to come before that visit and free the slot early.
+		// The controller stops a pod on one visit, and sees it gone on the next. Timestamps are cut
+		// to the second, so the exit would seem to precede the first visit and free the slot early.
 		j.Duration += units.Second
 	}
 	if h.Outcome == sim.Cancelled {
@@ -250,7 +249,7 @@ func linkSteps(jobs []*step) {
 	}
 }
 
-// evenOutEstimates gives estimated start-ups their median, since one of them may hold a stall of the lock.
+// evenOutEstimates replaces estimated start-ups by their median, since any one may include a stall of the lock.
 func evenOutEstimates(jobs []*step) {
 	var startUps []sim.Time
 	for _, j := range jobs {

@@ -28,7 +28,8 @@ func settleLocks(b *trace.Builder, jobs []*step) {
 	takers, levels, cancels := map[lockID]int{}, map[string]int{}, map[string]int{}
 	for _, j := range jobs {
 		for _, id := range j.locks {
-			if takers[id]++; takers[id] == 1 {
+			takers[id]++
+			if takers[id] == 1 {
 				locks = append(locks, id)
 			}
 		}
@@ -55,10 +56,11 @@ func settleLocks(b *trace.Builder, jobs []*step) {
 			}
 		}
 	}
-	// Where retries give the lock up, jobs without retries behave the same.
-	level := slices.MaxFunc([]string{"template", "workflow"}, func(a, b string) int { return levels[a] - levels[b] })
-	if level == "template" && levels["step"] > 0 {
-		level = "step"
+	level := "template"
+	if levels["workflow"] > levels["template"] {
+		level = "workflow"
+	} else if levels["step"] > 0 {
+		level = "step" // it differs from template only for the jobs with retries
 	}
 	hint(b, "lock.level", level)
 	if cancels["Stop"] > cancels["Terminate"] {
@@ -80,7 +82,8 @@ func lockNames(locks []lockID) map[lockID]string {
 	}
 	for _, id := range locks {
 		for _, name := range forms(id) {
-			if names[id] = strings.Join(strings.Fields(name), "_"); uses[name] == 1 {
+			names[id] = strings.Join(strings.Fields(name), "_")
+			if uses[name] == 1 {
 				break
 			}
 		}

@@ -45,7 +45,7 @@ func (g *nodeGraph) capsOver(pod *Node) (caps []sim.Cap) {
 	return caps
 }
 
-// splitParallel makes jobs of their own of the steps under one lock, if some ran side by side.
+// splitParallel gives each step under one lock its own job, if some ran side by side.
 func (k *workflow) splitParallel() {
 	last, isParallel, mustJoin := map[string]*podNode{}, map[string]bool{}, map[string]bool{}
 	endOf := func(n *podNode) sim.Time { return cmp.Or(n.end.At, units.Never) }
@@ -67,7 +67,7 @@ func (k *workflow) splitParallel() {
 	}
 }
 
-// placeSteps tells the jobs of a Workflow what they share. name is the Workflow's alone.
+// placeSteps records what the jobs of a Workflow share. name is unique to the Workflow.
 func (k *workflow) placeSteps(jobs []*step, name string) {
 	if len(jobs) < 2 {
 		return

@@ -1,28 +1,9 @@
 package argo
 
 import (
-	"encoding/json"
 	"regexp"
 	"strings"
 )
-
-// unpackNodes puts a Workflow's compressed nodes where they can be trimmed.
-func unpackNodes(workflow map[string]any) error {
-	status, _ := workflow["status"].(map[string]any)
-	text, err := json.Marshal(status["compressedNodes"])
-	var packed []byte
-	if err == nil {
-		err = json.Unmarshal(text, &packed)
-	}
-	if err != nil || len(packed) == 0 {
-		return err
-	}
-	var nodes map[string]any
-	err = decodeNodes(packed, &nodes)
-	delete(status, "compressedNodes")
-	status["nodes"] = nodes
-	return err
-}
 
 // itemText is the argument of a loop in a node's name, as in train(2:lr:0.1). Argo removes its brackets.
 var itemText = regexp.MustCompile(`\((\d+):[^)]*\)`)

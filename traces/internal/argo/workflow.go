@@ -1,24 +1,18 @@
 package argo
 
 import (
-	"bytes"
 	"cmp"
-	"compress/gzip"
 	"encoding/json"
-	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/klauspost/compress/zstd"
-
+	"github.com/gpuqsim/gpuqsim/sim"
+	"github.com/gpuqsim/gpuqsim/traces/internal/cell"
 	"github.com/gpuqsim/gpuqsim/traces/internal/kube"
 	"github.com/gpuqsim/gpuqsim/traces/internal/stream"
+	"github.com/gpuqsim/gpuqsim/traces/internal/trace"
 )
-
-// maxNodeBytes bounds what a Workflow's compressed nodes unpack to.
-const maxNodeBytes = 64 << 20
 
 // A Workflow is Argo's.
 type Workflow struct {
@@ -94,15 +88,8 @@ func (s *Synchronization) Locks() []*LockRef {
 	if s == nil {
 		return nil
 	}
-	var locks []*LockRef
-	for _, group := range [][]*LockRef{{s.Semaphore}, s.Semaphores, {s.Mutex}, s.Mutexes} {
-		for _, lock := range group {
-			if lock != nil {
-				locks = append(locks, lock)
-			}
-		}
-	}
-	return locks
+	locks := slices.Concat([]*LockRef{s.Semaphore}, s.Semaphores, []*LockRef{s.Mutex}, s.Mutexes)
+	return slices.DeleteFunc(locks, func(lock *LockRef) bool { return lock == nil })
 }
 
 // A Node is one entry of a Workflow's status.nodes.
@@ -118,6 +105,18 @@ type Node struct {
 	MemoizationStatus          struct{ Hit bool }
 }
 
+func (n *Node) lastChange() sim.Stamp { return trace.Later(n.StartedAt.Stamp(), n.FinishedAt.Stamp()) }
+
+// baseName cuts the attempt or the loop item off its name: "train(2)" gives "train".
+func (n *Node) baseName() (name string, cut bool) {
+	if at := strings.LastIndexByte(n.Name, '('); at >= 0 && strings.HasSuffix(n.Name, ")") {
+		return n.Name[:at], true
+	}
+	return n.Name, false
+}
+
+func outcomeOf(phase string) sim.Outcome { return trace.Outcomes[cell.Normal(phase)] }
+
 // Unpack restores the nodes that the controller compresses in a large Workflow,
 // and merges in the spec of the template that it refers to.
 func (w *Workflow) Unpack() error {
@@ -125,12 +124,7 @@ func (w *Workflow) Unpack() error {
 		own := w.Spec
 		w.Spec = *stored
 		w.Spec.Shutdown, w.Spec.Templates = own.Shutdown, slices.Concat(own.Templates, stored.Templates)
-		if own.Priority != nil {
-			w.Spec.Priority = own.Priority
-		}
-		if own.Synchronization != nil {
-			w.Spec.Synchronization = own.Synchronization
-		}
+		w.Spec.Priority, w.Spec.Synchronization = cmp.Or(own.Priority, stored.Priority), cmp.Or(own.Synchronization, stored.Synchronization)
 		w.Spec.Parallelism, w.Spec.TemplateDefaults = cmp.Or(own.Parallelism, stored.Parallelism), cmp.Or(own.TemplateDefaults, stored.TemplateDefaults)
 	}
 	for _, t := range slices.AppendSeq(slices.Clone(w.Spec.Templates), maps.Values(w.Status.StoredTemplates)) {
@@ -142,37 +136,11 @@ func (w *Workflow) Unpack() error {
 	return decodeNodes(w.Status.CompressedNodes, &w.Status.Nodes)
 }
 
-func decodeNodes(packed []byte, into any) error {
-	text, err := decompress(packed)
-	if err == nil {
-		defer func() { _ = text.Close() }() // it only frees memory
-		err = json.NewDecoder(io.LimitReader(text, maxNodeBytes)).Decode(into)
-	}
-	if err != nil {
-		return fmt.Errorf("compressedNodes is damaged, neither gzip nor zstd, or over %d MiB (%w); export it again", maxNodeBytes>>20, err)
-	}
-	return nil
-}
-
-func decompress(packed []byte) (io.ReadCloser, error) {
-	if !bytes.HasPrefix(packed, []byte("\x28\xb5\x2f\xfd")) {
-		return gzip.NewReader(bytes.NewReader(packed))
-	}
-	decoder, err := zstd.NewReader(bytes.NewReader(packed), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxNodeBytes))
-	if err != nil {
-		return nil, err
-	}
-	return decoder.IOReadCloser(), nil
-}
-
 // TemplateOf returns the template that a node ran, or nil.
 func (w *Workflow) TemplateOf(n *Node) *WorkflowTemplate {
 	stored := w.Status.StoredTemplates
 	if ref := n.TemplateRef; ref.Template != "" {
-		if t := stored["namespaced/"+ref.Name+"/"+ref.Template]; t != nil {
-			return t
-		}
-		return stored["cluster/"+ref.Name+"/"+ref.Template]
+		return cmp.Or(stored["namespaced/"+ref.Name+"/"+ref.Template], stored["cluster/"+ref.Name+"/"+ref.Template])
 	}
 	if t := stored[n.TemplateScope+"/"+n.TemplateName]; t != nil && !strings.HasPrefix(n.TemplateScope, "local/") {
 		return t
@@ -190,7 +158,7 @@ func (w *Workflow) PodOf(n *Node) (spec kube.PodSpec, asksMore bool) {
 	t := cmp.Or(w.TemplateOf(n), &WorkflowTemplate{})
 	main := cmp.Or(t.Container, t.Script, &kube.Container{})
 	spec = kube.PodSpec{Placement: t.Placement, Containers: []kube.Container{*main}}
-	// Each kind of rule that the template lacks is the Workflow's.
+	// A kind of rule that the template lacks comes from the Workflow.
 	if len(spec.NodeSelector) == 0 {
 		spec.NodeSelector = w.Spec.NodeSelector
 	}

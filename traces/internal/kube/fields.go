@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"maps"
 	"reflect"
-	"slices"
 	"strings"
 	"sync"
 )
@@ -68,21 +68,21 @@ func memberType(t reflect.Type, key string) reflect.Type {
 	}
 	fields, known := declared.Load(t)
 	if !known {
-		byKey := map[string]reflect.Type{}
-		var add func(reflect.Type)
-		add = func(t reflect.Type) {
-			for field := range t.Fields() {
-				if field.Anonymous {
-					add(field.Type)
-				} else if name := cmp.Or(field.Tag.Get("json"), field.Name); name != "-" {
-					byKey[strings.ToLower(name)] = field.Type
-				}
-			}
-		}
-		add(t)
-		fields, _ = declared.LoadOrStore(t, byKey)
+		fields, _ = declared.LoadOrStore(t, fieldsOf(t))
 	}
 	return fields.(map[string]reflect.Type)[strings.ToLower(key)]
+}
+
+func fieldsOf(t reflect.Type) map[string]reflect.Type {
+	byKey := map[string]reflect.Type{}
+	for field := range t.Fields() {
+		if field.Anonymous {
+			maps.Copy(byKey, fieldsOf(field.Type))
+		} else if name := cmp.Or(field.Tag.Get("json"), field.Name); name != "-" {
+			byKey[strings.ToLower(name)] = field.Type
+		}
+	}
+	return byKey
 }
 
 // MayUseGPUs reports whether a trimmed Pod or Job asks for an accelerator, or belongs to a queue, a gang or a Workflow.
@@ -98,13 +98,15 @@ func MayUseGPUs(object []byte) bool {
 		return true // its reader will tell
 	}
 	labels, pod := &found.Metadata.Labels, &Pod{Metadata: found.Metadata, Spec: found.Spec.PodSpec}
-	return labels.Queue+labels.Workflow != "" || memberOf(pod) != nil || slices.ContainsFunc([]*PodSpec{&pod.Spec, &found.Spec.Template.Spec}, func(spec *PodSpec) bool {
-		amounts, err := spec.Requests()
-		for name, amount := range amounts {
-			if amount > 0 && isAccelerator(name) {
-				return true
-			}
+	return labels.Queue+labels.Workflow != "" || memberOf(pod) != nil || pod.Spec.mayUseGPUs() || found.Spec.Template.Spec.mayUseGPUs()
+}
+
+func (s *PodSpec) mayUseGPUs() bool {
+	amounts, err := s.Requests()
+	for name, amount := range amounts {
+		if amount > 0 && isAccelerator(name) {
+			return true
 		}
-		return err != nil
-	})
+	}
+	return err != nil
 }

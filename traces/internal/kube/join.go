@@ -2,7 +2,6 @@ package kube
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -84,9 +83,7 @@ func (k *Record) add() error {
 	keepCPU := k.kind == "Workload" || other != "" || k.Owner.Queue != ""
 	if f.Wants(&k.Job, keepCPU) {
 		k.warnOfLostRun()
-		for _, feature := range k.unmodelled {
-			f.Warnf("some jobs use %s, which is not modelled", feature)
-		}
+		WarnOfUse(f, k.Unmodelled...)
 	}
 	return k.At.AddRecorded(&k.Job, keepCPU)
 }
@@ -108,7 +105,7 @@ func isAccelerator(resource string) bool {
 	return slices.ContainsFunc([]string{"gpu", "/tpu", "nvidia.com/", "/neuron", "/gaudi", "/ascend"}, named)
 }
 
-// findWholes marks the Jobs and Pods that a Workload or a Job stands for, and hands their times up.
+// findWholes marks the Jobs and Pods that a Workload or a Job stands for, and gives it its Pods' times.
 func (r *Reader) findWholes() {
 	workloadOf := map[string]*Record{}
 	for _, k := range r.all {
@@ -170,7 +167,7 @@ func (k *Record) learnFrom(pod *Record) {
 
 // nameApart adds the namespace to names that several namespaces use, and a number to those used again.
 func (r *Reader) nameApart() {
-	namespaceOf, shared, uses := map[string]string{}, map[string]bool{}, map[string]int{}
+	namespaceOf, shared, uses := map[string]string{}, map[string]bool{}, Names{}
 	for _, k := range r.all {
 		if k.PartOf == nil {
 			if first, seen := namespaceOf[k.ID]; seen && first != k.Owner.Namespace {
@@ -186,26 +183,18 @@ func (r *Reader) nameApart() {
 		if shared[k.ID] {
 			k.ID = k.Owner.Namespace + "/" + k.ID
 		}
-		uses[k.ID]++
-		if uses[k.ID] > 1 {
-			k.ID += "#" + strconv.Itoa(uses[k.ID])
-		}
+		k.ID = uses.Unique(k.ID)
 	}
 }
 
-// priorityClasses returns the values of the classes that were given. Kueue's own come first.
-func (r *Reader) priorityClasses() map[string]int32 {
-	values := map[string]int32{}
-	for _, kind := range []string{"PriorityClass", "WorkloadPriorityClass"} {
-		for _, o := range r.trace.Objects {
-			var class struct {
-				Metadata struct{ Name string }
-				Value    int32
-			}
-			if o.Kind == kind && json.Unmarshal(o.JSON, &class) == nil && class.Metadata.Name != "" {
-				values[class.Metadata.Name] = class.Value
-			}
-		}
+// Names counts the uses of each name, since Kubernetes lets a later object have it again.
+type Names map[string]int
+
+// Unique returns a name as it is the first time, and then with #2, #3 and so on.
+func (n Names) Unique(name string) string {
+	n[name]++
+	if n[name] == 1 {
+		return name
 	}
-	return values
+	return name + "#" + strconv.Itoa(n[name])
 }

@@ -22,13 +22,13 @@ type VolcanoAnnotations struct {
 // A Member is what a Pod says of the PodGroup that it is in.
 type Member struct {
 	Group, Queue string
-	// Owner is the first of the pod's, or zero.
+	// Owner is the pod's first owner, or zero.
 	Owner     Reference
 	Retries   int
 	Protected bool
 }
 
-// memberOf returns nil for a pod that Volcano does not schedule. Other schedulers use the same name for its group.
+// memberOf returns nil for a pod that Volcano does not schedule. The group annotation alone is not enough: other schedulers use it too.
 func memberOf(pod *Pod) *Member {
 	a := &pod.Metadata.Annotations.VolcanoAnnotations
 	if a.Group+a.OwnGroup == "" || a.OwnGroup+a.Queue+a.OwnQueue == "" && pod.Spec.SchedulerName != "volcano" {
@@ -36,9 +36,7 @@ func memberOf(pod *Pod) *Member {
 	}
 	m := &Member{Group: string(cmp.Or(a.Group, a.OwnGroup)), Queue: string(cmp.Or(a.Queue, a.OwnQueue)), Protected: pod.Metadata.Protected()}
 	m.Retries, _ = strconv.Atoi(string(a.Retries)) // without a number there has been none
-	if len(pod.Metadata.OwnerReferences) > 0 {
-		m.Owner = pod.Metadata.OwnerReferences[0]
-	}
+	m.Owner = pod.Metadata.FirstOwner()
 	return m
 }
 

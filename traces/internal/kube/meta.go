@@ -36,6 +36,14 @@ type Meta struct {
 // A Reference names an object's owner.
 type Reference struct{ APIVersion, Kind, Name, UID string }
 
+// FirstOwner returns the zero Reference for an object without owners.
+func (m *Meta) FirstOwner() Reference {
+	if len(m.OwnerReferences) == 0 {
+		return Reference{}
+	}
+	return m.OwnerReferences[0]
+}
+
 // IsParameter reports whether Argo fills the text in when it makes a pod.
 func IsParameter(t stream.Text) bool { return strings.Contains(string(t), "{{") }
 

@@ -2,163 +2,12 @@ package kube
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	"github.com/gpuqsim/gpuqsim/sim"
-	"github.com/gpuqsim/gpuqsim/sim/units"
+	"github.com/gpuqsim/gpuqsim/traces/internal/cell"
 	"github.com/gpuqsim/gpuqsim/traces/internal/stream"
 	"github.com/gpuqsim/gpuqsim/traces/internal/trace"
 )
-
-// Resources maps resource names to quantities.
-type Resources map[string]stream.Text
-
-// Amounts returns the resources as the simulation counts them.
-func (r Resources) Amounts() (map[string]int64, error) {
-	amounts := make(map[string]int64, len(r))
-	for _, name := range slices.Sorted(maps.Keys(r)) {
-		if IsParameter(r[name]) {
-			continue
-		}
-		q, err := units.ParseQuantity(string(r[name]))
-		if err == nil {
-			amounts[units.Resource(name)], err = q.Amount(name)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%.60s: %w", name, err)
-		}
-	}
-	return amounts, nil
-}
-
-// A Container is one container of a pod.
-type Container struct {
-	RestartPolicy string
-	Resources     struct{ Requests, Limits Resources }
-}
-
-// requests takes the limit where a request is missing, as Kubernetes does.
-func (c *Container) requests() (map[string]int64, error) {
-	all := Resources{}
-	maps.Copy(all, c.Resources.Limits)
-	maps.Copy(all, c.Resources.Requests)
-	return all.Amounts()
-}
-
-// Placement holds a pod's rules on where it may run.
-type Placement struct {
-	NodeSelector map[string]stream.Text
-	Tolerations  []struct{ Key, Operator, Value, Effect stream.Text }
-	Affinity     *affinity
-}
-
-type affinity struct {
-	NodeAffinity struct {
-		RequiredDuringSchedulingIgnoredDuringExecution struct {
-			NodeSelectorTerms []struct {
-				MatchExpressions, MatchFields []struct {
-					Key, Operator string
-					Values        []stream.Text
-				}
-			}
-		}
-	}
-	PodAffinity, PodAntiAffinity struct {
-		Required []struct{} `json:"requiredDuringSchedulingIgnoredDuringExecution"`
-	}
-}
-
-// A PodSpec is the spec of a pod, or of a pod template.
-type PodSpec struct {
-	Placement
-	Containers, InitContainers []Container
-	Overhead                   Resources
-	Resources                  struct{ Requests, Limits Resources }
-	TopologySpreadConstraints  []struct{ WhenUnsatisfiable string }
-	Priority                   *int32
-	PriorityClassName          string
-	SchedulerName              string
-	RuntimeClassName           string
-	ActiveDeadlineSeconds      int64
-}
-
-// Requests returns what the scheduler reserves for the pod: its containers and
-// sidecars together, but no less than any step of its start-up, plus overhead.
-func (s *PodSpec) Requests() (map[string]int64, error) {
-	sum, peak := map[string]int64{}, map[string]int64{}
-	add := func(amounts map[string]int64) {
-		for name, amount := range amounts {
-			sum[name] = min(sum[name]+amount, 2*units.MaxAmount)
-		}
-	}
-	for i, c := range slices.Concat(s.InitContainers, s.Containers) {
-		amounts, err := c.requests()
-		if err != nil {
-			return nil, err
-		}
-		if i >= len(s.InitContainers) || c.RestartPolicy == "Always" {
-			add(amounts)
-			continue
-		}
-		for name, amount := range amounts {
-			peak[name] = max(peak[name], sum[name]+amount)
-		}
-	}
-	for name, amount := range peak {
-		sum[name] = max(sum[name], amount)
-	}
-	// What the pod asks for as a whole replaces its containers' sum. Its limit only stands in where they ask for nothing.
-	limits, err := s.Resources.Limits.Amounts()
-	whole, errWhole := s.Resources.Requests.Amounts()
-	if err = cmp.Or(err, errWhole); err != nil {
-		return nil, err
-	}
-	for name, amount := range limits {
-		sum[name] = cmp.Or(sum[name], amount)
-	}
-	maps.Copy(sum, whole)
-	overhead, err := s.Overhead.Amounts()
-	add(overhead)
-	return sum, err
-}
-
-// Constraints returns nil for a pod that may run on any node without taints.
-func (p *Placement) Constraints() *sim.Constraints {
-	var c sim.Constraints
-	for key, value := range p.NodeSelector {
-		if c.NodeSelector == nil {
-			c.NodeSelector = map[string]string{}
-		}
-		c.NodeSelector[key] = string(value)
-	}
-	for _, t := range p.Tolerations {
-		// The API server adds those of node.kubernetes.io to every pod.
-		if !strings.HasPrefix(string(t.Key), "node.kubernetes.io/") {
-			c.Tolerations = append(c.Tolerations, sim.Toleration{Key: string(t.Key), Operator: string(t.Operator), Value: string(t.Value), Effect: string(t.Effect)})
-		}
-	}
-	for _, term := range cmp.Or(p.Affinity, &affinity{}).NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
-		rules := []sim.LabelRule{}
-		for _, e := range slices.Concat(term.MatchExpressions, term.MatchFields) {
-			if e.Key == "metadata.name" {
-				e.Key = "kubernetes.io/hostname"
-			}
-			rule := sim.LabelRule{Key: e.Key, Operator: e.Operator}
-			for _, value := range e.Values {
-				rule.Values = append(rule.Values, string(value))
-			}
-			rules = append(rules, rule)
-		}
-		c.Affinity = append(c.Affinity, rules)
-	}
-	if c.NodeSelector == nil && c.Tolerations == nil && c.Affinity == nil {
-		return nil
-	}
-	return &c
-}
 
 // A Pod is a v1 Pod.
 type Pod struct {
@@ -193,4 +42,37 @@ func (p *Pod) Ran(name string) (start, end sim.Stamp) {
 		end = sim.Stamp{}
 	}
 	return start, end
+}
+
+func (r *Reader) readPod(f *trace.File, it *stream.Item) error {
+	var pod Pod
+	if err := it.Decode(&pod); err != nil {
+		return err
+	}
+	meta, status := &pod.Metadata, &pod.Status
+	k := r.NewRecord(f, it, "Pod", meta)
+	if err := r.describe(k, meta, &pod.Spec, &meta.Annotations.topologyAnnotations, 1); err != nil {
+		return err
+	}
+	h := &k.Details.Recorded
+	h.Created = meta.CreationTimestamp.Stamp()
+	if meta.Labels.PodGroup != "" {
+		k.Unmodelled = append(k.Unmodelled, "a pod group without its Workload")
+	}
+	h.Admitted, _ = status.Conditions.Since("PodScheduled")
+	h.Start = cmp.Or(h.Admitted, status.StartTime.Stamp())
+	h.ContainerStarted, h.End = pod.Ran("")
+	k.Latest = trace.Later(k.Latest, status.Conditions.Latest())
+	h.Outcome = trace.Outcomes[cell.Normal(status.Phase)]
+	if h.Outcome.Ended() {
+		h.End = cmp.Or(h.End, k.Latest) // an evicted pod may list no container
+	} else if status.Phase != "" && !k.Deleted {
+		h.End = sim.Stamp{} // its containers will restart
+	}
+	k.Member = memberOf(&pod)
+	if meta.Labels.Workflow != "" {
+		k.Node = meta.Namespace + "/" + cmp.Or(string(meta.Annotations.Node), meta.Name)
+		k.MainStart, k.MainEnd = pod.Ran("main")
+	}
+	return r.Hold(k)
 }

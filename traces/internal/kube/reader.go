@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -54,7 +53,7 @@ type Reader struct {
 	routes map[localQueue]route
 	// checkDelays lists how long Workloads waited for each admission check.
 	checkDelays map[string][]sim.Time
-	// event is the one that is being read, if any. watchedAt finds the watched among the trace's Objects.
+	// event is the one being read, if any. watchedAt gives a watched object's index in the trace's Objects.
 	event     event
 	watchedAt map[string]int
 	gaps      map[*trace.File][]period
@@ -108,7 +107,7 @@ func IsObject(_ *trace.File, it *stream.Item) bool {
 	return cmp.Or(it.Text("kind"), it.List.Text("kind"), guessKind(it)) != ""
 }
 
-// guessKind tells the kind of an object that an API's reply gave without one.
+// guessKind infers the kind of an object that has none, as in the reply of an API.
 func guessKind(it *stream.Item) string {
 	if it.Has("kind") {
 		return ""
@@ -129,80 +128,4 @@ func guessKind(it *stream.Item) string {
 		}
 	}
 	return ""
-}
-
-// A Record is what is kept of a Pod, Job, Workload or Workflow until all files
-// are read, since each may turn out to be a part of another.
-type Record struct {
-	sim.Job
-	At   trace.Place
-	kind string
-	// key names the object, and owners those that own it.
-	key    string
-	owners []string
-	// Latest is the last time in the object. Of two copies, the later one counts.
-	Latest sim.Stamp
-	past
-
-	HasPriority bool
-	// runtimeClass is that of a template whose overhead only the cluster knows.
-	runtimeClass string
-	// unmodelled names the rules on its pods that only matter if it becomes a job.
-	unmodelled []string
-	// Node is a Pod's key among Argo's nodes; MainStart and MainEnd are the times of its main container.
-	Node               string
-	MainStart, MainEnd sim.Stamp
-	// Member is set for a Pod of Volcano's.
-	Member *Member
-	// Own is set by a kind that makes its own jobs, to what it keeps for that.
-	Own any
-	// PartOf is set for an object that another one stands for.
-	PartOf *Record
-}
-
-func objectKey(uid, kind, namespace, name string) string {
-	return cmp.Or(uid, kind+"/"+namespace) + "/" + name
-}
-
-// NewRecord starts the record of an object.
-func (r *Reader) NewRecord(f *trace.File, it *stream.Item, kind string, meta *Meta) *Record {
-	k := &Record{At: f.At(it.Line), kind: kind, key: objectKey(meta.UID, kind, meta.Namespace, meta.Name), Latest: meta.CreationTimestamp.Stamp()}
-	k.Job = sim.Job{ID: meta.Name, Submit: k.Latest.At, Duration: trace.Unknown, Details: &sim.Details{}}
-	k.past = r.pastOf(meta)
-	for _, o := range meta.OwnerReferences {
-		k.owners = append(k.owners, objectKey(o.UID, o.Kind, meta.Namespace, o.Name))
-	}
-	if k.ID == "" {
-		k.ID, k.key = fmt.Sprint(len(r.all)+1), fmt.Sprint(len(r.all)+1)
-	}
-	return k
-}
-
-// Hold keeps an object for the join.
-func (r *Reader) Hold(k *Record) error {
-	f, h := k.At.File, &k.Details.Recorded
-	for _, s := range [...]sim.Stamp{h.Admitted, h.ContainerStarted, h.Start, h.End} {
-		k.Latest = trace.Later(k.Latest, s)
-	}
-	f.Saw(k.Latest)
-	copied := trace.Repeated
-	if k.watched {
-		copied = trace.OtherRecord
-	}
-	switch earlier := r.byKey[k.key]; {
-	case k.Submit == 0:
-		f.Skip(trace.NoSubmit, 1)
-	case len(r.all) >= trace.MaxJobs:
-		return k.At.TooMany()
-	case earlier == nil || earlier.Submit != k.Submit:
-		r.all, r.byKey[k.key] = append(r.all, k), k
-	case k.supersedes(earlier):
-		earlier.At.File.Skip(copied, 1)
-		k.follow(earlier)
-		*earlier = *k
-	default:
-		f.Skip(copied, 1)
-		earlier.learnFirstStart(k)
-	}
-	return nil
 }

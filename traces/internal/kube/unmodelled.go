@@ -8,7 +8,7 @@ import (
 )
 
 // unmodelled lists what a job may use and the quota model leaves out, by a key that shows it.
-// The keys are as in a stream.Item, which keeps line breaks and no other blanks.
+// The keys have no blanks, since a stream.Item has none.
 var unmodelled = []struct{ key, feature string }{
 	{`kueue.x-k8s.io/multikueue"`, "MultiKueue"},
 	{`"clusterName":"`, "MultiKueue"},
@@ -33,13 +33,20 @@ func isUnmodelled(key string) bool {
 func warnOfUnmodelled(f *trace.File, object []byte) {
 	for _, u := range unmodelled {
 		if bytes.Contains(object, []byte(u.key)) {
-			f.Warnf("some jobs use %s, which is not modelled", u.feature)
+			WarnOfUse(f, u.feature)
 		}
 	}
 }
 
-// unmodelled names the rules by which a pod's place depends on other pods.
-func (s *PodSpec) unmodelled() (features []string) {
+// WarnOfUse warns of features that are not modelled.
+func WarnOfUse(f *trace.File, features ...string) {
+	for _, feature := range features {
+		f.Warnf("some jobs use %s, which is not modelled", feature)
+	}
+}
+
+// Unmodelled names the rules by which a pod's place depends on other pods.
+func (s *PodSpec) Unmodelled() (features []string) {
 	if a := s.Affinity; a != nil && len(a.PodAffinity.Required)+len(a.PodAntiAffinity.Required) > 0 {
 		features = append(features, "podAffinity or podAntiAffinity")
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/gpuqsim/gpuqsim/traces/internal/request"
 )
 
-// resources gives ours for the names of PBS and of Torque.
+// resources translates the resource names of PBS and Torque.
 var resources = map[string]string{"ngpus": units.GPU, "gpus": units.GPU, "ncpus": units.CPU, "ppn": units.CPU, "mem": units.Memory}
 
 // demandOf adds up the chunks of select ("2:ncpus=4:ngpus=2+ncpus=1"), or of Torque's

@@ -24,7 +24,7 @@ var (
 
 const stamp = `\d\d/\d\d/\d{4} \d\d:\d\d:\d\d(?:\.\d+)?`
 
-// IsLog tells an accounting log, whose lines are "time;type;id;key=value ...".
+// IsLog recognises an accounting log, whose lines are "time;type;id;key=value ...".
 func IsLog(f *trace.File) bool {
 	return len(f.Trace.Options.Columns) == 0 && firstRecord.Match(f.Head) && pbsKey.Match(f.Head)
 }
@@ -40,7 +40,7 @@ type Reader struct {
 type job struct {
 	sim.Job
 	at trace.Place
-	// written is the time of its record, which tells the later of two.
+	// written is the latest time in its record. Of two records, the later counts.
 	written sim.Time
 }
 
@@ -76,8 +76,9 @@ func (r *Reader) add(at trace.Place, kind, id, text string) error {
 	case (kind == "D" || kind == "A") && known != nil && !known.Details.Recorded.Start.Known:
 		known.Details.Recorded.Outcome = sim.Cancelled
 	}
-	// An array's own record spans its subjobs. Torque, and older PBS, give no requests on queueing.
-	if kind != "E" && kind != "S" && (kind != "Q" || !strings.Contains(text, "Resource_List.")) || strings.Contains(id, "[]") {
+	// Torque, and older PBS, give no requests on queueing. An array's own record spans its subjobs.
+	describesJob := kind == "E" || kind == "S" || kind == "Q" && strings.Contains(text, "Resource_List.")
+	if !describesJob || strings.Contains(id, "[]") {
 		f.Skip(trace.OtherRecord, 1)
 		return nil
 	}
@@ -147,7 +148,8 @@ func parse(f *trace.File, kind, id string, pairs map[string]string) (*job, error
 	if eligible := instant("etime"); eligible.At > submit.At {
 		d.Eligible = eligible.At
 	}
-	if h.Start = instant("start"); kind == "E" {
+	h.Start = instant("start")
+	if kind == "E" {
 		h.End, h.Outcome = instant("end"), outcomeOf(pairs["Exit_status"])
 	}
 	name, _, _ := strings.Cut(id, ".")

@@ -56,7 +56,7 @@ func ReadPhilly(f *trace.File, it *stream.Item) error {
 	}
 	d.Total[units.GPU] = gpus * units.OneGPU
 	shape, err := f.Trace.ShapeFor(d)
-	if err = cmp.Or(fault, err); err != nil {
+	if err := cmp.Or(fault, err); err != nil {
 		return err
 	}
 	return f.At(it.Line).AddRecorded(&sim.Job{

@@ -3,7 +3,6 @@ package public
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -39,7 +38,7 @@ var (
 	swfStarted = regexp.MustCompile(`; *UnixStartTime: *([0-9]{1,10})\b`)
 )
 
-// IsSWF tells the Standard Workload Format.
+// IsSWF recognises the Standard Workload Format. The head must not be blank.
 func IsSWF(f *trace.File) bool {
 	first := bytes.TrimSpace(f.Head)[0]
 	return len(f.Trace.Options.Columns) == 0 && (first == ';' || first >= '0' && first <= '9') && (swfRow.Match(f.Head) || swfHeader.Match(f.Head))
@@ -54,7 +53,7 @@ type swfReader struct {
 	cells           [][]byte
 }
 
-// ReadSWF reads it.
+// ReadSWF reads a file in the Standard Workload Format.
 func ReadSWF(f *trace.File) error {
 	f.Holds("SWF", "")
 	f.Parser.Decimal = '.'
@@ -86,19 +85,24 @@ func ReadSWF(f *trace.File) error {
 	return rows.Err()
 }
 
-func (w *swfReader) parse() (err error) {
+func (w *swfReader) parse() error {
 	if len(w.cells) < swfFields {
 		return fmt.Errorf("the row has %d fields, but SWF has 18; write -1 for those that are unknown", len(w.cells))
 	}
 	for _, field := range [...]int{swfSubmit, swfWait, swfRunTime, swfAllocated, swfRequested, swfLimit, swfStatus} {
-		if text := w.cells[field-1]; string(text) == "-1" {
+		text := w.cells[field-1]
+		if string(text) == "-1" {
 			w.values[field] = -1
-		} else if w.values[field], err = w.f.Parser.Number(text); err == nil && w.values[field] > units.MaxTime.Seconds() {
-			err = errors.New("it is past the limit of 1000 years; check its unit")
+			continue
 		}
+		value, err := w.f.Parser.Number(text)
 		if err != nil {
 			return fmt.Errorf("field %d: %w", field, err)
 		}
+		if value > units.MaxTime.Seconds() {
+			return fmt.Errorf("field %d: it is past the limit of 1000 years; check its unit", field)
+		}
+		w.values[field] = value
 	}
 	return nil
 }
@@ -141,10 +145,11 @@ func (w *swfReader) addJob(at trace.Place, processors float64) error {
 		// The sites let jobs run on past their limit, where ours would end them.
 		job.Limit = max(units.FromSeconds(v[swfLimit]), job.Duration)
 	}
-	var err error
-	if job.Shape, err = w.f.Trace.Shape(sim.PodSet{Pods: 1, Requests: []sim.Request{{Resource: units.GPU, Amount: int64(processors * 1000)}}}); err != nil {
+	shape, err := w.f.Trace.Shape(sim.PodSet{Pods: 1, Requests: []sim.Request{{Resource: units.GPU, Amount: int64(processors * 1000)}}})
+	if err != nil {
 		return err
 	}
+	job.Shape = shape
 	w.f.Saw(sim.At(job.Submit))
 	if v[swfWait] >= 0 {
 		start := job.Submit + units.FromSeconds(v[swfWait])

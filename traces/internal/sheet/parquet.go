@@ -3,10 +3,12 @@ package sheet
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
+	"math"
 	"math/big"
 	"slices"
 	"strconv"
@@ -38,20 +40,29 @@ func openParquet(content []byte) (iter.Seq2[[]string, error], []string, error) {
 	lengths := durationUnits(file)
 	for _, path := range file.Schema().Columns() {
 		leaf, _ := file.Schema().Lookup(path...) // the schema gave this path
-		if at := slices.IndexFunc(path[1:], func(step string) bool { return step == "list" || step == "array" }); at >= 0 && len(path) <= at+3 {
-			path = path[:at+1]
+		at := slices.IndexFunc(path[1:], func(step string) bool { return step == "list" || step == "array" })
+		if at >= 0 && len(path) <= at+3 {
+			path = path[:at+1] // after.list.element is the column after
 		}
 		names, spellers = append(names, strings.Join(path, ".")), append(spellers, spellerOf(leaf.Node.Type(), lengths[path[0]]))
 	}
+	// The library's types leave out FLOAT16.
+	leaves := slices.DeleteFunc(slices.Clone(file.Metadata().Schema), func(e format.SchemaElement) bool { return !e.Type.Valid })
+	for i, leaf := range leaves {
+		if _, isHalf := leaf.LogicalType.Value.(*format.Float16Type); isHalf {
+			spellers[i] = spellHalf
+		}
+	}
 	return func(yield func([]string, error) bool) {
-		if !yield(names, nil) {
+		if !yield(names, nil) || file.NumRows() == 0 { // the library fails on an empty row group
 			return
 		}
 		reader, batch, cells := parquet.NewReader(file), make([]parquet.Row, 64), make([]string, len(names))
 		for {
 			n, err := reader.ReadRows(batch)
 			for _, row := range batch[:n] {
-				if spellRow(cells, row, spellers); !yield(cells, nil) {
+				spellRow(cells, row, spellers)
+				if !yield(cells, nil) {
 					return
 				}
 			}
@@ -104,6 +115,10 @@ func spellerOf(t parquet.Type, length time.Duration) speller {
 		return func(v parquet.Value) string { return time.Unix(whole(v)*86400, 0).UTC().Format(time.DateOnly) }
 	case *format.TimeType:
 		length = logical.Unit.Value.Duration()
+	case *format.IntType:
+		if !logical.IsSigned {
+			return spellUnsigned
+		}
 	case *format.DecimalType:
 		return func(v parquet.Value) string { return spellDecimal(v, min(max(int(logical.Scale), 0), 76)) }
 	}
@@ -144,12 +159,33 @@ func spellPlain(v parquet.Value) string {
 	return v.String()
 }
 
+func spellUnsigned(v parquet.Value) string {
+	if v.Kind() == parquet.Int32 {
+		return strconv.FormatUint(uint64(v.Uint32()), 10)
+	}
+	return strconv.FormatUint(v.Uint64(), 10)
+}
+
+// spellHalf reads IEEE 754's binary16: a sign, 5 bits of exponent and 10 of fraction.
+func spellHalf(v parquet.Value) string {
+	bits := uint32(binary.LittleEndian.Uint16(v.ByteArray()))
+	value := math.Float32frombits(bits>>15<<31|bits&0x7fff<<13) * 0x1p112 // the two exponents' biases differ by 112
+	if bits&0x7c00 == 0x7c00 {
+		return "NaN"
+	}
+	return spellPlain(parquet.FloatValue(value))
+}
+
 func spellDecimal(v parquet.Value, scale int) string {
 	digits := new(big.Int)
 	if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
 		digits.SetInt64(whole(v))
-	} else if packed := v.ByteArray(); digits.SetBytes(packed).BitLen() == 8*len(packed) && len(packed) > 0 {
-		digits.Sub(digits, new(big.Int).Lsh(big.NewInt(1), uint(8*len(packed)))) // two's complement
+	} else {
+		packed := v.ByteArray()
+		digits.SetBytes(packed)
+		if len(packed) > 0 && packed[0] >= 0x80 { // negative, in two's complement
+			digits.Sub(digits, new(big.Int).Lsh(big.NewInt(1), uint(8*len(packed))))
+		}
 	}
 	return new(big.Rat).SetFrac(digits, new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)).FloatString(scale)
 }

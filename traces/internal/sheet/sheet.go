@@ -94,14 +94,16 @@ func (t *Text) Read(p []byte) (n int, err error) {
 		for i := range row {
 			row[i] = lineBreaks.Replace(row[i])
 		}
-		if t.width = max(t.width, len(row)); len(row) > 0 {
+		t.width = max(t.width, len(row))
+		if len(row) > 0 {
 			row = append(row, make([]string, t.width-len(row))...) // a workbook omits the empty cells at the end
 		}
 		_ = t.writer.Write(row) // a Buffer takes everything
 		t.writer.Flush()
 	}
 	n, err = t.buffer.Read(p)
-	if t.budget -= n; t.budget < 0 {
+	t.budget -= n
+	if t.budget < 0 {
 		return 0, errors.New("its table is over 2000 times the size of the file; if it is sound, convert it to CSV")
 	}
 	return n, err

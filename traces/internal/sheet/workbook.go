@@ -36,7 +36,7 @@ func openWorkbook(file []byte) (iter.Seq2[[]string, error], []string, error) {
 		warnings = append(warnings, fmt.Sprintf("the longest sheet, %q, was read, and not %s; to read another, save it as a file of its own", name, cell.Listed(others)))
 	}
 	props, err := book.GetWorkbookProps()
-	if err = errors.Join(err, markTimes(book)); err != nil {
+	if err := errors.Join(err, markTimes(book)); err != nil {
 		return nil, nil, damaged(err)
 	}
 	rows, err := book.Rows(name)
@@ -59,7 +59,7 @@ func openWorkbook(file []byte) (iter.Seq2[[]string, error], []string, error) {
 // noResult finds a formula that a program wrote and no spreadsheet has worked out.
 var noResult = regexp.MustCompile(`</f>(<v ?/>|<v></v>)?</c>`)
 
-// checkSheets finds what excelize passes over in silence.
+// checkSheets finds the faults that excelize does not report.
 func checkSheets(book *excelize.File) (warnings []string, err error) {
 	for name, part := range book.Pkg.Range {
 		text, _ := part.([]byte)
@@ -112,8 +112,8 @@ var (
 	timeCode = regexp.MustCompile(`[ydhms]`)
 )
 
-// markTimes replaces the number formats, which round and drop seconds: those of times by one
-// with timeMark, and all others by none.
+// markTimes removes the number formats, since they round and drop seconds. A format of a
+// date or a time is replaced by one that shows the number after timeMark.
 func markTimes(book *excelize.File) error {
 	if book.Styles == nil || book.Styles.CellXfs == nil {
 		return nil

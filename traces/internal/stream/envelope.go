@@ -22,7 +22,8 @@ func holdsList(value []byte) bool {
 		return isObjects(value[1:])
 	}
 	for found := value[0] == '{'; found; {
-		if _, value, found = bytes.Cut(value, []byte("[")); isObjects(value) {
+		_, value, found = bytes.Cut(value, []byte("["))
+		if isObjects(value) {
 			return true
 		}
 	}
@@ -38,14 +39,4 @@ func (it *Item) Open(member int, each func(*Item) error) error {
 		return each(inner)
 	}}
 	return s.all()
-}
-
-// Index returns the place of a member, or -1.
-func (it *Item) Index(name string) int {
-	for i := range it.members {
-		if key, _ := it.Member(i); string(key) == name {
-			return i
-		}
-	}
-	return -1
 }

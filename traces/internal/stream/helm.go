@@ -8,7 +8,7 @@ import (
 var (
 	// helmOutput finds the state of a release, or the lines that helm template prints on pulling a chart.
 	helmOutput = regexp.MustCompile(`(?m)^MANIFEST:\s*$|^Digest: sha256:`)
-	// Manifests follow a line of the first kind, and Helm's own words start at one of the second.
+	// helmManifests is the line before manifests, and helmWords the first line of Helm's own text.
 	helmManifests = regexp.MustCompile(`^(HOOKS:|MANIFEST:|Digest: sha256:\w+)\s*$`)
 	helmWords     = regexp.MustCompile(`^(NOTES:\s*$|NAME: |Release "|Pulled: |WARNING: )`)
 )

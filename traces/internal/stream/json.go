@@ -4,11 +4,9 @@ package stream
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/gpuqsim/gpuqsim/traces/internal/fault"
 )
@@ -22,81 +20,6 @@ const (
 
 // CutShort is the message for JSON that ends too soon.
 const CutShort = "the JSON is cut short; export it again"
-
-// An Item is one object. It is good until the callback that got it returns.
-type Item struct {
-	Line int
-	// JSON keeps the line breaks of the input, and no other blanks.
-	JSON []byte
-	// List holds the members that came before the list in which the item stands. It may be nil.
-	List *Item
-	// Wraps is set for the members around a list, which come after its Listed objects.
-	Wraps  bool
-	Listed int
-
-	members []member
-	// opened counts the envelopes around it.
-	opened int
-}
-
-// A member locates a key, without its quotes, and its value.
-type member struct{ key, colon, end int }
-
-// Len returns the number of members.
-func (it *Item) Len() int { return len(it.members) }
-
-// Member returns a key and its JSON value.
-func (it *Item) Member(i int) (key, value []byte) {
-	m := it.members[i]
-	return it.JSON[m.key : m.colon-1], bytes.TrimLeft(it.JSON[m.colon+1:m.end], "\n")
-}
-
-// Value returns the JSON of a member, or nil if there is none.
-func (it *Item) Value(name string) []byte {
-	if it == nil {
-		return nil
-	}
-	if at := it.Index(name); at >= 0 {
-		_, value := it.Member(at)
-		return value
-	}
-	return nil
-}
-
-// Has reports whether the object has all the members in a list such as "kind spec".
-func (it *Item) Has(names string) bool {
-	for name := range strings.FieldsSeq(names) {
-		if it.Value(name) == nil {
-			return false
-		}
-	}
-	return true
-}
-
-// Text returns a member that is a string, or "".
-func (it *Item) Text(name string) string {
-	var text string
-	_ = json.Unmarshal(it.Value(name), &text) // anything else leaves it empty
-	return text
-}
-
-// Decode fills v from the object.
-func (it *Item) Decode(v any) error {
-	err := json.Unmarshal(it.JSON, v)
-	lineAt := func(offset int64) int {
-		return it.Line + bytes.Count(it.JSON[:min(int(offset), len(it.JSON))], []byte("\n"))
-	}
-	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fault.At(lineAt(e.Offset), "this is not valid JSON: "+e.Error()+"; export it again")
-	}
-	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fault.At(lineAt(e.Offset), fmt.Sprintf("%s cannot be a JSON %s; export it again", e.Field, e.Value))
-	}
-	if err != nil {
-		return fault.At(it.Line, err.Error())
-	}
-	return nil
-}
 
 // JSON calls each for every object in r: alone, one after another, in an array,
 // or in the "items" or "jobs" of another. It only finds where objects start and
@@ -133,8 +56,10 @@ func (s *splitter) fill() bool {
 		return false
 	}
 	n, err := io.ReadAtLeast(s.r, s.buf[:cap(s.buf)], 1)
-	if s.buf, s.at = s.buf[:n], 0; err != nil {
-		if s.r = nil; !errors.Is(err, io.EOF) {
+	s.buf, s.at = s.buf[:n], 0
+	if err != nil {
+		s.r = nil
+		if !errors.Is(err, io.EOF) {
 			s.err = err
 		}
 	}
@@ -146,7 +71,8 @@ func (s *splitter) peek(out *Item) (byte, bool) {
 	for s.at < len(s.buf) || s.fill() {
 		switch c := s.buf[s.at]; c {
 		case '\n':
-			if s.line++; out != nil && len(out.JSON) <= MaxItemBytes {
+			s.line++
+			if out != nil && len(out.JSON) <= MaxItemBytes {
 				out.JSON = append(out.JSON, c)
 			}
 		case ' ', '\t', '\r':
@@ -227,7 +153,8 @@ func (s *splitter) object(list *Item, depth int) error {
 		}
 		it.Wraps = it.Wraps || wraps
 	}
-	if it.JSON = append(it.JSON, '}'); list != nil {
+	it.JSON = append(it.JSON, '}')
+	if list != nil {
 		list.Listed++
 	}
 	return s.each(it)
@@ -277,7 +204,8 @@ func (s *splitter) copyValue(it *Item) error {
 			}
 			continue
 		case c == '{' || c == '[':
-			if depth++; depth > MaxDepth {
+			depth++
+			if depth > MaxDepth {
 				return tooDeep(s.line)
 			}
 		case depth == 0 && (c == ',' || c == '}' || c == ']'):
@@ -286,7 +214,8 @@ func (s *splitter) copyValue(it *Item) error {
 			}
 			return nil
 		case c == '}' || c == ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				it.JSON, s.at = append(it.JSON, c), s.at+1
 				return nil
 			}
@@ -298,7 +227,7 @@ func (s *splitter) copyValue(it *Item) error {
 	}
 }
 
-// copyWord copies a number or a literal. A blank after it is kept, lest "1 2" become 12.
+// copyWord copies a number or a literal. A blank after it is kept, so that "1 2" does not become 12.
 func (s *splitter) copyWord(it *Item) {
 	for len(it.JSON) <= MaxItemBytes && (s.at < len(s.buf) || s.fill()) {
 		switch c := s.buf[s.at]; c {
@@ -324,13 +253,15 @@ func (s *splitter) copyString(it *Item) error {
 		if bytes.IndexByte(rest, '\n') >= 0 {
 			return fault.At(s.line, "this is not valid JSON: a string is not closed; export it again")
 		}
-		if it.JSON, s.at = append(it.JSON, rest...), s.at+len(rest); len(it.JSON) > MaxItemBytes {
+		it.JSON, s.at = append(it.JSON, rest...), s.at+len(rest)
+		if len(it.JSON) > MaxItemBytes {
 			return tooLarge(it.Line)
 		}
 		if quote < 0 {
 			continue
 		}
-		if before := it.JSON[:len(it.JSON)-1]; (len(before)-len(bytes.TrimRight(before, `\`)))%2 == 0 {
+		before := it.JSON[:len(it.JSON)-1]
+		if backslashes := len(before) - len(bytes.TrimRight(before, `\`)); backslashes%2 == 0 {
 			return nil
 		}
 	}

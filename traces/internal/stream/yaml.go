@@ -35,11 +35,14 @@ func YAML(r io.Reader, each func(*Item) error) error {
 	}
 	text = withoutHelmWords(text)
 	c := converter{budget: 4*len(text) + maxAliasBytes, each: each, anchored: map[*yaml.Node][]byte{}}
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	for {
 		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			line, message := 1, strings.TrimPrefix(err.Error(), "yaml: ")
 			if parts := yamlLine.FindStringSubmatch(err.Error()); parts != nil {
 				line, _ = strconv.Atoi(parts[1])
@@ -109,7 +112,8 @@ func (c *converter) value(node *yaml.Node, depth int) error {
 	if depth > MaxDepth {
 		return tooDeep(node.Line)
 	}
-	if c.budget--; len(c.out) > c.budget {
+	c.budget--
+	if len(c.out) > c.budget {
 		return fault.At(node.Line, fmt.Sprintf("aliases expand this file by more than %d MiB; write the values out", maxAliasBytes>>20))
 	}
 	switch node.Kind {
@@ -178,7 +182,8 @@ func (c *converter) members(node *yaml.Node, seen map[string]*yaml.Node, depth i
 }
 
 func (c *converter) merge(node *yaml.Node, seen map[string]*yaml.Node, depth int) error {
-	if c.budget--; depth > MaxDepth || c.budget < 0 {
+	c.budget--
+	if depth > MaxDepth || c.budget < 0 {
 		return fault.At(node.Line, "merge keys (<<) refer to each other too often; write the values out")
 	}
 	switch node.Kind {

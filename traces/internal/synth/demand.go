@@ -75,8 +75,8 @@ func workflowLeads(jobs []sim.Job) []int {
 	return leads
 }
 
-// spreadByWork gives each lead a number from 0 to 1, spread evenly among those of like
-// GPU time. A few jobs hold most of that, and chance would copy too many or too few of them.
+// spreadByWork gives each lead a number from 0 to 1, spread evenly among leads of like GPU
+// time. A few jobs hold most of the GPU time, and chance would copy too many or too few of them.
 func spreadByWork(jobs []sim.Job, leads []int) []float64 {
 	work, order := make([]float64, len(jobs)), make([]int, 0, len(jobs))
 	for i, lead := range leads {

@@ -95,7 +95,7 @@ func checkOwners(jobs []sim.Job, key string, wanted []string, nameOf func(*sim.O
 
 // dropLooseDependencies forgets dependencies on jobs that are not among jobs.
 func dropLooseDependencies(jobs []sim.Job) []sim.Job {
-	if !hasDependencies(jobs) {
+	if !slices.ContainsFunc(jobs, func(j sim.Job) bool { return len(j.More().After) > 0 }) {
 		return jobs
 	}
 	present := idsOf(jobs)
@@ -110,8 +110,4 @@ func dropLooseDependencies(jobs []sim.Job) []sim.Job {
 		}
 	}
 	return jobs
-}
-
-func hasDependencies(jobs []sim.Job) bool {
-	return slices.ContainsFunc(jobs, func(j sim.Job) bool { return len(j.More().After) > 0 })
 }

@@ -76,7 +76,7 @@ type generated struct {
 	ids     []string
 }
 
-// arrivals returns the submit time of each job, of which there may be room at most.
+// arrivals returns the submit time of each job. More than room jobs are an error.
 func (b *generated) arrivals(p pace, room int) ([]sim.Time, error) {
 	first := b.At.Quantile(b.random.Key("at").Uniform(0))
 	count, end := room+1, units.Never // without a count, one job past the room shows that there are too many
@@ -102,7 +102,8 @@ func (b *generated) arrivals(p pace, room int) ([]sim.Time, error) {
 	var submits []sim.Time
 	gaps, bursts := b.random.Key("every"), b.random.Key("burst")
 	for n, steady, at := 0, b.rhythm.steady(first), first; len(submits) < count; n++ {
-		if at = max(at, b.rhythm.actual(steady)); at >= end {
+		at = max(at, b.rhythm.actual(steady))
+		if at >= end {
 			break
 		}
 		if at > units.MaxTime {
@@ -183,7 +184,8 @@ func (b *generated) dependencies(all []generated) ([]string, error) {
 				ids = all[i].ids
 			}
 		}
-		if after = append(after, ids...); len(after)*len(b.ids) > maxMadeJobs {
+		after = append(after, ids...)
+		if len(after)*len(b.ids) > maxMadeJobs {
 			return nil, fmt.Errorf("after makes more than the limit of %s links; put one short job between the two groups", units.HumanNumber(maxMadeJobs))
 		}
 	}

@@ -186,8 +186,5 @@ func (g *Generator) fault(err error) error {
 
 // splitNames flattens a list whose items may each hold several names.
 func splitNames(items []string) []string {
-	if len(items) == 0 {
-		return nil
-	}
-	return strings.Fields(strings.Join(items, " "))
+	return slices.Collect(strings.FieldsSeq(strings.Join(items, " ")))
 }

@@ -50,7 +50,8 @@ func naturalPeriod(jobs []sim.Job) sim.Time {
 		return 0
 	}
 	span := jobs[len(jobs)-1].Submit - jobs[0].Submit
-	if span += span / sim.Time(len(jobs)-1); span >= units.Day {
+	span += span / sim.Time(len(jobs)-1)
+	if span >= units.Day {
 		return nearestDays(span) * units.Day
 	}
 	return span

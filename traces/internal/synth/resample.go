@@ -11,8 +11,8 @@ import (
 )
 
 // A Resampling replaces a trace with new weeks that are made of its own days.
-// Each user draws each day apart from the others, so that the same people meet
-// in new ways, while bursts and times of day stay as they were.
+// Each user draws each day independently, so users overlap in new ways while
+// their bursts and times of day stay as they were.
 type Resampling struct {
 	Weeks int `key:"weeks,short" min:"1" max:"5200"`
 }

@@ -118,8 +118,8 @@ func (g *gang) queue() string {
 	return cmp.Or(g.pods[0].Member.Queue, "default")
 }
 
-// leaveToOthers deals with pods that are no gang, each being scheduled alone, and with those
-// for which one other object stands already, such as a batch Job. It reports whether it did.
+// leaveToOthers reports whether the pods form no new job: either each is
+// scheduled alone, or another object such as a batch Job stands for them all. It gives them their queue.
 func (g *gang) leaveToOthers(b *trace.Builder) bool {
 	if g.job != nil || len(g.pods) == 0 {
 		return false
@@ -169,8 +169,13 @@ func (g *gang) join(b *trace.Builder, values map[string]int32) (err error) {
 		job.ID, job.Details.Recorded = cmp.Or(g.owner.Name, g.group), sim.Recorded{}
 		job.Details.KeepsAge = !strings.HasPrefix(g.owner.APIVersion, jobGroup)
 		warnOfElastic(k.At.File, g.minMember, len(pods))
+		var shapes []*sim.Shape
+		for _, p := range pods {
+			shapes, k.Unmodelled = append(shapes, p.Shape), append(k.Unmodelled, p.Unmodelled...)
+		}
 		if len(pods) >= max(1, g.minMember) {
-			if job.Shape, err = shapeOf(b, pods); err != nil {
+			job.Shape, err = kube.ShapeOfPods(&b.Catalog, shapes)
+			if err != nil {
 				return err
 			}
 		}
@@ -207,20 +212,6 @@ func (g *gang) noteGaps(f *trace.File, h *sim.Recorded) {
 	}
 }
 
-// shapeOf makes one set of all the pods that ask for the same.
-func shapeOf(b *trace.Builder, pods []*kube.Record) (*sim.Shape, error) {
-	var sets []sim.PodSet
-	places := map[*sim.Shape]int{}
-	for _, p := range pods {
-		if at, seen := places[p.Shape]; seen {
-			sets[at].Pods++
-		} else {
-			places[p.Shape], sets = len(sets), append(sets, p.Shape.PodSet)
-		}
-	}
-	return b.Shape(sets...)
-}
-
 // record fills in a job's history from its pods. It runs from the last one's start to the last one's end.
 func (g *gang) record(job *sim.Job, pods []*kube.Record) {
 	d, h := job.Details, &job.Details.Recorded
@@ -228,7 +219,8 @@ func (g *gang) record(job *sim.Job, pods []*kube.Record) {
 	started, ended, outcome := 0, 0, sim.Succeeded
 	for _, p := range pods {
 		own := &p.Details.Recorded
-		d.Protected, h.Preemptions = d.Protected || p.Member.Protected, max(h.Preemptions, int32(min(p.Member.Retries, trace.MaxFails)))
+		d.Protected = d.Protected || p.Member.Protected
+		h.Preemptions = max(h.Preemptions, int32(min(p.Member.Retries, trace.MaxFails)))
 		seen.Created, seen.Admitted = trace.Earlier(seen.Created, own.Created), trace.Later(seen.Admitted, own.Start)
 		seen.Start, seen.End = trace.Later(seen.Start, cmp.Or(own.ContainerStarted, own.Start)), trace.Later(seen.End, own.End)
 		if own.Start.Known {

@@ -14,7 +14,6 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
 	"github.com/gpuqsim/gpuqsim/traces/internal/kube"
-	"github.com/gpuqsim/gpuqsim/traces/internal/request"
 	"github.com/gpuqsim/gpuqsim/traces/internal/stream"
 	"github.com/gpuqsim/gpuqsim/traces/internal/trace"
 )
@@ -110,7 +109,7 @@ func newRecord(r *kube.Reader, f *trace.File, it *stream.Item, kind string, meta
 
 func warnIf(f *trace.File, used bool, feature string) {
 	if used {
-		f.Warnf("some jobs use %s, which is not modelled", feature)
+		kube.WarnOfUse(f, feature)
 	}
 }
 
@@ -152,6 +151,7 @@ func describeTasks(k *kube.Record, job *Job) (err error) {
 			return err
 		}
 		sets, pods = append(sets, set), pods+set.Pods
+		k.Unmodelled = append(k.Unmodelled, t.Template.Spec.Unmodelled()...)
 		k.Details.Protected = k.Details.Protected || t.Template.Metadata.Protected()
 	}
 	if len(sets) == 0 {
@@ -214,25 +214,20 @@ func readPodGroup(r *kube.Reader, f *trace.File, it *stream.Item) error {
 	}
 	meta, spec := &group.Metadata, &group.Spec
 	k := newRecord(r, f, it, "PodGroup", meta, sim.Owner{Queue: spec.Queue, PriorityClass: spec.PriorityClassName})
-	own := &head{group: meta.Name, minMember: int(max(1, spec.MinMember))}
-	if len(meta.OwnerReferences) > 0 {
-		own.owner = meta.OwnerReferences[0]
-	}
+	own := &head{group: meta.Name, owner: meta.FirstOwner(), minMember: int(max(1, spec.MinMember))}
 	k.Own = own
 	warnIf(f, spec.NetworkTopology != nil, "networkTopology")
 	warnIf(f, len(spec.SubGroupPolicy) > 0, "subGroupPolicy")
 	// The controller repeats each amount in the form that a ResourceQuota counts.
 	maps.DeleteFunc(spec.MinResources, func(name string, _ stream.Text) bool {
-		return name == "pods" || strings.HasPrefix(name, "requests.") || strings.HasPrefix(name, "limits.") || strings.HasPrefix(name, "count/")
+		return strings.HasPrefix(name, "requests.") || strings.HasPrefix(name, "limits.") || strings.HasPrefix(name, "count/")
 	})
-	amounts, err := spec.MinResources.Amounts()
+	requests, err := spec.MinResources.PerPod(own.minMember)
 	if err != nil {
 		return err
 	}
-	for name := range amounts {
-		amounts[name] /= int64(own.minMember)
-	}
-	if k.Shape, err = f.Trace.Shape(sim.PodSet{Pods: own.minMember, Requests: request.List(amounts)}); err != nil {
+	k.Shape, err = f.Trace.Shape(sim.PodSet{Pods: own.minMember, Requests: requests})
+	if err != nil {
 		return err
 	}
 	return r.Hold(k)
