@@ -30,12 +30,7 @@ type resumePoint struct{ demand, position int }
 
 // A head is the workload that a queue offers to one cycle, with its assignment.
 type head struct {
-	// What every attempt uses comes first.
 	*workload
-	// These repeat those of the workload, which is seldom in the processor's cache.
-	queue *queue
-	kind  *kind
-	entry *pendingEntry
 	// status names every shortfall.
 	status statusMessage
 	grade
@@ -65,8 +60,6 @@ type progress struct {
 	outcome outcome
 	// unassigned is whether it is known to fail, and has yet to get the assignment with which it may block others.
 	unassigned bool
-	// unclaimed is whether it has its mode and status, and as yet no claims or level.
-	unclaimed bool
 	// unfinished is whether flavors remain that its scan did not get to, and resumed
 	// whether it left out those that an earlier one had tried.
 	unfinished, resumed bool
@@ -89,16 +82,18 @@ func (g *Gate) better(q *queue, a, b grade) bool {
 	return a.level < b.level && a.mode != noFit
 }
 
-// offer gives a new head its assignment, unless it is bound to fail.
-func (g *Gate) offer(h *head, a *attempt) {
+// offer gives a new head its assignment, unless it is bound to fail. sized is whether its size has been asked.
+func (g *Gate) offer(h *head, sized bool) {
+	// Where a size can refuse an attempt and has not, predict would not either.
+	predict := !sized || !g.failsQuietly(h.queue)
 	switch {
 	case g.plain:
-	case h.gradeOneWay(a):
+	case h.kind.oneWay && h.assignOneWay():
 		return
-	case h.standsFor(h.entry):
-	case h.fails(a.mode == unknown || !g.failsQuietly(h.queue)):
+	case h.queue.standsFor(h.entry):
+	case h.fails(predict):
 		f := &h.kind.failure
-		h.status, h.mode, h.victims, h.unassigned, h.version = f.status, noFit, h.victims[:0], !f.noFit, 0
+		h.status, h.mode, h.victims, h.unassigned, h.madeFor = f.status, noFit, h.victims[:0], !f.noFit, nil
 		return
 	}
 	g.nominate(h.workload)
@@ -107,29 +102,29 @@ func (g *Gate) offer(h *head, a *attempt) {
 	}
 }
 
-// standsFor reports whether the last assignment of h was made for e, and still holds.
-func (h *head) standsFor(e *pendingEntry) bool {
-	return h.version == h.queue.tree.root.Version && h.madeFor != nil && &h.madeFor.entry == e
+// standsFor reports whether the last assignment of the head of q was made for e, and still holds.
+func (q *queue) standsFor(e *pendingEntry) bool {
+	h := &q.head
+	return h.version == q.tree.root.Version && h.madeFor != nil && &h.madeFor.entry == e
 }
 
-// gradeOneWay grades a head that has no choice of flavor, and leaves its claims for when they are
-// needed. It reports false for any other, and if the grade takes a search for victims.
-func (h *head) gradeOneWay(a *attempt) bool {
-	got, status := a.mode, a.message
-	switch {
-	case got != unknown && h.entry.oneWay:
-	case h.kind.oneWay:
-		var short uint64
-		short, status = h.kind.shortfall(0, h.queue.room.current(), plainMessage)
-		got = h.kind.modeWithout(short)
-	default:
-		return false
+// assignOneWay is assign for a kind with no choice of flavor. It reports false if that takes a search for victims.
+func (h *head) assignOneWay() bool {
+	k := h.kind
+	short, status := k.shortfall(0, k.room.current(), plainMessage)
+	got := k.modeWithout(short)
+	if got != preempts {
+		h.assignAll(got, status)
 	}
-	if got == preempts {
-		return false
+	return got != preempts
+}
+
+// assignAll gives a oneWay head the claims of its kind, in a mode that needs no victims.
+func (h *head) assignAll(got mode, status statusMessage) {
+	h.asked, h.grade, h.status, h.victims, h.madeFor = h.kind, grade{mode: got}, status, h.victims[:0], nil
+	if got != noFit {
+		h.claim(h.kind.claims)
 	}
-	h.grade, h.status, h.victims, h.version, h.unclaimed = grade{mode: got}, status, h.victims[:0], 0, true
-	return true
 }
 
 // modeWithout returns the mode of an option that lacks the claims with a bit in short.
@@ -148,7 +143,7 @@ func (k *kind) modeWithout(short uint64) mode {
 
 // claim makes claims all that h asks for, and finds the level at which they borrow.
 func (h *head) claim(claims []ledger.Claim) {
-	h.claims, h.unclaimed = h.claims[:0], false
+	h.claims = h.claims[:0]
 	for _, c := range claims {
 		level, _ := h.queue.node.Level(c.Cell, c.Amount)
 		h.level, h.claims = max(h.level, level), append(h.claims, c)

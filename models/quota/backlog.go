@@ -91,9 +91,9 @@ func (b *backlog) remove(w *workload) {
 }
 
 // park puts w away until unpark, and with whole set, all of its class.
-func (b *backlog) park(e *pendingEntry, w *workload, whole bool) {
+func (b *backlog) park(w *workload, whole bool) {
 	if whole || w.single() {
-		b.pending.park(e)
+		b.pending.park(w.entry)
 		return
 	}
 	b.remove(w)

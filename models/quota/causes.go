@@ -59,7 +59,7 @@ func (k *kind) joinSize() {
 
 // bar charges the wait of w to a coming reservation, or with false to the clock of its kind again.
 func (g *Gate) bar(w *workload, barred bool) {
-	w.entry.statusOf(w).barred = barred
+	w.status().barred = barred
 	if barred {
 		g.port.Hold(w.task, sim.CauseReservation)
 	} else {

@@ -44,6 +44,9 @@ type tree struct {
 	hostsSeen uint64
 
 	scope *scope
+	// attempts are those of the present cycle. unrefused has room for an index of each.
+	attempts  []attempt
+	unrefused []int32
 
 	// unparkAt is when the running requeue timer fires. The kernel's timer is only
 	// set if something is parked.
@@ -51,9 +54,9 @@ type tree struct {
 	unparkTimer sim.Timer
 	// unparksAfterCycle stands in for the timer of an ideal controller.
 	unparksAfterCycle bool
-	// mayHaveParked holds at least the queues that have parked workloads.
-	mayHaveParked container.Set
-	anyParked     bool
+	// parked holds the queues that have parked workloads.
+	parked    container.Set
+	anyParked bool
 }
 
 // A queue is a ClusterQueue.
@@ -157,7 +160,6 @@ func (c *cluster) newQueue(spec *Queue, policy string, cells *cellNumbers) *queu
 		nextOnBorrow: spec.Fungibility.Borrow == nextFlavor, nextOnPreempt: spec.Fungibility.Preempt != stopSearch,
 		levelsFirst: spec.Fungibility.Prefer == preferEvict,
 	}
-	q.head.queue = q
 	q.own = &localQueue{id: "cluster queue " + q.Name, name: q.Name, queue: q, weight: 1}
 	q.locals = []*localQueue{q.own}
 	c.queues[q.Name] = q
@@ -303,6 +305,7 @@ func (c *cluster) buildTrees(queues []*queue, cells *cellNumbers) {
 	resources := cells.byResource()
 	for _, t := range c.trees {
 		t.root.Derive(resources)
+		t.unrefused = make([]int32, len(t.queues))
 	}
 }
 

@@ -20,12 +20,12 @@ const (
 // A cycle is the working state of one scheduling cycle. Kueue works on a snapshot
 // of the cluster; here the cycle writes in the ledger itself, and undoes it after.
 type cycle struct {
-	// attempts has one for each queue that has a head.
-	attempts   []attempt
+	attempted  bool
 	admissions int
-	// contenders is the heads of one scope that may take or keep quota. viable counts
-	// those of them that are viable and have yet to take their turn.
+	// contenders is the heads of one scope that may take or keep quota, and headless the attempts that
+	// may and have no head yet. viable counts those of both that are viable and have yet to take their turn.
 	contenders []*head
+	headless   []*attempt
 	viable     int
 	// reserved is quota counted as used on behalf of heads that are not admitted.
 	reserved []reservation
@@ -36,13 +36,14 @@ type cycle struct {
 	chosen []*ledger.Holding
 }
 
-// An attempt is a queue's part in a cycle.
+// An attempt is a queue's part in a cycle. Under load nearly all fail, and the size of the request
+// shows how. So an attempt gets a head, with a whole assignment, only if that can make a difference.
 type attempt struct {
 	queue *queue
+	// entry is the queue's first. It is nil once the attempt has a head.
 	entry *pendingEntry
-	// mode is what the size of that first entry tells of it, and message is then its status. It is unknown
-	// if the size tells nothing, and preempts if only a search for victims can tell. noFit means refused: it
-	// fails, and keeps nothing from others. That is most attempts under load, and they need no head.
+	// mode and message are what the size tells. The mode is unknown if it tells nothing, preempts if only
+	// a search for victims can tell, and noFit if the attempt fails and keeps nothing from others.
 	mode    mode
 	message statusMessage
 }
@@ -51,7 +52,7 @@ type attempt struct {
 // scope, and puts back those that were not admitted.
 func (g *Gate) schedule() {
 	c := &g.current
-	c.attempts, c.admissions = c.attempts[:0], 0
+	c.attempted, c.admissions = false, 0
 	g.placer.notice()
 	c.hosts = g.placer.hosts
 	g.cycles++
@@ -59,7 +60,7 @@ func (g *Gate) schedule() {
 	for _, s := range g.busy {
 		s.idleCycles++
 		s.mayChange = false
-		c.contenders, c.viable = c.contenders[:0], 0
+		c.contenders, c.headless, c.viable = c.contenders[:0], c.headless[:0], 0
 		for _, t := range s.trees {
 			g.takeHeads(t)
 		}
@@ -68,16 +69,9 @@ func (g *Gate) schedule() {
 			g.decide(s)
 		}
 	}
-	for i := range c.attempts {
-		a := &c.attempts[i]
-		switch h := &a.queue.head; {
-		case a.mode == noFit:
-			g.noteParked(a.queue.tree)
-			g.api.writePending(&a.entry.status, a.message)
-		case h.outcome == undecided:
-			h.forgetScan()
-		case h.outcome != admitted && h.outcome != exhausted:
-			g.putBack(h)
+	for _, s := range g.busy {
+		for _, t := range s.trees {
+			g.endAttempts(t)
 		}
 	}
 	g.pace()
@@ -89,36 +83,44 @@ func (g *Gate) takeHeads(t *tree) {
 		g.sampleUsage(t)
 	}
 	c := &g.current
-	attempts := c.beginAttempts(t)
-	for i := range attempts {
-		a := &attempts[i]
-		q := a.queue
-		if a.mode == preempts || a.mode == fit && q.places && a.entry.placed {
-			g.refuseWithoutVictims(a)
-		}
-		if a.mode == noFit {
-			g.parkRefused(t, q)
+	for _, i := range t.beginAttempts() {
+		a := &t.attempts[i]
+		if a.entry.oneWay && (a.mode == fit || a.mode == noVictims) {
+			c.headless = append(c.headless, a)
+			if a.mode == fit {
+				c.viable++
+			}
 			continue
 		}
-		h := q.takeHead()
-		g.offer(h, a)
-		if g.lookAheads > 0 {
-			g.lookAhead(h)
+		if a.mode == preempts || a.mode == fit && a.entry.placed {
+			g.refuseWithoutVictims(a)
 		}
-		if h.mode != noFit || h.unassigned {
-			c.contenders = append(c.contenders, h)
+		if a.mode != noFit {
+			g.contend(a)
 		}
-		if h.viable() {
-			c.viable++
-		}
+	}
+	c.attempted = c.attempted || len(t.attempts) > 0
+}
+
+// contend gives an attempt its head, and lists that among the contenders if it is one.
+func (g *Gate) contend(a *attempt) {
+	c, h := &g.current, a.takeHead()
+	g.offer(h, a.mode != unknown)
+	if g.lookAheads > 0 {
+		g.lookAhead(a)
+	}
+	if h.mode != noFit || h.unassigned {
+		c.contenders = append(c.contenders, h)
+	}
+	if h.viable() {
+		c.viable++
 	}
 }
 
-// beginAttempts adds those of a tree to the cycle, and returns them. It has a loop to itself
-// so that the processor fetches the entries of many queues at once.
-func (c *cycle) beginAttempts(t *tree) []attempt {
-	t.mayHaveParked.Merge(t.offering)
-	all, from, version := c.attempts, len(c.attempts), t.root.Version
+// beginAttempts lists the tree's attempts, and returns the indexes of those that are not refused.
+// No branch depends on how one fares, so the processor fetches the entries of many queues at once.
+func (t *tree) beginAttempts() []int32 {
+	attempts, unrefused, n, version := t.attempts[:0], t.unrefused, 0, t.root.Version
 	for number := range t.offering.All {
 		q := t.queues[number]
 		e := q.pending.first()
@@ -126,48 +128,58 @@ func (c *cycle) beginAttempts(t *tree) []attempt {
 		if e.size != nil && q.sticky == nil && !e.status.barred && !e.status.unfinished && len(q.waiting) <= maxAttributed && e.size.onlyGPUsMatter(version) {
 			got, message = max(e.size.mode, e.withoutGPUs), e.size.status
 		}
-		all = append(all, attempt{q, e, got, message})
+		unrefused[n] = int32(len(attempts))
+		if got != noFit {
+			n++
+		}
+		attempts = append(attempts, attempt{q, e, got, message})
 	}
-	c.attempts = all
-	return all[from:]
+	t.attempts = attempts
+	return unrefused[:n]
 }
 
-// parkRefused is putBack for a refused attempt, less what must wait for the admissions of the cycle:
-// the timer and the write.
-func (g *Gate) parkRefused(t *tree, q *queue) {
-	q.pending.parkFirst()
-	if q.pending.empty() {
-		t.offering.Remove(q.number)
+// endAttempts puts back the workloads of a tree that were not admitted.
+func (g *Gate) endAttempts(t *tree) {
+	for i := range t.attempts {
+		a := &t.attempts[i]
+		switch q, h := a.queue, &a.queue.head; {
+		case a.entry != nil && a.mode == fit:
+			g.setBlocked(q, true)
+			if g.api.writePending(&a.entry.status, skippedMessage) {
+				t.scope.mayChange = true
+			}
+		case a.entry != nil:
+			q.pending.parkFirst(a.entry)
+			g.noteParked(t, q)
+			if q.blocked {
+				g.setBlocked(q, false)
+			}
+			g.api.writePending(&a.entry.status, a.message)
+		case h.outcome == undecided:
+			h.forgetScan()
+		case h.outcome != admitted && h.outcome != exhausted:
+			g.putBack(h)
+		}
 	}
-	t.scope.idleCycles = 0
-	if q.blocked {
-		g.setBlocked(q, false)
-	}
+	t.attempts = t.attempts[:0]
 }
 
-func (q *queue) takeHead() *head {
-	h := &q.head
-	if q.sticky == nil && !q.usageBased {
-		h.entry = q.pending.first()
-		h.workload = h.entry.first
-	} else {
-		h.workload = q.first()
-		h.entry = h.workload.entry
-	}
-	h.kind, h.progress = h.entry.kind, progress{}
+func (a *attempt) takeHead() *head {
+	h := &a.queue.head
+	h.workload, h.progress, a.entry = a.queue.first(), progress{}, nil
 	return h
 }
 
 // lookAhead replaces a failing head with one of the next.
-func (g *Gate) lookAhead(h *head) {
-	q := h.queue
+func (g *Gate) lookAhead(a *attempt) {
+	q, h := a.queue, &a.queue.head
 	for n := g.lookAheads; n > 0 && !q.strict && !h.viable(); n-- {
 		g.putBack(h)
 		if q.pending.empty() {
-			h.mode, h.version, h.progress = noFit, 0, progress{outcome: exhausted}
+			h.mode, h.madeFor, h.progress = noFit, nil, progress{outcome: exhausted}
 			return
 		}
-		g.offer(q.takeHead(), &attempt{mode: unknown})
+		g.offer(a.takeHead(), false)
 	}
 }
 
@@ -177,8 +189,8 @@ func (g *Gate) putBack(h *head) {
 	parks := h.outcome == failed && !q.strict && !h.unfinished
 	switch {
 	case parks:
-		g.park(q, h.entry, w, g.hashing && !h.tooLong)
-		q.tree.scope.idleCycles = 0
+		q.park(w, g.hashing && !h.tooLong)
+		g.noteParked(q.tree, q)
 	case h.outcome == preempting:
 		w.forgetScan()
 		message = message.mention(victimsAwaited, int64(len(h.victims)))
@@ -194,7 +206,7 @@ func (g *Gate) putBack(h *head) {
 	if q.blocked == parks {
 		g.setBlocked(q, !parks)
 	}
-	status := h.entry.statusOf(w)
+	status := w.status()
 	status.unfinished = h.unfinished
 	if status.barred != h.tooLong {
 		g.bar(w, h.tooLong)

@@ -17,13 +17,14 @@ type reservation struct {
 func (g *Gate) decide(s *scope) {
 	c := &g.current
 	before := c.admissions
-	heads, quotaOnly := g.prepare(c.contenders)
 	// In a flat tree, the level and the share of a head move with no other head.
 	flat := len(s.trees) == 1 && !s.trees[0].root.Nests() && !g.plain
-	if len(heads) > 1 && flat && quotaOnly && !g.cfg.PodsReady.Block {
-		heads = g.decideForemost(heads)
+	quotaOnly := g.prepare()
+	if len(c.contenders)+len(c.headless) > 1 && flat && quotaOnly && !g.cfg.PodsReady.Block {
+		g.decideForemost()
+	} else {
+		g.decideInOrder(flat)
 	}
-	g.decideInOrder(heads, flat)
 	c.reserve(-1)
 	c.reserved, c.plans, c.chosen = c.reserved[:0], c.plans[:0], c.chosen[:0]
 	if c.admissions > before {
@@ -35,70 +36,48 @@ func (g *Gate) decide(s *scope) {
 	}
 }
 
-// prepare returns those of the heads that get a turn, and whether none of them has victims or nodes.
-func (g *Gate) prepare(heads []*head) (kept []*head, quotaOnly bool) {
-	kept, quotaOnly = heads[:0], true
-	for _, h := range heads {
+// prepare drops the contenders that get no turn, and reports whether none of the rest has victims or nodes.
+func (g *Gate) prepare() (quotaOnly bool) {
+	c := &g.current
+	kept, quotaOnly := c.contenders[:0], true
+	for _, h := range c.contenders {
 		if h.unassigned && !g.failsQuietly(h.queue) {
 			g.nominate(h.workload)
 		}
 		if h.mode == noFit {
 			continue
 		}
-		h.boundTurn()
 		if h.queue.places {
 			g.placer.plan(h)
 		}
-		h.outcome, kept = undecided, append(kept, h)
-		quotaOnly = quotaOnly && len(h.victims) == 0 && !h.queue.places
+		kept, quotaOnly = append(kept, h), quotaOnly && len(h.victims) == 0 && !h.queue.places
 	}
-	return kept, quotaOnly
+	c.contenders = kept
+	return quotaOnly
 }
 
-// decideForemost gives the first few heads their turns, and returns those whose outcome is still open.
-// Without victims a cycle only takes quota away, so a head that has lost its room is skipped wherever
-// it comes in the order. In a full cohort that soon leaves none to sort.
-func (g *Gate) decideForemost(heads []*head) []*head {
+// promote gives a headless attempt its head.
+func (c *cycle) promote(a *attempt) *head {
+	h := a.takeHead()
+	h.assignAll(a.mode, a.message)
+	c.contenders = append(c.contenders, h)
+	return h
+}
+
+// decideInOrder gives every contender its turn, unless the cycle is halted.
+func (g *Gate) decideInOrder(flat bool) {
 	c := &g.current
-	for turns := bits.Len(uint(len(heads))); turns > 0 && c.viable > 0; turns-- {
-		g.takeTurn(g.foremost(heads))
-		open := heads[:0]
-		for _, h := range heads {
-			switch {
-			case h.outcome != undecided:
-			case h.mode == fit && h.lostRoom():
-				h.outcome = skipped
-				c.viable--
-			default:
-				open = append(open, h)
-			}
-		}
-		heads = open
+	for _, a := range c.headless {
+		c.promote(a)
 	}
-	if c.viable > 0 {
-		return heads
-	}
+	heads := c.contenders
 	for _, h := range heads {
-		h.outcome = failed
-	}
-	return nil
-}
-
-// lostRoom reports whether a head that fitted at the start of the cycle no longer does.
-func (h *head) lostRoom() bool {
-	node := h.queue.room.node
-	if !h.unclaimed {
-		return !node.Fits(h.claims)
-	}
-	s := h.entry.size
-	return s != nil && s.gpus > node.Free(s.gpuCells[0]) || !node.Fits(h.kind.claims)
-}
-
-func (g *Gate) decideInOrder(heads []*head, flat bool) {
-	for _, h := range heads {
-		g.completeTurn(h, flat)
+		h.outcome = undecided
 	}
 	if len(heads) > 1 {
+		for _, h := range heads {
+			g.setTurn(h, flat)
+		}
 		slices.SortFunc(heads, compareHeads)
 	}
 	for rest := heads; len(rest) > 0 && !g.halted; rest = rest[1:] {
@@ -108,6 +87,68 @@ func (g *Gate) decideInOrder(heads []*head, flat bool) {
 		}
 		g.takeTurn(rest[0])
 	}
+}
+
+// decideForemost is decideInOrder for a flat tree and heads that only take quota away. One that has lost its
+// room is then skipped wherever it comes in the order, and in a full cohort a turn or two leave none to sort.
+func (g *Gate) decideForemost() {
+	c := &g.current
+	for _, h := range c.contenders {
+		g.setTurn(h, true)
+	}
+	for turns := bits.Len(uint(len(c.contenders) + len(c.headless))); turns > 0 && c.viable > 0; turns-- {
+		first := g.foremost()
+		g.takeTurn(first)
+		c.dropLosers(first)
+	}
+	if c.viable > 0 {
+		g.decideInOrder(true)
+	}
+}
+
+// foremost returns the head whose turn is next. On the way it promotes the attempts that might be.
+func (g *Gate) foremost() (first *head) {
+	c := &g.current
+	if len(c.contenders) > 0 {
+		first = slices.MinFunc(c.contenders, compareHeads)
+	}
+	behind := c.headless[:0]
+	for _, a := range c.headless {
+		if first != nil && a.behind(first) {
+			behind = append(behind, a)
+			continue
+		}
+		h := c.promote(a)
+		g.setTurn(h, true)
+		if first == nil || compareHeads(h, first) < 0 {
+			first = h
+		}
+	}
+	c.headless = behind
+	return first
+}
+
+// dropLosers drops a head that has had its turn, and skips the contenders that no longer fit.
+func (c *cycle) dropLosers(decided *head) {
+	heads, headless := c.contenders[:0], c.headless[:0]
+	for _, h := range c.contenders {
+		switch {
+		case h == decided:
+		case h.mode == fit && !h.queue.room.node.Fits(h.claims):
+			h.outcome = skipped
+			c.viable--
+		default:
+			heads = append(heads, h)
+		}
+	}
+	for _, a := range c.headless {
+		if s := a.entry.size; a.mode == fit && s.gpus > s.room.node.Free(s.gpuCells[0]) {
+			c.viable--
+		} else {
+			headless = append(headless, a)
+		}
+	}
+	c.contenders, c.headless = heads, headless
 }
 
 func (g *Gate) takeTurn(h *head) {

@@ -41,7 +41,7 @@ func (g *Gate) Explain(t *sim.Task) sim.Blocker {
 		return g.explainNodes(r)
 	}
 	switch {
-	case w.entry.statusOf(w).barred:
+	case w.status().barred:
 		return sim.Blocker{Detail: "would fit, but would not end before a reservation of the nodes begins"}
 	case g.halted:
 		return g.explainHalt()

@@ -119,8 +119,8 @@ func (q *queue) mayFindVictims(c ledger.Claim, short int64, priority int32) bool
 	return belowRoot
 }
 
-// failsQuietly reports whether a failing head of q leaves the other heads of a
-// cycle as they would be without it, and fails wherever it comes in their order.
+// failsQuietly reports whether a failing head of q leaves the other heads of a cycle as they would be without
+// it, and fails wherever it comes in their order. Under fair sharing it can change the turn of its cohort or tree.
 func (g *Gate) failsQuietly(q *queue) bool {
-	return q.rules.Reclaim == ledger.Any && !g.cfg.PodsReady.Block && (!g.fair || q.node.Parent == q.tree.root)
+	return q.rules.Reclaim == ledger.Any && !g.cfg.PodsReady.Block && (!g.fair || q.node.Parent == q.tree.root && len(q.tree.scope.trees) == 1)
 }

@@ -117,7 +117,7 @@ func (g *Gate) runCycles() {
 
 // pace ends a cycle, and works out when the next begins and which scopes take part.
 func (g *Gate) pace() {
-	if c := &g.current; len(c.attempts) > 0 {
+	if c := &g.current; c.attempted {
 		g.begins = max(g.api.now, g.begins+g.minimumLength())
 		g.failures++
 		if c.admissions > 0 {

@@ -49,42 +49,22 @@ func compareHeads(a, b *head) int {
 	return compareKeys(a, b)
 }
 
-// boundTurn gives h a turn that needs no claims. In a flat tree its true one is no earlier.
-func (h *head) boundTurn() {
-	h.rank, h.share, h.place = 0, 0, h.entry.Key
-	if h.entry.first != h.workload {
-		h.place = h.key()
-	}
-	if s := h.entry.size; s != nil && h.unclaimed {
-		h.rank, _ = h.queue.node.Level(s.gpuCells[0], s.gpus)
-	}
-}
-
-// completeTurn gives h its true turn, and its claims if it has none yet.
-func (g *Gate) completeTurn(h *head, flat bool) {
-	if h.unclaimed {
-		h.asked = h.kind
-		h.claim(h.kind.claims)
-	}
-	h.rank = h.level
+// setTurn gives h its turn. Under fair sharing that is its last word only in a flat tree.
+func (g *Gate) setTurn(h *head, flat bool) {
+	h.rank, h.share, h.place = h.level, 0, h.key()
 	if g.fair && flat {
 		h.turn = h.turnAt(h.queue.node)
 	}
 }
 
-// foremost returns the head of a flat tree whose turn is next. One that is behind
-// even by its bound needs no true turn.
-func (g *Gate) foremost(heads []*head) (best *head) {
-	for _, h := range heads {
-		if best != nil && compareHeads(h, best) > 0 {
-			continue
-		}
-		g.completeTurn(h, true)
-		if best == nil || compareHeads(h, best) < 0 {
-			best = h
-		}
+// behind reports true only if a headless attempt in a flat tree comes after h. Its GPUs alone may make it borrow.
+func (a *attempt) behind(h *head) bool {
+	e, first := a.entry, &h.place
+	rank, _ := a.queue.node.Level(e.size.gpuCells[0], e.size.gpus)
+	if rank != h.rank {
+		return rank > h.rank
 	}
-	return best
+	return h.share == 0 && (e.Major > first.Major || e.Major == first.Major && e.Minor > first.Minor)
 }
 
 // compareKeys leaves the UID for last. Kueue orders heads that tie afresh in every cycle,

@@ -21,19 +21,13 @@ func (q *queue) noteHead() {
 
 func (t *tree) hasHeads() bool { return t.offering.First() >= 0 }
 
-// park puts w away until its tree is next unparked, and with whole set, all of its class.
-func (g *Gate) park(q *queue, e *pendingEntry, w *workload, whole bool) {
-	t := q.tree
-	q.park(e, w, whole)
+// noteParked follows the parking of workloads of a queue of t.
+func (g *Gate) noteParked(t *tree, q *queue) {
 	if q.pending.empty() {
 		t.offering.Remove(q.number)
 	}
-	t.mayHaveParked.Add(q.number)
-	g.noteParked(t)
-}
-
-// noteParked sets the timer of a tree in which something has been parked, if it is running.
-func (g *Gate) noteParked(t *tree) {
+	t.parked.Add(q.number)
+	t.scope.idleCycles = 0
 	if !t.anyParked {
 		t.anyParked = true
 		g.armUnpark(t)
@@ -72,12 +66,12 @@ func (g *Gate) unpark(t *tree) {
 	if !t.anyParked {
 		return
 	}
-	for number := range t.mayHaveParked.All {
+	for number := range t.parked.All {
 		q := t.queues[number]
 		q.unpark()
 		q.noteHead()
 	}
-	clear(t.mayHaveParked)
+	clear(t.parked)
 	t.anyParked = false
 	g.wake(t.scope)
 }

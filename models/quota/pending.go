@@ -25,12 +25,12 @@ type pendingEntry struct {
 
 func (e *pendingEntry) priority() int32 { return int32(-e.Major) }
 
-// statusOf returns the status of one of the entry's workloads.
-func (e *pendingEntry) statusOf(w *workload) *pendingStatus {
-	if e.first == w {
-		return &e.status
+// status returns that of a waiting workload, which its entry holds while it is the first.
+func (w *workload) status() *pendingStatus {
+	if w.entry.first == w {
+		return &w.entry.status
 	}
-	return &w.status
+	return &w.ownStatus
 }
 
 // A pendingList holds a queue's entries in queue order. After each unparking the
@@ -62,7 +62,7 @@ func (l *pendingList) parked(e *pendingEntry) bool { return e.parkedIn > l.round
 
 // add enters e with the key of first.
 func (l *pendingList) add(e *pendingEntry, first *workload) {
-	e.first, e.status, e.Key, e.index = first, first.status, first.key(), container.Nowhere
+	e.first, e.status, e.Key, e.index = first, first.ownStatus, first.key(), container.Nowhere
 	l.mixed = l.mixed || l.next > 0 || l.parked(e)
 	if len(l.rest) > 0 && l.rest[0].Before(&e.Key) {
 		l.putInRest(e)
@@ -86,7 +86,7 @@ func (l *pendingList) add(e *pendingEntry, first *workload) {
 func (l *pendingList) putInRest(e *pendingEntry) { l.rest.Push(e, e.Key, &e.index) }
 
 func (l *pendingList) remove(e *pendingEntry) {
-	e.first.status = e.status
+	e.first.ownStatus = e.status
 	e.first = nil
 	if e.index != container.Nowhere {
 		l.rest.Remove(e.index)
@@ -108,17 +108,17 @@ func (l *pendingList) search(e *pendingEntry) int {
 // park sets e aside for this round, even if it is removed and added again.
 func (l *pendingList) park(e *pendingEntry) {
 	if !l.empty() && l.first() == e {
-		l.parkFirst()
+		l.parkFirst(e)
 		return
 	}
 	e.parkedIn, l.mixed = l.rounds+1, true
 }
 
-// parkFirst is park for the entry to try next.
-func (l *pendingList) parkFirst() {
-	l.front[l.next].parkedIn = l.rounds + 1
+// parkFirst is park for an e that is known to be the first.
+func (l *pendingList) parkFirst(e *pendingEntry) {
+	e.parkedIn = l.rounds + 1
 	l.next++
-	if l.mixed || l.next == len(l.front) {
+	if l.mixed || len(l.rest) > 0 && l.next == len(l.front) {
 		l.skipParked()
 	}
 }

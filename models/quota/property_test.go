@@ -22,11 +22,16 @@ func pick[T any](t *rapid.T, label string, from ...T) T {
 	return rapid.SampledFrom(from).Draw(t, label)
 }
 
-func drawQuotas(t *rapid.T, flavors []string, hasParent bool) (q quota.Quotas) {
+// drawQuotas leaves only GPUs scarce if there are manyCPUs, which has the gate judge jobs by their size.
+func drawQuotas(t *rapid.T, flavors []string, manyCPUs, hasParent bool) (q quota.Quotas) {
 	for _, flavor := range flavors {
 		nominal, borrowing, lending := map[string]units.Quantity{}, map[string]units.Quantity{}, map[string]units.Quantity{}
 		for _, resource := range testResources {
 			nominal[resource] = pick[units.Quantity](t, "nominal", 4, 0, 2, 8)
+			if resource == units.CPU && manyCPUs {
+				nominal[resource] = 64
+				continue
+			}
 			if hasParent && pick(t, "limited", false, false, true) {
 				borrowing[resource] = pick[units.Quantity](t, "borrowing", 0, 2, 4)
 			}
@@ -44,12 +49,13 @@ func drawQuotas(t *rapid.T, flavors []string, hasParent bool) (q quota.Quotas) {
 
 func drawConfig(t *rapid.T) *quota.Config {
 	flavors, inner := testFlavors[:pick(t, "flavors", 2, 1)], pick(t, "inner", "inner", "root")
+	manyCPUs, preemption := rapid.Bool().Draw(t, "many CPUs"), pick(t, "preemption", true, true, false)
 	cfg := &quota.Config{
 		Version: pick(t, "version", "0.19", "0.15", "0.17"), Shuffle: rapid.Bool().Draw(t, "shuffle"),
 		FairSharing:          &quota.FairSharing{Enable: rapid.Bool().Draw(t, "fair")},
 		AdmissionFairSharing: &quota.AdmissionFairSharing{HalfLife: units.Minute, Interval: 10 * units.Second},
 		PodsReady:            quota.PodsReady{Block: pick(t, "block", false, false, true)},
-		Cohorts:              []quota.Cohort{{Name: "root", Quotas: drawQuotas(t, flavors, false)}, {Name: "inner", Parent: "root", Quotas: drawQuotas(t, flavors, true)}},
+		Cohorts:              []quota.Cohort{{Name: "root", Quotas: drawQuotas(t, flavors, manyCPUs, false)}, {Name: "inner", Parent: "root", Quotas: drawQuotas(t, flavors, manyCPUs, true)}},
 	}
 	cfg.Ideal, cfg.LookAhead = rapid.Bool().Draw(t, "ideal"), pick(t, "look ahead", 0, 0, 2)
 	for i := range 4 {
@@ -68,7 +74,10 @@ func drawConfig(t *rapid.T) *quota.Config {
 		if q.Preemption.Reclaim != "never" {
 			q.Preemption.Borrow = pick(t, "borrow", "never", "lower-priority")
 		}
-		q.Quotas = drawQuotas(t, flavors, q.Cohort != "")
+		if !preemption {
+			q.Preemption = quota.Preemption{}
+		}
+		q.Quotas = drawQuotas(t, flavors, manyCPUs, q.Cohort != "")
 		cfg.Queues = append(cfg.Queues, q)
 		for _, namespace := range []string{"x", "y"} {
 			cfg.LocalQueues = append(cfg.LocalQueues, quota.LocalQueue{Name: namespace + "/" + q.Name, Queue: q.Name})
@@ -159,7 +168,7 @@ func (a *auditor) audit(cohort string, flavor int, resource string) (balance uni
 func TestNoQuotaIsExceededAndNoJobIsLost(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		cfg, jobs := drawConfig(t), drawJobs(t)
-		preemption := &preempt.Config{Grace: units.Fixed(pick(t, "grace", 0, 3*units.Second)), Then: pick(t, "then", "requeue", "fail")}
+		preemption := &preempt.Config{Grace: units.Fixed(drawGrace(t)), Then: pick(t, "then", "requeue", "fail")}
 		startup := sim.Startup{Container: new(units.Fixed(pick(t, "container", 0, 2*units.Second)))}
 		stopped := *cfg
 		stopped.Queues, stopped.LocalQueues = slices.Clone(cfg.Queues), slices.Clone(cfg.LocalQueues)

@@ -84,7 +84,7 @@ func (p *placer) placeNow(w *workload) bool {
 		return true
 	}
 	// It claims no quota beyond what it has.
-	h := &head{workload: w, queue: w.queue, kind: w.kind, requests: requests}
+	h := &head{workload: w, requests: requests}
 	for _, c := range w.Claims {
 		h.contested = append(h.contested, c.Cell)
 	}

@@ -115,7 +115,7 @@ func (g *Gate) newEntry(k *kind) pendingEntry {
 // refuseWithoutVictims refuses an attempt that lacks GPUs or nodes, if no eviction can supply them.
 func (g *Gate) refuseWithoutVictims(a *attempt) {
 	q, e := a.queue, a.entry
-	if !g.failsQuietly(q) || q.head.standsFor(e) {
+	if !g.failsQuietly(q) || q.standsFor(e) {
 		return
 	}
 	s, free := e.size, q.room.current()

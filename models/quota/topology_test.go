@@ -2,6 +2,7 @@ package quota_test
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -55,8 +56,9 @@ func drawPlacedJobs(t *rapid.T) []sim.Job {
 	var shapes []*sim.Shape
 	for range 6 {
 		set := sim.PodSet{Pods: pick(t, "pods", 1, 2, 4, 6), Requests: []sim.Request{
-			{Resource: units.CPU, Amount: pick[int64](t, "cpu", 1000, 3000)}, {Resource: units.GPU, Amount: pick[int64](t, "gpu", 1000, 2000, 3000, 4000, 500)},
+			{Resource: units.CPU, Amount: pick[int64](t, "cpu", 1000, 3000)}, {Resource: units.GPU, Amount: pick[int64](t, "gpu", 1000, 2000, 3000, 4000, 500, 0)},
 		}}
+		set.Requests = slices.DeleteFunc(set.Requests, func(r sim.Request) bool { return r.Amount == 0 })
 		asked := pick(t, "topology", "required:rack", "required:block", "required:host", "preferred:rack", "unconstrained", "")
 		set.Topology, _ = sim.ParseTopology(asked, "")
 		shape := &sim.Shape{PodSet: set}

@@ -71,7 +71,7 @@ func (g *Gate) moveWaiter(w *workload) {
 	wasParked := (w.state == queued || w.state == parkedAlone) && w.parked()
 	wasSticky := w.queue != nil && w.queue.sticky == w
 	if w.entry != nil {
-		w.status = *w.entry.statusOf(w)
+		w.ownStatus = *w.status()
 	}
 	w.forgetScan()
 	g.classify(w)
@@ -82,7 +82,8 @@ func (g *Gate) moveWaiter(w *workload) {
 	default:
 		w.queue.enqueue(w)
 		if wasParked && !w.queue.strict {
-			g.park(w.queue, w.entry, w, false)
+			w.queue.park(w, false)
+			g.noteParked(w.queue.tree, w.queue)
 		}
 		if wasSticky && !w.queue.strict {
 			w.queue.sticky = w

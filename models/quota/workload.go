@@ -46,10 +46,10 @@ type stay struct {
 	kind  *kind
 	// entry is that of its class, or its own.
 	entry *pendingEntry
-	// status is out of date while it is the first of its entry: see [pendingEntry.statusOf].
-	status  pendingStatus
-	state   state
-	unready bool
+	// ownStatus is out of date while its entry holds the status.
+	ownStatus pendingStatus
+	state     state
+	unready   bool
 
 	class *class
 	// index is its place in its lane or in parkedAlone.
