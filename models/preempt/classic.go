@@ -21,9 +21,9 @@ type classic struct {
 type ground uint8
 
 const (
-	// reclaimable: it borrows from a subtree that has room for the bid.
+	// reclaimable: it borrows, while the bid stays within the quota of its own side of the tree.
 	reclaimable ground = iota
-	// borrower: it borrows, and the bid has no better right than its priority.
+	// borrower: it borrows, and so would the bid, which can then only go by priority.
 	borrower
 	sameQueue
 )

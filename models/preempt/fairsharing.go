@@ -20,7 +20,7 @@ type fairSharing struct {
 	// withinNominal is whether the bid needs no borrowing in the contested cells,
 	// in which case it reclaims whatever the shares.
 	withinNominal bool
-	// targets begins with the root. The first used of them belong to this search.
+	// targets[:used] belong to this search, the root first. The rest are kept for reuse.
 	targets []*target
 	used    int
 }
@@ -32,7 +32,7 @@ type target struct {
 	candidates
 	// aside begins with the first candidate that the first strategy spared.
 	aside []*ledger.Holding
-	// towardsBid marks the bid's queue and its ancestors; ours is the next of those below.
+	// towardsBid marks the bid's queue and its ancestors. ours is the member of such a cohort that leads to the bid.
 	towardsBid bool
 	ours       *ledger.Node
 
@@ -125,6 +125,7 @@ func (f *fairSharing) firstFair(t *target) *ledger.Holding {
 		}
 		t.setAside()
 		f.pop(&t.candidates)
+		// If not even the smallest holder would pass, the rest need no look.
 		if first && len(t.rest) > 1 && theirs == t.node && share > theirs.BestShareWithout() {
 			break
 		}

@@ -56,7 +56,8 @@ func (s *plainSearch) victims(queues []*ledger.Node) []*ledger.Holding {
 	for q := s.pick(root); q != nil && !fits; q = s.pick(root) {
 		for passed := false; !passed && len(s.lists[q]) > 0; s.lists[q] = s.lists[q][1:] {
 			h := s.lists[q][0]
-			if passed = q == s.Queue || withinNominal; !passed {
+			passed = q == s.Queue || withinNominal
+			if !passed {
 				ours, theirs := ledger.Branches(s.Queue, q)
 				s.Remove(h)
 				passed = ours.Share() <= theirs.Share()

@@ -68,7 +68,8 @@ func TestQuotaVictimsAreAllowedEnoughAndNeeded(t *testing.T) {
 			t.Fatal("the victims are not enough")
 		}
 		for _, v := range victims {
-			if v.Book(); own.Fits(bid.Claims) && own.Covers(own, bid.Claims) {
+			v.Book()
+			if own.Fits(bid.Claims) && own.Covers(own, bid.Claims) {
 				t.Fatal("a victim is not needed")
 			}
 			v.Release()

@@ -76,7 +76,7 @@ func (a *Amounts) set(cell cellName, q units.Quantity) {
 	a.Flavors[i].Resources[cell.resource] = q
 }
 
-// takeBare makes plain quantities of the entries that are not flavors after all.
+// takeBare moves the entries of Flavors that turn out to name a resource to Plain.
 func (a *Amounts) takeBare(nominal *Amounts) error {
 	resources := []string{units.GPU, units.CPU, units.Memory}
 	for cell := range nominal.all {
@@ -155,7 +155,7 @@ func (c *Config) checkQuotas() error {
 	every, members := c.everyFlavor(), c.members()
 	totals := map[cellName]int64{}
 	for _, m := range members {
-		err := firstError(
+		err := cmp.Or(
 			under(m.checkNominal(every, totals), "nominal"),
 			under(m.checkLimit(&m.BorrowingLimit), "borrowing_limit"),
 			under(m.checkLimit(&m.LendingLimit), "lending_limit"),
@@ -202,7 +202,7 @@ func (m member) checkNominal(every []FlavorAmounts, totals map[cellName]int64) e
 }
 
 func (m member) checkLimit(limits *Amounts) error {
-	if err := firstError(limits.takeBare(&m.Nominal), limits.placePlain(m.Nominal.Flavors)); err != nil {
+	if err := cmp.Or(limits.takeBare(&m.Nominal), limits.placePlain(m.Nominal.Flavors)); err != nil {
 		return err
 	}
 	for cell, q := range limits.all {

@@ -49,13 +49,13 @@ type api struct {
 	*tuning
 	// now is how far the present cycle has got through its blocking writes.
 	now sim.Time
-	// spent is how far the bucket was below full at the time filled. Beyond the
-	// burst it is debt, which later writes wait for.
+	// spent is the tokens missing from the bucket when it was last filled. Any beyond
+	// the burst are debt, which later writes wait for.
 	spent  float64
 	filled sim.Time
 
 	statusWrites, eventWrites, jobWrites int
-	// failedAttempts leaves out the repeats that spinning trees sit out.
+	// failedAttempts leaves out the cycles that spinning scopes sit out.
 	failedAttempts int
 }
 

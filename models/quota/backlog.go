@@ -84,9 +84,8 @@ func (b *backlog) remove(w *workload) {
 		b.laneOf(w).Remove(w.index)
 		b.reorder(w.class)
 	case w.state == parkedAlone:
-		last := b.parkedAlone[len(b.parkedAlone)-1]
-		b.parkedAlone[w.index], last.index = last, w.index
-		b.parkedAlone = b.parkedAlone[:len(b.parkedAlone)-1]
+		b.parkedAlone[len(b.parkedAlone)-1].index = w.index
+		b.parkedAlone = container.SwapOut(b.parkedAlone, w.index)
 	}
 }
 

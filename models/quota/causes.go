@@ -35,7 +35,7 @@ type charging struct {
 	waiters int
 }
 
-// attributed reports whether the cause is kept exact.
+// attributed reports whether the cause is looked at again whenever quota moves.
 func (c *charging) attributed() bool { return c.index < maxAttributed }
 
 // wait starts charging the wait of w to the clock of its kind.
@@ -50,10 +50,12 @@ func (g *Gate) wait(w *workload) {
 	g.bar(w, false)
 }
 
-// joinSize keeps the cause of k exact from now on, if its place in its queue allows.
+// joinSize lists k in its size if it is attributed.
 func (k *kind) joinSize() {
 	if k.attributed() {
-		k.inSize, k.size.kinds, k.size.stranded = len(k.size.kinds), append(k.size.kinds, k), false
+		s := k.size
+		k.inSize, s.stranded = len(s.kinds), false
+		s.kinds = append(s.kinds, k)
 	}
 }
 
@@ -84,19 +86,19 @@ func (g *Gate) stopWaiting(w *workload) {
 // unlist drops a kind that has no waiters left.
 func (g *Gate) unlist(k *kind) {
 	k.setFitting(false)
-	g.strand(&k.strands, nil)
+	g.placer.unstrand(&k.strands)
 	if k.attributed() {
 		s := k.size
-		last := s.kinds[len(s.kinds)-1]
-		s.kinds[k.inSize], last.inSize = last, k.inSize
-		s.kinds = s.kinds[:len(s.kinds)-1]
+		s.kinds[len(s.kinds)-1].inSize = k.inSize
+		s.kinds = container.SwapOut(s.kinds, k.inSize)
 	}
+	// The last kind of the queue takes its place, and its bit.
 	q := k.queue
 	last := q.waiting[len(q.waiting)-1]
 	fitting, joined := last.fitting, last.attributed()
 	last.setFitting(false)
-	q.waiting[k.index], last.index = last, k.index
-	q.waiting = q.waiting[:len(q.waiting)-1]
+	last.index = k.index
+	q.waiting = container.SwapOut(q.waiting, int(k.index))
 	if !joined {
 		last.joinSize()
 	}
@@ -111,7 +113,7 @@ func (k *kind) setFitting(fitting bool) {
 	if !k.attributed() {
 		return
 	}
-	k.queue.fitting[uint8(k.index)/64] ^= 1 << (k.index & 63)
+	k.queue.fitting[k.index>>6] ^= 1 << (k.index & 63)
 	if fitting {
 		k.size.fitting++
 	} else {
@@ -119,6 +121,7 @@ func (k *kind) setFitting(fitting bool) {
 	}
 }
 
+// attribute finds the cause of k anew.
 func (g *Gate) attribute(k *kind) { g.charge(k, g.fits(k, k.room.current())) }
 
 func (g *Gate) charge(k *kind, fitting bool) {
@@ -133,7 +136,7 @@ func (g *Gate) charge(k *kind, fitting bool) {
 	g.port.Charge(&k.clock, cause)
 }
 
-// causeOnNodes returns what keeps k off the nodes although it has quota, or else otherwise.
+// causeOnNodes returns what keeps k off the nodes although it has quota. If nothing does, it returns otherwise.
 func (g *Gate) causeOnNodes(k *kind, otherwise sim.Cause) sim.Cause {
 	var lacking *topology.Request
 	switch {
@@ -143,25 +146,13 @@ func (g *Gate) causeOnNodes(k *kind, otherwise sim.Cause) sim.Cause {
 	case g.placer.hosts.Short(k.request, topology.Now) > 0:
 		lacking = k.request
 	}
-	cause := otherwise
-	if lacking != nil {
-		cause = lacking.Cause()
+	if lacking == nil {
+		g.placer.unstrand(&k.strands)
+		return otherwise
 	}
-	if cause != sim.CauseTopology {
-		lacking = nil
-	}
-	g.strand(&k.strands, lacking)
+	cause := lacking.Cause()
+	g.placer.strand(&k.strands, lacking, cause)
 	return cause
-}
-
-// strand notes that a kind or a workload waits only for the topology of a request, or with nil that it does not.
-func (g *Gate) strand(strands **topology.Tree, lacking *topology.Request) {
-	before := *strands
-	*strands = nil
-	if lacking != nil {
-		*strands = lacking.Tree()
-	}
-	g.placer.stranded.move(&g.placer, before, *strands)
 }
 
 // unplaceable returns a request of k that no flavor with enough quota can place, or nil.
@@ -184,7 +175,7 @@ demands:
 	return nil
 }
 
-// setBlocked notes whether the head of q stays in front, which is then what holds the kinds that fit.
+// setBlocked notes whether the head of q stays in front. The kinds that fit then wait for their order.
 func (g *Gate) setBlocked(q *queue, blocked bool) {
 	if q.blocked == blocked {
 		return
@@ -251,7 +242,7 @@ func (g *Gate) reattributeSize(s *size) {
 	}
 }
 
-// chargeAll is charge for all the kinds of a size, none of which then waits for nodes.
+// chargeAll is charge for all the kinds of a size, where nodes play no part in the cause.
 func (g *Gate) chargeAll(s *size, fitting bool) {
 	s.stranded = false
 	for _, k := range s.kinds {
@@ -260,7 +251,7 @@ func (g *Gate) chargeAll(s *size, fitting bool) {
 		if fitting {
 			cause = k.queue.causeIfFitting()
 		} else if k.places {
-			g.strand(&k.strands, nil)
+			g.placer.unstrand(&k.strands)
 		}
 		g.port.Charge(&k.clock, cause)
 	}
@@ -274,12 +265,6 @@ func (g *Gate) fits(k *kind, room []int64) bool {
 	}
 	// Without a branch on the amounts, which would often be mispredicted.
 	least := int64(math.MaxInt64)
-	if k.perOption == 1 {
-		for _, c := range k.claims {
-			least = min(least, c.Amount-room[c.Cell])
-		}
-		return least <= 0
-	}
 	for i := 0; i < len(k.claims); i += k.perOption {
 		least = min(least, lack(k.claims[i:i+k.perOption], room))
 	}

@@ -1,6 +1,7 @@
 package quota
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -57,19 +58,10 @@ func respell(key string, word *string, ours ...string) error {
 
 // under puts path before that of a KeyError.
 func under(err error, path ...string) error {
-	if fault := (*units.KeyError)(nil); errors.As(err, &fault) {
+	if fault, ok := errors.AsType[*units.KeyError](err); ok {
 		return &units.KeyError{Path: append(path, fault.Path...), Message: fault.Message}
 	}
 	return err
-}
-
-func firstError(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // Check refuses what Kueue would refuse. It turns Kueue's words into ours, and
@@ -84,7 +76,7 @@ func (c *Config) Check() error {
 	if len(c.Queues) == 0 {
 		return units.BadKey("queues", "needs at least one ClusterQueue, such as general: {nominal: {gpu: 8}}")
 	}
-	if err := firstError(c.checkQuotas(), c.checkTopologies()); err != nil {
+	if err := cmp.Or(c.checkQuotas(), c.checkTopologies()); err != nil {
 		return err
 	}
 	for i := range c.Queues {
@@ -101,7 +93,7 @@ func (c *Config) Check() error {
 			return under(err, "local_queues", l.Name)
 		}
 	}
-	return firstError(under(c.FairSharing.check(), "fair_sharing"), under(c.AdmissionFairSharing.check(), "admission_fair_sharing"))
+	return cmp.Or(under(c.FairSharing.check(), "fair_sharing"), under(c.AdmissionFairSharing.check(), "admission_fair_sharing"))
 }
 
 func (c *Config) checkTopologies() error {
@@ -128,7 +120,7 @@ func checkLevels(levels []string) error {
 
 func (q *Queue) checkPolicies() error {
 	p, f := &q.Preemption, &q.Fungibility
-	err := firstError(
+	err := cmp.Or(
 		respell("strategy", &q.Strategy, bestEffort, strict),
 		respell("stop", &q.Stop, running, holding, draining),
 		under(respell("within", &p.Within, never, lowerPriority, lowerOrNewer), "preemption"),

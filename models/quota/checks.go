@@ -28,7 +28,7 @@ type checkState struct {
 	booking  *booking
 }
 
-// checkHistory is what they keep over evictions.
+// checkHistory is what checks remember of a workload across evictions.
 type checkHistory struct {
 	// pendingSince is when its checks last became Pending.
 	pendingSince sim.Time
@@ -172,8 +172,8 @@ func (c *checker) backOff(w *workload, check *AdmissionCheck) {
 	c.retry(w, w.pendingSince+doubled(p.Backoff, failures[check.Name]-1, p.BackoffMax))
 }
 
-// retry evicts w, to be queued anew at the given time. Until then it keeps its quota, unless
-// the settings follow Kueue's design and not its behaviour (its issue 10660).
+// retry evicts w, to be queued anew at the given time. Until then it keeps its quota, as in Kueue
+// (its issue 10660). With EvictBeforeRetry it gives the quota up at once, as Kueue's design says.
 func (c *checker) retry(w *workload, at sim.Time) {
 	g, now := c.g, c.g.port.Now()
 	w.retrying, w.retryAt = true, max(w.retryAt, at, now)

@@ -85,14 +85,14 @@ func (g *Gate) takeHeads(t *tree) {
 	c := &g.current
 	for _, i := range t.beginAttempts() {
 		a := &t.attempts[i]
-		if a.entry.oneWay && (a.mode == fit || a.mode == noVictims) {
+		if a.entry.oneFlavor && (a.mode == fit || a.mode == noVictims) {
 			c.headless = append(c.headless, a)
 			if a.mode == fit {
 				c.viable++
 			}
 			continue
 		}
-		if a.mode == preempts || a.mode == fit && a.entry.placed {
+		if a.mode == preempts || a.mode == fit && a.entry.hasRequest {
 			g.refuseWithoutVictims(a)
 		}
 		if a.mode != noFit {

@@ -21,7 +21,7 @@ type pendingEviction struct {
 	sitOut  sim.Time
 }
 
-// A preemptor is a workload during one wait for quota.
+// A preemptor names one wait for quota of one workload.
 type preemptor struct {
 	uid          uint64
 	reservations int

@@ -73,7 +73,7 @@ func (g *Gate) explainReserved(w *workload) sim.Blocker {
 	return sim.Blocker{Detail: "has its quota, and waits for Kueue's next try to place it"}
 }
 
-// explainNodes names those on the nodes that would come nearest to holding r, the largest first.
+// explainNodes names the jobs in the domain that comes nearest to holding r, the largest first.
 func (g *Gate) explainNodes(r *topology.Request) sim.Blocker {
 	b, inTheWay := sim.Blocker{Detail: r.Shortfall()}, r.Obstacles()
 	for _, w := range g.workloads {
@@ -85,7 +85,7 @@ func (g *Gate) explainNodes(r *topology.Request) sim.Blocker {
 	return b
 }
 
-// A shortfall is a claim, and the lesser amount that there is for it in a flavor.
+// A shortfall is a claim, and the smaller room that a flavor has for it.
 type shortfall struct {
 	ledger.Claim
 	room   int64
@@ -270,7 +270,8 @@ func (g *Gate) Report() []sim.Figure {
 	waiting := slices.DeleteFunc(slices.Clone(g.workloads), func(w *workload) bool { return w.state == unused || w.state >= reserved })
 	slices.SortFunc(waiting, func(a, b *workload) int { return a.task.Index() - b.task.Index() })
 	for _, w := range waiting {
-		if g.reportMisfit(w); g.forgotten(w) {
+		g.reportMisfit(w)
+		if g.forgotten(w) {
 			g.port.Trap(w.task, "parked_beside_nodes", "stayed parked beside free nodes. Queues of different cohorts share those nodes, "+
 				"and the end of a job wakes only its own cohort. Put the queues in one cohort, with a borrowing limit of 0 if they are not to lend.")
 		}

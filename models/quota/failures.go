@@ -7,8 +7,8 @@ import (
 	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
 )
 
-// Under load nearly every attempt fails, and mostly all that matters of it is the status
-// message. This file finds that with less work than an assignment, and never with another result.
+// Of most heads that fail, only the status message matters. This file finds that message
+// with less work than an assignment takes.
 
 // A failure says that a kind fails at these priorities, with that message, for as
 // long as the ledger of its tree stays at that version.
@@ -21,6 +21,7 @@ type failure struct {
 }
 
 // fails reports whether w is bound to fail, in which case the failure of its kind says how.
+// Without predict it goes only by what is already known.
 func (w *workload) fails(predict bool) bool {
 	k := w.kind
 	f := &k.failure
@@ -33,7 +34,7 @@ func (h *head) recordFailure() {
 	h.kind.failure = failure{h.kind.room.root.Version, h.Priority, h.Priority, h.status, h.mode == noFit}
 }
 
-// predict enters the failure of k if each of its flavors lacks something that no
+// predict records the failure of k, and reports true, if each of its flavors lacks something that no
 // eviction can supply.
 func (k *kind) predict(priority int32) bool {
 	if k.fitting || k.claims == nil || k.spare > 0 {
@@ -60,12 +61,11 @@ func (k *kind) predict(priority int32) bool {
 func (k *kind) shortfall(from int, free []int64, status statusMessage) (short uint64, _ statusMessage) {
 	bit := uint64(1) << from
 	for _, c := range k.claims[from : from+k.perOption] {
-		// Without a branch on the amounts, which would often be mispredicted.
-		by := c.Amount - free[c.Cell]
-		lacks, named := bit&uint64(-by>>63), status.mention(int64(c.Cell), by)
-		short |= lacks
-		if lacks&^k.oversize != 0 {
-			status = named
+		if by := c.Amount - free[c.Cell]; by > 0 {
+			short |= bit
+			if k.oversize&bit == 0 {
+				status = status.mention(int64(c.Cell), by)
+			}
 		}
 		bit <<= 1
 	}
@@ -119,8 +119,11 @@ func (q *queue) mayFindVictims(c ledger.Claim, short int64, priority int32) bool
 	return belowRoot
 }
 
-// failsQuietly reports whether a failing head of q leaves the other heads of a cycle as they would be without
-// it, and fails wherever it comes in their order. Under fair sharing it can change the turn of its cohort or tree.
+// failsQuietly reports whether a cycle goes the same without a failing head of q. Otherwise the head
+// keeps quota from others, may be cut off by a halt, or under fair sharing may win its cohort or tree a turn.
 func (g *Gate) failsQuietly(q *queue) bool {
-	return q.rules.Reclaim == ledger.Any && !g.cfg.PodsReady.Block && (!g.fair || q.node.Parent == q.tree.root && len(q.tree.scope.trees) == 1)
+	if q.rules.Reclaim != ledger.Any || g.cfg.PodsReady.Block {
+		return false
+	}
+	return !g.fair || q.node.Parent == q.tree.root && len(q.tree.scope.trees) == 1
 }

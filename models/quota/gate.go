@@ -39,13 +39,14 @@ type Gate struct {
 	current cycle
 	api     api
 	// The delay queues carry workloads to their queue, to their start, and to the release
-	// of their quota. Victims are released and requeued through the same one, in that order.
+	// of their quota. evicting first frees the quota of a victim, and then requeues it.
 	arriving, starting, finishing, evicting delayQueue
 	readiness
 	// loopEvictions counts the victims that got back in ahead of their preemptor, and were evicted for it again.
 	loopEvictions int
 	nextSample    sim.Timer
 
+	// These are reused from one search for victims to the next.
 	scratch  []ledger.Claim
 	bid      ledger.Bid
 	trial    nodeTrial
@@ -186,7 +187,7 @@ func (g *Gate) Leave(t *sim.Task, granted bool) {
 func (g *Gate) detach(w *workload) {
 	g.markReady(w)
 	g.checker.giveUp(w)
-	g.strand(&w.strands, nil)
+	g.placer.unstrand(&w.strands)
 	w.limit.Stop()
 	w.task, w.state = nil, leaving
 	w.serial++

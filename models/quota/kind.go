@@ -19,7 +19,7 @@ const podsResource, gpuInFull = "pods", "nvidia.com/gpu"
 type kindKey struct {
 	queue *queue
 	shape *sim.Shape
-	// access is the zero value unless the queue places pods. only is a job's FirstFlavor, while that holds.
+	// access is the zero value unless the queue places pods. only is the job's FirstFlavor until it is first admitted.
 	access fleet.Access
 	only   string
 }
@@ -33,20 +33,21 @@ type classKey struct {
 type kind struct {
 	// What every change of cause uses comes first.
 	queue *queue
-	// oneWay is whether its claims are all that it could be given: its queue has one flavor for them and places no pods.
-	oneWay bool
+	// oneFlavor is whether its claims are all that it could be given: its queue has one flavor for them and places no pods.
+	oneFlavor bool
 	// places is whether any of its options has a topology; countsPods whether any claims pods.
 	places, countsPods bool
 	charging
 
 	room *room
-	// request is what it asks of the nodes at its admission, if that is all and its queue has one flavor for it.
+	// request is what it asks of the nodes, if it has one demand, in one flavor, and is placed at its admission.
 	request *topology.Request
 	// claims has perOption claims for each option, in one piece. It is nil unless the
 	// kind has a single demand, no defect and an open queue.
 	claims    []ledger.Claim
 	perOption int
-	// These have a bit for each of the claims: that Kueue may seek victims for it, and that it exceeds the queue.
+	// These have a bit for each of the claims: evicts if Kueue may seek victims for it, and
+	// oversize if it is more than the queue could ever use.
 	evicts, oversize uint64
 	failure          failure
 	few              [3]ledger.Claim
@@ -151,7 +152,7 @@ func (g *Gate) newKind(key kindKey) *kind {
 		k.smallest = g.shrunk(k, k.spare)
 	}
 	if k.claims != nil && k.sole.flavors == 1 && k.spare == 0 {
-		k.oneWay = !q.places
+		k.oneFlavor = !q.places
 		if o := k.sole.options[0]; !o.deferred {
 			k.request = o.request
 		}
@@ -269,7 +270,7 @@ func (c *cluster) typeRestriction(set *sim.PodSet, gr group) map[string]bool {
 	return ofType
 }
 
-// onlyFlavors returns those of a group that are named in "a+b", or else otherwise.
+// onlyFlavors returns the flavors named in "a+b". If the group has none of them, it returns otherwise.
 func onlyFlavors(names string, gr group, otherwise map[string]bool) map[string]bool {
 	named := map[string]bool{}
 	for name := range strings.SplitSeq(names, "+") {
@@ -282,7 +283,7 @@ func onlyFlavors(names string, gr group, otherwise map[string]bool) map[string]b
 }
 
 // firstShort returns the first demand for which no option has room, or nil if
-// all have. taken is scratch space, and then holds the claims of those before it.
+// all have. It leaves in taken the claims of the demands before that one.
 func (k *kind) firstShort(taken *[]ledger.Claim, room func(cell int) int64) *demand {
 	*taken = (*taken)[:0]
 	for i := range k.demands {

@@ -7,8 +7,8 @@ import (
 	"github.com/gpuqsim/gpuqsim/sim"
 )
 
-// maxIdleCycles is how many cycles a scope may go through without moving a workload
-// before it is taken to be repeating itself, even if not with a period of one.
+// maxIdleCycles is how many cycles a scope may go through without moving a workload before
+// it is taken to be repeating itself. Heads that go round their flavors never settle.
 const maxIdleCycles = 32
 
 // A scope is the trees whose heads can affect each other within a cycle: one tree, or all
@@ -38,7 +38,7 @@ func (c *cluster) buildScopes() {
 // A loop decides when the scheduler runs its next cycle.
 type loop struct {
 	busy []*scope
-	// spinning counts the scopes that keep the real scheduler cycling in vain.
+	// spinning counts the scopes that sit out cycles which the real scheduler would run in vain.
 	spinning int
 	// begins is when the next cycle starts to wait for heads; failures counts the
 	// cycles in a row that have admitted nothing.
@@ -75,7 +75,7 @@ func (g *Gate) wake(s *scope) {
 	g.planCycle()
 }
 
-// wakeIfTrying tells the loop of a change that matters to the heads that a scope already has.
+// wakeIfTrying wakes a scope only if it has heads, after a change that brings no new ones.
 func (g *Gate) wakeIfTrying(s *scope) {
 	if s.spinning || s.busy {
 		g.wake(s)

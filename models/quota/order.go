@@ -21,7 +21,8 @@ type turn struct {
 func (h *head) turnAt(member *ledger.Node) (t turn) {
 	t.place = h.place
 	if member == h.queue.node {
-		if t.share = member.ShareWith(h.claims); !member.Covers(member, h.claims) {
+		t.share = member.ShareWith(h.claims)
+		if !member.Covers(member, h.claims) {
 			t.rank = 1
 		}
 		return t
@@ -49,7 +50,7 @@ func compareHeads(a, b *head) int {
 	return compareKeys(a, b)
 }
 
-// setTurn gives h its turn. Under fair sharing that is its last word only in a flat tree.
+// setTurn gives h its place in the order of a cycle. Under fair sharing, a tree that is not flat needs fairest too.
 func (g *Gate) setTurn(h *head, flat bool) {
 	h.rank, h.share, h.place = h.level, 0, h.key()
 	if g.fair && flat {
@@ -57,7 +58,8 @@ func (g *Gate) setTurn(h *head, flat bool) {
 	}
 }
 
-// behind reports true only if a headless attempt in a flat tree comes after h. Its GPUs alone may make it borrow.
+// behind reports true only if a headless attempt in a flat tree comes after h. Its other claims
+// can only add to the rank that its GPUs give it.
 func (a *attempt) behind(h *head) bool {
 	e, first := a.entry, &h.place
 	rank, _ := a.queue.node.Level(e.size.gpuCells[0], e.size.gpus)

@@ -46,9 +46,9 @@ func (g *Gate) unparkSoon(t *tree) {
 	}
 }
 
-// noteStatus follows a change in what q has pending or admitted. Kueue writes that to the
-// queue's status a second later, which has each Cohort above it reconciled, the root
-// aside. That in turn unparks the tree (CohortReconciler.NotifyClusterQueueUpdate).
+// noteStatus follows a change in what q has pending or admitted. Kueue writes that to the queue's
+// status a second later. It then reconciles each Cohort above the queue, other than the root,
+// and that unparks the tree (CohortReconciler.NotifyClusterQueueUpdate).
 func (g *Gate) noteStatus(q *queue) {
 	if q.nested && g.batch > 0 && q.statusTimer.When() == units.Never {
 		g.port.Set(&q.statusTimer, g.port.Now()+g.batch)

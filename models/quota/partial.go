@@ -32,8 +32,8 @@ func (g *Gate) shrunk(k *kind, drop int) *kind {
 	return g.kindOf(kindKey{k.queue, g.shrunkShapes[key], k.access, k.only})
 }
 
-// shrink gives a head that cannot have all its pods the most that it can have, if need be
-// by evicting. If there is no such count, the verdict on all stands (Kueue's PodSetReducer).
+// shrink gives a head that cannot have all its pods as many as it can have, if need be by evicting.
+// If even its minimum fails, it keeps the assignment for all of them (Kueue's PodSetReducer).
 func (g *Gate) shrink(h *head) {
 	k := h.kind
 	drop := sort.Search(k.spare+1, func(drop int) bool {

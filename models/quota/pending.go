@@ -7,8 +7,8 @@ import (
 	"github.com/gpuqsim/gpuqsim/models/internal/container"
 )
 
-// A pendingEntry stands in a pendingList for one workload, or for a class of them. It holds
-// all that most attempts need to know of the first, so that they read nothing else.
+// A pendingEntry stands in a pendingList for one workload, or for a class of them. It has
+// the key and the status of the first, and all else that an attempt without a head needs.
 type pendingEntry struct {
 	// first is nil while the entry is in no list.
 	first *workload
@@ -41,7 +41,7 @@ type pendingList struct {
 	// front[next] is the first entry that is not.
 	front []*pendingEntry
 	next  int
-	// rounds counts the unparkings; reach is about how far the latest rounds got.
+	// rounds counts the unparkings. reach is about how far next got in the latest rounds.
 	rounds int64
 	reach  int32
 	// mixed is whether any entry after next may be parked.

@@ -30,11 +30,11 @@ type placer struct {
 	holders container.Set
 	// seen is the version of the hosts that causes and cached failures take into account.
 	seen uint64
-	// These unpark the queues after a node has changed, and after another's pod has ended.
+	// These unpark the queues after a node has changed, and after a pod that Kueue did not place has ended.
 	nodeTimer, podTimer sim.Timer
 
 	stranded strandedGPUs
-	// Of the jobs whose last admission preferred one domain, met got it.
+	// preferred counts the jobs whose last admission preferred one domain, and met those that got it.
 	preferred, met int
 	// replaced counts the failed nodes whose pods were moved.
 	replaced int
@@ -266,9 +266,9 @@ func (p *placer) occupy(w *workload, plan *topology.Placement) {
 		p.g.port.Warn("some pods are admitted to a domain whose nodes have the room only in sum; here they run, but in Kubernetes they would stay Pending (end the topology with kubernetes.io/hostname)")
 	}
 	p.fleet.Lodge(w.task, plan.Claims)
-	p.count(w, -1)
+	p.countPreference(w, -1)
 	w.preferred, w.met = plan.Preference()
-	p.count(w, 1)
+	p.countPreference(w, 1)
 }
 
 func (p *placer) vacate(w *workload) {
@@ -279,7 +279,8 @@ func (p *placer) vacate(w *workload) {
 	w.placement = nil
 }
 
-func (p *placer) count(w *workload, sign int) {
+// countPreference adds w to the figures of preferences (1), or takes it out (-1).
+func (p *placer) countPreference(w *workload, sign int) {
 	if w.preferred {
 		p.preferred += sign
 	}

@@ -11,13 +11,13 @@ import (
 // their own share that of their cohort.
 type room struct {
 	node, root *ledger.Node
-	// free is by cell, and holds for cells as of that version of the ledger.
+	// free is by cell. It is right for cells while the ledger stays at version.
 	free            []int64
 	version         int64
 	cells, gpuCells []int
 	// gpus is the most that is free in one of gpuCells.
 	gpus int64
-	// sizes has the kinds that wait for it and whose causes are kept exact, smallest first.
+	// sizes has those of its queues' kinds, smallest first.
 	sizes []*size
 }
 

@@ -52,18 +52,16 @@ func (p *placer) replace(w *workload) {
 // placeLater has w placed after a delay, and again after ever longer ones until that succeeds.
 func (p *placer) placeLater(w *workload, delay sim.Time) {
 	p.g.after(w, delay, func() {
-		if w.retrying || w.Leaving {
-			return
-		}
-		if w.booking != nil {
+		switch {
+		case w.retrying || w.Leaving:
+		case w.booking != nil:
 			p.g.checker.giveUp(w)
 			p.placeLater(w, 0)
-		} else if !p.placeNow(w) {
+		case !p.placeNow(w):
 			lacking := w.deferred[0]
-			if p.g.port.Hold(w.task, lacking.Cause()); lacking.Cause() != sim.CauseTopology {
-				lacking = nil
-			}
-			p.g.strand(&w.strands, lacking)
+			cause := lacking.Cause()
+			p.g.port.Hold(w.task, cause)
+			p.strand(&w.strands, lacking, cause)
 			p.placeLater(w, min(2*max(delay, batchPeriod), longestSecondPassBackoff))
 		}
 	})
@@ -77,7 +75,7 @@ func (p *placer) placeNow(w *workload) bool {
 	p.keepClear(w, requests)
 	if plan := p.hosts.Place(requests, topology.Now); plan != nil {
 		w.deferred = nil
-		g.strand(&w.strands, nil)
+		p.unstrand(&w.strands)
 		p.occupy(w, plan)
 		p.notice()
 		g.proceed(w, g.api.writeAdmission())

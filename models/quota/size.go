@@ -12,8 +12,8 @@ import (
 // A size is the kinds of one room that need the same number of GPUs, in the same flavors. As a rule
 // the GPUs run out first, so one look at the room tells how all of them fare.
 type size struct {
-	// As of that version of the ledger, plenty is whether they all have room for everything but GPUs.
-	// If so, mode is fit if a flavor has their GPUs and else noFit, and status is the message of each.
+	// These hold while the ledger stays at version. plenty is whether every kind has room for all but its
+	// GPUs. If so, mode is fit or noFit by whether any flavor has the GPUs, and all get the same status.
 	version int64
 	plenty  bool
 	mode    mode
@@ -37,7 +37,7 @@ type size struct {
 	stranded bool
 }
 
-// sizeOf returns the size that k belongs to, which from now on allows for its claims.
+// sizeOf adds k to the size that it belongs to, and returns that.
 func (g *Gate) sizeOf(k *kind) *size {
 	r, s := k.room, &size{room: k.room, gpus: k.smallest.gpus}
 	for _, c := range k.claims {
@@ -52,7 +52,9 @@ func (g *Gate) sizeOf(k *kind) *size {
 		r.sizes = slices.Insert(r.sizes, at, s)
 	}
 	s = r.sizes[at]
-	s.version, s.irregular, s.places = 0, s.irregular || k.smallest.claims == nil, s.places || k.places
+	s.version = 0
+	s.irregular = s.irregular || k.smallest.claims == nil
+	s.places = s.places || k.places
 	s.requests.Add(k.smallest.request)
 	for _, c := range k.smallest.claims {
 		c.Amount = max(0, c.Amount-ledger.AmountOf(s.most, c.Cell))
@@ -92,18 +94,18 @@ type gpuNeed struct {
 	size *size
 	// withoutGPUs is its mode when it lacks GPUs and nothing else.
 	withoutGPUs mode
-	oneWay      bool
-	// placed is whether the kind has a request.
-	placed bool
+	// oneFlavor is that of the kind, and hasRequest whether its request is set.
+	oneFlavor, hasRequest bool
 }
 
-// newEntry returns an entry for workloads of k. It goes by their size only where a failure parks just that entry.
+// newEntry returns an entry for workloads of k. It is judged by their size only in a queue
+// that simply tries its first entry, and parks that if it fails.
 func (g *Gate) newEntry(k *kind) pendingEntry {
 	q := k.queue
 	if len(k.size.gpuCells) == 0 || k.countsPods && q.preempts() || q.strict || q.usageBased || g.lookAheads > 0 || g.plain {
 		return pendingEntry{kind: k}
 	}
-	need := gpuNeed{k.size, noFit, k.oneWay, k.request != nil}
+	need := gpuNeed{k.size, noFit, k.oneFlavor, k.request != nil}
 	for i, c := range k.claims {
 		if slices.Contains(k.size.gpuCells, c.Cell) {
 			need.withoutGPUs = max(need.withoutGPUs, k.modeWithout(1<<i))
@@ -120,7 +122,7 @@ func (g *Gate) refuseWithoutVictims(a *attempt) {
 	}
 	s, free := e.size, q.room.current()
 	for _, cell := range s.gpuCells {
-		// For nodes, the least victim may do.
+		// If only nodes are short, the smallest victim may be enough.
 		if q.mayFindVictims(ledger.Claim{Cell: cell, Amount: s.gpus}, max(1, s.gpus-free[cell]), e.priority()) {
 			return
 		}
@@ -129,7 +131,7 @@ func (g *Gate) refuseWithoutVictims(a *attempt) {
 		a.mode = noFit
 		return
 	}
-	// So may one that holds no GPUs.
+	// A victim without GPUs may also make room on a node.
 	evictable := func(c ledger.Claim) bool {
 		return q.node.HeldUpTo(c.Cell, q.rules.Within.MaxPriority(e.priority())) > 0
 	}

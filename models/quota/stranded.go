@@ -10,33 +10,49 @@ import (
 
 // strandedGPUs follows the GPUs that are free in a flavor while a job waits for its topology alone.
 type strandedGPUs struct {
-	// waiting lists the trees in which kinds wait so, and kinds how many in each.
+	// waiting lists the trees for whose topology anything waits, and waiters how many wait in each.
 	waiting []*topology.Tree
-	kinds   []int
+	waiters []int
 
-	// gpus, in thousandths, holds from since. The integral is in those times microseconds.
+	// gpus have been stranded from since, in thousandths. integral is in thousandths times microseconds.
 	gpus, peak int64
 	since      sim.Time
 	integral   float64
 }
 
-// move notes that a kind now waits for the topology of one tree rather than another. Either may be nil.
+// strand notes that a kind or a workload lacks nodes for a request, for some cause. It keeps
+// in *strands the tree whose free GPUs are stranded by that, if any.
+func (p *placer) strand(strands **topology.Tree, lacking *topology.Request, cause sim.Cause) {
+	if cause != sim.CauseTopology {
+		p.unstrand(strands)
+		return
+	}
+	p.stranded.move(p, *strands, lacking.Tree())
+	*strands = lacking.Tree()
+}
+
+func (p *placer) unstrand(strands **topology.Tree) {
+	p.stranded.move(p, *strands, nil)
+	*strands = nil
+}
+
+// move notes that a waiter now strands the GPUs of one tree rather than another. Either may be nil.
 func (s *strandedGPUs) move(p *placer, from, to *topology.Tree) {
 	if from == to {
 		return
 	}
 	before := slices.Index(s.waiting, from)
 	if before >= 0 {
-		s.kinds[before]--
+		s.waiters[before]--
 	}
 	if i := slices.Index(s.waiting, to); i >= 0 {
-		s.kinds[i]++
+		s.waiters[i]++
 	} else if to != nil {
-		s.waiting, s.kinds = append(s.waiting, to), append(s.kinds[:len(s.waiting)], 1)
+		s.waiting, s.waiters = append(s.waiting, to), append(s.waiters[:len(s.waiting)], 1)
 		s.measure(p)
 	}
-	if before >= 0 && s.kinds[before] == 0 {
-		s.waiting, s.kinds = slices.Delete(s.waiting, before, before+1), slices.Delete(s.kinds, before, before+1)
+	if before >= 0 && s.waiters[before] == 0 {
+		s.waiting, s.waiters = slices.Delete(s.waiting, before, before+1), slices.Delete(s.waiters, before, before+1)
 		s.measure(p)
 	}
 }

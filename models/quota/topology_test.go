@@ -112,7 +112,8 @@ func (a *nodeAuditor) audit() {
 			n, _ := strconv.Atoi(count)
 			pods += n
 			for _, r := range t.Shape.Requests {
-				if used[name+r.Resource] += int64(n) * r.Amount; units.QuantityOf(r.Resource, used[name+r.Resource]) > hostSize[r.Resource] {
+				used[name+r.Resource] += int64(n) * r.Amount
+				if units.QuantityOf(r.Resource, used[name+r.Resource]) > hostSize[r.Resource] {
 					a.t.Fatalf("at %s, %s over-fills the %s of %s", a.port.Now(), t.ID, r.Resource, name)
 				}
 			}

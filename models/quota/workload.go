@@ -30,11 +30,11 @@ const (
 type workload struct {
 	stay
 	ledger.Holding
-	// few backs the Claims of most, which saves a cache miss.
+	// few backs the Claims of most workloads, which saves a cache miss.
 	few [3]ledger.Claim
 	// resume is empty unless its last flavor scan was unfinished.
 	resume []resumePoint
-	// serial voids the workload's entries in delay queues when it moves on.
+	// serial goes up when the workload moves on, which voids its timers and its entries in delay queues.
 	serial uint64
 	limit  sim.Timer
 }
@@ -58,7 +58,7 @@ type stay struct {
 	route *route
 	history
 
-	// Its last flavor scan was in that cycle, after that many releases in its queue.
+	// scanCycle is the cycle of its last flavor scan, and scanReleases the releases of its queue by then.
 	scanCycle, scanReleases int64
 
 	// Once it has quota, shape is what it was given that for, which may be less than it asked.
@@ -76,7 +76,7 @@ type stay struct {
 	started sim.Time
 	// weightedRequest is what it adds to the usage of its LocalQueue, if that is counted.
 	weightedRequest float64
-	// eviction matters once it is Leaving, which may be before its start.
+	// eviction is set once it is Leaving, which may be before its start.
 	eviction pendingEviction
 }
 
@@ -87,7 +87,7 @@ type history struct {
 	timeouts            int
 	// spent is its time admitted in earlier stays.
 	spent sim.Time
-	// It was last evicted at evictedAt, and so many times in that instant.
+	// evictedAt is its last eviction, and evictions counts those of that instant.
 	evictedAt sim.Time
 	evictions int
 	// reservations counts the times that it was given quota.
@@ -189,7 +189,7 @@ func (g *Gate) admit(h *head) {
 	g.stopWaiting(w)
 	g.setBlocked(w.queue, false)
 	w.reservations++
-	if h.asked.oneWay {
+	if h.asked.oneFlavor {
 		h.flavors = append(h.flavors[:0], h.asked.sole.options[0].flavor)
 	}
 	w.state, w.flavor, w.shape, w.deferred = reserved, joinFlavors(h.flavors), h.asked.shape, slices.Clone(h.deferred)

@@ -130,7 +130,7 @@ type tier struct {
 	amount   int64
 }
 
-// Up to fewTiers stay when they are empty, since they will soon be used again.
+// fewTiers is how many tiers a cell keeps even if they are empty, since they will soon be used again.
 const fewTiers = 4
 
 // count adds h to the sums of its queue (1), or takes it out of them (-1).

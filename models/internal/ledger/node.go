@@ -48,7 +48,7 @@ type Node struct {
 	// share remembers the result of Share until the next Use.
 	share      float64
 	shareKnown bool
-	// least is what every holder has of each cell. It is known until the next holder comes or goes.
+	// least is the least that a holder has of each cell. It is known until the next holder comes or goes.
 	least      []Claim
 	leastKnown bool
 	ranking
@@ -142,8 +142,7 @@ func (n *Node) Free(cell int) int64 {
 	return min(bound, spare+c.Total-c.Used)
 }
 
-// Limited reports whether n has a borrowing or a lending limit. If not, what is Free
-// for it is what is Free for its parent.
+// Limited reports whether n has a borrowing or a lending limit. If not, Free gives the same for n as for its parent.
 func (n *Node) Limited() bool {
 	return slices.ContainsFunc(n.Cells, func(c Cell) bool { return c.BorrowingLimit != Unlimited || c.LendingLimit != Unlimited })
 }

@@ -54,7 +54,7 @@ func (n *Node) ShareWithout(h *Holding) float64 {
 	return share
 }
 
-// BestShareWithout returns a share that no ShareWithout of a holder of the queue n exceeds.
+// BestShareWithout returns an upper bound of ShareWithout, over all the holders of the queue n.
 func (n *Node) BestShareWithout() float64 {
 	if !n.leastKnown && len(n.Holders) > 0 {
 		n.least, n.leastKnown = append(n.least[:0], n.Holders[0].Claims...), true

@@ -9,10 +9,11 @@ import (
 type tally struct {
 	// units counts whole slices. It is 0 below their level.
 	pods, units int
-	// leads is whether it has room for the leader, and loss how many other pods that costs.
+	// leads is whether it has room for the leader, and loss how many other pods the leader would displace.
 	leads bool
 	loss  int
 
+	// taken is how much of the request it is given.
 	taken int
 }
 
@@ -64,7 +65,7 @@ func (r *Request) countLeaves(view View, all bool) {
 		return found >= r.pods && !all
 	}
 	// In a busy cluster few nodes have enough GPUs free, and only those need a look.
-	if gpus := r.need.Amounts[0]; view == Now && t.byHost() && gpus > 0 && r.leader == nil {
+	if gpus := r.need.Amounts[0]; view == Now && t.byHost && gpus > 0 && r.leader == nil {
 		if len(t.leaves) < len(t.nodes) {
 			gpus = 0 // some nodes share a host name, and count together
 		}
@@ -84,7 +85,7 @@ func (r *Request) countLeaves(view View, all bool) {
 
 func (r *Request) countLeaf(leaf *domain, view View, barred fleet.Set) {
 	t, first := r.tree, leaf.nodes[0]
-	if r.within != nil && leaf.above(r.within.level) != r.within || t.byHost() && !r.need.Allows(first.Pool) {
+	if r.within != nil && leaf.above(r.within.level) != r.within || t.byHost && !r.need.Allows(first.Pool) {
 		return
 	}
 	free := t.hosts.free(leaf.nodes, view, barred)
@@ -92,7 +93,7 @@ func (r *Request) countLeaf(leaf *domain, view View, barred fleet.Set) {
 		return
 	}
 	leaf.pods = podsIn(free, r.need)
-	if leaf.pods > 0 && view != Empty && view != Whole && t.byHost() {
+	if leaf.pods > 0 && view != Empty && view != Whole && t.byHost {
 		leaf.pods = t.hosts.onCards(first, r.need, leaf.pods)
 	}
 	if r.leader != nil && podsIn(free, r.leader) > 0 {

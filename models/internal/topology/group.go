@@ -33,7 +33,7 @@ func (g *Group) Scattered() bool {
 	}
 	t, h := g.tree, g.tree.hosts
 	free := t.total().free
-	if h.cluster.HasReservations() || h.cluster.AnyDown() || len(free) == 0 || !t.byHost() || len(t.leaves) < len(t.nodes) {
+	if h.cluster.HasReservations() || h.cluster.AnyDown() || len(free) == 0 || !t.byHost || len(t.leaves) < len(t.nodes) {
 		return false
 	}
 	for i, amount := range free {

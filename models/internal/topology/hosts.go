@@ -18,7 +18,7 @@ type Hosts struct {
 	// reserved and placed hold an amount of each resource for each node. placed is what
 	// Kueue's own workloads have, whether in the fleet or reserved.
 	reserved, placed [][]int64
-	// withGPUs[i] holds the open nodes that have at least i GPUs free; for 0, any part of one.
+	// withGPUs[i] holds the open nodes that have at least i GPUs free, and withGPUs[0] those with any part of one.
 	// listed gives the number of these sets that each node is in.
 	withGPUs [9]container.Set
 	listed   []int
@@ -129,8 +129,8 @@ func (h *Hosts) free(nodes []*fleet.Node, view View, barred fleet.Set) (sum []in
 	return sum
 }
 
-// onCards lowers a count of pods to what the node's GPUs hold one by one, where jobs
-// share them. While room is freed on trial, the total has to do.
+// onCards lowers a count of pods to what fits on the single GPUs of a node where jobs share
+// them. While a trial frees room on the node, only its total is known.
 func (h *Hosts) onCards(n *fleet.Node, need *fleet.Need, pods int) int {
 	wholeCards := need.Amounts[0]%units.OneGPU == 0 && n.Free()[0] == int64(n.FreeCards())*units.OneGPU
 	if wholeCards || slices.ContainsFunc(h.reserved[n.ID], func(amount int64) bool { return amount < 0 }) {
@@ -150,18 +150,25 @@ func (h *Hosts) add(amounts [][]int64, s *spot, times int) {
 // Reserve counts the room of a placement as taken (1), or undoes that (-1).
 func (h *Hosts) Reserve(p *Placement, sign int) {
 	h.trials += sign
-	for i := range p.spots {
-		h.add(h.reserved, &p.spots[i], sign)
-		h.add(h.placed, &p.spots[i], sign)
-	}
+	h.take(p.spots, sign)
 }
 
 // Suspend counts the room of a placement that is in use as free (1), or undoes that (-1).
 func (h *Hosts) Suspend(p *Placement, sign int) {
 	h.trials += sign
-	for i := range p.spots {
-		h.add(h.reserved, &p.spots[i], -sign)
-		h.add(h.placed, &p.spots[i], -sign)
+	h.take(p.spots, -sign)
+}
+
+// take counts the room of some spots as Kueue's own, so many times, without telling the fleet.
+func (h *Hosts) take(spots []spot, times int) {
+	for i := range spots {
+		s := &spots[i]
+		reserved, placed := h.reserved[s.node.ID], h.placed[s.node.ID]
+		for resource, amount := range s.need.Amounts {
+			reserved[resource] += int64(times*s.pods) * amount
+			placed[resource] += int64(times*s.pods) * amount
+		}
+		h.index(s.node)
 	}
 }
 
@@ -181,8 +188,7 @@ func (h *Hosts) Occupy(p *Placement) (bound bool) {
 		if left > 0 {
 			s.pods, s.unbound, bound = left, true, false
 			p.spots = append(p.spots, s)
-			h.add(h.reserved, &s, 1)
-			h.add(h.placed, &s, 1)
+			h.take([]spot{s}, 1)
 		}
 	}
 	h.cluster.Occupy(p.Claims)

@@ -37,7 +37,7 @@ func (h *Hosts) Place(requests []*Request, view View) *Placement {
 	return p
 }
 
-// extend places r beside what p has so far, and enters its pods as those of owner.
+// extend places r beside what p has so far. The new spots belong to owner.
 func (h *Hosts) extend(p *Placement, r, owner *Request, view View) bool {
 	for i := range p.spots {
 		h.add(h.reserved, &p.spots[i], 1)
@@ -101,7 +101,7 @@ func (h *Hosts) StillFits(p *Placement) bool {
 		s := &p.spots[i]
 		tree := s.request.tree
 		free := h.free(tree.leafOf[s.node.ID].nodes, Now, h.barred(s.request.access, s.request.until))
-		fits = fits && free != nil && podsIn(free, s.need) >= s.pods && (!tree.byHost() || h.onCards(s.node, s.need, s.pods) == s.pods)
+		fits = fits && free != nil && podsIn(free, s.need) >= s.pods && (!tree.byHost || h.onCards(s.node, s.need, s.pods) == s.pods)
 		h.add(h.reserved, s, 1)
 	}
 	for i := range p.spots {
@@ -121,7 +121,7 @@ func (p *Placement) Failed(yield func(*fleet.Node) bool) {
 
 // Replaceable reports whether Kueue knows the nodes of p, as it must to replace one.
 func (p *Placement) Replaceable() bool {
-	return !slices.ContainsFunc(p.spots, func(s spot) bool { return !s.request.tree.byHost() })
+	return !slices.ContainsFunc(p.spots, func(s spot) bool { return !s.request.tree.byHost })
 }
 
 // Replace returns the occupied placement p with the pods of one node moved to others, or nil if there
@@ -145,8 +145,8 @@ func (h *Hosts) Replace(p *Placement, lost *fleet.Node) *Placement {
 	return &Placement{spots: append(kept, moved.spots...)}
 }
 
-// replacement returns the request for the pods of s alone. They stay in the required domain of
-// the others of their set, if any, and in that of any slice which they do not make up in whole.
+// replacement returns the request for the pods of s alone. They stay in the required domain of the
+// others of their set, if any. If they are only part of a slice, they stay in that slice's domain.
 func (s *spot) replacement(others []spot) *Request {
 	whole := s.request
 	r := &Request{tree: whole.tree, pods: s.pods, need: s.need, mode: whole.mode, level: whole.level, layers: whole.layers, access: whole.access, until: whole.until}

@@ -23,7 +23,7 @@ type Request struct {
 	// within, if set, is the only domain that it may use.
 	within *domain
 
-	// access is the reservations that it may use, and until how long it has to keep clear of the others.
+	// access is the reservations that it may use. It has to keep clear of the others up to until.
 	access fleet.Access
 	until  sim.Time
 
@@ -39,8 +39,9 @@ const (
 	Now View = iota
 	// Empty is as if none of Kueue's own workloads were placed.
 	Empty
-	// unreserved is Now without reservations, and mended is that with the nodes that are down up again.
+	// unreserved is Now without reservations.
 	unreserved
+	// mended is unreserved with no node down.
 	mended
 	// Whole is all that the nodes have, those that are down or reserved too.
 	Whole
@@ -56,7 +57,7 @@ type verdict struct {
 	units   int
 }
 
-// Lacks returns a level that a pod set names and the levels do not have, or "".
+// Lacks returns a level that a pod set asks for and that is not among levels, or "".
 func Lacks(levels []string, asked *sim.TopologyRequest) string {
 	if asked.Level != "" && find(levels, asked.Level) < 0 {
 		return asked.Level
@@ -85,7 +86,7 @@ func word(label string) string {
 	return label[strings.LastIndexAny(label, "/.")+1:]
 }
 
-// Label spells out the word for the lowest level.
+// Label returns the node label of a level: Hostname for "host", and otherwise the level itself.
 func Label(level string) string {
 	if level == word(Hostname) {
 		return Hostname
@@ -154,7 +155,7 @@ func (r *Request) valid() bool {
 	return r.level <= r.slice().level && r.units() > 0 && (r.leader == nil || r.layers == nil)
 }
 
-// multiple returns the number to a multiple of which an inner layer rounds the pods of a level's domains.
+// multiple returns the size of the inner slices that apply at a level, or 1. A domain there counts only whole ones.
 func (r *Request) multiple(level int) int {
 	for i := 1; i < len(r.layers); i++ {
 		if r.layers[i-1].level < level && level <= r.layers[i].level {

@@ -20,9 +20,10 @@ const Hostname = "kubernetes.io/hostname"
 type Tree struct {
 	hosts *Hosts
 	// levels holds the label of each level, widest first.
-	levels     []string
-	hostLeaves bool
-	sees       func(*fleet.Node) bool
+	levels []string
+	// byHost is whether the leaves are single nodes. If not, Kueue adds up the nodes of a leaf.
+	byHost bool
+	sees   func(*fleet.Node) bool
 	// leaves are the domains of the last level; leafOf finds them by node ID, and has nil for the nodes of others.
 	leaves, leafOf []*domain
 	nodes          []*fleet.Node
@@ -48,11 +49,11 @@ type domain struct {
 
 // NewTree returns the tree of those nodes that sees accepts and that have every level's label.
 func (h *Hosts) NewTree(levels []string, sees func(*fleet.Node) bool) *Tree {
-	return &Tree{hosts: h, levels: levels, hostLeaves: levels[len(levels)-1] == Hostname, sees: sees, requests: map[requestKey]*Request{}, counted: make([][]*domain, len(levels))}
+	return &Tree{
+		hosts: h, levels: levels, byHost: levels[len(levels)-1] == Hostname, sees: sees,
+		requests: map[requestKey]*Request{}, counted: make([][]*domain, len(levels)),
+	}
 }
-
-// byHost reports whether the leaves are single nodes. If not, Kueue adds up the nodes of a leaf.
-func (t *Tree) byHost() bool { return t.hostLeaves }
 
 func (t *Tree) last() int { return len(t.levels) - 1 }
 
@@ -116,7 +117,7 @@ func (d *domain) above(level int) *domain {
 
 // name gives a leaf as Kueue's status does: a host's name, or else the whole path.
 func (t *Tree) name(leaf *domain) string {
-	if t.byHost() {
+	if t.byHost {
 		return leaf.value
 	}
 	path := make([]string, len(t.levels))
