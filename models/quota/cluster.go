@@ -22,11 +22,10 @@ type cluster struct {
 	placing *scope
 	// locals lists the LocalQueues by name without namespace.
 	locals map[string][]*localQueue
-	// These remember the answers of kindOf, classOf, route and flavorsOfType.
-	kinds   map[kindKey]*kind
-	classes map[classKey]*class
-	routes  map[*sim.Owner]*route
-	typed   map[string]map[string]bool
+	// These remember the answers of kindOf, route and flavorsOfType.
+	kinds  map[kindKey]*kind
+	routes map[*sim.Owner]*route
+	typed  map[string]map[string]bool
 
 	fair     bool
 	policy   preempt.QuotaPolicy
@@ -133,7 +132,7 @@ func (c *cellNumbers) byResource() [][]int {
 func newCluster(cfg *Config, policy string, cells *cellNumbers) *cluster {
 	c := &cluster{
 		cfg: cfg, flavors: map[string]*Flavor{}, queues: map[string]*queue{},
-		kinds: map[kindKey]*kind{}, classes: map[classKey]*class{},
+		kinds:  map[kindKey]*kind{},
 		locals: map[string][]*localQueue{}, routes: map[*sim.Owner]*route{}, typed: map[string]map[string]bool{},
 	}
 	for _, f := range cfg.everyFlavor() {

@@ -24,11 +24,6 @@ type kindKey struct {
 	only   string
 }
 
-type classKey struct {
-	kindKey
-	priority int32
-}
-
 // A kind is one shape in one queue, with the flavors that it may use worked out.
 type kind struct {
 	// What every change of cause uses comes first.
@@ -59,6 +54,9 @@ type kind struct {
 	kindKey
 	// strands is the tree for whose topology alone its waiters wait, if any.
 	strands *topology.Tree
+
+	// classes is by priority.
+	classes map[int32]*class
 
 	demands []demand
 	// sole repeats the single demand, and few backs claims if it can. Both save a cache miss.
@@ -109,11 +107,30 @@ func podGroups(sets []sim.PodSet) (groups []podGroup) {
 	return groups
 }
 
-func (g *Gate) classOf(key classKey) *class {
-	c := g.classes[key]
+// classOf returns the class of a workload that has its route, queue and priority.
+func (g *Gate) classOf(w *workload) *class {
+	t, r := w.task, w.route
+	key := kindKey{queue: w.queue, shape: t.Shape}
+	if t.Details != nil && w.reservations == 0 && t.Preemptions() == 0 {
+		key.only = t.Details.FirstFlavor
+	}
+	if w.queue.places && g.placer.on() {
+		key.access, _ = g.placer.fleet.Access(t.Owner)
+	}
+	usual := key.only == "" && key.access == fleet.Access{}
+	for i := 0; usual && i < len(r.habits); i++ {
+		if h := &r.habits[i]; h.shape == t.Shape && h.priority == w.Priority {
+			return h.class
+		}
+	}
+	k := g.kindOf(key)
+	c := k.classes[w.Priority]
 	if c == nil {
-		c = &class{entry: g.newEntry(g.kindOf(key.kindKey))}
-		g.classes[key] = c
+		c = &class{entry: g.newEntry(k)}
+		k.classes[w.Priority] = c
+	}
+	if usual && len(r.habits) < maxHabits {
+		r.habits = append(r.habits, habit{t.Shape, w.Priority, c})
 	}
 	return c
 }
@@ -129,7 +146,7 @@ func (g *Gate) kindOf(key kindKey) *kind {
 
 func (g *Gate) newKind(key kindKey) *kind {
 	q := key.queue
-	k := &kind{queue: q, room: q.room, kindKey: key}
+	k := &kind{queue: q, room: q.room, kindKey: key, classes: map[int32]*class{}}
 	sets := key.shape.Sets()
 	for i, pods := range podGroups(sets) {
 		requests := g.requests(pods)

@@ -30,7 +30,18 @@ type route struct {
 	defect string
 	// priority is that of their class, if they have a known one.
 	priority *int32
+	// habits has the first few classes that they have asked for. Most owners have no more.
+	habits []habit
 }
+
+// A habit is the class of one shape at one priority.
+type habit struct {
+	shape    *sim.Shape
+	priority int32
+	class    *class
+}
+
+const maxHabits = 16
 
 const nameLabel = "kubernetes.io/metadata.name"
 

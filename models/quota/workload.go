@@ -144,14 +144,7 @@ func (g *Gate) classify(w *workload) {
 		return
 	}
 	w.queue = r.local.queue
-	key := kindKey{queue: w.queue, shape: w.task.Shape}
-	if w.task.Details != nil && w.reservations == 0 && w.task.Preemptions() == 0 {
-		key.only = w.task.Details.FirstFlavor
-	}
-	if w.queue.places && g.placer.on() {
-		key.access, _ = g.placer.fleet.Access(w.task.Owner)
-	}
-	w.class = g.classOf(classKey{key, w.Priority})
+	w.class = g.classOf(w)
 	w.kind, w.entry = w.class.entry.kind, &w.class.entry
 	if !g.hashing && !w.queue.usageBased {
 		w.entry = new(g.newEntry(w.kind))
