@@ -112,9 +112,20 @@ func TestSqueue(t *testing.T) {
 		"1,0,,1,2,gpu,ann,300,,1,,running",
 		"2,5,,2,4,gpu|debug,ann,86400,1,,,pending",
 	}
-	wantJobs(t, mustRead(t, "JOBID|USER|PARTITION|SUBMIT_TIME|START_TIME|TIME_LIMIT|STATE|NODES|TRES_PER_NODE|TIME|DEPENDENCY\n"+
-		"2|ann|gpu,debug|2026-03-02T10:00:05|2026-03-02T10:05:01|1-00:00:00|PENDING|2|gres:gpu:4|0:00|afterok:1(unfulfilled)\n"+
-		"1|ann|gpu|2026-03-02T10:00:00|2026-03-02T10:00:01|5:00|RUNNING|1|gres/gpu:2|0:09|(null)\n").Unfinished, want...)
+	const header = "JOBID|USER|PARTITION|SUBMIT_TIME|START_TIME|TIME_LIMIT|STATE|NODES|TRES_PER_NODE|TIME|DEPENDENCY\n"
+	const rows = "2|ann|gpu,debug|2026-03-02T10:00:05|2026-03-02T10:05:01|1-00:00:00|PENDING|2|gres:gpu:4|0:00|afterok:1(unfulfilled)\n" +
+		"1|ann|gpu|2026-03-02T10:00:00|2026-03-02T10:00:01|5:00|RUNNING|1|gres/gpu:2|0:09|(null)\n"
+	wantJobs(t, mustRead(t, header+rows).Unfinished, want...)
+	lower := mustRead(t, strings.ToLower(header)+rows)
+	wantJobs(t, lower.Unfinished, want...)
+	if format := lower.Files[0].Format; format != "squeue" {
+		t.Errorf("a header in lower case is taken for %s", format)
+	}
+	stateless := strings.Replace(rows, "PENDING", "", 1)
+	wantJobs(t, mustRead(t, header+stateless).Unfinished, want...)
+	if warnings := mustRead(t, header+strings.Replace(stateless, "|0:00|", "||", 1)).Warnings; !strings.Contains(strings.Join(warnings, ""), "a start but no state") {
+		t.Errorf("a job with neither a state nor a time used gives the warnings %q", warnings)
+	}
 	wantJobs(t, mustRead(t, `{"jobs": [
 		{"job_id": 1, "user_name": "ann", "partition": "gpu", "job_state": "RUNNING", "submit_time": 1800000000, "start_time": 1800000001,
 		 "end_time": 1800000301, "time_limit": 5, "tres_alloc_str": "gres/gpu=2,node=1"},

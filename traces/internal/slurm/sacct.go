@@ -95,11 +95,19 @@ func statesGPUs(h *jobtable.Header) bool {
 	return slices.ContainsFunc([]jobtable.Field{jobtable.AllocTRES, jobtable.ReqTRES, jobtable.GRES, jobtable.GPU, jobtable.TotalGPU}, func(f jobtable.Field) bool { return h.Of[f] != nil })
 }
 
+// isSqueue tells squeue's header by names that sacct does not have. Unless they are in
+// squeue's own capitals, they must include its name for the submit time.
+func isSqueue(names []string) bool {
+	has := func(want string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, want) })
+	}
+	return (slices.Contains(names, "JOBID") || has("JOBID") && has("SUBMIT_TIME")) &&
+		slices.ContainsFunc([]string{"ST", "TIME", "NODES", "TRES_ALLOC", "TRES_PER_NODE"}, has)
+}
+
 func checkHeader(f *trace.File, h *jobtable.Header) error {
 	format, command := "sacct", tres.SacctCommand
-	if slices.Contains(h.Names, "JOBID") && slices.ContainsFunc(h.Names, func(name string) bool {
-		return slices.Contains([]string{"ST", "TIME", "NODES", "TRES_ALLOC", "TRES_PER_NODE"}, name)
-	}) {
+	if isSqueue(h.Names) {
 		format, command = "squeue", squeueCommand
 	}
 	var missing []string
@@ -294,6 +302,14 @@ func (p *rowReader) addRow(cells [][]byte, at trace.Place) error {
 		return err
 	}
 	h, state := &job.Details.Recorded, p.State()
+	// Without a state, only the time used tells a real start from one that squeue expects.
+	if p.File.Format == "squeue" && h.Outcome == sim.Unsubmitted && h.Start.Known {
+		if job.Duration == 0 {
+			h.Outcome = sim.Pending
+		} else if job.Duration < 0 {
+			p.File.Warnf("some jobs have a start but no state, and are taken to be running; export again with %s", squeueCommand)
+		}
+	}
 	if job.Duration >= 0 && p.Of[jobtable.Start] == nil && h.End.Known {
 		h.Start = sim.At(h.End.At - job.Duration)
 	}
