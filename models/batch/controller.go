@@ -47,6 +47,9 @@ func (e *eager) Schedule() sim.Cause {
 	}
 	b := e.Backlog
 	b.EnqueueFresh()
+	if len(b.Lanes) > 0 {
+		e.Placed.UpdatePlanner()
+	}
 	if b.Ranker != nil {
 		b.Ranker.Refresh(b.Port.Now())
 	}

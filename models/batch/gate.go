@@ -52,8 +52,8 @@ type Gate struct {
 	pinned         placed.Pinned
 	// patience ends each job's wait for the switches that it asks for.
 	patience sim.Table[sim.Timer]
-	// switches is the cluster's count, as last seen.
-	switches uint64
+	// nodeChanges is the cluster's count, as last seen.
+	nodeChanges uint64
 }
 
 // New returns a gate for one run.
@@ -103,6 +103,7 @@ func (g *Gate) configure() {
 	g.placed.Settings = placed.Settings{Placement: fleet.PlacementNamed(config.Placement), Evictions: placed.Evictions{ReorderCount: 1}}
 	scheduler := backfill.New(named(rule, backfill.Rules), config.Depth, g.backlog, g.placed)
 	g.controller = &eager{scheduler, &g.wake}
+	g.placed.Lazy = config.slurm() == nil
 	if p := config.slurm(); p != nil {
 		g.controller = slurm.New(p, g.clock(), scheduler, &g.records, &g.wake)
 	}
@@ -182,8 +183,8 @@ func (g *Gate) serviceChanged() {
 
 // followNodes takes note if nodes have been opened or closed.
 func (g *Gate) followNodes() {
-	if switches := g.cluster.Switches(); switches != g.switches {
-		g.switches = switches
+	if nodeChanges := g.cluster.NodeChanges(); nodeChanges != g.nodeChanges {
+		g.nodeChanges = nodeChanges
 		g.backlog.Version++
 	}
 }

@@ -66,10 +66,10 @@ func newCluster(port *sim.Port, f *fleet.Cluster, configs []*Config) *cluster {
 
 // measure brings the total up to date.
 func (cl *cluster) measure() {
-	if cl.totalVersion == cl.fleet.Switches()+1 {
+	if cl.totalVersion == cl.fleet.NodeChanges()+1 {
 		return
 	}
-	cl.totalVersion = cl.fleet.Switches() + 1
+	cl.totalVersion = cl.fleet.NodeChanges() + 1
 	for i, amount := range cl.fleet.Allocatable() {
 		cl.total[cl.places[i]] = amount
 	}

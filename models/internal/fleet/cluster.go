@@ -170,8 +170,8 @@ func notify(watchers []func()) {
 	}
 }
 
-// Switches returns a number that grows whenever a node opens or closes.
-func (c *Cluster) Switches() uint64 { return c.nodeChanges }
+// NodeChanges returns a number that grows whenever a node opens or closes.
+func (c *Cluster) NodeChanges() uint64 { return c.nodeChanges }
 
 // Changes is like Switches, but also grows with each Occupy and Vacate.
 func (c *Cluster) Changes() uint64 { return c.nodeChanges + c.jobChanges }

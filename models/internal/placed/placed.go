@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/backlog"
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
 	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/models/preempt"
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -18,6 +19,9 @@ type Settings struct {
 	Placement *fleet.Placement
 	// Planner, if set, hears of each job's deadline.
 	Planner Planner
+	// Lazy keeps the planner from hearing of a job that is placed while none waits, until [Jobs.UpdatePlanner].
+	// On a cluster with room to spare, most jobs have ended by then.
+	Lazy bool
 	// Latency passes between a placement and the job's setting off.
 	Latency sim.Time
 	Evictions
@@ -42,6 +46,8 @@ type Jobs struct {
 	scaler  fleet.Scaler
 	// holdings is by the jobs' PlacedSlot. Past its length lie those that may be reused.
 	holdings []*holding
+	// unplanned lists the holdings that Lazy has kept from the planner.
+	unplanned []*holding
 	// warned is whether the run has been told of a job with no time limit.
 	warned bool
 	// cards is what is in use of each split GPU of an undivided pool; see SplitGPU.
@@ -57,6 +63,8 @@ type holding struct {
 	timer sim.Timer
 	// card is its place in Jobs.cards, plus 1.
 	card int
+	// unplanned is its place in Jobs.unplanned, plus 1.
+	unplanned int
 }
 
 // New returns an empty set of jobs. The rule may be nil. requeue takes
@@ -206,16 +214,37 @@ func (p *Jobs) list(j *backlog.Job) {
 			end = j.Since + j.Limit
 		}
 		j.Key, j.Tie, j.Index = int64(min(end, units.Never)), 0, t.Index()
-		p.Deadlines.Insert(&j.Item)
-		p.Planner.Add(j)
+		if h := p.holdings[j.PlacedSlot]; p.Lazy && len(p.backlog.Lanes) == 0 {
+			p.unplanned = append(p.unplanned, h)
+			h.unplanned = len(p.unplanned)
+		} else {
+			p.plan(j)
+		}
 	}
 	if j.Lane.Preemptible {
 		p.addVictim(j)
 	}
 }
 
+func (p *Jobs) plan(j *backlog.Job) {
+	p.Deadlines.Insert(&j.Item)
+	p.Planner.Add(j)
+}
+
+// UpdatePlanner tells the planner of the jobs that Lazy has kept from it.
+func (p *Jobs) UpdatePlanner() {
+	for _, h := range p.unplanned {
+		h.unplanned = 0
+		p.plan(h.victim.Job)
+	}
+	p.unplanned = p.unplanned[:0]
+}
+
 func (p *Jobs) unlist(j *backlog.Job) {
-	if p.Planner != nil {
+	if h := p.holdings[j.PlacedSlot]; h.unplanned > 0 {
+		p.unplanned[len(p.unplanned)-1].unplanned = h.unplanned
+		p.unplanned, h.unplanned = container.SwapOut(p.unplanned, h.unplanned-1), 0
+	} else if p.Planner != nil {
 		p.Deadlines.Remove(&j.Item)
 		p.Planner.Drop(j)
 	}
