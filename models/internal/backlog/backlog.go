@@ -63,6 +63,8 @@ type Backlog struct {
 	Reserved bool
 	// Version changes whenever what is free does. attributed is the version for which the classes' causes were last named.
 	Version, attributed uint64
+	// anyOnClocks is set once a job has waited on its class's clock, and not with the scaler.
+	anyOnClocks bool
 
 	// classes lists those with waiting jobs.
 	classes  []*Class

@@ -102,7 +102,7 @@ func (b *Backlog) leaveReach(j *Job) {
 	j.reach = nil
 	r.jobs--
 	if r.jobs == 0 {
-		c.reaching = slices.DeleteFunc(c.reaching, func(other *reach) bool { return other == r })
+		c.reaching = container.Without(c.reaching, r)
 	}
 }
 
@@ -126,14 +126,9 @@ func (b *Backlog) Attribute(fitting sim.Cause) {
 		b.findReach(j)
 		b.Fresh = append(b.Fresh, j.Main())
 	}
-	if b.attributed != b.Version {
-		b.attributed = b.Version
-		for _, c := range b.classes {
-			b.Port.Charge(&c.plain, b.causeOf(c, nil, fitting))
-			for _, r := range c.reaching {
-				b.Port.Charge(&r.Clock, b.causeOf(c, r, fitting))
-			}
-		}
+	// A scaler names the causes for the jobs that it takes, which may be all.
+	if b.Scaler == nil || b.anyOnClocks || len(b.Counters) > 0 {
+		b.attributeClasses(fitting)
 	}
 	fresh := b.Fresh
 	b.Fresh = b.Fresh[:0]
@@ -142,11 +137,26 @@ func (b *Backlog) Attribute(fitting sim.Cause) {
 			b.Fresh = append(b.Fresh, j) // this pass took its place away
 		}
 		if j.State == Waiting && !j.Offered && (b.Scaler == nil || len(j.Lane.Charges) > 0 || !b.offer(j)) {
+			b.anyOnClocks = true
+			b.attributeClasses(fitting)
 			b.Port.Join(j.Task, j.Clock())
 		}
 	}
 	if len(b.Counters) > 0 {
 		b.attributeLimits(fitting)
+	}
+}
+
+func (b *Backlog) attributeClasses(fitting sim.Cause) {
+	if b.attributed == b.Version {
+		return
+	}
+	b.attributed = b.Version
+	for _, c := range b.classes {
+		b.Port.Charge(&c.plain, b.causeOf(c, nil, fitting))
+		for _, r := range c.reaching {
+			b.Port.Charge(&r.Clock, b.causeOf(c, r, fitting))
+		}
 	}
 }
 

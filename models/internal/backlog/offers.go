@@ -1,6 +1,10 @@
 package backlog
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
+)
 
 // offer shows a waiting job to the scaler, and reports whether that took it.
 func (b *Backlog) offer(j *Job) bool {
@@ -24,7 +28,7 @@ func (b *Backlog) withdrawOffer(j *Job) {
 	case l.offered[last] == j:
 		l.offered = l.offered[:last]
 	default:
-		l.offered = slices.DeleteFunc(l.offered, func(other *Job) bool { return other == j })
+		l.offered = container.Without(l.offered, j)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/backlog"
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
 	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
 	"github.com/gpuqsim/gpuqsim/models/preempt"
 	"github.com/gpuqsim/gpuqsim/sim"
@@ -174,7 +175,7 @@ func (p *Preemption) endHandover(j *backlog.Job) {
 		p.shift(j, 1)
 		return
 	}
-	p.Pending = slices.DeleteFunc(p.Pending, func(other *backlog.Job) bool { return other == j })
+	p.Pending = container.Without(p.Pending, j)
 	p.shift(j, -1)
 }
 
