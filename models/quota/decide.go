@@ -20,10 +20,17 @@ func (g *Gate) decide(s *scope) {
 	// In a flat tree, the level and the share of a head move with no other head.
 	flat := len(s.trees) == 1 && !s.trees[0].root.Nests() && !g.plain
 	quotaOnly := g.prepare()
-	if len(c.contenders)+len(c.headless) > 1 && flat && quotaOnly && !g.cfg.PodsReady.Block {
-		g.decideForemost()
-	} else {
+	switch {
+	case len(c.contenders)+len(c.headless) == 1 || !flat || g.cfg.PodsReady.Block:
 		g.decideInOrder(flat)
+	case quotaOnly:
+		g.decideForemost()
+	default:
+		c.promoteAll()
+		if !s.last.repeat(c.contenders, s.trees[0].root.Version) {
+			g.decideInOrder(flat)
+			s.last.record()
+		}
 	}
 	c.reserve(-1)
 	c.reserved, c.plans, c.chosen = c.reserved[:0], c.plans[:0], c.chosen[:0]
@@ -64,12 +71,17 @@ func (c *cycle) promote(a *attempt) *head {
 	return h
 }
 
-// decideInOrder gives every contender its turn, unless the cycle is halted.
-func (g *Gate) decideInOrder(flat bool) {
-	c := &g.current
+func (c *cycle) promoteAll() {
 	for _, a := range c.headless {
 		c.promote(a)
 	}
+	c.headless = c.headless[:0]
+}
+
+// decideInOrder gives every contender its turn, unless the cycle is halted.
+func (g *Gate) decideInOrder(flat bool) {
+	c := &g.current
+	c.promoteAll()
 	heads := c.contenders
 	for _, h := range heads {
 		h.outcome = undecided

@@ -22,6 +22,7 @@ type scope struct {
 	idleCycles int
 	// mayChange is whether its next cycle may yet differ from the last.
 	mayChange bool
+	last      decision
 }
 
 func (c *cluster) buildScopes() {
