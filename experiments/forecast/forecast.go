@@ -113,12 +113,9 @@ func prepare(in *scenario.Inputs, opts Options) (*plan, []string, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	switch {
-	case len(q.running)+len(q.pending)+len(q.held)+len(additions) == 0:
+	if len(q.running)+len(q.pending)+len(q.held)+len(additions) == 0 {
 		return nil, nil, errors.New("no job is running or pending at the time of the snapshot; " +
 			"export the queue with its unfinished jobs, go back with --now, or ask about a job with --add")
-	case s.Until > 0 && s.Until <= q.exportNow:
-		return nil, nil, fmt.Errorf("until (%s) is not after the snapshot (%s); raise it or leave it out", s.Until, q.exportNow)
 	}
 	s, notes, err := completeCluster(in, settings, q)
 	if err != nil {
@@ -128,8 +125,12 @@ func prepare(in *scenario.Inputs, opts Options) (*plan, []string, error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("%w; in a forecast, new jobs count from the snapshot", inTermsOfFlag(err, additions))
 	}
+	cluster := s.WithJobs(&traces.Trace{Origin: q.origin}, w)
+	if cluster.Until > 0 && cluster.Until <= q.now {
+		return nil, nil, fmt.Errorf("until (%s) is not after the snapshot (%s); raise it or leave it out", cluster.Until, q.now)
+	}
 	times := newRunTimes(q.finished, w.Assume.Duration)
-	p, err := newPlan(s.WithJobs(&traces.Trace{Origin: q.origin}, w), q, additions, times)
+	p, err := newPlan(cluster, q, additions, times)
 	if err == nil && len(q.finished) >= fewestHistory {
 		p.past, err = pastForecasts(s, q, times, 1)
 	}

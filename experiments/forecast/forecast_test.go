@@ -114,6 +114,8 @@ p,2026-03-02T02:00:00Z,,,pending,1h
 		want string
 	}{
 		{"gpus=1, events.more={at: 2026-03-02T05:00:00Z, set: {gpus: 2}}", nil, "p@10800"},
+		{"gpus=1, events.more={at: 27h, set: {gpus: 2}}", nil, "p@3600"}, // from the oldest job's submit
+		{"gpus=1, until=28h", nil, "p@never"},
 		{"gpus=2, outages.o={at: 2026-03-02T01:30:00Z, duration: 2h}", nil, "p@5400"},
 		{"gpus=2, windows.w={at: 2026-03-02T01:30:00Z, duration: 2h, queue: other}", nil, "p@5400"},
 		{"nodes.c={gpu: 1, autoscale: {boot: 0s, backoff: 1s, cloud: {0s: 1, 2026-03-02T07:00:00Z: 2}}}", nil, "p@14400"},

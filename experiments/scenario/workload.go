@@ -112,7 +112,7 @@ func (s *Scenario) WithJobs(trace *traces.Trace, w traces.Workload) *Scenario {
 	other.setTrace(trace)
 	other.config.Workload.Workload = w
 	if !trace.Origin.IsZero() {
-		other.moveOrigin(trace.Origin)
+		other.moveOrigin()
 	}
 	return &other
 }

@@ -173,7 +173,7 @@ func notify(watchers []func()) {
 // NodeChanges returns a number that grows whenever a node opens or closes.
 func (c *Cluster) NodeChanges() uint64 { return c.nodeChanges }
 
-// Changes is like Switches, but also grows with each Occupy and Vacate.
+// Changes is like NodeChanges, but also grows with each Occupy and Vacate.
 func (c *Cluster) Changes() uint64 { return c.nodeChanges + c.jobChanges }
 
 // Pools returns every pool, in order.
