@@ -20,7 +20,7 @@ func (s *Scenario) moveOrigin() {
 }
 
 // rereadDates reads the cluster's settings in [instants] against the trace's origin.
-// They were sound before, so only a later origin that passes one of them can fail. They then stay as they were.
+// That fails only if the origin has moved past one of those dates, and then nothing is changed.
 func (s *Scenario) rereadDates() {
 	again, read := *s, &config{}
 	if again.decode(s.given, read) != nil {

@@ -41,7 +41,7 @@ func schedulerStage(b *build) error {
 	if b.scaler != nil {
 		setup.Scaler = b.scaler
 	}
-	// Other gates may need the scheduler's nodes, and events its Update.
+	// The line has no nodes to share with other gates, and no event can change it.
 	if len(b.gates) == 0 && c.Sharing == nil && len(setup.Cluster.States) == 1 && len(setup.Configs) == 1 {
 		b.add(batch.NewLine(setup, b.jobs))
 		return nil

@@ -1,13 +1,13 @@
 package batch
 
 import (
-	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/container"
 	"github.com/gpuqsim/gpuqsim/models/internal/fleet"
+	"github.com/gpuqsim/gpuqsim/models/internal/placed"
 	"github.com/gpuqsim/gpuqsim/models/nodes"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -40,7 +40,8 @@ func onlyOrderCounts(setup Setup, config Config) bool {
 		slices.Contains([]string{"", "priority", "fifo"}, config.Order) && slices.Contains([]string{"", "none"}, config.Backfill)
 }
 
-// onlyGPUsCount reports whether no job asks for what a Gate heeds, or warns of, even on an undivided pool.
+// onlyGPUsCount reports whether the jobs differ, to a Gate on an undivided pool, only in their GPUs.
+// Array throttles, reservations, constraints and switches each change its result or draw a warning.
 func onlyGPUsCount(jobs []sim.Job) bool {
 	for i := range jobs {
 		j := &jobs[i]
@@ -60,7 +61,7 @@ type line struct {
 	machines   nodes.Setup
 	byPriority bool
 	port       *sim.Port
-	// cluster only words the reasons. The line counts the GPUs itself.
+	// cluster is used only to describe requests in messages. The line counts the GPUs itself.
 	cluster     *fleet.Cluster
 	total, free int64
 
@@ -186,6 +187,6 @@ func (l *line) Explain(t *sim.Task) (b sim.Blocker) {
 			b.Holders = append(b.Holders, j.task)
 		}
 	}
-	slices.SortFunc(b.Holders, func(a, b *sim.Task) int { return cmp.Or(cmp.Compare(b.GPUs(), a.GPUs()), a.Index()-b.Index()) })
+	placed.LargestFirst(b.Holders)
 	return b
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/ledger"
+	"github.com/gpuqsim/gpuqsim/models/internal/placed"
 	"github.com/gpuqsim/gpuqsim/models/internal/topology"
 	"github.com/gpuqsim/gpuqsim/sim"
 	"github.com/gpuqsim/gpuqsim/sim/units"
@@ -81,7 +82,7 @@ func (g *Gate) explainNodes(r *topology.Request) sim.Blocker {
 			b.Holders = append(b.Holders, w.task)
 		}
 	}
-	slices.SortFunc(b.Holders, func(a, b *sim.Task) int { return cmp.Or(cmp.Compare(b.GPUs(), a.GPUs()), a.Index()-b.Index()) })
+	placed.LargestFirst(b.Holders)
 	return b
 }
 

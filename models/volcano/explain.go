@@ -3,7 +3,6 @@ package volcano
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/gpuqsim/gpuqsim/models/internal/backlog"
 	"github.com/gpuqsim/gpuqsim/models/internal/placed"
@@ -114,6 +113,6 @@ func (c *controller) waiters(test func(*job) bool) (tasks []*sim.Task) {
 			tasks = append(tasks, j.Task)
 		}
 	}
-	slices.SortFunc(tasks, func(a, b *sim.Task) int { return cmp.Or(cmp.Compare(b.GPUs(), a.GPUs()), a.Index()-b.Index()) })
+	placed.LargestFirst(tasks)
 	return tasks
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gpuqsim/gpuqsim/models/internal/container"
 	"github.com/gpuqsim/gpuqsim/models/nodes"
 )
 
@@ -277,7 +278,7 @@ func alongTree(s *search, claims []Claim) []Claim {
 		if part.pods > 0 {
 			claims, left = firstFit(&part, claims), left-part.pods
 		}
-		open = slices.DeleteFunc(open, func(other *domain) bool { return other == leaf })
+		open = container.Without(open, leaf)
 		for i := 0; left > 0 && i < len(open); i++ {
 			open[i].distance += hops(open[i], leaf)
 		}

@@ -330,6 +330,11 @@ func (p *Jobs) Holders(test func(*backlog.Job) bool) (tasks []*sim.Task) {
 	return tasks
 }
 
+// LargestFirst sorts the tasks that an explanation blames: by their GPUs, and oldest first among equals.
+func LargestFirst(tasks []*sim.Task) {
+	slices.SortFunc(tasks, func(a, b *sim.Task) int { return cmp.Or(cmp.Compare(b.GPUs(), a.GPUs()), a.Index()-b.Index()) })
+}
+
 // InTheWay reports whether a placed job is on a node that a demand could use.
 func InTheWay(j *backlog.Job, d *fleet.Demand, avoid fleet.Set) bool {
 	for i := range j.Claims {
